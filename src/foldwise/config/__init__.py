@@ -1,0 +1,1 @@
+"""The config: the one source of defaults and of the JSON Schema."""

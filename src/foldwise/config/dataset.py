@@ -1,0 +1,60 @@
+"""Where a dataset is, how it is read and what its columns are for."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeInt, model_validator
+
+from foldwise.config.base import Names, Section
+from foldwise.config.resampling import Resampling
+
+
+class ReadOptions(Section):
+    """Each option that is left out is guessed, and the guess is recorded."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    """One character, `tab` or `spaces`."""
+    decimal: Literal[".", ","] | None = None
+    header: bool | None = None
+    skip_rows: NonNegativeInt | None = None
+    """Lines above the table."""
+    missing: Names = Field(default_factory=list)
+    """Further spellings of a missing value."""
+    sheet: str | None = None
+    day_first: bool | None = None
+    """Whether 03/04/2020 is the 3rd of April."""
+    merge_labels: bool = True
+    """Merge labels that differ only in case or outer spaces."""
+
+
+class DatasetConfig(Section):
+    path: str | None = None
+    """A file, or a glob that gives one dataset per file."""
+    builtin: str | None = None
+    target: str | None = None
+    """Optional for ARFF and built-in sets."""
+    task: Literal["auto", "classification", "regression"] = "auto"
+    positive: str | None = None
+    """The class of interest among two. Default: the rarer one."""
+    id: str | None = None
+    """No feature; carried into the predictions."""
+    drop: Names = Field(default_factory=list)
+    categorical: Names = Field(default_factory=list)
+    group: Names = Field(default_factory=list)
+    """A group's rows never straddle train and test."""
+    time: Names = Field(default_factory=list)
+    fold: str | None = None
+    """The column that holds predefined folds."""
+    test_path: str | None = None
+    """A separate test file."""
+    read: ReadOptions = Field(default_factory=ReadOptions)
+    resampling: Resampling = Field(default_factory=Resampling)
+    """Overrides the common `resampling`, key by key."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.path is None) == (self.builtin is None):
+            raise ValueError("Give either `path` or `builtin`.")
+        if self.fold and self.test_path:
+            raise ValueError("Give either `fold` or `test_path`, not both.")
+        return self

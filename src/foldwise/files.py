@@ -1,0 +1,47 @@
+"""Writing files so that a reader never sees half of one, under names that are safe."""
+
+import hashlib
+import json
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%]|^[. ]|[. ]$')
+_LONGEST_NAME_BYTES = 150
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` once the block has ended well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: Any, indent: int | None = None) -> None:
+    write_text(path, json.dumps(value, indent=indent) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def file_name(name: str) -> str:
+    """A dataset's or model's name as one part of a path. Ordinary names stay as they are."""
+    safe = _UNSAFE.sub(lambda unsafe: f"%{ord(unsafe[0]):02X}", name).encode()
+    if len(safe) <= _LONGEST_NAME_BYTES:
+        return safe.decode()
+    start = safe[:_LONGEST_NAME_BYTES].decode(errors="ignore")
+    return f"{start}-{hashlib.sha256(safe).hexdigest()[:8]}"
