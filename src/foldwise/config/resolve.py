@@ -1,0 +1,155 @@
+"""From the settings as given to a config in which nothing is left implicit."""
+
+import glob
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from foldwise.config.dataset import DatasetConfig
+from foldwise.config.model import ModelConfig
+from foldwise.config.resampling import Resampling
+from foldwise.config.run import BASELINE, Config
+from foldwise.errors import InputError
+
+DEFAULT_OUT = "results"
+
+
+def resolve(settings: Mapping[str, Any], folder: Path) -> Config:
+    """Validate, anchor paths at `folder`, expand globs and fill in what is implied."""
+    try:
+        config = Config.model_validate(settings)
+        config.datasets = _resolve_datasets(config, folder)
+        config.models = _resolve_models(config.models)
+    except ValidationError as error:
+        raise InputError(*_problems(error)) from error
+    config.out = str(results_folder(settings, folder))
+    return with_paths(config, lambda path: str(absolute(path, folder)))
+
+
+def results_folder(settings: Mapping[str, Any], folder: Path) -> Path:
+    out = settings.get("out")
+    return absolute(str(out), folder) if out else absolute(DEFAULT_OUT, Path.cwd())
+
+
+def absolute(path: str | Path, folder: Path) -> Path:
+    return Path(os.path.normpath(folder.absolute() / Path(path).expanduser()))
+
+
+def with_paths(config: Config, change: Callable[[str], str]) -> Config:
+    """A copy with `change` applied to every input path."""
+    config = config.model_copy(deep=True)
+    config.modules = [change(folder) for folder in config.modules]
+    for dataset in config.datasets.values():
+        dataset.path = dataset.path and change(dataset.path)
+        dataset.test_path = dataset.test_path and change(dataset.test_path)
+    for model in config.models.values():
+        model.pickle = model.pickle and change(model.pickle)
+        if model.learner == "select":
+            for candidate in model.params["models"].values():
+                candidate["pickle"] = candidate["pickle"] and change(candidate["pickle"])
+    return config
+
+
+def dataset_name(path: str | Path) -> str:
+    return Path(Path(path).name.removesuffix(".gz")).stem
+
+
+def _problems(error: ValidationError) -> Iterator[str]:
+    for fault in error.errors():
+        # The other parts of the location name the members of a union.
+        keys = [str(key) for key in fault["loc"] if "[" not in str(key) and "constrained-" not in str(key)]
+        message = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "missing":
+            message = "This key is required."
+        elif fault["type"] != "value_error":
+            message = f"{message}, not {str(fault['input'])[:60]!r}."
+        yield f"{message} ({'.'.join(keys)})" if keys else message
+
+
+def _resolve_datasets(config: Config, folder: Path) -> dict[str, DatasetConfig]:
+    named = []
+    for name, dataset in config.datasets.items():
+        dataset.resampling = _resampling_of(dataset, config.resampling)
+        named += _expand_glob(name, dataset, folder)
+    _refuse_alike([name for name, _ in named], "datasets")
+    return dict(named)
+
+
+def _resampling_of(dataset: DatasetConfig, common: Resampling) -> Resampling:
+    implied = {}
+    if dataset.fold or dataset.test_path:
+        implied = {"scheme": "predefined"}
+    elif dataset.time:
+        implied = {"scheme": "temporal"}
+    own = dataset.resampling.model_dump(exclude_unset=True)
+    return Resampling.model_validate(implied | common.model_dump(exclude_unset=True) | own)
+
+
+def _expand_glob(
+    name: str, dataset: DatasetConfig, folder: Path
+) -> list[tuple[str, DatasetConfig]]:
+    pattern = dataset.path
+    if not pattern or glob.escape(pattern) == pattern or absolute(pattern, folder).exists():
+        return [(name, dataset)]
+    pattern = str(Path(pattern).expanduser())
+    matches = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
+    files = [match for match in matches if (folder / match).is_file()]
+    if not files:
+        raise InputError(f"No file matches {pattern!r} in {folder}. (datasets.{name}.path)")
+    stems = Counter(dataset_name(file) for file in files)
+    return [
+        (
+            dataset_name(file) if stems[dataset_name(file)] == 1 else "-".join(Path(file).parts[-2:]),
+            dataset.model_copy(update={"path": file}, deep=True),
+        )
+        for file in files
+    ]
+
+
+def _resolve_models(given: dict[str, ModelConfig]) -> dict[str, ModelConfig]:
+    models = {name: _with_learner(name, model) for name, model in given.items()}
+    plain_baseline = ModelConfig(learner=BASELINE)
+    baseline = models.pop(BASELINE, plain_baseline)
+    if baseline.model_copy(update={"resources": plain_baseline.resources}).model_dump() != (
+        plain_baseline.model_dump()
+    ):
+        raise InputError("The name 'baseline' is taken. Rename that model. (models.baseline)")
+    for name, model in models.items():
+        if model.learner == "select":
+            model.params["models"] = _candidates(name, model.params.get("models"), models)
+    _refuse_alike([*models, BASELINE], "models")
+    return models | {BASELINE: baseline}
+
+
+def _with_learner(name: str, model: ModelConfig) -> ModelConfig:
+    return model.model_copy(update={"learner": model.learner or name}, deep=True)
+
+
+def _candidates(name: str, listed: Any, models: dict[str, ModelConfig]) -> dict[str, Any]:
+    """Spell out what `select` picks among, so that its fingerprint follows those models."""
+    if listed is None:
+        listed = sorted(other for other, model in models.items() if model.learner != "select")
+    if isinstance(listed, list):
+        listed = {str(other): models.get(str(other), {}) for other in listed}
+    if not listed or not isinstance(listed, dict):
+        raise InputError(f"List the models to select among. (models.{name}.params.models)")
+    candidates = {
+        other: _with_learner(other, ModelConfig.model_validate(model))
+        for other, model in listed.items()
+    }
+    if any(candidate.learner == "select" for candidate in candidates.values()):
+        raise InputError(f"`select` cannot pick another `select`. (models.{name}.params.models)")
+    return {other: model.model_dump(exclude={"resources"}) for other, model in candidates.items()}
+
+
+def _refuse_alike(names: list[str], key: str) -> None:
+    """Names become file names, and some file systems ignore case."""
+    for folded, count in Counter(name.casefold() for name in names).items():
+        if not folded.strip():
+            raise InputError(f"A name is empty. Give it one. ({key})")
+        if count > 1:
+            raise InputError(f"Two {key} are called {folded!r}, case aside. Rename one. ({key})")

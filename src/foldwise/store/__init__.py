@@ -1,0 +1,1 @@
+"""Everything that is kept under the results folder, and how it is found again."""

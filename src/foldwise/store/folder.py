@@ -1,0 +1,52 @@
+"""Where things lie under the results folder. Nothing in `work` is an interface."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from foldwise.files import file_name
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Folder:
+    out: Path
+
+    @property
+    def work(self) -> Path:
+        return self.out / "work"
+
+    @property
+    def lock(self) -> Path:
+        return self.work / "foldwise.lock"
+
+    @property
+    def latest_plan(self) -> Path:
+        return self.work / "latest.json"
+
+    @property
+    def published(self) -> Path:
+        return self.work / "published.json"
+
+    @property
+    def snakemake_log(self) -> Path:
+        return self.work / "snakemake.log"
+
+    def run(self, run_id: str) -> Path:
+        return self.work / "runs" / run_id
+
+    def data(self, key: str) -> Path:
+        return self.work / "data" / key
+
+    def fits(self, dataset: str, model: str, key: str) -> Path:
+        return self.work / "fits" / file_name(dataset) / file_name(model) / key
+
+
+def table_path(out: Path, kind: str, dataset: str) -> Path:
+    """`kind` is `data` or `splits`."""
+    return out / kind / f"{file_name(dataset)}.parquet"
+
+
+def model_path(out: Path, kind: str, dataset: str, model: str, suffix: str) -> Path:
+    """`kind` is `predictions`, `models` or `logs`."""
+    return out / kind / file_name(dataset) / f"{file_name(model)}{suffix}"

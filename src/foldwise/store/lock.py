@@ -1,0 +1,35 @@
+"""One run per results folder. The system frees the lock when its process ends, however it ends."""
+
+import fcntl
+import os
+from pathlib import Path
+
+from foldwise.errors import InputError
+from foldwise.store.folder import Folder
+
+_held: dict[Path, int] = {}
+
+
+def lock(folder: Folder) -> None:
+    """Hold the folder until this process ends."""
+    if folder.lock in _held:
+        return
+    try:
+        if folder.work.exists() and not folder.lock.exists() and any(folder.work.iterdir()):
+            raise InputError(
+                f"{folder.work} holds files that foldwise did not write. Choose another --out."
+            )
+        folder.work.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder.lock, os.O_RDWR | os.O_CREAT, 0o666)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {folder.out}: {error.strerror}. Choose another --out."
+        ) from error
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise InputError(
+            f"Another foldwise run is using {folder.out}. Wait for it, or choose another --out."
+        ) from None
+    _held[folder.lock] = descriptor

@@ -1,0 +1,97 @@
+"""Moving a finished run into place, touching only files that foldwise wrote."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from foldwise.errors import InputError
+from foldwise.files import read_json
+from foldwise.store.digests import file_digest
+from foldwise.store.folder import Folder
+from foldwise.store.records import read_record, write_record
+
+RUN_FILE = "run.json"
+
+
+def owned_files(folder: Folder) -> dict[str, list[str]]:
+    """Each file that foldwise wrote here, with the digests that it may have."""
+    owned: dict[str, list[str]] = {}
+    # run.json lists the files too, so that deleting `work` loses nothing but time.
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        listed = read_json(folder.out / RUN_FILE)["files"]
+        owned = {name: [digest] for name, digest in listed.items() if _is_inside(name)}
+        owned[RUN_FILE] = [file_digest(folder.out / RUN_FILE) or ""]
+    claimed = read_record(_claims(folder)) or {"owned": {}}
+    for name, digests in claimed["owned"].items():
+        owned[name] = owned.get(name, []) + digests
+    return owned
+
+
+def refuse_foreign(folder: Folder, paths: Iterable[Path]) -> None:
+    owned = owned_files(folder)
+    foreign = [
+        path
+        for path in paths
+        if (path.exists() or path.is_symlink()) and _name(path, folder.out) not in owned
+    ]
+    if foreign:
+        more = f" and {len(foreign) - 1} more" if len(foreign) > 1 else ""
+        raise InputError(
+            f"foldwise did not write {foreign[0]}{more}, and will not overwrite it. "
+            "Move it, or choose another --out."
+        )
+
+
+def staged_files(stage: Path) -> dict[str, str]:
+    return {
+        _name(path, stage): file_digest(path) or ""
+        for path in sorted(stage.rglob("*"))
+        if path.is_file() and not path.name.startswith(".")
+    }
+
+
+def publish(folder: Folder, stage: Path, files: dict[str, str], inputs: Iterable[Path] = ()) -> None:
+    """Replace the published files by `files` from `stage`. It can be repeated after a crash."""
+    refuse_foreign(folder, [folder.out / name for name in files])
+    owned = owned_files(folder)
+    claimed = {name: [*owned.get(name, []), digest] for name, digest in files.items()}
+    write_record(_claims(folder), {"owned": owned | claimed})
+    for name in sorted(files, key=lambda name: name == RUN_FILE):  # run.json marks the end
+        if (stage / name).exists():
+            _keep_if_edited(folder, name, claimed[name])
+            (folder.out / name).parent.mkdir(parents=True, exist_ok=True)
+            (stage / name).replace(folder.out / name)
+    kept = set(inputs)
+    for name in owned.keys() - files.keys():
+        if folder.out / name not in kept:
+            _keep_if_edited(folder, name, owned[name])
+            remove(folder.out / name, folder.out)
+    write_record(_claims(folder), {"owned": {name: [digest] for name, digest in files.items()}})
+
+
+def remove(path: Path, root: Path) -> None:
+    """Delete a file, and the folders below `root` that this leaves empty."""
+    path.unlink(missing_ok=True)
+    with suppress(OSError):
+        for parent in path.relative_to(root).parents[:-1]:
+            (root / parent).rmdir()
+
+
+def _keep_if_edited(folder: Folder, name: str, digests: list[str]) -> None:
+    found = file_digest(folder.out / name)
+    if found and found not in digests:
+        copy = folder.work / "edited" / found[:8] / name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        (folder.out / name).replace(copy)
+
+
+def _claims(folder: Folder) -> Path:
+    return folder.work / "owned.json"
+
+
+def _name(path: Path, root: Path) -> str:
+    return path.relative_to(root).as_posix()
+
+
+def _is_inside(name: str) -> bool:
+    return not Path(name).is_absolute() and ".." not in Path(name).parts
