@@ -1,0 +1,150 @@
+"""Naive Bayes over numbers and categories together."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from foldwise.domain import Feature, Floats, Ints
+from foldwise.learners.inputs import (
+    NativeMixin,
+    categorical_mask,
+    classification_inputs,
+    prediction_inputs,
+)
+from foldwise.learners.parameters import require_number
+
+_BLOCK_CELLS = 2**16  # rows are taken in blocks that stay in the processor's cache
+
+
+class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
+    """A normal density per class for each number, and smoothed counts for each category.
+
+    Missing values, and levels that training did not see, are left out of the product.
+
+    Parameters
+    ----------
+    features : the columns of an encoded matrix; see `foldwise.learners.inputs`.
+    alpha : added to the count of each level seen in training, as in `CategoricalNB`.
+    var_smoothing : the share of the largest variance that is added to all, as in `GaussianNB`.
+    """
+
+    def __init__(
+        self,
+        features: Sequence[Feature] | None = None,
+        *,
+        alpha: float = 1.0,
+        var_smoothing: float = 1e-9,
+    ) -> None:
+        self.features = features
+        self.alpha = alpha
+        self.var_smoothing = var_smoothing
+
+    def fit(self, X: Any, y: Any) -> Self:
+        require_number("alpha", self.alpha, above=0)
+        require_number("var_smoothing", self.var_smoothing, above=0)
+        X, y = classification_inputs(self, X, y)
+        is_category = categorical_mask(self.features_)
+        self.class_prior_ = np.bincount(y) / len(y)
+        self._fit_numbers(X, y, np.flatnonzero(~is_category))
+        self._fit_categories(X, y, np.flatnonzero(is_category))
+        return self
+
+    def predict(self, X: Any) -> Any:
+        best = self._log_joint(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        joint = self._log_joint(X)
+        joint -= joint.max(axis=1, keepdims=True)
+        np.exp(joint, out=joint)
+        joint /= joint.sum(axis=1, keepdims=True)
+        return joint
+
+    def _fit_numbers(self, X: Floats, y: Ints, columns: Ints) -> None:
+        per_class = [
+            _moments(X, np.flatnonzero(y == label), columns) for label in range(len(self.classes_))
+        ]
+        count, mean, squares = np.stack(per_class, axis=1)
+        total, overall_mean, overall_squares = _pool(count, mean, squares)
+        overall_variance = overall_squares / np.maximum(total, 1)
+        variance = squares / np.maximum(count, 1)
+        # A class with no value in a column takes the density of all rows.
+        mean = np.where(count > 0, mean, overall_mean)
+        variance = np.where(count > 0, variance, overall_variance)
+        variance += self.var_smoothing * overall_variance.max(initial=0)
+        # A constant column is the same for all classes, but would swamp the others' digits.
+        varies = overall_variance > (1e-14 * overall_mean) ** 2
+        self.number_columns_ = columns[varies]
+        self.theta_, self.var_ = mean[:, varies], variance[:, varies]
+
+    def _fit_categories(self, X: Floats, y: Ints, columns: Ints) -> None:
+        n_classes = len(self.classes_)
+        self.category_columns_ = columns
+        self.n_levels_ = np.array([len(self.features_[j].levels or ()) for j in columns], np.intp)
+        sizes = self.n_levels_ + 1  # each column starts with a slot for "no known level"
+        starts = np.cumsum(sizes) - sizes
+        counts = np.zeros(sizes.sum() * n_classes)
+        for rows in _blocks(len(X), len(columns), cells=max(_BLOCK_CELLS, counts.size)):
+            cells = self._slots(X[rows]) * n_classes + y[rows, None]
+            counts += np.bincount(cells.ravel(), minlength=counts.size)
+        table = counts.reshape(-1, n_classes)
+        table[starts] = 0
+        seen = table.any(axis=1)
+        table[seen] += self.alpha
+        totals = np.repeat(np.add.reduceat(table, starts), sizes, axis=0)
+        table[seen] = np.log(table[seen] / totals[seen])
+        self.level_log_prob_ = table.T.copy()
+
+    def _slots(self, block: Floats) -> Ints:
+        """Each category value's position in `level_log_prob_`."""
+        codes = np.fmax(block[:, self.category_columns_], -1)
+        codes[codes >= self.n_levels_] = -1
+        sizes = self.n_levels_ + 1
+        return codes.astype(np.intp) + (np.cumsum(sizes) - self.n_levels_)
+
+    def _log_joint(self, X: Any) -> Floats:
+        X = prediction_inputs(self, X)
+        joint = np.empty((len(X), len(self.classes_)))
+        log_variance, precision = np.log(self.var_), 1 / self.var_
+        for rows in _blocks(*X.shape):
+            numbers, slots = X[rows][:, self.number_columns_], self._slots(X[rows])
+            missing = np.isnan(numbers)
+            for label in range(len(self.classes_)):
+                terms = numbers - self.theta_[label]
+                terms *= terms
+                terms *= precision[label]
+                terms += log_variance[label]
+                terms[missing] = 0
+                levels = self.level_log_prob_[label][slots]
+                joint[rows, label] = levels.sum(axis=1) - terms.sum(axis=1) / 2
+        joint += np.log(self.class_prior_)
+        return joint
+
+
+def _blocks(n_rows: int, n_columns: int, cells: int = _BLOCK_CELLS) -> Iterator[slice]:
+    step = max(cells // max(n_columns, 1), 64)
+    return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
+def _moments(X: Floats, rows: Ints, columns: Ints) -> Floats:
+    """Per column: the count of known values, their mean and their sum of squared deviations."""
+    parts = []
+    for block in _blocks(len(rows), X.shape[1]):
+        values = X[rows[block]][:, columns]
+        missing = np.isnan(values)
+        count = len(values) - missing.sum(axis=0)
+        values[missing] = 0
+        mean = values.sum(axis=0) / np.maximum(count, 1)
+        values -= mean
+        values[missing] = 0
+        parts.append((count, mean, np.einsum("ij,ij->j", values, values)))
+    return np.array(parts[0]) if len(parts) == 1 else _pool(*np.stack(parts, axis=1))
+
+
+def _pool(count: Floats, mean: Floats, squares: Floats) -> Floats:
+    """The moments of several groups of rows together."""
+    total = count.sum(axis=0)
+    pooled = (count * mean).sum(axis=0) / np.maximum(total, 1)
+    return np.array([total, pooled, (squares + count * (mean - pooled) ** 2).sum(axis=0)])
