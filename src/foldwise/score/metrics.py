@@ -1,0 +1,217 @@
+"""The table of metrics."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Literal
+
+import numpy as np
+
+from foldwise.domain import Floats, Rows, Task
+from foldwise.score import labels, probabilities, ranking, regression
+from foldwise.score.sample import Sample
+from foldwise.score.subsets import Blocks
+
+
+@dataclass(frozen=True)
+class Metric:
+    description: str
+    compute: Callable[[Sample], Floats]
+    tasks: tuple[Task, ...] = ("classification",)
+    higher_is_better: bool | None = True  # None where the best value is 1, inside the range
+    range: tuple[float, float] = (0, 1)
+    needs: Literal["labels", "scores", "probabilities"] = "labels"
+    pooled: bool = False  # over the folds of a repeat; otherwise averaged over splits
+    fraction: Callable[[Sample], labels.Fraction] | None = None  # set for proportions
+    chance: Callable[[Rows], float | None] = lambda rows: None  # the value of a blind guess
+    undefined: str = "the predictions are not finite"  # when there is no value
+    in_points: bool = False  # whether differences are told in hundredths
+    usual: bool = True
+    two_classes_only: bool = False
+
+    def merit(self, value: Any) -> Any:
+        """The value on a scale on which more is better, for choosing and ranking."""
+        if self.higher_is_better is None:
+            return 1 - abs(value - 1)
+        return value if self.higher_is_better else -value
+
+    def suits(self, rows: Rows) -> bool:
+        return rows.task in self.tasks and (rows.positive is not None or not self.two_classes_only)
+
+
+def _proportion(
+    description: str, fraction: Callable[[Sample], labels.Fraction], **rest: Any
+) -> Metric:
+    def compute(sample: Sample) -> Floats:
+        return labels.macro_mean(fraction(sample))
+
+    return Metric(description, compute, fraction=fraction, in_points=True, **rest)
+
+
+def _numeric(description: str, compute: Callable[[Sample], Floats], **rest: Any) -> Metric:
+    loss: dict[str, Any] = {"higher_is_better": False, "range": (0, inf)}
+    return Metric(description, compute, tasks=("regression",), **(loss | rest))
+
+
+def _one_in_classes(rows: Rows) -> float:
+    return 1 / len(rows.classes or ())
+
+
+_RELATIVE: dict[str, Any] = {"pooled": True, "undefined": "the actual values do not vary"}
+_TO_TRAINING: dict[str, Any] = {
+    "usual": False,
+    "undefined": "the actual values equal the training mean",
+}
+_RANKING: dict[str, Any] = {
+    "needs": "scores",
+    "in_points": True,
+    "undefined": "the test rows hold one class",
+}
+_LOSS: dict[str, Any] = {"higher_is_better": False, "needs": "probabilities"}
+
+METRICS: dict[str, Metric] = {
+    "accuracy": _proportion(
+        "share of rows classified rightly", labels.correct_rows, chance=_one_in_classes
+    ),
+    "error": _proportion(
+        "share of rows classified wrongly",
+        labels.wrong_rows,
+        higher_is_better=False,
+        chance=lambda rows: 1 - _one_in_classes(rows),
+    ),
+    "balanced_accuracy": Metric(
+        "mean recall of the classes",
+        labels.balanced_accuracy,
+        pooled=True,
+        chance=_one_in_classes,
+        in_points=True,
+    ),
+    "kappa": Metric(
+        "Cohen's kappa: agreement beyond chance",
+        labels.kappa,
+        range=(-1, 1),
+        pooled=True,
+        chance=lambda rows: 0.0,
+        undefined="only one class occurs and is predicted",
+    ),
+    "mcc": Metric(
+        "Matthews correlation of actual and predicted classes",
+        labels.mcc,
+        range=(-1, 1),
+        pooled=True,
+        chance=lambda rows: 0.0,
+        undefined="only one class occurs, or only one is predicted",
+    ),
+    "precision": _proportion(
+        "share of positive predictions that are right",
+        labels.right_positive_calls,
+        pooled=True,
+        undefined="no row is predicted positive",
+    ),
+    "recall": _proportion(
+        "share of positive rows that are found (sensitivity)",
+        labels.found_positives,
+        pooled=True,
+        undefined="no test row is positive",
+    ),
+    "specificity": _proportion(
+        "share of negative rows that are predicted negative",
+        labels.found_negatives,
+        pooled=True,
+        undefined="no test row is negative",
+    ),
+    "npv": _proportion(
+        "share of negative predictions that are right",
+        labels.right_negative_calls,
+        pooled=True,
+        undefined="no row is predicted negative",
+    ),
+    "f1": Metric(
+        "harmonic mean of precision and recall",
+        labels.f1,
+        pooled=True,
+        in_points=True,
+        undefined="no row is positive or predicted so",
+    ),
+    "roc_auc": Metric(
+        "chance that a positive row is scored above a negative one",
+        ranking.roc_auc,
+        chance=lambda rows: 0.5,
+        **_RANKING,
+    ),
+    "average_precision": Metric(
+        "mean precision at each positive row, by falling score",
+        ranking.average_precision,
+        **_RANKING,
+    ),
+    "log_loss": Metric(
+        "mean of -ln(probability of the actual class)",
+        probabilities.log_loss,
+        range=(0, inf),
+        **_LOSS,
+    ),
+    "brier": Metric(
+        "mean squared error of the probabilities", probabilities.brier, range=(0, 2), **_LOSS
+    ),
+    "calibration_slope": Metric(
+        "two classes: 1 if calibrated, below 1 if overconfident",
+        probabilities.calibration_slope,
+        higher_is_better=None,
+        range=(-inf, inf),
+        needs="probabilities",
+        pooled=True,
+        undefined="the probabilities are constant, or separate the classes",
+        usual=False,
+        two_classes_only=True,
+    ),
+    "rmse": _numeric("root mean squared error", regression.rmse),
+    "mse": _numeric("mean squared error", regression.mse),
+    "mae": _numeric("mean absolute error", regression.mae),
+    "rse": _numeric("squared error relative to that of the mean", regression.rse, **_RELATIVE),
+    "rrse": _numeric("square root of rse", regression.rrse, **_RELATIVE),
+    "rae": _numeric("absolute error relative to that of the mean", regression.rae, **_RELATIVE),
+    "correlation": _numeric(
+        "Pearson correlation of actual and predicted values",
+        regression.correlation,
+        higher_is_better=True,
+        range=(-1, 1),
+        pooled=True,
+        chance=lambda rows: 0.0,
+        undefined="the actual or the predicted values do not vary",
+    ),
+    "r2": _numeric(
+        "share of the variance explained: 1 - rse",
+        regression.r2,
+        higher_is_better=True,
+        range=(-inf, 1),
+        **_RELATIVE,
+    ),
+    "rrse_train": _numeric(
+        "rrse against the training rows' mean, as in Weka", regression.rrse_train, **_TO_TRAINING
+    ),
+    "rae_train": _numeric(
+        "rae against the training rows' mean, as in Weka", regression.rae_train, **_TO_TRAINING
+    ),
+}
+
+
+def score_split(
+    name: str,
+    actual: np.ndarray,
+    predicted: np.ndarray,
+    scores: Floats | None = None,
+    n_classes: int | None = None,
+    positive: int | None = None,
+) -> float:
+    """One metric on one set of rows, or NaN if it is undefined there.
+
+    Classes are codes from 0, and `scores` has a column for each. No training rows are known
+    here, so the two `_train` metrics take the mean of `actual`.
+    """
+    metric = METRICS[name]
+    if not len(actual) or (metric.needs != "labels" and scores is None):
+        return np.nan
+    dtype = np.float64 if "regression" in metric.tasks else np.intp
+    coded = np.asarray(actual, dtype), np.asarray(predicted, dtype)
+    sample = Sample(Blocks.whole(len(actual)), *coded, scores, n_classes or 0, positive)
+    return float(metric.compute(sample)[0])

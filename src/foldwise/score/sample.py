@@ -1,0 +1,57 @@
+"""Predictions with their actual values, and the sums that several metrics share."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from foldwise.domain import Floats
+from foldwise.score.subsets import Subsets
+
+
+class ClassCounts(NamedTuple):
+    """Rows per subset and class."""
+
+    correct: Floats
+    actual: Floats
+    predicted: Floats
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What a metric is computed from. It gives one value for each of the subsets."""
+
+    subsets: Subsets
+    actual: np.ndarray
+    predicted: np.ndarray
+    scores: Floats | None = None
+    n_classes: int = 0
+    positive: int | None = None
+    train_mean: Floats | None = None  # for each row, the mean target of its split's training rows
+    shared: dict[str, Any] = field(default_factory=dict, init=False)  # work that two metrics need
+
+    def mean(self, values: np.ndarray) -> Floats:
+        return ratio(self.subsets.sum(values), self.subsets.sizes)
+
+    @cached_property
+    def counts(self) -> ClassCounts:
+        n = self.n_classes
+        hits = np.where(self.actual == self.predicted, self.actual.astype(np.intp), n)
+        return ClassCounts(
+            self.subsets.tally(hits, n + 1)[:, :n],
+            self.subsets.tally(self.actual, n),
+            self.subsets.tally(self.predicted, n),
+        )
+
+
+def ratio(numerator: Any, denominator: Any) -> Floats:
+    """The quotient, or NaN where the denominator is not positive."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(denominator > 0, np.divide(numerator, denominator), np.nan)
+
+
+def defined_mean(values: Floats, axis: int = -1) -> Floats:
+    """The mean of the values that are not NaN, or NaN where there are none."""
+    defined = ~np.isnan(values)
+    return ratio(np.where(defined, values, 0).sum(axis), defined.sum(axis))
