@@ -1,0 +1,7 @@
+"""Which rows each split trains on and tests."""
+
+from foldwise.split.designs import partition
+from foldwise.split.inner import InnerSplitter
+from foldwise.split.schemes import SCHEMES
+
+__all__ = ["SCHEMES", "InnerSplitter", "partition"]

@@ -1,0 +1,100 @@
+"""The splits of one repeat of a design."""
+
+import numpy as np
+
+from foldwise.config.designs import CURVE, FIVE_BY_TWO, HALVES, MAIN, Design
+from foldwise.config.resampling import Resampling
+from foldwise.domain import Ints, Partition, Rows
+from foldwise.errors import InputError
+from foldwise.split.chance import Chance, Purpose
+from foldwise.split.curve import thin
+from foldwise.split.dealing import deal
+from foldwise.split.schemes import SCHEMES, against_the_rest, count_units
+from foldwise.split.strata import strata_of
+from foldwise.split.validation import refuse_empty, refuse_one_class
+
+_FOLDS_FOR_LEAVE_ONE_OUT = 10
+
+
+def partition(
+    rows: Rows, resampling: Resampling, seed: int, design: Design, repeat: int
+) -> Partition:
+    """The splits of one repeat. They never depend on how many repeats there are."""
+    if rows.folds is not None and resampling.scheme != "predefined":
+        raise InputError(
+            f"The data has predefined folds, but the scheme is {resampling.scheme}. Set "
+            "resampling.scheme (--scheme) to predefined, or remove `fold` or `test_path`."
+        )
+    if design.kind == CURVE:
+        main = _main(rows, resampling, seed, repeat)
+        chance = Chance(seed, Purpose.CURVE, repeat)
+        return thin(main, rows, resampling.stratify, design.fraction, chance)
+    kinds = {MAIN: _main, HALVES: _within_half, FIVE_BY_TWO: _five_by_two}
+    return kinds[design.kind](rows, resampling, seed, repeat)
+
+
+def folds_within_half(resampling: Resampling) -> int:
+    """The k of the k-fold that stands in for the main scheme within a half of the data."""
+    if resampling.scheme == "holdout":
+        return max(2, round(1 / resampling.test_size))
+    return resampling.folds if resampling.scheme == "kfold" else _FOLDS_FOR_LEAVE_ONE_OUT
+
+
+def _main(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> Partition:
+    scheme = SCHEMES[resampling.scheme]
+    split = scheme.split(rows, resampling, Chance(seed, Purpose.MAIN, repeat))
+    refuse_empty(split)
+    # Where another draw could do better, one unlucky repeat must not stop the run.
+    if not scheme.is_random or count_units(rows)[0] == 2:
+        refuse_one_class(rows, split)
+    return split
+
+
+def _five_by_two(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> Partition:
+    _require_halves(rows, resampling, "five_by_two", units_per_half=1)
+    chance = Chance(seed, Purpose.FIVE_BY_TWO, repeat)
+    return against_the_rest(deal(strata_of(rows, resampling.stratify), rows.groups, 2, chance))
+
+
+def _within_half(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> Partition:
+    _require_halves(rows, resampling, "conservative_z", units_per_half=2)
+    halving, side = divmod(repeat, 2)
+    strata = strata_of(rows, resampling.stratify)
+    half = np.flatnonzero(
+        _halve(strata, rows.groups, Chance(seed, Purpose.HALVING, halving)) == side
+    )
+    groups = None if rows.groups is None else np.unique(rows.groups[half], return_inverse=True)[1]
+    folds = min(folds_within_half(resampling), len(half) if groups is None else groups.max() + 1)
+
+    test_fold = np.full(len(strata), -1, np.int32)
+    chance = Chance(seed, Purpose.WITHIN_HALF, repeat)
+    test_fold[half] = deal(strata[half], groups, int(folds), chance)
+    first_train = np.full(len(strata), folds, np.int32)
+    first_train[half] = 0
+    return Partition(test_fold, first_train)
+
+
+def _halve(strata: Ints, groups: Ints | None, chance: Chance) -> Ints:
+    side = deal(strata, groups, 2, chance)
+    if groups is not None:
+        for lone in (0, 1):
+            # One huge group can fill a half, which then could not be split again.
+            if np.ptp(groups[side == lone]) == 0:
+                others = groups[side != lone]
+                side[groups == others[chance.below(len(others))]] = lone
+    return side
+
+
+def _require_halves(rows: Rows, resampling: Resampling, test: str, units_per_half: int) -> None:
+    remedy = "Set comparison.test to auto."
+    if resampling.scheme in ("temporal", "predefined"):
+        raise InputError(
+            f"The test {test} shuffles the rows, which the scheme {resampling.scheme} forbids. "
+            + remedy
+        )
+    n, units = count_units(rows)
+    if n < 2 * units_per_half:
+        raise InputError(
+            f"The test {test} needs at least {2 * units_per_half} {units}, but the data has {n}. "
+            + remedy
+        )

@@ -1,0 +1,148 @@
+"""The ways of splitting, in one table."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from foldwise.config.resampling import Resampling
+from foldwise.domain import Ints, Partition, Rows
+from foldwise.errors import InputError
+from foldwise.split.chance import Chance
+from foldwise.split.dealing import deal
+from foldwise.split.strata import strata_of
+from foldwise.split.temporal import expanding_window
+
+_FINEST_SHARE_OF_GROUPS = 100
+
+
+@dataclass(frozen=True)
+class SchemeEntry:
+    description: str
+    split: Callable[[Rows, Resampling, Chance], Partition]
+    is_random: bool = False
+
+
+def count_units(rows: Rows) -> tuple[int, str]:
+    """How many things there are to split, and what they are called."""
+    if rows.groups is None:
+        return len(rows.y), "rows"
+    return int(rows.groups.max()) + 1, "groups"
+
+
+def against_the_rest(test_fold: Ints) -> Partition:
+    """Each fold trains on every row that it does not test."""
+    return Partition(test_fold.astype(np.int32), np.zeros(len(test_fold), np.int32))
+
+
+def _holdout(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
+    _require_two_units(rows)
+    strata = strata_of(rows, resampling.stratify)
+    if rows.groups is None:
+        tested = _hold_out_rows(strata, resampling.test_size, chance)
+    else:
+        # Taking some of several alike folds gives every group the same chance to be tested.
+        taken, folds = _as_folds(resampling.test_size, count_units(rows)[0])
+        tested = deal(strata, rows.groups, folds, chance) < taken
+    first_train = tested.astype(np.int32)
+    return Partition(first_train - 1, first_train)
+
+
+def _hold_out_rows(strata: Ints, test_size: float, chance: Chance) -> np.ndarray:
+    n = len(strata)
+    # Rounded first, since 100 * 0.07 is 7.000000000000001.
+    n_test = max(1, math.ceil(round(n * test_size, 6)))
+    if n_test >= n:
+        raise InputError(
+            f"A test_size of {test_size:g} leaves none of the {n:,} rows to train on. "
+            "Lower resampling.test_size."
+        )
+    # Evenly spaced picks give each stratum its share, to within one row.
+    picks = (np.arange(n_test) * n + chance.below(n)) // n_test
+    tested = np.zeros(n, bool)
+    tested[chance.order(strata)[picks]] = True
+    return tested
+
+
+def _as_folds(share: float, n_groups: int) -> tuple[int, int]:
+    """`share` as so many of so many folds, with at least one on either side."""
+    finest = math.ceil(min(n_groups, max(_FINEST_SHARE_OF_GROUPS, 2 / min(share, 1 - share))))
+    nearest = Fraction(share).limit_denominator(finest)
+    if nearest.denominator == 1:
+        return (1 if share < 0.5 else finest - 1), finest
+    return nearest.numerator, nearest.denominator
+
+
+def _kfold(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
+    _require_two_units(rows)
+    n, units = count_units(rows)
+    if resampling.folds > n:
+        raise InputError(
+            f"There are more folds ({resampling.folds:,}) than {units} ({n:,}). "
+            f"Set resampling.folds (--folds) to {n:,} or fewer, "
+            "or resampling.scheme (--scheme) to loo."
+        )
+    strata = strata_of(rows, resampling.stratify)
+    return against_the_rest(deal(strata, rows.groups, resampling.folds, chance))
+
+
+def _leave_one_out(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
+    _require_two_units(rows)
+    return against_the_rest(np.arange(len(rows.y)) if rows.groups is None else rows.groups)
+
+
+def _temporal(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
+    if rows.times is None:
+        raise InputError(
+            "The scheme temporal needs the order of the rows in time. Name the column with "
+            "`time` (--time), or change resampling.scheme (--scheme)."
+        )
+    return expanding_window(rows.times, rows.groups, resampling.folds)
+
+
+def _predefined(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
+    if rows.folds is None:
+        raise InputError(
+            "The scheme predefined needs your folds. Name their column with `fold` or a test "
+            "file with `test_path`, or change resampling.scheme (--scheme)."
+        )
+    if rows.groups is not None:
+        _refuse_straddling(rows.groups, rows.folds)
+    return against_the_rest(rows.folds)
+
+
+def _refuse_straddling(groups: Ints, folds: Ints) -> None:
+    _, first_rows = np.unique(groups, return_index=True)
+    strays = np.flatnonzero(folds != folds[first_rows][groups])
+    if len(strays):
+        raise InputError(
+            f"The predefined split puts {len(np.unique(groups[strays])):,} of the "
+            f"{len(first_rows):,} groups on both sides of train and test, such as that of rows "
+            f"{first_rows[groups[strays[0]]]} and {strays[0]} (counted from 0). Keep each group "
+            "in one fold or file, or remove `group` (--group) to use the split as it is."
+        )
+
+
+def _require_two_units(rows: Rows) -> None:
+    if len(rows.y) < 2:
+        raise InputError("A split needs at least 2 rows: one to train on, one to test. Add rows.")
+    if count_units(rows)[0] < 2:
+        raise InputError(
+            "All rows are in one group, so none is left to test on. "
+            "Name another column as `group` (--group), or remove it."
+        )
+
+
+SCHEMES = {
+    "holdout": SchemeEntry(
+        "Test on a random share of the rows or groups, and train on the rest.", _holdout, True
+    ),
+    "kfold": SchemeEntry(
+        "Deal the rows or groups into folds, and test on each fold in turn.", _kfold, True
+    ),
+    "loo": SchemeEntry("Leave out one row, or one group, at a time.", _leave_one_out),
+    "temporal": SchemeEntry("Test on each period, trained on all that came before.", _temporal),
+    "predefined": SchemeEntry("Test on the folds of a column, or on a test file.", _predefined),
+}

@@ -1,0 +1,41 @@
+"""Refusing splits that no model could be evaluated on."""
+
+import numpy as np
+
+from foldwise.domain import Ints, Partition, Rows
+from foldwise.errors import InputError
+
+_REMEDY = "Check the `fold` column or `test_path`, or change resampling.scheme (--scheme)."
+
+
+def training_sizes(test_fold: Ints, first_train: Ints, n_folds: int) -> Ints:
+    """Per fold, how many of these rows it trains on. Linear even under leave-one-out."""
+    admitted = np.bincount(first_train, minlength=n_folds)[:n_folds].cumsum()
+    return admitted - np.bincount(test_fold[test_fold >= first_train], minlength=n_folds)
+
+
+def refuse_empty(split: Partition) -> None:
+    n_folds = split.n_folds
+    if n_folds == 0:
+        raise InputError(f"No row is in a test fold. {_REMEDY}")
+    sizes = {
+        "test": np.bincount(split.test_fold + 1)[1:],
+        "train on": training_sizes(split.test_fold, split.first_train, n_folds),
+    }
+    for use, size in sizes.items():
+        if not size.all():
+            raise InputError(f"Fold {size.argmin()} has no rows to {use}. {_REMEDY}")
+
+
+def refuse_one_class(rows: Rows, split: Partition) -> None:
+    """Refuse where no fold trains on two classes. One such fold is left to the learners."""
+    if rows.classes is None:
+        return
+    for fold in reversed(range(split.n_folds)):
+        if np.ptp(rows.y[split.train(fold)]) > 0:
+            return
+    raise InputError(
+        "Every training set holds a single class, so there is nothing to learn. Add rows, or "
+        "split in a way that does not follow the classes: see resampling.scheme (--scheme), "
+        "`group` (--group), `time` (--time) and `fold`."
+    )
