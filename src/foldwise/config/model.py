@@ -1,8 +1,16 @@
 """A model: a learner with its steps, parameters and tuning."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import (
+    Field,
+    FiniteFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from foldwise.config.base import Section
 
@@ -10,10 +18,20 @@ from foldwise.config.base import Section
 class Range(Section):
     """A range that a random search draws from."""
 
-    low: float
-    high: float
+    low: FiniteFloat
+    high: FiniteFloat
     log: bool = False
     integer: bool = False
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if not self.low < self.high:
+            raise ValueError("`low` must be below `high`.")
+        if self.log and self.low <= 0:
+            raise ValueError("With `log`, `low` must be above 0.")
+        if self.integer and not (self.low.is_integer() and self.high.is_integer()):
+            raise ValueError("With `integer`, `low` and `high` must be whole numbers.")
+        return self
 
 
 class Tune(Section):
@@ -31,7 +49,14 @@ class Tune(Section):
     def _has_one_search(self) -> Self:
         if bool(self.grid) == bool(self.random):
             raise ValueError("Give either `grid` or `random`.")
+        for key, values in self.space.items():
+            if values == []:
+                raise ValueError(f"{key!r} has no values. List those to try.")
         return self
+
+    @property
+    def space(self) -> Mapping[str, list[Any] | Range]:
+        return self.grid or self.random or {}
 
 
 class TunedThreshold(Section):
@@ -89,6 +114,10 @@ class ModelConfig(Section):
     @property
     def named_steps(self) -> list[tuple[str, dict[str, Any]]]:
         return [item for step in self.steps for item in step.items()]
+
+    @property
+    def tuned_threshold(self) -> TunedThreshold | None:
+        return self.threshold if isinstance(self.threshold, TunedThreshold) else None
 
     @property
     def candidates(self) -> dict[str, "ModelConfig"]:

@@ -1,0 +1,69 @@
+"""Fitting a costly step once for all who need it on the same rows."""
+
+import fcntl
+import hashlib
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldwise.files import atomic
+
+
+class Cache(Protocol):
+    def get(self, key: str, compute: Callable[[], Any]) -> Any: ...
+
+
+class StepCache:
+    """Shares fitted steps between processes. Keys do not cover code: use a new folder per run."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.spared_seconds = 0.0  # what the steps that were found had cost, less the wait
+
+    def get(self, key: str, compute: Callable[[], Any]) -> Any:
+        import cloudpickle
+
+        path, started = self.folder / f"{key}.pickle", perf_counter()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with path.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if path.exists():
+                value, seconds = pickle.loads(path.read_bytes())
+                self.spared_seconds += seconds - (perf_counter() - started)
+                return value
+            started = perf_counter()
+            value = compute()
+            try:
+                stored = cloudpickle.dumps((value, perf_counter() - started))
+            except (pickle.PicklingError, TypeError):
+                return value  # such a step is fitted by each model
+            with atomic(path) as scratch:
+                scratch.write_bytes(stored)
+            return value
+
+
+class SearchCache:
+    """Shares fitted steps between the candidates of one search."""
+
+    def __init__(self, outer: Cache | None) -> None:
+        self._outer = outer
+        self._found: dict[str, Any] = {}
+
+    def get(self, key: str, compute: Callable[[], Any]) -> Any:
+        if key not in self._found:
+            self._found[key] = self._outer.get(key, compute) if self._outer else compute()
+        return self._found[key]
+
+
+def key_of(description: object, *arrays: NDArray | None) -> str:
+    digest = hashlib.sha256(repr(description).encode())
+    for array in arrays:
+        if array is not None:
+            digest.update(f"{array.dtype}{array.shape}".encode())
+            digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()

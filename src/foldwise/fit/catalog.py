@@ -1,0 +1,276 @@
+"""The tables of learners and steps. Classes stand here as text, so this imports nothing heavy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import prod
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from foldwise.config.model import ModelConfig
+
+Takes = Literal["nothing", "columns", "numbers", "scaled"]
+Role = Literal["learn", "scale", "edit", "select", "transform"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A learner or a step."""
+
+    description: str
+    paths: Mapping[str, str]  # the class for each task
+    takes: Takes = "numbers"  # "columns" are the user's own, with codes and NaN
+    role: Role = "learn"
+    cost: float = 1  # roughly, in fits of `tree`
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    predicts_likeliest: bool = False  # `predict` is the argmax of `predict_proba`
+    readable: bool = False  # prints as rules or a tree
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return tuple(self.paths)
+
+
+def _pair(stem: str, classifier: str = "Classifier", regressor: str = "Regressor") -> dict:
+    return {"classification": stem + classifier, "regression": stem + regressor}
+
+
+def _any_task(path: str) -> dict[str, str]:
+    return _pair(path, "", "")
+
+
+def _classes(path: str) -> dict[str, str]:
+    return {"classification": path}
+
+
+LEARNERS: dict[str, Entry] = {
+    "baseline": Entry(
+        "The training rows' majority class or mean",
+        _pair("sklearn.dummy.Dummy"),
+        takes="nothing",
+        cost=0.1,
+    ),
+    "tree": Entry(
+        "A decision tree (CART), unpruned",
+        _pair("sklearn.tree.DecisionTree"),
+        predicts_likeliest=True,
+    ),
+    "knn": Entry(
+        "The k nearest neighbours",
+        _pair("sklearn.neighbors.KNeighbors"),
+        takes="scaled",
+        predicts_likeliest=True,
+    ),
+    "naive_bayes": Entry(
+        "Naive Bayes: Gaussian for numbers, counts for categories",
+        _classes("foldwise.learners.NaiveBayes"),
+        takes="columns",
+        cost=0.3,
+        predicts_likeliest=True,
+    ),
+    "linear": Entry(
+        "Logistic regression, or least squares",
+        _pair("sklearn.linear_model.", "LogisticRegression", "LinearRegression"),
+        takes="scaled",
+        cost=1.5,
+        defaults={"max_iter": 1000},
+    ),
+    "svm": Entry(
+        "A support vector machine", _pair("sklearn.svm.", "SVC", "SVR"), takes="scaled", cost=10
+    ),
+    "mlp": Entry(
+        "A neural network (multilayer perceptron)",
+        _pair("sklearn.neural_network.MLP"),
+        takes="scaled",
+        cost=200,
+        defaults={"max_iter": 1000},
+    ),
+    "forest": Entry(
+        "A random forest", _pair("sklearn.ensemble.RandomForest"), cost=40, predicts_likeliest=True
+    ),
+    "boosting": Entry(
+        "Gradient-boosted trees on histograms",
+        _pair("sklearn.ensemble.HistGradientBoosting"),
+        cost=30,
+        predicts_likeliest=True,
+    ),
+    "rules": Entry(
+        "A pruned rule list (RIPPER)",
+        _classes("foldwise.learners.Ripper"),
+        takes="columns",
+        cost=15,
+        readable=True,
+    ),
+    "one_rule": Entry(
+        "One rule on the best single column (1R)",
+        _classes("foldwise.learners.OneRule"),
+        takes="columns",
+        readable=True,
+    ),
+    "pruned_tree": Entry(
+        "An entropy tree with C4.5's error-based pruning",
+        _classes("foldwise.learners.PrunedTree"),
+        takes="columns",
+        cost=10,
+        readable=True,
+    ),
+    "lvq": Entry(
+        "Learning vector quantisation", _classes("foldwise.learners.LVQ"), takes="scaled", cost=10
+    ),
+    "model_tree": Entry(
+        "A tree with linear leaves, pruned and smoothed (M5)",
+        {"regression": "foldwise.learners.ModelTree"},
+        takes="columns",
+        cost=15,
+        readable=True,
+    ),
+    "select": Entry(
+        "The best of other models, picked by inner resampling",
+        _any_task("foldwise.fit.recipe.Recipe"),
+    ),
+}
+
+STEPS: dict[str, Entry] = {
+    "standardize": Entry(
+        "Scale numbers to mean 0 and variance 1",
+        _any_task("sklearn.preprocessing.StandardScaler"),
+        "columns",
+        "scale",
+        cost=0.2,
+    ),
+    "minmax": Entry(
+        "Scale numbers to the range 0 to 1",
+        _any_task("sklearn.preprocessing.MinMaxScaler"),
+        "columns",
+        "scale",
+        cost=0.2,
+    ),
+    "wilson": Entry(
+        "Drop training rows that their neighbours outvote",
+        _classes("foldwise.steps.WilsonEditing"),
+        "scaled",
+        "edit",
+        cost=2,
+    ),
+    "cnn": Entry(
+        "Keep the training rows that 1-NN needs (Hart's condensation)",
+        _classes("foldwise.steps.CondensedNeighbors"),
+        "scaled",
+        "edit",
+        cost=10,
+    ),
+    "rnn": Entry(
+        "Condense, then drop the rows that became needless (Gates' reduction)",
+        _classes("foldwise.steps.ReducedNeighbors"),
+        "scaled",
+        "edit",
+        cost=20,
+    ),
+    "chi2": Entry(
+        "Keep the k columns with the highest chi-squared",
+        _classes("foldwise.steps.ChiSquaredRanking"),
+        "columns",
+        "select",
+        cost=2,
+    ),
+    "info_gain": Entry(
+        "Keep the k columns with the highest information gain",
+        _classes("foldwise.steps.InfoGainRanking"),
+        "columns",
+        "select",
+        cost=2,
+    ),
+    "correlation": Entry(
+        "Keep the k columns most correlated with the target",
+        _any_task("foldwise.steps.CorrelationRanking"),
+        "columns",
+        "select",
+    ),
+    "cfs": Entry(
+        "Keep columns that go with the target but not with each other",
+        _any_task("foldwise.steps.CFS"),
+        "columns",
+        "select",
+        cost=5,
+    ),
+    "wrapper": Entry(
+        "Add columns one by one while the model's inner score rises",
+        _any_task("foldwise.steps.WrapperSelection"),
+        "columns",
+        "select",
+        cost=200,
+    ),
+    "pca": Entry(
+        "Principal components", _any_task("sklearn.decomposition.PCA"), "scaled", "transform"
+    ),
+    "random_projection": Entry(
+        "Project on random Gaussian directions",
+        _any_task("sklearn.random_projection.GaussianRandomProjection"),
+        "scaled",
+        "transform",
+        cost=0.5,
+        defaults={"n_components": 10},  # "auto" asks for more columns than most tables have
+    ),
+    "autoencoder": Entry(
+        "The narrow layer of a network that reproduces its input",
+        _any_task("foldwise.steps.Autoencoder"),
+        "scaled",
+        "transform",
+        cost=100,
+    ),
+    "neural_features": Entry(
+        "The hidden layer of a network that predicts the target",
+        _any_task("foldwise.steps.NeuralFeatures"),
+        "scaled",
+        "transform",
+        cost=100,
+    ),
+}
+
+TRUSTED_TYPES: tuple[str, ...] = ()
+
+SELECT_FOLDS = 3
+CALIBRATION_FOLDS = 5
+_UNKNOWN_COST = 20
+
+
+def learner_entry(model: "ModelConfig") -> Entry:
+    if model.pickle is None and model.learner in LEARNERS:
+        return LEARNERS[model.learner]
+    return Entry("", _any_task(model.learner), cost=_UNKNOWN_COST)
+
+
+def step_entry(name: str) -> Entry:
+    return STEPS.get(name) or Entry("", _any_task(name), role="transform", cost=_UNKNOWN_COST)
+
+
+def modules_for(model: "ModelConfig") -> list[str]:
+    """The library modules that fitting the model imports. Users' own modules are left out."""
+    entries = [learner_entry(model), *(step_entry(name) for name, _ in model.named_steps)]
+    homes = {path.rpartition(".")[0] for entry in entries for path in entry.paths.values()}
+    modules = {home for home in homes if home.startswith(("sklearn.", "foldwise."))}
+    modules.add("foldwise.fit.splits")
+    if model.steps:
+        modules.add("foldwise.fit.stepping")
+    if model.tune or model.candidates:
+        modules.add("foldwise.fit.search")
+    if model.calibrate or model.threshold is not None:
+        modules.add("foldwise.fit.adjustment")
+    return sorted(modules.union(*map(modules_for, model.candidates.values())))
+
+
+def cost_of(model: "ModelConfig") -> float:
+    """The rough time of one split, in fits of `tree`."""
+    learner = learner_entry(model).cost
+    if model.candidates:
+        learner = sum(map(cost_of, model.candidates.values())) * SELECT_FOLDS
+    names = [name for name, _ in model.named_steps]
+    cost = learner + sum(
+        step_entry(name).cost * (learner if name == "wrapper" else 1) for name in names
+    )
+    if model.calibrate:
+        cost *= 1 + CALIBRATION_FOLDS
+    elif model.tuned_threshold:
+        cost *= 1 + model.tuned_threshold.folds
+    if tune := model.tune:
+        cost *= 1 + tune.folds * (prod(map(len, tune.grid.values())) if tune.grid else tune.trials)
+    return cost

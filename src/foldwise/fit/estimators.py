@@ -1,0 +1,95 @@
+"""Making the estimator object of a learner or a step."""
+
+import inspect
+import pickle
+import random
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from foldwise.config.model import ModelConfig
+from foldwise.fit.catalog import LEARNERS, STEPS, Entry, learner_entry, step_entry
+from foldwise.fit.fitted import ScoreKind
+
+
+def new_learner(model: ModelConfig, task: str, seed: int) -> Any:
+    if model.pickle is None:
+        is_own = model.learner not in LEARNERS
+        return _construct(learner_entry(model), task, model.params, seed, is_own)
+    learner = clone(pickle.loads(Path(model.pickle).read_bytes()), safe=False)
+    if model.params:
+        learner.set_params(**model.params)
+    return _seeded(learner, seed)
+
+
+def new_step(name: str, params: Mapping[str, Any], task: str, seed: int) -> Any:
+    return _construct(step_entry(name), task, params, seed, is_own=name not in STEPS)
+
+
+def is_builtin(model: ModelConfig) -> bool:
+    return model.pickle is None and model.learner in LEARNERS
+
+
+def deep_params(estimator: Any) -> dict[str, Any]:
+    return estimator.get_params(deep=True) if hasattr(estimator, "get_params") else {}
+
+
+def score_kind_of(learner: Any) -> ScoreKind | None:
+    if hasattr(learner, "predict_proba"):
+        return "prob"
+    return "score" if hasattr(learner, "decision_function") else None
+
+
+def seed_globals(seed: int) -> None:
+    """For users' estimators that draw from the global generators."""
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
+
+
+@cache
+def load_class(path: str) -> Any:
+    return resolve_name(path)
+
+
+@cache
+def signature_of(path: str) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(load_class(path)).parameters
+
+
+def _construct(entry: Entry, task: str, params: Mapping[str, Any], seed: int, is_own: bool) -> Any:
+    path = entry.paths[task]
+    signature = signature_of(path)
+    given = {name: value for name, value in entry.defaults.items() if name in signature}
+    for name, value in params.items():
+        # YAML has no tuples, and some parameters accept nothing else.
+        wants_tuple = name in signature and isinstance(signature[name].default, tuple)
+        given[name] = tuple(value) if wants_tuple and isinstance(value, list) else value
+    if not is_own:
+        if "random_state" in signature and given.get("random_state") is None:
+            given["random_state"] = seed
+        return load_class(path)(**given)
+    nested = {name: given.pop(name) for name in list(given) if "__" in name}
+    estimator = load_class(path)(**clone(given, safe=False))
+    if nested:
+        estimator.set_params(**nested)
+    if "random_state" in signature and not hasattr(estimator, "get_params"):
+        unset = given.get("random_state", signature["random_state"].default) is None
+        return load_class(path)(**given | {"random_state": seed}) if unset else estimator
+    return _seeded(estimator, seed)
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    unset = [
+        name
+        for name, value in deep_params(estimator).items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    if unset:
+        # Members of an ensemble that differ only in their randomness must stay different.
+        estimator.set_params(**{name: (seed + i) % 2**32 for i, name in enumerate(sorted(unset))})
+    return estimator

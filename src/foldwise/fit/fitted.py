@@ -1,0 +1,208 @@
+"""A fitted model. These classes are in stored files: keep their names, homes and attributes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from foldwise.domain import Feature, Floats, Ints
+
+ScoreKind = Literal["prob", "score"]
+Choice = tuple[str, str, str]  # kind, name, value
+Prediction = tuple[NDArray, Floats | None, ScoreKind | None]
+
+LOWEST_SCORE = float(np.finfo(float).min)
+_UNSEEN = "(unseen)"
+
+
+class PredictionError(ValueError):
+    """A learner returned something that cannot be scored."""
+
+
+@dataclass
+class KeptColumns:
+    """What remains of a selection step."""
+
+    columns: Ints
+
+    def transform(self, X: Floats) -> Floats:
+        return X.take(self.columns, axis=1)
+
+
+@dataclass
+class ScaledNumbers:
+    """A fitted scaler on the numeric columns. Codes and missing values pass through."""
+
+    scaler: Any
+    columns: Ints
+
+    def transform(self, X: Floats) -> Floats:
+        scaled = X.copy()
+        scaled[:, self.columns] = self.scaler.transform(X[:, self.columns])
+        return scaled
+
+
+@dataclass
+class NamedColumns:
+    """The matrix as a DataFrame under the user's names, with categories or text."""
+
+    features: Sequence[Feature]
+    as_text: bool
+
+    def transform(self, X: Floats) -> pd.DataFrame:
+        return pd.DataFrame({f.name: self._column(f, X[:, j]) for j, f in enumerate(self.features)})
+
+    def _column(self, feature: Feature, values: Floats) -> Any:
+        if feature.levels is None:
+            return values
+        levels = list(feature.levels)
+        codes = np.where(values < 0, len(levels), np.nan_to_num(values, nan=-1)).astype(np.intp)
+        if (codes == len(levels)).any():
+            levels.append(max(levels, key=len, default="") + _UNSEEN)
+        column = pd.Series(pd.Categorical.from_codes(codes, levels))
+        return column.astype(object) if self.as_text else column
+
+
+@dataclass
+class FittedModel:
+    """Transforms and a learner, from the encoded matrix to predictions coded like the target."""
+
+    transforms: list[Any]
+    learner: Any  # None where training had one class
+    classes: Ints | None = None  # the codes of the classes in training
+    labels: NDArray | None = None  # what the learner calls those classes
+    score_kind: ScoreKind | None = None
+    predicts_likeliest: bool = False
+    calibrators: list[Any] = field(default_factory=list)
+    threshold: float | None = None
+    positive: int | None = None
+    choices: list[Choice] = field(default_factory=list)
+    input_names: list[str] | None = None  # of the learner's columns, where steps made new ones
+
+    def predict(self, X: Floats) -> NDArray:
+        return predict_with(self, X, None if self.classes is None else self.classes[-1] + 1)[0]
+
+    def transform(self, X: Floats) -> Any:
+        for step in self.transforms:
+            X = dense(step.transform(X))
+        return X
+
+
+def choices_of(estimator: FittedModel) -> list[Choice]:
+    """What was chosen in fitting: attributes, parameters, a model and a threshold."""
+    return list(estimator.choices)
+
+
+def predict_with(estimator: FittedModel, X: Floats, n_classes: int | None) -> Prediction:
+    """Predictions for an encoded matrix, with a score for each of the dataset's classes."""
+    n_rows, inputs = len(X), estimator.transform(X)
+    if estimator.classes is None or n_classes is None:
+        predicted = _one_per_row(estimator.learner.predict(inputs), n_rows)
+        return _finite(predicted, "predictions"), None, None
+    scores, kind = _learner_scores(estimator, inputs, n_rows), estimator.score_kind
+    if scores is not None and estimator.calibrators:
+        scores, kind = calibrated(estimator.calibrators, scores), "prob"
+    predicted = estimator.classes[_positions(estimator, inputs, scores, n_rows)]
+    if scores is not None and len(estimator.classes) < n_classes:
+        absent = 0.0 if kind == "prob" else LOWEST_SCORE
+        scores, known = np.full((n_rows, n_classes), absent), scores
+        scores[:, estimator.classes] = known
+    return predicted, scores, kind
+
+
+def calibrated(calibrators: Sequence[Any], scores: Floats) -> Floats:
+    """Probabilities from one calibrator per class, or from one for the second of two classes."""
+    columns = scores.T[-len(calibrators) :, :, None]
+    shares = np.column_stack(
+        [
+            each.predict_proba(column)[:, 1]
+            if hasattr(each, "predict_proba")
+            else each.predict(column)
+            for each, column in zip(calibrators, columns, strict=True)
+        ]
+    )
+    if scores.shape[1] == 2:
+        return np.column_stack([1 - shares, shares])
+    shares[shares.sum(axis=1) == 0] = 1
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+def dense(X: Any) -> Any:
+    return X.toarray() if hasattr(X, "toarray") else X
+
+
+def _positions(model: FittedModel, inputs: Any, scores: Floats | None, n_rows: int) -> Ints:
+    """Each row's predicted class, as a position in the training classes."""
+    if model.learner is None:
+        return np.zeros(n_rows, np.intp)
+    if scores is not None and model.threshold is not None and model.positive is not None:
+        is_positive = scores[:, model.positive] >= model.threshold
+        return np.where(is_positive, model.positive, 1 - model.positive)
+    if scores is not None and (model.predicts_likeliest or model.calibrators):
+        return scores.argmax(axis=1)
+    return _find_labels(model, _one_per_row(model.learner.predict(inputs), n_rows))
+
+
+def _learner_scores(model: FittedModel, inputs: Any, n_rows: int) -> Floats | None:
+    if model.score_kind is None or model.labels is None:
+        return None
+    if model.learner is None:
+        return np.ones((n_rows, 1))
+    if model.score_kind == "prob" or not hasattr(model.learner, "decision_function"):
+        what, scores = "probabilities", model.learner.predict_proba(inputs)
+    else:
+        what, scores = "decision values", model.learner.decision_function(inputs)
+    scores, shape = _finite(scores, what), (n_rows, len(model.labels))
+    if what == "decision values" and shape[1] == 2 and scores.shape in [(n_rows,), (n_rows, 1)]:
+        scores = np.column_stack([-scores, scores])
+    if scores.shape != shape:
+        raise PredictionError(
+            f"The learner's {what} have the shape {scores.shape}, not {shape}. "
+            "Return one row per test row and one column per class in training."
+        )
+    if what == "probabilities" and (
+        scores.min() < -1e-9 or np.abs(scores.sum(axis=1) - 1).max() > 1e-3
+    ):
+        raise PredictionError(
+            "The learner's probabilities are negative or do not add up to 1. "
+            "Normalise them, or return them from `decision_function`."
+        )
+    order = np.asarray(getattr(model.learner, "classes_", model.labels))
+    if not np.array_equal(order, model.labels):
+        scores = scores[:, np.argsort(_find_labels(model, order))]
+    return scores
+
+
+def _find_labels(model: FittedModel, found: NDArray) -> Ints:
+    labels = [] if model.labels is None else model.labels.tolist()
+    position_of = {label: position for position, label in enumerate(labels)}
+    try:
+        return np.array([position_of[label] for label in found.tolist()], np.intp)
+    except KeyError as error:
+        raise PredictionError(
+            f"The learner returned the label {error.args[0]!r}, which it was not trained on. "
+            "Return the labels that `fit` was given in `y`."
+        ) from None
+
+
+def _one_per_row(predicted: Any, n_rows: int) -> NDArray:
+    predicted = np.asarray(predicted)
+    if predicted.shape not in [(n_rows,), (n_rows, 1)]:
+        raise PredictionError(
+            f"The learner's predictions have the shape {predicted.shape} for {n_rows} rows. "
+            "Return one value per row."
+        )
+    return predicted.reshape(n_rows)
+
+
+def _finite(values: Any, what: str) -> Floats:
+    values = np.asarray(values, dtype=np.float64)
+    if not np.isfinite(values).all():
+        raise PredictionError(
+            f"The learner's {what} hold NaN or infinite values, which cannot be scored. "
+            "Check its parameters, and the data for extreme values."
+        )
+    return values

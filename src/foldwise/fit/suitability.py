@@ -1,0 +1,115 @@
+"""Whether a model suits a dataset's task."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sklearn.base import is_classifier, is_regressor
+
+from foldwise.config.model import ModelConfig
+from foldwise.domain import Rows
+from foldwise.errors import suggest
+from foldwise.fit.catalog import learner_entry, step_entry
+from foldwise.fit.check import learner_faults, metrics_used, tuned_values
+from foldwise.fit.estimators import is_builtin, new_learner, score_kind_of
+from foldwise.fit.learning import class_name
+
+
+def unsuited(model: ModelConfig, rows: Rows) -> str | None:
+    """Why a model that passed `check_model` cannot be used on these rows, or None."""
+    return next(reasons_against(model, rows.classes), None)
+
+
+def reasons_against(model: ModelConfig, classes: tuple[str, ...] | None) -> Iterator[str]:
+    task = "regression" if classes is None else "classification"
+    if model.task not in (None, task):
+        yield f"The model is set to `task: {model.task}`, and this is {task}."
+    steps = [(name, step_entry(name)) for name, _ in model.named_steps]
+    for name, entry in [(model.learner, learner_entry(model)), *steps]:
+        if task not in entry.tasks:
+            yield f"{name} is for {entry.tasks[0]}, and this is {task}."
+    if model.calibrate and classes is None:
+        yield "`calibrate` is for classification, and this is regression."
+    if model.threshold is not None and len(classes or ()) != 2:
+        found = f"there are {len(classes)}" if classes else "this is regression"
+        yield f"`threshold` is for two classes, and {found}."
+    yield from _metric_reasons(model, task)
+    if not model.candidates:
+        yield from _learner_reasons(model, task, classes)
+        return
+    reasons = {n: next(reasons_against(m, classes), None) for n, m in variants(model).items()}
+    if all(reasons.values()):
+        yield "No model to select from suits. " + " ".join(f"{n}: {r}" for n, r in reasons.items())
+
+
+def variants(model: ModelConfig) -> dict[str, ModelConfig]:
+    """The models of a `select`, each with the steps, calibration and threshold given for all."""
+    return {
+        name: candidate.model_copy(
+            update={
+                "steps": model.steps + candidate.steps,
+                "calibrate": model.calibrate or candidate.calibrate,
+                "threshold": candidate.threshold if model.threshold is None else model.threshold,
+                "resources": model.resources,
+            }
+        )
+        for name, candidate in model.candidates.items()
+    }
+
+
+def metric_reason(metric: str, kind: str | None, learner: str) -> str | None:
+    """Why a learner with this kind of scores cannot be judged by the metric."""
+    from foldwise.score import METRICS
+
+    needs = METRICS[metric].needs
+    if needs == "probabilities" and kind == "score":
+        return f"{metric} needs probabilities, which {learner} lacks. Add `calibrate: sigmoid`."
+    if needs != "labels" and kind is None:
+        return f"{metric} needs {needs}, which {learner} lacks. Use another metric."
+    return None
+
+
+def _metric_reasons(model: ModelConfig, task: str) -> Iterator[str]:
+    if used := metrics_used(model):
+        from foldwise.score import METRICS
+
+        for key, metric in used.items():
+            if task not in METRICS[metric].tasks:
+                yield f"The metric {metric} (`{key}`) does not suit {task}."
+
+
+def _learner_reasons(
+    model: ModelConfig, task: str, classes: tuple[str, ...] | None
+) -> Iterator[str]:
+    for fault, _ in learner_faults(model, task):
+        yield f"For {task}: {fault}"
+    learner = new_learner(model, task, 0)
+    if not is_builtin(model) and (other := _task_of(learner)) not in (None, task):
+        yield f"{model.learner} is for {other}, and this is {task}."
+    if classes is None:
+        return
+    tuned = [value for _, name, value in tuned_values(model) if name == "class_weight"]
+    for weights in [model.params.get("class_weight"), *tuned]:
+        for name in weights if isinstance(weights, Mapping) else ():
+            if class_name(name, classes) is None:
+                yield f"`class_weight` names no class {name!r}. {suggest(str(name), classes)}"
+    kind = score_kind_of(learner)
+    if kind is None and (model.calibrate or model.threshold is not None):
+        yield f"`calibrate` and `threshold` need scores, and {model.learner} only predicts labels."
+    if kind == "score" and isinstance(model.threshold, float) and not model.calibrate:
+        yield (
+            f"A fixed `threshold` needs probabilities, which {model.learner} lacks. "
+            "Add `calibrate: sigmoid`, or tune the threshold."
+        )
+    for key, metric in metrics_used(model).items():
+        is_calibrated = model.calibrate and key == "tune.metric"
+        if reason := metric_reason(metric, "prob" if is_calibrated else kind, model.learner):
+            yield reason
+
+
+def _task_of(learner: Any) -> str | None:
+    try:
+        if is_classifier(learner):
+            return "classification"
+        return "regression" if is_regressor(learner) else None
+    except AttributeError:  # it has no scikit-learn tags
+        return None
