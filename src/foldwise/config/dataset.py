@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, field_validator, model_validator
 
 from foldwise.config.base import Names, Section
 from foldwise.config.resampling import Resampling
@@ -20,11 +20,33 @@ class ReadOptions(Section):
     """Lines above the table."""
     missing: Names = Field(default_factory=list)
     """Further spellings of a missing value."""
+    not_missing: Names = Field(default_factory=list)
+    """Spellings, such as `?` or `NA`, that are values in this table."""
     sheet: str | None = None
     day_first: bool | None = None
     """Whether 03/04/2020 is the 3rd of April."""
     merge_labels: bool = True
     """Merge labels that differ only in case or outer spaces."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_an_encoding(cls, given: str | None) -> str | None:
+        if given is not None:
+            try:
+                "a".encode(given)
+            except (LookupError, ValueError):
+                raise ValueError(
+                    f"There is no encoding {given!r}. Try utf-8, utf-16 or cp1252."
+                ) from None
+        return given
+
+    @field_validator("separator")
+    @classmethod
+    def _is_a_separator(cls, given: str | None) -> str | None:
+        given = {"\t": "tab", "\\t": "tab", " ": "spaces"}.get(given or "", given)
+        if given not in (None, "tab", "spaces") and (len(given) != 1 or given in '"\r\n\0'):
+            raise ValueError("Give one character other than a quote, or `tab` or `spaces`.")
+        return given
 
 
 class DatasetConfig(Section):

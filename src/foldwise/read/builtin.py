@@ -1,0 +1,69 @@
+"""Tables that need no file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from foldwise.errors import suggest
+from foldwise.read.faults import Fault
+from foldwise.read.formats.stored import read_frame
+from foldwise.read.raw import RawTable
+
+
+@dataclass(frozen=True)
+class Builtin:
+    description: str
+    load: Callable[[], pd.DataFrame]  # the target is the last column
+
+
+def _shipped(name: str, **options: bool) -> pd.DataFrame:
+    from sklearn import datasets
+
+    bunch = getattr(datasets, f"load_{name}")(**options)
+    frame = pd.DataFrame(bunch.data, columns=[str(column) for column in bunch.feature_names])
+    if "target_names" not in bunch:
+        return frame.assign(target=bunch.target)
+    classes = [str(label) for label in bunch.target_names]
+    return frame.assign(target=pd.Categorical.from_codes(bunch.target, classes))
+
+
+def _checkerboard() -> pd.DataFrame:
+    # Unlike Generator, RandomState promises the same numbers in every NumPy version.
+    points = np.random.RandomState(0).uniform(0, 4, (2000, 2))
+    colours = pd.Categorical.from_codes(points.astype(int).sum(axis=1) % 2, ["black", "white"])
+    return pd.DataFrame(points, columns=["x", "y"]).assign(target=colours)
+
+
+def _parity(n_bits: int = 8, n_rows: int = 1000) -> pd.DataFrame:
+    bits = np.random.RandomState(0).randint(0, 2, (n_rows, n_bits))
+    parity = pd.Categorical.from_codes(bits.sum(axis=1) % 2, ["even", "odd"])
+    return pd.DataFrame(bits, columns=[f"bit{i + 1}" for i in range(n_bits)]).assign(target=parity)
+
+
+BUILTINS = {
+    "iris": Builtin("150 flowers of 3 species, by 4 measurements", partial(_shipped, "iris")),
+    "wine": Builtin("178 wines of 3 cultivars, by 13 measurements", partial(_shipped, "wine")),
+    "breast_cancer": Builtin(
+        "569 tumours, benign or malignant, by 30 measurements", partial(_shipped, "breast_cancer")
+    ),
+    "digits": Builtin("1,797 handwritten digits of 8 x 8 pixels", partial(_shipped, "digits")),
+    "diabetes": Builtin(
+        "442 patients' disease progression (regression), by 10 measurements",
+        partial(_shipped, "diabetes", scaled=False),
+    ),
+    "checkerboard": Builtin(
+        "2,000 generated points on a 4 x 4 board; neither coordinate helps alone", _checkerboard
+    ),
+    "parity": Builtin("1,000 generated rows of 8 bits, whose sum is even or odd", _parity),
+}
+
+
+def read_builtin(name: str) -> RawTable:
+    if name not in BUILTINS:
+        raise Fault(f"There is no built-in set {name!r}. {suggest(name, BUILTINS)}", "builtin")
+    table = read_frame(BUILTINS[name].load(), name)
+    table.default_target = "target"
+    return table

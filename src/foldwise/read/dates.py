@@ -1,0 +1,95 @@
+"""Dates and times of day as people spell them."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from foldwise.read.raw import matches
+
+Dates = NDArray[np.datetime64]
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
+_DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
+_TIME = r"(?:(?:t|,? +)\d{1,2}[:.]\d\d[\d:.]*(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?))?)?"
+_YEAR_FIRST = rf"\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}{_TIME}|(?:19|20)\d\d[-/](?:0\d|1[0-2])"
+# With points and a short year, only dd.mm.yy: 1.2.10 is a version.
+_YEAR_LAST = (
+    rf"(?:\d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{4}}|\d{{1,2}}[-/]\d{{1,2}}[-/]\d\d|\d\d\.\d\d\.\d\d)"
+    rf"{_TIME}"
+)
+_NAMED = (
+    rf"{_WEEKDAY}(?:{_DAY}[- /]?{_MONTH},?[- /]?|{_MONTH}[- ]{_DAY},?[- ])(?:\d{{4}}|\d\d){_TIME}"
+    rf"|{_MONTH}[- ]\d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d{{1,2}}{_TIME}"
+)
+_CLOCK = r"\d{1,2}(?::[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|\.[0-5]\d\.[0-5]\d)(?: ?[ap]m)?"
+_DATE_OR_CLOCK = re.compile("|".join((_YEAR_FIRST, _YEAR_LAST, _NAMED, _CLOCK)), re.I | re.A)
+_FIRST_SHORT_YEAR = 69  # as in POSIX: 69 is 1969 and 68 is 2068
+_NO_DATE = np.datetime64("NaT", "us")
+
+
+def is_date_or_clock(cell: str) -> bool:
+    return bool(_DATE_OR_CLOCK.fullmatch(cell))
+
+
+def parse_dates(text: pa.Array) -> tuple[Dates, Dates]:
+    """The cells read day first and month first; NaT for no date. Zoned times become UTC."""
+    text = pc.utf8_lower(text)
+    day_first = np.full(len(text), _NO_DATE)
+    if (found := matches(text, _YEAR_FIRST)).any():
+        day_first[found] = _year_first(text.filter(found))
+    if (found := matches(text, _NAMED)).any():
+        day_first[found] = _by_pandas(_with_century(text.filter(found)), "mixed")
+    month_first = day_first.copy()
+    if (found := matches(text, _YEAR_LAST)).any():
+        full = _with_century(text.filter(found))
+        for dates, order in ((day_first, r"\3-\2-\1"), (month_first, r"\3-\1-\2")):
+            turned = pc.replace_substring_regex(full, r"^(\d+).(\d+).(\d+)", order)
+            dates[found] = _year_first(turned)
+    return day_first, month_first
+
+
+def parse_clocks(text: pa.Array) -> NDArray[np.timedelta64]:
+    text = pc.utf8_lower(text)
+    clocks = np.full(len(text), np.timedelta64("NaT", "us"))
+    found = matches(text, _CLOCK)
+    clocks[found] = [_since_midnight(cell) for cell in text.filter(found).to_pylist()]
+    return clocks
+
+
+def _since_midnight(cell: str) -> np.timedelta64:
+    parts = cell.rstrip(" apm").split(":" if ":" in cell else ".")
+    hours, minutes, seconds = (*map(float, parts), 0.0)[:3]
+    if cell.endswith("m"):
+        hours = hours % 12 + 12 * cell.endswith("pm")
+    return np.timedelta64(round((hours * 3600 + minutes * 60 + seconds) * 1e6), "us")
+
+
+def _with_century(text: pa.Array) -> pa.Array:
+    start = r"^((?:[a-z]+,? )?(?:\d{1,2}[-/.]\d{1,2}[-/.]|\d{1,2}\D{3,}|[a-z.]+.\d{1,2}\D+))"
+    for years, century in ((rf"{_FIRST_SHORT_YEAR}|[7-9]\d", "19"), (r"\d\d", "20")):
+        text = pc.replace_substring_regex(text, rf"{start}({years})($|[ ,t])", rf"\1{century}\2\3")
+    return text
+
+
+def _year_first(text: pa.Array) -> Dates:
+    text = pc.replace_substring_regex(text, r"^(\d+)[/.](\d+)[/.]", r"\1-\2-")
+    text = pc.replace_substring_regex(text, r"(?:,? +|t)(\d+)[:.](\d\d)", r" \1:\2")
+    text = pc.replace_substring_regex(text, r"( \d+:\d\d)\.", r"\1:")
+    worded = matches(text, r".*(?:m|utc|gmt).*")
+    dates = np.full(len(text), _NO_DATE)
+    dates[~worded] = _by_pandas(text.filter(~worded), "ISO8601")
+    dates[worded] = _by_pandas(text.filter(worded), "mixed")
+    return dates
+
+
+def _by_pandas(text: pa.Array, form: str) -> Dates:
+    cells = pc.utf8_upper(text).to_numpy(zero_copy_only=False)
+    with warnings.catch_warnings(action="ignore"):
+        dates = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
+    return dates.tz_localize(None).as_unit("us").to_numpy()

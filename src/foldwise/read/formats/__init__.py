@@ -1,0 +1,54 @@
+"""The file formats, each known by its content rather than by its extension."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+from foldwise.config.dataset import ReadOptions
+from foldwise.errors import suggest
+from foldwise.read.faults import Fault
+from foldwise.read.formats.arff import is_arff, read_arff
+from foldwise.read.formats.delimited import read_delimited
+from foldwise.read.formats.stored import read_parquet
+from foldwise.read.formats.text import TextFile
+from foldwise.read.formats.workbook import read_workbook
+from foldwise.read.raw import RawTable, Wanted
+
+
+def read_file(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
+    try:
+        table = _read(path, options, wanted)
+    except UnicodeError:
+        raise Fault(
+            f"{path.name} is not text in {options.encoding or 'one known encoding'}. Save it as "
+            "UTF-8, or name its encoding.",
+            "read.encoding",
+        ) from None
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise Fault(f"{path.name} is a damaged gzip file. Fetch or pack it again.") from None
+    except OSError as error:
+        raise Fault(f"{path} cannot be read: {error.strerror or error}.") from None
+    if not table.n_rows:
+        raise Fault(f"{path.name} has no rows of data. Check that it was saved whole.")
+    return table
+
+
+def _read(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
+    if not path.exists():
+        beside = [file.name for file in path.parent.glob("*") if file.is_file()]
+        hint = suggest(path.name, sorted(beside)) if beside else "Check the path."
+        raise Fault(f"There is no file {path}. {hint}")
+    if not path.is_file():
+        raise Fault(f"{path} is not a file. Name a file, or several with a pattern like *.csv.")
+    with path.open("rb") as file:
+        magic = file.read(4)
+    if magic == b"PAR1":
+        return read_parquet(path)
+    if magic == b"PK\x03\x04":
+        return read_workbook(path, options, wanted)
+    if magic == b"\xd0\xcf\x11\xe0":
+        raise Fault(f"{path.name} is an old or protected workbook. Save it as plain xlsx or CSV.")
+    text = TextFile(path, options.encoding)
+    table = read_arff(text) if is_arff(text) else read_delimited(text, options, wanted)
+    table.checks[:0] = text.checks
+    return table

@@ -1,0 +1,210 @@
+"""Where the table stands among the rows of a text file or sheet, and whether it has a header."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldwise.config.dataset import ReadOptions
+from foldwise.domain import Check
+from foldwise.read.dates import is_date_or_clock
+from foldwise.read.faults import Fault, counted, listed
+from foldwise.read.numbers import MISSING_NUMBERS, is_number, missing_spellings
+from foldwise.read.raw import Column, RawTable, Wanted, guess, matches, name_key, named_table
+
+Row = list[str]
+_MOST_ROWS_ABOVE = 100
+_BODY_ROWS = 30
+_COLUMNS_LOOKED_AT = 500
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: Row | None
+    first_data: int  # a position among the rows given
+    width: int
+    checks: list[Check]
+
+
+def extent(row: Row) -> int:
+    """The length of a row without its empty last cells."""
+    return next((i for i in range(len(row), 0, -1) if row[i - 1].strip()), 0)
+
+
+class _Sample:
+    """The first rows, with the columns that hold numbers or dates further down."""
+
+    def __init__(self, rows: list[Row], options: ReadOptions, wanted: Wanted) -> None:
+        self.rows = [[cell.strip() for cell in row[:_COLUMNS_LOOKED_AT]] for row in rows]
+        self.filled = [i for i, row in enumerate(self.rows) if any(row)]
+        self.gaps = missing_spellings(MISSING_NUMBERS, options)
+        self.expected = {name_key(name) for name in wanted.names}
+        body = [self.rows[i] for i in self.filled[len(self.filled) // 2 :][-_BODY_ROWS:]]
+        self.used = {j for row in body for j, cell in enumerate(row) if cell}
+        self.typed = [j for j in self.used if sum(self.vote(row, j) for row in body) > 0]
+
+    def vote(self, row: Row, column: int) -> int:
+        """1 for a number or date, -1 for a word, 0 for a gap."""
+        if column >= len(row) or row[column].lower() in self.gaps:
+            return 0
+        return 1 if is_number(row[column]) or is_date_or_clock(row[column]) else -1
+
+    def votes(self, i: int) -> list[int]:
+        return [self.vote(self.rows[i], j) for j in self.typed]
+
+    def is_note(self, i: int) -> bool:
+        row = self.rows[i]
+        if len(self.used) < 2:
+            return False
+        cells = sum(map(bool, row))
+        return 2 * cells < len(self.used) or (cells == 1 and extent(row) <= min(self.used) + 1)
+
+    def recurring(self, i: int) -> list[bool]:
+        below = [row for row in self.rows[i + 1 :] if row != self.rows[i]]
+        cells = [(j, cell) for j, cell in enumerate(self.rows[i]) if cell]
+        return [any(row[j : j + 1] == [cell] for row in below) for j, cell in cells]
+
+    def n_expected(self, i: int) -> int:
+        named = [name_key(cell) in self.expected for cell in self.rows[i] if cell]
+        if not any(named):
+            return 0
+        return sum(name and not again for name, again in zip(named, self.recurring(i), strict=True))
+
+    def start(self) -> int:
+        """The header, or else the first row of data."""
+        top = [i for i in self.filled[:_MOST_ROWS_ABOVE] if not self.is_note(i)]
+        if not top:
+            return self.filled[0]
+        above = []
+        for i in top:
+            votes, whole = self.votes(i), len(self.rows[i]) > max(self.used)
+            if whole and 1 in votes and -1 not in votes and not self._ends_notes(i):
+                break
+            above.append(i)
+            if whole and not self.typed and not self._ends_notes(i):
+                break
+        if not above:
+            return top[0]
+
+        def likeness(i: int) -> tuple[int, int, bool]:
+            row = self.rows[i]
+            words = {cell for j, cell in enumerate(row) if self.vote(row, j) < 0}
+            return self.n_expected(i), len(words), i > 0 and not any(self.rows[i - 1])
+
+        return max(above, key=likeness)
+
+    def _ends_notes(self, i: int) -> bool:
+        """Whether a header follows this row, as it does `Rows: 344`, after an empty one."""
+        for later in self.filled[:20]:
+            if later > i + 1 and not any(self.rows[later - 1]):
+                votes = self.votes(later)
+                if votes and all(vote < 0 for vote in votes) and not self.is_note(later):
+                    return True
+                return self.n_expected(later) > self.n_expected(i)
+        return False
+
+    def is_header(self, i: int, unnamed: bool) -> bool:
+        row = self.rows[i]
+        if self.n_expected(i):
+            return True
+        if unnamed:
+            return False
+        if -1 in self.votes(i) or (len(row) > 2 and row == [str(j) for j in range(len(row))]):
+            return True
+        if 1 in self.votes(i):
+            return False
+        again = self.recurring(i)
+        return 3 * sum(again) < len(again)
+
+    def is_units(self, i: int) -> bool:
+        if i >= len(self.rows):
+            return False
+        votes = self.votes(i)
+        return 1 not in votes and votes.count(-1) >= max(2, len(votes) / 2)
+
+
+def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str) -> Layout:
+    """`rows` are the first few, without those that `read.skip_rows` names."""
+    sample = _Sample(rows, options, wanted)
+    if not sample.filled:
+        raise Fault(f"{file} has no rows of data. Check that it was saved whole.")
+    checks = []
+    start = sample.start() if options.skip_rows is None else sample.filled[0]
+    header = sample.is_header(start, wanted.unnamed) if options.header is None else options.header
+    if not header:  # a row with a number in its place is data, however few cells it fills
+        full = (i for i in sample.filled if len(sample.rows[i]) > max(sample.used))
+        start = min(start, next((i for i in full if 1 in sample.votes(i)), start))
+    if skipped := [i for i in sample.filled if i < start]:
+        message = (
+            f"{counted(skipped, 'line')} above the table left out, from "
+            f"{listed(filter(None, rows[skipped[0]]), 1)}. Set read.skip_rows if that is wrong."
+        )
+        checks.append(Check("skip_rows", None, message))
+    if options.header is None:
+        found = "names the columns" if header else "is data, so the columns are V1, V2 and so on"
+        checks.append(guess("header", f"The first row {found}. Set read.header if that is wrong."))
+
+    first_data = start + header
+    if header and options.skip_rows is None and sample.is_units(first_data):
+        message = (
+            f"The row below the header is left out, as it has words such as "
+            f"{listed(filter(None, rows[first_data]), 3)} above numbers. Set read.skip_rows to "
+            f"{start} to read it as data."
+        )
+        checks.append(Check("units_row", None, message))
+        first_data += 1
+    lengths = [len(rows[i]) for i in sample.filled if i >= first_data] or [len(rows[start])]
+    width = max(dict.fromkeys(lengths), key=lengths.count)
+    if not header:
+        return Layout(None, first_data, width, checks)
+    names = rows[start]
+    data = [rows[i] for i in sample.filled if i >= first_data]
+    if len(names) == width - 1 > 1 and _have_row_names(data, width):
+        names = ["", *names]
+    return Layout(names, first_data, len(names), checks)
+
+
+def _have_row_names(data: list[Row], width: int) -> bool:
+    """R writes a row's name first, and nothing for it in the header."""
+    return (
+        len({row[0] for row in data}) == len(data) > 1
+        and all(len(row) == width for row in data)
+        and any(row[-1].strip() for row in data)
+    )
+
+
+def laid_out(file: str, layout: Layout, columns: Sequence[Column], wanted: Wanted) -> RawTable:
+    """The table without empty rows, and without empty columns that have no name."""
+    names = layout.names or [""] * len(columns)
+    pairs = list(zip(names, columns, strict=True))
+    blank = [not name.strip() and column.is_empty().all() for name, column in pairs]
+    if layout.names is None:  # V3 stays the third, and in new data the last may well be empty
+        filled = [j for j, is_blank in enumerate(blank) if not is_blank] or [0]
+        kept = pairs if wanted.unnamed else pairs[filled[0] : filled[-1] + 1]
+        kept = [(f"V{j}", column) for j, (_, column) in enumerate(kept, 1)]
+    else:
+        kept = [pair for pair, is_blank in zip(pairs, blank, strict=True) if not is_blank]
+        if not kept[0][0].strip() and _numbers_rows(kept[0][1]):
+            kept[0] = (kept[0][0], replace(kept[0][1], declared="row names"))
+    table = named_table(file, [name for name, _ in kept], [column for _, column in kept])
+    table.has_header = layout.names is not None
+    table.checks[:0] = layout.checks
+
+    empty = np.ones(table.n_rows, bool)
+    for column in table.columns.values():
+        empty &= column.is_empty()
+        if not empty.any():
+            return table
+    if wanted.empty_rows and not empty.all():
+        inner = empty & (np.arange(len(empty)) < np.flatnonzero(~empty)[-1])
+        if inner.any():
+            message = f"{file} is empty in {table.where(inner)}. Ignore the predictions there."
+            table.checks.append(Check("empty_rows", None, message))
+        empty &= ~inner
+    table.keep(~empty)
+    return table
+
+
+def _numbers_rows(column: Column) -> bool:
+    distinct, codes = column.distinct()
+    return len(distinct) == len(codes) and bool(matches(distinct, " *[0-9]+ *").all())

@@ -1,0 +1,114 @@
+"""Tables whose columns already have types: Parquet files and data frames."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyarrow import types
+
+from foldwise import limits
+from foldwise.read.faults import Fault, refuse_large_table, refuse_over
+from foldwise.read.formats.text import refuse_bomb
+from foldwise.read.raw import TEXT, Column, RawTable, named_table
+
+_TEXT_TYPES = (pa.string(), TEXT, pa.string_view(), pa.binary(), pa.large_binary())
+
+
+def read_parquet(path: Path) -> RawTable:
+    try:
+        metadata = pq.read_metadata(path)
+        _refuse_large(metadata, path)
+        schema = metadata.schema.to_arrow_schema()
+        # As dictionaries, a long text that is repeated can be measured before it is spelled out.
+        texts = [field.name for field in schema if field.type in _TEXT_TYPES]
+        names, columns, size = [], [], 0
+        with pq.ParquetFile(path, metadata=metadata, read_dictionary=texts) as file:
+            for name in dict.fromkeys(schema.names):
+                if name.startswith("__index_level_"):  # pandas' row labels
+                    continue
+                found = file.read([name], use_threads=False)
+                for position in schema.get_all_field_indices(name):
+                    at = found.schema.get_field_index(name)
+                    cells, found = found.column(max(at, 0)), found.remove_column(max(at, 0))
+                    size += _text_bytes(cells)
+                    refuse_over(limits.UNPACKED_BYTES, size, "bytes unpacked", path.name)
+                    if types.is_dictionary(cells.type):
+                        cells = cells.cast(schema.field(position).type)
+                    names.append(name)
+                    columns.append(_column(cells))
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise Fault(f"{path.name} is a damaged Parquet file: {cause}. Write it again.") from None
+    return named_table(path.name, names, columns)
+
+
+def _refuse_large(metadata: pq.FileMetaData, path: Path) -> None:
+    refuse_large_table(metadata.num_rows, metadata.num_columns, path.name)
+    size = values = 0
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        size += group.total_byte_size
+        values += sum(group.column(j).num_values for j in range(group.num_columns))
+    refuse_over(limits.CELLS, values, "cells", path.name)
+    refuse_bomb(size, path)
+
+
+def _text_bytes(cells: pa.ChunkedArray) -> int:
+    if not types.is_dictionary(cells.type) or cells.type.value_type not in _TEXT_TYPES:
+        return 0
+    lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in cells.chunks)
+    return sum(pc.sum(chunk, min_count=0).as_py() for chunk in lengths)
+
+
+def read_frame(frame: pd.DataFrame, file: str) -> RawTable:
+    refuse_large_table(*frame.shape, file)
+    if frame.empty:
+        raise Fault(f"{file} has no rows of data.")
+    pairs = list(frame.items())
+    for level, name in enumerate(frame.index.names):
+        if name is not None and name not in frame.columns:
+            pairs.append((name, frame.index.get_level_values(level).to_series()))
+    columns = [_from_series(series) for _, series in pairs]
+    return named_table(file, [str(name) for name, _ in pairs], columns)
+
+
+def _from_series(series: pd.Series) -> Column:
+    try:
+        cells = pa.array(series, from_pandas=True)
+    except (pa.ArrowException, TypeError, OverflowError):  # mixed types, typed like a text file
+        return Column(pa.chunked_array([pa.array(series.astype("str"), TEXT, from_pandas=True)]))
+    return _column(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+
+
+def _column(cells: pa.ChunkedArray) -> Column:
+    """Any Arrow type as one of the few that typing knows."""
+    kind = cells.type
+    if types.is_dictionary(kind):
+        values = cells.cast(TEXT if kind.value_type in _TEXT_TYPES else kind.value_type)
+        return Column(_column(values).text(), "labels")
+    if types.is_boolean(kind):
+        return Column(pc.if_else(cells, "True", "False"), "labels")
+    if types.is_integer(kind):
+        if kind == pa.uint64() and (pc.max(cells).as_py() or 0) >= 2**63:
+            return Column(cells.cast(TEXT))
+        return Column(cells.cast(pa.int64()))
+    if types.is_floating(kind) or types.is_null(kind):
+        return Column(cells.cast(pa.float64()))
+    if types.is_decimal(kind):  # through text, to get the float nearest to the decimal
+        return Column(cells.cast(TEXT).cast(pa.float64()))
+    if types.is_timestamp(kind) or types.is_date(kind):
+        return Column(cells.cast(pa.timestamp("us"), safe=False))
+    if types.is_time(kind):
+        cells = cells.cast(pa.time64("us"), safe=False).cast(pa.int64())
+    if types.is_time(kind) or types.is_duration(kind):
+        return Column(cells.cast(pa.duration("us"), safe=False))
+    if kind in _TEXT_TYPES:
+        try:
+            return Column(cells.cast(TEXT), "text")
+        except pa.ArrowInvalid:
+            pass  # bytes that are no text
+    shown = [None if value is None else str(value) for value in cells.to_pylist()]
+    return Column(pa.chunked_array([pa.array(shown, TEXT)]), "nested")

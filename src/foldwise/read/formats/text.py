@@ -1,0 +1,100 @@
+"""A text file, measured against the limits before any of it is kept."""
+
+import gzip
+import io
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from charset_normalizer import from_bytes
+
+from foldwise import limits
+from foldwise.read.faults import Fault, refuse_over
+from foldwise.read.raw import guess
+
+LINE_BYTES = 8 * 2**20
+CHUNK_BYTES = 2**20
+_ALWAYS_UNPACKED_BYTES = 128 * 2**20
+_HIGHEST_PACKING = 200
+_HEAD_LINES = 300
+_HEAD_CHARACTERS = 2**18
+_FEWEST_HEAD_LINES = 8
+_LINES_BESIDE_ROWS = 1000  # a header, notes and the last line's end
+
+
+def refuse_bomb(unpacked: int, path: Path) -> None:
+    refuse_over(limits.UNPACKED_BYTES, unpacked, "bytes unpacked", path.name)
+    if unpacked > max(_ALWAYS_UNPACKED_BYTES, _HIGHEST_PACKING * path.stat().st_size):
+        raise Fault(
+            f"{path.name} unpacks to over {_HIGHEST_PACKING} times its size, which is past the "
+            "limit. If it is a real table, save it as plain CSV."
+        )
+
+
+class TextFile:
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path, self.name = path, path.name
+        with path.open("rb") as file:
+            self._gzipped = file.read(2) == b"\x1f\x8b"
+        self.size = self.n_lines = self.n_quotes = 0
+        sample = self._measure()
+        self.encoding = encoding or self._guess_encoding(sample)
+        self.checks = []
+        if encoding is None and self.encoding == "cp1252":
+            message = "The text is read as cp1252. Set read.encoding if letters look wrong."
+            self.checks.append(guess("encoding", message))
+        self.head = self.first_lines()
+
+    def binary(self) -> Any:
+        return gzip.open(self.path) if self._gzipped else self.path.open("rb")
+
+    def lines(self) -> IO[str]:
+        """The text, with every kind of line end as a newline."""
+        encoding = self.encoding
+        if encoding.lower().replace("_", "-") in ("utf-8", "utf8"):
+            encoding = "utf-8-sig"
+        return io.TextIOWrapper(self.binary(), encoding)
+
+    def _measure(self) -> bytes:
+        """Count bytes, lines and quotes, and return the first stretch that is not ASCII."""
+        refuse_bomb(self.path.stat().st_size, self.path)
+        sample, line = b"", 0
+        with self.binary() as file:
+            while chunk := file.read(CHUNK_BYTES):
+                if not sample and not chunk.isascii():
+                    sample = chunk + file.readline(LINE_BYTES)
+                    chunk = sample = sample + (file.read(1) if len(sample) % 2 else b"")
+                self.size += len(chunk)
+                end = b"\n" if b"\n" in chunk else b"\r"
+                ends = chunk.count(end)
+                self.n_lines += ends
+                self.n_quotes += chunk.count(b'"') if b'"' in chunk else 0
+                line += chunk.find(end) if ends else len(chunk)
+                refuse_over(LINE_BYTES, line, "bytes in a line", self.name)
+                line = len(chunk) - chunk.rfind(end) if ends else line
+                refuse_bomb(self.size, self.path)
+                refuse_over(limits.ROWS, self.n_lines - _LINES_BESIDE_ROWS, "rows", self.name)
+        return sample
+
+    def _guess_encoding(self, sample: bytes) -> str:
+        if not sample:
+            return "utf_8"
+        # Tables are full of symbols, which the default threshold takes for a wrong encoding.
+        found = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+        if found is None:
+            raise UnicodeError
+        return found.encoding
+
+    def first_lines(self, skipped: int = 0) -> list[str]:
+        head: list[str] = []
+        size = 0
+        with self.lines() as lines:
+            for line in islice(lines, skipped, None):
+                head.append(line)
+                size += len(line)
+                enough = size > _HEAD_CHARACTERS and len(head) >= _FEWEST_HEAD_LINES
+                if enough or len(head) == _HEAD_LINES or size > LINE_BYTES:
+                    break
+        if 10 * sum(line.count("\0") for line in head) > size:
+            raise UnicodeError
+        return head

@@ -1,0 +1,136 @@
+"""An xlsx workbook: one sheet of it, laid out and typed like a text file."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from foldwise import limits
+from foldwise.config.dataset import ReadOptions
+from foldwise.errors import suggest
+from foldwise.read.faults import Fault, refuse_large_table, refuse_over
+from foldwise.read.formats.layout import find_layout, laid_out
+from foldwise.read.formats.text import CHUNK_BYTES, LINE_BYTES, refuse_bomb
+from foldwise.read.numbers import table_mark
+from foldwise.read.raw import TEXT, Column, RawTable, Wanted, guess, match_name, name_key
+
+SHEET_CELLS = 50_000_000  # a sheet is held whole, empty cells too
+_HEAD_ROWS = 300
+_FILLED_CELL = re.compile(
+    rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,18})["'][^<>]*(?<!/)>"""
+)
+_CELL_END = re.compile(rb"</(?:\w+:)?(?:c|si|row)>")
+
+
+def read_workbook(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        _refuse_large(path)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            sheet = _choose_sheet(book, options, wanted, path.name)
+            n_sheets = len(book.sheet_names)
+            cells = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+        raise Fault(f"{path.name} is a damaged workbook. Save it again as xlsx.") from None
+    cells = cells[options.skip_rows or 0 :]
+    refuse_large_table(len(cells), len(cells[0]) if cells else 0, path.name)
+    head = [[_as_text(cell) for cell in row] for row in cells[:_HEAD_ROWS]]
+    layout = find_layout(head, options, wanted, path.name)
+    body = cells[layout.first_data :]
+    columns = [_column([row[j] for row in body]) for j in range(layout.width)]
+    table = laid_out(path.name, layout, columns, wanted)
+    table.decimal = table_mark(
+        [cell for cell in row if isinstance(cell, str)] for row in body[:_HEAD_ROWS]
+    )
+    if options.sheet is None and n_sheets > 1:
+        message = f"The table is read from the sheet {sheet!r}. Set read.sheet for another."
+        table.checks.insert(0, guess("sheet", message))
+    return table
+
+
+def _choose_sheet(book: Any, options: ReadOptions, wanted: Wanted, file: str) -> str:
+    """The first sheet that has the most of the wanted columns, or the largest if none has any."""
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if options.sheet is not None:
+        if (found := match_name(options.sheet, names)) is None:
+            hint = suggest(options.sheet, names)
+            raise Fault(f"{file} has no sheet {options.sheet!r}. {hint}", "read.sheet")
+        return found
+    names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
+    if not names:
+        raise Fault(f"{file} has no sheet of cells. Save the table as CSV.")
+    expected = set(map(name_key, wanted.names))
+
+    def promise(name: str) -> tuple[bool, int, int]:
+        sheet = book.get_sheet_by_name(name)
+        top = (cell for row in sheet.to_python(nrows=30) for cell in row)
+        n_found = len(expected & {name_key(cell) for cell in top if isinstance(cell, str)})
+        return sheet.width > 1, n_found, 0 if n_found else sheet.height * sheet.width
+
+    return max(names, key=promise) if len(names) > 1 else names[0]
+
+
+def _refuse_large(path: Path) -> None:
+    """Calamine ends the process when memory runs out, so measure the workbook first."""
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise Fault(f"{path.name} is no xlsx workbook. Unzip it, or save it as xlsx or CSV.")
+        refuse_bomb(sum(part.file_size for part in archive.infolist()), path)
+        longest = n_shared = 0
+        for part in archive.namelist():
+            rows = columns = 0
+            for xml in _whole_cells(archive, part, path.name):
+                if "sharedstrings" in part.lower():
+                    longest = max(longest, *map(len, _CELL_END.split(xml)))
+                elif places := _FILLED_CELL.findall(xml):
+                    n_shared += xml.count(b't="s"')
+                    letters, digits = map(set, zip(*places, strict=True))
+                    columns = max(columns, *map(_column_number, letters))
+                    rows = max(rows, *map(int, digits))
+                    refuse_over(SHEET_CELLS, rows * columns, "cells in a sheet", path.name)
+        refuse_over(limits.UNPACKED_BYTES, longest * n_shared, "bytes unpacked", path.name)
+
+
+def _whole_cells(archive: zipfile.ZipFile, part: str, file: str) -> Iterator[bytes]:
+    """A part in pieces that cut no tag, and in which no text is longer than a line may be."""
+    rest = b""
+    with archive.open(part) as stream:
+        while chunk := stream.read(CHUNK_BYTES):
+            xml = rest + chunk
+            cut = xml.rfind(b"<") if b"<" in xml else len(xml)
+            yield xml[:cut]
+            rest = xml[cut:]
+            refuse_over(LINE_BYTES, len(rest), "bytes in a cell", file)
+    yield rest
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[:-9:-1]))
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18:
+        return str(int(cell))
+    return str(cell)
+
+
+def _column(cells: Sequence[Any]) -> Column:
+    kinds = {type(cell) for cell in cells if cell != ""}
+    if kinds <= {float, int} or kinds == {timedelta}:
+        kind = pa.duration("us") if timedelta in kinds else pa.float64()
+        return Column(pa.chunked_array([[None if cell == "" else cell for cell in cells]], kind))
+    text = pa.chunked_array([[_as_text(cell) for cell in cells]], TEXT)
+    if not kinds & {float, int}:
+        return Column(text)
+    numbers = [cell if type(cell) in (float, int) else np.nan for cell in cells]
+    return Column(text, numbers=np.array(numbers, float))

@@ -1,0 +1,94 @@
+"""How a table's columns become the encoded matrix."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from foldwise.domain import Feature, Floats
+from foldwise.read.raw import unique_names
+from foldwise.read.typist import Kind
+
+Part = Literal["days", "year", "month", "day", "weekday", "hour"]
+_DAY, _HOUR = np.timedelta64(1, "D"), np.timedelta64(1, "h")
+DATE_PARTS: dict[Part, Callable[[pd.Series], pd.Series]] = {
+    "days": lambda dates: (dates - np.datetime64(0, "us")) / _DAY,
+    "year": lambda dates: dates.dt.year,
+    "month": lambda dates: dates.dt.month,
+    "day": lambda dates: dates.dt.day,
+    "weekday": lambda dates: dates.dt.day_of_week,
+    "hour": lambda dates: (dates - dates.dt.normalize()) / _HOUR,
+}
+_ROWS_AT_ONCE = 8192  # filling a C-ordered matrix by whole columns would miss the cache
+
+
+class SourceColumn(BaseModel):
+    """A column that gives one feature, or several if it holds dates."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: str
+    kind: Kind
+    levels: tuple[str, ...] | None = None  # labels
+    parts: tuple[Part, ...] = ()  # dates
+    day_first: bool | None = None  # dates
+
+    def feature_names(self) -> list[str]:
+        if self.kind == "date":
+            return [f"{self.name}:{part}" for part in self.parts]
+        return [f"{self.name}:hour" if self.kind == "time" else self.name]
+
+    def encode(self, column: pd.Series) -> Iterator[NDArray]:
+        if self.kind == "date":
+            yield from (DATE_PARTS[part](column).to_numpy(float) for part in self.parts)
+        elif self.kind == "time":
+            yield column.to_numpy() / _HOUR
+        elif self.kind == "label":
+            codes = pd.Index(self.levels, dtype="str").get_indexer(column.cat.categories)
+            yield np.append(codes, np.nan)[column.cat.codes.to_numpy()]
+        else:
+            yield column.to_numpy()
+
+
+class Schema(BaseModel):
+    """All that is needed to read new data as the training data was read."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    version: Literal[1] = 1
+    columns: tuple[SourceColumn, ...]
+    target: str
+    id: str | None = None
+    missing: tuple[str, ...] = ()  # this and the next two: the `read` options of that name
+    not_missing: tuple[str, ...] = ()
+    merge_labels: bool = True
+    unnamed_columns: int | None = None  # the width of a table that had no header
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The column that each feature comes from."""
+        return tuple(column.name for column in self.columns for _ in column.feature_names())
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        pairs = [(name, c.levels) for c in self.columns for name in c.feature_names()]
+        names = unique_names([name for name, _ in pairs])
+        return tuple(Feature(name, levels) for name, (_, levels) in zip(names, pairs, strict=True))
+
+
+def encode(frame: pd.DataFrame, schema: Schema) -> Floats:
+    columns = [values for column in schema.columns for values in column.encode(frame[column.name])]
+    X = np.empty((len(frame), len(columns)))
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        for position, values in enumerate(columns):
+            X[rows, position] = values[rows]
+    return X
+
+
+def varying_parts(dates: pd.Series) -> tuple[Part, ...]:
+    varying = (part for part, take in DATE_PARTS.items() if take(dates).nunique() > 1)
+    return tuple(varying) or ("days",)

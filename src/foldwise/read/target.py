@@ -1,0 +1,139 @@
+"""The target column: which task it sets, and its classes."""
+
+import numpy as np
+import pandas as pd
+
+from foldwise import limits
+from foldwise.config.dataset import DatasetConfig
+from foldwise.domain import Check, Rows
+from foldwise.errors import suggest
+from foldwise.read import labels, numbers
+from foldwise.read.faults import Fault, counted, listed
+from foldwise.read.raw import RawTable, guess, name_key
+from foldwise.read.typist import Typist, are_whole
+from foldwise.read.values import Spellings
+
+_USUAL_NAMES = ("target", "class", "label", "outcome", "y")
+_MOST_CLASS_CODES = 10
+_SHORTEST_SCALE = 5
+
+
+def likely_target(names: list[str]) -> str:
+    by_key = {name_key(name): name for name in names}
+    return next((by_key[usual] for usual in _USUAL_NAMES if usual in by_key), names[-1])
+
+
+def find_target(table: RawTable, given: str | None) -> str:
+    if given is not None:
+        return table.find(given)
+    if table.default_target is None:
+        raise Fault(
+            f"Say which column of {table.file} is the target, perhaps "
+            f"{likely_target(list(table.columns))!r}. Its columns are {listed(table.columns, 40)}."
+        )
+    if table.default_target != "target":
+        message = f"The target is {table.default_target!r}. Set target for another column."
+        table.checks.append(guess("target", message, table.default_target))
+    return table.default_target
+
+
+def type_target(typist: Typist, name: str, task: str, categorical: bool) -> pd.Series:
+    """The target as numbers for regression, or as a category for classification."""
+    table = typist.table
+    column = table.columns[name]
+    cells = Spellings(table, name, typist.options)
+    reading = cells.as_numbers()
+    if task == "regression":
+        if cells.share(reading) < 0.5:
+            raise Fault(
+                f"The target {name!r} of {table.file} holds text such as "
+                f"{listed(cells.examples(reading.stray), 3)}, and regression needs numbers. "
+                "Use classification, or another target.",
+                "task",
+            )
+        return typist.convert(name, "number")
+
+    values = np.unique(reading.values[np.isfinite(reading.values)])
+    if task == "auto" and column.declared != "labels" and not categorical:
+        if reading.stray.any():
+            measured = cells.fits(reading) and len(values) > 2 and not _are_codes(values)
+        else:
+            measured = not _are_class_codes(values, table.n_rows)
+        message = (
+            f"The target {name!r} has {counted(values, 'distinct number')}"
+            if measured or not reading.stray.any()
+            else f"The target {name!r} holds labels"
+        )
+        message += f", so the task is {'regression' if measured else 'classification'}. "
+        table.checks.append(guess("task", message + "Set task if that is wrong.", name))
+        if measured:
+            return typist.convert(name, "number")
+    if column.declared == "labels":
+        return typist.labels(name)
+    # Among words, NA is a word too. Among numbers it is a gap.
+    numeric = len(values) > 1 and not reading.stray.any()
+    return typist.labels(name, numbers.DOUBTFUL_LABELS | {"?"} if numeric else {"?"})
+
+
+def _are_codes(values: np.ndarray) -> bool:
+    return len(values) <= _MOST_CLASS_CODES and are_whole(values)
+
+
+def _are_class_codes(values: np.ndarray, n_rows: int) -> bool:
+    if not _are_codes(values):
+        return False
+    if len(values) <= 2:
+        return True
+    # Codes are counted from 0 or 1. An unbroken run that starts higher is a score, like 3 to 8.
+    is_scale = len(values) >= _SHORTEST_SCALE and values[0] > 1 and (np.diff(values) == 1).all()
+    return not is_scale and n_rows >= 2 * len(values)
+
+
+def target_rows(target: pd.Series, config: DatasetConfig, file: str, checks: list[Check]) -> Rows:
+    name = str(target.name)
+    if not isinstance(target.dtype, pd.CategoricalDtype):
+        y = target.to_numpy(float, copy=True)
+        if y.min() == y.max():
+            raise Fault(
+                f"The target {name!r} of {file} is {y[0]:g} in every row, so there is nothing "
+                "to predict. Choose another target."
+            )
+        if config.positive is not None:
+            raise Fault(
+                f"A regression on {name!r} has no positive class. Leave it out, or set task to "
+                "classification.",
+                "positive",
+            )
+        return Rows(y)
+
+    classes = tuple(target.cat.categories)
+    if len(classes) == 1:
+        raise Fault(
+            f"The target {name!r} of {file} has a single class, {listed(classes)}. Choose a "
+            "target with two or more."
+        )
+    if len(classes) > limits.CLASSES:
+        raise Fault(
+            f"The target {name!r} of {file} has {len(classes):,} classes, past the limit of "
+            f"{limits.CLASSES:,}. Choose another target, or set task to regression."
+        )
+    if doubtful := [label for label in classes if label.lower() in numbers.DOUBTFUL_LABELS]:
+        message = f"{listed(doubtful)} is a class. If it means missing, list it under read.missing."
+        checks.append(guess("missing", message, name))
+    y = target.cat.codes.to_numpy(np.int64)
+    return Rows(y, classes, _positive(config.positive, classes, y, name))
+
+
+def _positive(given: str | None, classes: tuple[str, ...], y: np.ndarray, name: str) -> int | None:
+    if given is None:
+        # On a tie the later one, so that 1 is positive and not 0, yes and not no.
+        return int(2 * y.sum() <= len(y)) if len(classes) == 2 else None
+    if len(classes) > 2:
+        raise Fault(
+            f"A positive class needs two classes, and {name!r} has {len(classes)}. Leave it out.",
+            "positive",
+        )
+    meant = labels.respell(pd.Series([given], dtype="category"), classes, loosely=True)[0]
+    if meant not in classes:
+        raise Fault(f"{name!r} has no class {given!r}. {suggest(given, classes)}", "positive")
+    return classes.index(meant)

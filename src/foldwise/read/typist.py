@@ -1,0 +1,211 @@
+"""The one typing step, for every format, in training and in prediction."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from foldwise.config.dataset import ReadOptions
+from foldwise.domain import Check
+from foldwise.read import dates, labels, numbers
+from foldwise.read.faults import Fault, counted, listed
+from foldwise.read.raw import RawTable, guess, matches
+from foldwise.read.values import Reading, Spellings
+
+Kind = Literal["number", "date", "time", "label"]
+_KINDS: dict[str, Kind] = {"f": "number", "i": "number", "M": "date", "m": "time"}
+_LARGEST_EXACT_WHOLE = 2**53
+
+
+def kind_of(column: pd.Series) -> Kind:
+    return _KINDS.get(column.dtype.kind, "label")
+
+
+class Typist:
+    """Types a raw table's columns, and adds each guess to the table's checks."""
+
+    def __init__(self, table: RawTable, options: ReadOptions) -> None:
+        self.table, self.options = table, options
+        self.day_first: dict[str, bool | None] = {}
+        self.label_gaps: dict[str, list[str]] = {}  # the spellings taken as missing, by column
+        self.number_gaps = {gap for column in table.columns.values() for gap in column.gaps}
+        self._missing_values = numbers.missing_values(options)
+
+    def infer(self, name: str) -> pd.Series | None:
+        """The column as numbers, dates or times, or None if it holds labels."""
+        column = self.table.columns[name]
+        if not column.is_text:
+            return self._finish(name, column.cells.to_numpy())
+        if column.declared in ("labels", "nested"):
+            return None
+        cells = Spellings(self.table, name, self.options)
+        if column.declared == "text" and matches(cells.text, "[0-9]+")[cells.filled].all():
+            return None  # digits that were stored as text are codes
+        best = cells.as_numbers()
+        if best.stray.any() and cells.has_digits:
+            others = (cells.as_dates(None), cells.as_times())
+            best = max((best, *others), key=cells.share)
+            if best.kind == "dates" and best.doubt:
+                best = cells.as_dates(self._day_order_elsewhere)
+        if cells.fits(best):
+            return self._accept(cells, best, ", or the column under categorical")
+        if cells.share(best) >= 0.5:
+            self._warn(
+                "mixed_column",
+                name,
+                f"{name!r} mixes {best.kind} with words such as "
+                f"{listed(cells.examples(best.stray), 3)}, and is read as labels. If the words "
+                "mean missing, list them under read.missing.",
+            )
+        return None
+
+    def convert(self, name: str, kind: Kind, day_first: bool | None = None) -> pd.Series:
+        """The column as numbers, dates or times, whatever it looks like."""
+        column = self.table.columns[name]
+        if not column.is_text:
+            values = column.cells.to_numpy()
+            if _KINDS[values.dtype.kind] == kind:
+                return self._finish(name, values)
+        cells = Spellings(self.table, name, self.options)
+        if kind == "date":
+            return self._accept(cells, cells.as_dates(day_first))
+        return self._accept(cells, cells.as_numbers() if kind == "number" else cells.as_times())
+
+    def labels(
+        self, name: str, gaps: Iterable[str] | None = None, known: Sequence[str] = ()
+    ) -> pd.Series:
+        """The column as a category. Type the numbers first: they show how gaps are spelled."""
+        column = self.table.columns[name]
+        distinct, codes = column.distinct()
+        typed: list[str] = distinct.to_pylist()
+        declared = column.declared == "labels"
+        if gaps is None:
+            gaps = () if declared else {"?"} | (self.number_gaps & numbers.DOUBTFUL_LABELS)
+        missing = numbers.missing_spellings(gaps, self.options)
+        spellings = [None if labels.tidy(cell).lower() in missing else cell for cell in typed]
+        if len(self._missing_values):
+            values = numbers.parse_numbers(distinct, self.table.decimal or ".")
+            for position in np.flatnonzero(np.isin(values, self._missing_values)):
+                spellings[position] = None
+        self.label_gaps[name] = sorted(gaps)
+        self._note_gaps(name, [t for t, s in zip(typed, spellings, strict=True) if s is None])
+        known_apart = len(set(map(labels.label_key, known))) < len(known)
+        if self.options.merge_labels and not declared and not known_apart:
+            spellings, merged = labels.merge_spellings(spellings, np.bincount(codes))
+            self._note_spellings(name, spellings, merged)
+        return labels.categorical(spellings, codes)
+
+    def text(self, name: str) -> pd.Series:
+        """The cells as typed, less their outer spaces."""
+        text = pc.utf8_trim_whitespace(self.table.columns[name].text())
+        return pd.Series(pc.if_else(pc.equal(text, ""), None, text), dtype="str")
+
+    def unused(self, name: str) -> pd.Series:
+        """A column that no model sees, so that nothing in it is a fault or worth a check."""
+        quiet = Typist(RawTable(**vars(self.table) | {"checks": []}), self.options)
+        try:
+            typed = quiet.infer(name)
+        except Fault:
+            typed = None
+        self.number_gaps |= quiet.number_gaps
+        coded = any(check.check == "leading_zeros" for check in quiet.table.checks)
+        return self.text(name) if typed is None or coded else typed
+
+    @cached_property
+    def _day_order_elsewhere(self) -> bool | None:
+        orders = set()
+        for name, column in self.table.columns.items():
+            start = column.cells[:100].drop_null().to_pylist() if column.is_text else []
+            if any(dates.is_date_or_clock(cell.strip()) for cell in start):
+                cells = Spellings(self.table, name, self.options)
+                if cells.fits(reading := cells.as_dates(None)):
+                    orders.add(reading.day_first)
+        orders.discard(None)
+        return orders.pop() if len(orders) == 1 else None
+
+    def _accept(self, cells: Spellings, reading: Reading, way_out: str = "") -> pd.Series:
+        name = cells.name
+        if reading.stray.any():
+            raise Fault(
+                f"Column {name!r} of {self.table.file} should hold {reading.kind}, but has "
+                f"{listed(cells.examples(reading.stray))} in "
+                f"{self.table.where(reading.stray[cells.codes])}. Mend the cells, or list what "
+                f"means missing under read.missing{way_out}.",
+                "read.missing",
+            )
+        if reading.doubt:
+            raise reading.doubt
+        self.table.checks += reading.checks
+        self.day_first[name] = reading.day_first
+        self._note_gaps(name, cells.gaps)
+        if cells.filled.any():
+            self.number_gaps |= numbers.spellings(cells.gaps)
+        if way_out and reading.kind == "numbers" and _has_leading_zeros(cells.text):
+            message = (
+                f"{name!r} has leading zeros, and is read as numbers. If it holds codes, list it "
+                "under categorical."
+            )
+            self.table.checks.append(guess("leading_zeros", message, name))
+        return self._finish(name, reading.values[cells.codes])
+
+    def _finish(self, name: str, values: NDArray) -> pd.Series:
+        if values.dtype.kind not in "fi":
+            return pd.Series(values, copy=False)
+        if (gaps := np.isin(values, self._missing_values)).any():
+            values = np.where(gaps, np.nan, values)
+        if (infinite := np.isinf(values)).any():
+            self._warn(
+                "infinite",
+                name,
+                f"{name!r} is infinite in {self.table.where(infinite)}, which is read as "
+                "missing. Put a finite number there to keep it.",
+            )
+            values = np.where(infinite, np.nan, values)
+        if are_whole(values[:100]) and are_whole(values):
+            values = values.astype(np.int64, copy=False)
+        return pd.Series(values, copy=False)
+
+    def _note_gaps(self, name: str, found: Iterable[str]) -> None:
+        usual = numbers.MISSING_NUMBERS - numbers.spellings(self.options.missing) - {""}
+        if guessed := sorted({gap.strip() for gap in found if gap.strip().lower() in usual}):
+            message = (
+                f"In {name!r}, {listed(guessed)} is read as missing. If it is a value, list it "
+                "under read.not_missing."
+            )
+            self.table.checks.append(guess("missing", message, name))
+
+    def _note_spellings(self, name: str, kept: list[str | None], merged: list[list[str]]) -> None:
+        if merged:
+            shown = "; ".join(listed(spellings, 4) for spellings in merged[:3])
+            self._warn(
+                "merged_labels",
+                name,
+                f"In {name!r}, different spellings of {counted(merged, 'label')} are merged: "
+                f"{shown}. Set read.merge_labels to false to keep them apart.",
+            )
+        known = set(kept)
+        if dotted := [
+            label for label in kept if label and label[-1] == "." and label[:-1] in known
+        ]:
+            self._warn(
+                "similar_labels",
+                name,
+                f"In {name!r}, {listed([dotted[0], dotted[0][:-1]])} differ only by a full stop "
+                "and are kept apart. Mend the cells if they are one label.",
+            )
+
+    def _warn(self, check: str, name: str, message: str) -> None:
+        self.table.checks.append(Check(check, name, message))
+
+
+def are_whole(values: NDArray) -> bool:
+    return bool(((np.abs(values) < _LARGEST_EXACT_WHOLE) & (values == np.rint(values))).all())
+
+
+def _has_leading_zeros(text: pa.Array) -> bool:
+    return bool(matches(text[:1000], "0[0-9]+").any())

@@ -1,0 +1,164 @@
+"""One column's cells read as numbers, dates or times, with the cells that would not be."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from foldwise.config.dataset import ReadOptions
+from foldwise.domain import Check
+from foldwise.read import dates, numbers
+from foldwise.read.faults import Fault, quoted
+from foldwise.read.raw import Mask, RawTable, guess, matches
+
+MARK_NAMES = {".": "point", ",": "comma"}
+_FEW_WORDS = 3
+_FEW_STRAYS = 0.1
+
+
+@dataclass
+class Reading:
+    """One way to read a column. Arrays have an entry per distinct spelling."""
+
+    kind: str  # in the plural, for messages
+    values: NDArray
+    stray: Mask
+    checks: list[Check] = field(default_factory=list)
+    doubt: Fault | None = None  # to be raised if this reading is chosen
+    day_first: bool | None = None
+
+
+class Spellings:
+    """The distinct spellings in a column of text."""
+
+    def __init__(self, table: RawTable, name: str, options: ReadOptions) -> None:
+        self.table, self.name, self.options = table, name, options
+        self.typed, self.codes = table.columns[name].distinct()
+        self.text = pc.utf8_trim_whitespace(self.typed)
+        if not pc.all(pc.string_is_ascii(self.text), min_count=0).as_py():
+            self.text = pc.replace_substring_regex(self.text, "[\u00a0\u202f]", " ")
+        gaps = numbers.missing_spellings(numbers.MISSING_NUMBERS, options)
+        is_gap = pc.is_in(pc.utf8_lower(self.text), pa.array(sorted(gaps), self.text.type))
+        self.gaps: list[str] = self.text.filter(is_gap).to_pylist()
+        self.filled = ~is_gap.to_numpy(zero_copy_only=False)
+        self.text = pc.if_else(is_gap, None, self.text)
+
+    @cached_property
+    def counts(self) -> NDArray:
+        return np.bincount(self.codes, minlength=len(self.text))
+
+    @property
+    def has_digits(self) -> bool:
+        return bool(matches(self.text, r"(?s).*\p{Nd}.*").any())
+
+    def examples(self, chosen: Mask) -> list[str]:
+        return self.text.take(np.flatnonzero(chosen)[:6]).to_pylist()
+
+    def share(self, reading: Reading) -> float:
+        """How many of the filled cells the reading explains."""
+        return 1 - self.counts[reading.stray].sum() / max(self.counts[self.filled].sum(), 1)
+
+    def fits(self, reading: Reading) -> bool:
+        """Whether the column is of this kind, but for a few stray words at most."""
+        words, values = reading.stray.sum(), (self.filled & ~reading.stray).sum()
+        if self.share(reading) >= 1 - _FEW_STRAYS:
+            return True
+        needed = 3 * words if self.share(reading) >= 0.5 else 10
+        return bool(words <= _FEW_WORDS and values > needed)
+
+    def as_numbers(self) -> Reading:
+        text, stored = self.text, np.full(len(self.text), np.nan)
+        if (in_sheet := self.table.columns[self.name].numbers) is not None:
+            known = ~np.isnan(in_sheet)
+            stored[self.codes[known]] = in_sheet[known]
+            text = pc.if_else(np.isnan(stored), text, None)
+        reading = self._parse_numbers(text)
+        reading.values = np.where(np.isnan(stored), reading.values, stored)
+        reading.values[~self.filled] = np.nan
+        reading.stray = self.filled & np.isnan(reading.values)
+        return reading
+
+    def _parse_numbers(self, text: pa.Array) -> Reading:
+        option, table = self.options.decimal, self.table
+        expected = option or table.decimal or (None if table.separator == ";" else ".")
+        if expected == "." and (plain := numbers.plain_numbers(text)) is not None:
+            return Reading("numbers", plain.to_numpy(zero_copy_only=False), self.filled)
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\0", "")
+        shown = numbers.shown_mark(text)
+        mark = option or shown or table.decimal or "."
+        reading = Reading("numbers", numbers.parse_numbers(text, mark), self.filled)
+        if shown and shown != mark:
+            reading.values = numbers.parse_numbers(text, shown)
+            reading.doubt = Fault(
+                f"Column {self.name!r} of {table.file} has a decimal {MARK_NAMES[shown]}, not a "
+                f"{MARK_NAMES[mark]}. Change the option or leave it out.",
+                "read.decimal",
+            )
+        if option:
+            return reading
+        parsed = ~np.isnan(reading.values)
+        commas, points = (parsed & matches(text, f".*[{sign}].*") for sign in ",.")
+        unsure = commas & (table.separator != ",") | points & (table.separator == ";")
+        if not shown and not table.decimal and unsure.any():
+            reading.doubt = Fault(
+                f"In column {self.name!r} of {table.file}, {quoted(self.examples(unsure)[0])} "
+                "may have a decimal mark or a thousands mark. Give the decimal mark: '.' or ','.",
+                "read.decimal",
+            )
+        elif commas.any() or (mark == "," and points.any()):
+            reading.checks.append(decimal_guess(mark))
+        return reading
+
+    def as_dates(self, usual_order: bool | None) -> Reading:
+        """`usual_order` is the day order to take where the cells do not show one."""
+        by_day, by_month = dates.parse_dates(self.text)
+        only_day = (~np.isnat(by_day) & np.isnat(by_month)).sum()
+        only_month = (np.isnat(by_day) & ~np.isnat(by_month)).sum()
+        differ = ~np.isnat(by_day) & ~np.isnat(by_month) & (by_day != by_month)
+        shown = bool(only_day >= only_month) if only_day or only_month else None
+        dotted = True if differ.any() and matches(self.text, r"\d+\..*")[differ].all() else None
+        orders = (self.options.day_first, shown, usual_order, dotted)
+        day_first = next((order for order in orders if order is not None), None)
+        values = by_month if day_first is False else by_day
+        reading = Reading("dates", values, self.filled & np.isnat(values))
+        if shown is None and not differ.any():
+            return reading
+        reading.day_first = day_first
+        where = f"olumn {self.name!r} of {self.table.file}"
+        if day_first is None:
+            reading.doubt = Fault(
+                f"In c{where}, {quoted(self.examples(differ)[0])} may have the day or the month "
+                "first. Say which, with true or false.",
+                "read.day_first",
+            )
+        elif shown not in (None, day_first):
+            reading.values = by_day if shown else by_month
+            reading.stray = self.filled & np.isnat(reading.values)
+            reading.doubt = Fault(
+                f"C{where} has dates with the {'day' if shown else 'month'} first. "
+                "Change the option or leave it out.",
+                "read.day_first",
+            )
+        elif self.options.day_first is None:
+            message = (
+                f"Dates in {self.name!r} are read with the {'day' if day_first else 'month'} "
+                "first. Set read.day_first if that is wrong."
+            )
+            reading.checks.append(guess("day_first", message, self.name))
+        return reading
+
+    def as_times(self) -> Reading:
+        values = dates.parse_clocks(self.text)
+        return Reading("times", values, self.filled & np.isnat(values))
+
+
+def decimal_guess(mark: str) -> Check:
+    other = MARK_NAMES["." if mark == "," else ","]
+    return guess(
+        "decimal",
+        f"Numbers are read with a decimal {MARK_NAMES[mark]}, and any {other} in them as a "
+        "thousands mark. Set read.decimal if that is wrong.",
+    )
