@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from foldwise.domain import Feature, Floats, Ints
@@ -13,7 +14,7 @@ from foldwise.learners.inputs import (
     classification_inputs,
     prediction_inputs,
 )
-from foldwise.learners.parameters import require_number
+from foldwise.learners.parameters import require_flag, require_number
 
 _BLOCK_CELLS = 2**16  # rows are taken in blocks that stay in the processor's cache
 
@@ -28,6 +29,9 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
     features : the columns of an encoded matrix; see `foldwise.learners.inputs`.
     alpha : added to the count of each level seen in training, as in `CategoricalNB`.
     var_smoothing : the share of the largest variance that is added to all, as in `GaussianNB`.
+    widen_constants : where all of a class's values in a column are equal, give it the variance of
+        rounding to the column's mean step, in place of a spike that outvotes all other columns.
+        None does so if there are categories, which keeps numbers alone equal to `GaussianNB`.
     """
 
     def __init__(
@@ -36,18 +40,23 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
         *,
         alpha: float = 1.0,
         var_smoothing: float = 1e-9,
+        widen_constants: bool | None = None,
     ) -> None:
         self.features = features
         self.alpha = alpha
         self.var_smoothing = var_smoothing
+        self.widen_constants = widen_constants
 
     def fit(self, X: Any, y: Any) -> Self:
         require_number("alpha", self.alpha, above=0)
         require_number("var_smoothing", self.var_smoothing, above=0)
+        if self.widen_constants is not None:
+            require_flag("widen_constants", self.widen_constants)
         X, y = classification_inputs(self, X, y)
         is_category = categorical_mask(self.features_)
         self.class_prior_ = np.bincount(y) / len(y)
-        self._fit_numbers(X, y, np.flatnonzero(~is_category))
+        widen = bool(is_category.any()) if self.widen_constants is None else self.widen_constants
+        self._fit_numbers(X, y, np.flatnonzero(~is_category), widen)
         self._fit_categories(X, y, np.flatnonzero(is_category))
         return self
 
@@ -62,7 +71,7 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
         joint /= joint.sum(axis=1, keepdims=True)
         return joint
 
-    def _fit_numbers(self, X: Floats, y: Ints, columns: Ints) -> None:
+    def _fit_numbers(self, X: Floats, y: Ints, columns: Ints, widen: bool) -> None:
         per_class = [
             _moments(X, np.flatnonzero(y == label), columns) for label in range(len(self.classes_))
         ]
@@ -73,9 +82,13 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
         # A class with no value in a column takes the density of all rows.
         mean = np.where(count > 0, mean, overall_mean)
         variance = np.where(count > 0, variance, overall_variance)
-        variance += self.var_smoothing * overall_variance.max(initial=0)
         # A constant column is the same for all classes, but would swamp the others' digits.
-        varies = overall_variance > (1e-14 * overall_mean) ** 2
+        varies = ~_is_constant(overall_mean, overall_variance)
+        if widen:
+            spikes = _is_constant(mean, variance) & varies
+            for at in np.flatnonzero(spikes.any(axis=0)):
+                variance[spikes[:, at], at] = _rounding_variance(X[:, columns[at]])
+        variance += self.var_smoothing * overall_variance.max(initial=0)
         self.number_columns_ = columns[varies]
         self.theta_, self.var_ = mean[:, varies], variance[:, varies]
 
@@ -126,6 +139,16 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
 def _blocks(n_rows: int, n_columns: int, cells: int = _BLOCK_CELLS) -> Iterator[slice]:
     step = max(cells // max(n_columns, 1), 64)
     return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
+def _is_constant(mean: Floats, variance: Floats) -> NDArray[np.bool_]:
+    """Summing many equal values leaves a little rounding in their variance."""
+    return variance <= (1e-12 * mean) ** 2
+
+
+def _rounding_variance(column: Floats) -> float:
+    values = np.unique(column[~np.isnan(column)])
+    return float(np.diff(values).mean() ** 2 / 12)
 
 
 def _moments(X: Floats, rows: Ints, columns: Ints) -> Floats:
