@@ -16,6 +16,7 @@ class Purpose(IntEnum):
     FIVE_BY_TWO = 3
     CURVE = 4
     INNER = 5
+    CHECKS = 6
 
 
 class Chance:

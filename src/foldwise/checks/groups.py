@@ -1,0 +1,114 @@
+"""Columns that look like a group: a patient, say, with several rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from foldwise.checks.association import explained_by_levels, ranks
+from foldwise.checks.columns import ID_WORDS
+from foldwise.checks.evidence import Evidence, Finding, level_codes, words_of
+from foldwise.checks.wording import GROUP
+from foldwise.domain import Ints
+
+_BEINGS = frozenset({
+    "subject", "subj", "patient", "participant", "person", "individual", "respondent", "user",
+    "customer", "client", "student", "speaker", "household", "donor", "specimen", "animal",
+})  # fmt: skip
+_FEWEST_NAMED_LEVELS = 5
+_FEWEST_LEVELS = 10
+_FEWEST_ROWS_PER_LEVEL = 1.5
+_MOST_CANDIDATES = 10
+_ROWS_COMPARED = 4000
+_COLUMNS_COMPARED = 50
+_TARGET_EXPLAINED = 0.2
+_FEATURES_EXPLAINED = 0.5
+
+
+def undeclared_group(evidence: Evidence) -> Iterator[Finding]:
+    """A repeating column named as a being or an ID, or else one whose rows are much alike."""
+    if evidence.rows.groups is not None or not evidence.shuffles:
+        return
+    dataset = evidence.dataset
+    named = [
+        name
+        for name in dataset.frame.columns
+        if name != dataset.target and (name == dataset.id or _is_being(name) or _is_id(name))
+    ]
+    named.sort(key=lambda name: not _is_being(name))
+    for candidates in (named, _unnamed_candidates(evidence)):
+        found = [
+            (n_levels, name)
+            for name in candidates[:_MOST_CANDIDATES]
+            if (n_levels := _groups_in(evidence, name, is_named=name in named))
+        ]
+        if found:
+            # A group's attributes, such as age, look like groups too, but coarser ones.
+            n_levels, name = max(found, key=lambda pair: pair[0])
+            yield Finding(
+                name,
+                f"{name!r} looks like a group: its {n_levels:,} values have "
+                f"{evidence.n / n_levels:,.1f} rows each, which the splits put on both sides of "
+                "train and test. If the model is meant for groups that it has not seen, its "
+                f"scores are too good: name the column as {GROUP}.",
+            )
+            return
+
+
+def _is_being(name: str) -> bool:
+    words = [word for word in words_of(name) if word not in ID_WORDS]
+    return len(words) == 1 and words[0].removesuffix("id") in _BEINGS
+
+
+def _is_id(name: str) -> bool:
+    return not {"id", "uuid", "guid"}.isdisjoint(words_of(name))
+
+
+def _unnamed_candidates(evidence: Evidence) -> list[str]:
+    """Labels with many levels, and whole numbers that stand in runs down the file."""
+    head = evidence.X[: len(evidence.sampled)]
+    in_runs = (head[1:] == head[:-1]).sum(axis=0) >= np.maximum(
+        len(head) / 3, 0.9 * (len(head) - evidence.n_distinct)
+    )
+    fits = evidence.is_label | (evidence.is_whole & in_runs)
+    features = np.flatnonzero(fits & (evidence.n_distinct >= _FEWEST_LEVELS))
+    finest_first = features[np.argsort(-evidence.n_distinct[features], kind="stable")]
+    return [evidence.sources[feature] for feature in finest_first]
+
+
+def _groups_in(evidence: Evidence, name: str, is_named: bool) -> int:
+    """How many groups the column holds, or 0 if it does not look like groups."""
+    codes, levels = pd.factorize(evidence.dataset.frame[name])
+    rows = np.flatnonzero(codes >= 0)
+    fewest = _FEWEST_NAMED_LEVELS if is_named else _FEWEST_LEVELS
+    if not fewest <= len(levels) <= len(rows) / _FEWEST_ROWS_PER_LEVEL:
+        return 0
+    if name == evidence.dataset.id or _is_being(name):
+        return len(levels)
+    rows = _comparable_rows(codes, rows)
+    codes = level_codes(codes[rows])
+    y, are_classes = evidence.rows.y[rows], evidence.rows.classes is not None
+    if explained_by_levels(codes, y if are_classes else ranks(y), are_classes) < _TARGET_EXPLAINED:
+        return 0
+    return len(levels) if is_named or _features_follow(evidence, name, codes, rows) else 0
+
+
+def _comparable_rows(codes: Ints, rows: Ints) -> Ints:
+    """Few rows, from few enough levels that each keeps several."""
+    if len(rows) <= _ROWS_COMPARED:
+        return rows
+    rows = rows[codes[rows] % -(-(codes.max() + 1) * 10 // _ROWS_COMPARED) == 0]
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), _ROWS_COMPARED)).astype(int)]
+
+
+def _features_follow(evidence: Evidence, name: str, codes: Ints, rows: Ints) -> bool:
+    """Whether two other features never vary within a level, or most vary little."""
+    varying = np.flatnonzero(evidence.n_distinct > 1)
+    others = [feature for feature in varying if evidence.sources[feature] != name]
+    one_row_of = np.unique(codes, return_index=True)[1][codes]
+    fixed, explained = 0, []
+    for feature in others[:_COLUMNS_COMPARED]:
+        values, is_label = level_codes(evidence.X[rows, feature]), evidence.is_label[feature]
+        fixed += values.any() and np.array_equal(values, values[one_row_of])
+        explained.append(explained_by_levels(codes, values, is_label))
+    return fixed >= 2 or (len(explained) >= 2 and np.median(explained) >= _FEATURES_EXPLAINED)

@@ -1,0 +1,133 @@
+"""Columns that give the target away."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from foldwise.checks.association import (
+    errors_of_thresholds,
+    explained_by_levels,
+    information,
+    ranks,
+)
+from foldwise.checks.evidence import Evidence, Finding, level_codes
+from foldwise.checks.linear import exact_combination
+from foldwise.checks.wording import DROP, GROUP, listing
+from foldwise.domain import Floats, Ints
+
+_MOST_SUSPECTS = 20
+_SUSPECT_ROUGHNESS = 0.25
+_FEWEST_TIED_PAIRS = 20
+_NATS_BEYOND_LUCK = 10
+_FEWEST_ROWS_PER_LEVEL = 5
+_FEWEST_LEVELS_OF_GROUP = 10
+_MOST_CLASSES_TO_CUT = 50
+_CLASSES_EXPLAINED = 0.95
+_VARIANCE_EXPLAINED = 0.99
+_RANK_CORRELATION = 0.995
+_SHARE_OF_BASELINE_ERRORS = 0.03
+
+
+def leak(evidence: Evidence) -> Iterator[Finding]:
+    """One column that nearly determines the target, or a few that add up to it."""
+    target = evidence.dataset.target
+    leaking: set[str] = set()
+    for feature in _suspects(evidence):
+        source = evidence.sources[feature]
+        if source not in leaking and (how := _giveaway(evidence, feature)):
+            leaking.add(source)
+            yield Finding(
+                source,
+                f"{source!r} gives {target!r} away: {how}. If it is not known at the time of "
+                f"predicting, list it under {DROP}.",
+            )
+    if terms := exact_combination(evidence, without=leaking):
+        names = list(terms)
+        yield Finding(
+            ", ".join(names),
+            f"{listing(names)} give {target!r} away: it is a linear function of "
+            f"{_formula(terms)}, to within 0.1% of its spread. If they are not known at the "
+            f"time of predicting, list them under {DROP}.",
+        )
+
+
+def _formula(terms: dict[str, float]) -> str:
+    parts = []
+    for name, weight in terms.items():
+        size = f"{abs(weight):.3g}"
+        parts.append(f"{'-' if weight < 0 else '+'} {'' if size == '1' else size + ' × '}{name}")
+    return " ".join(parts).removeprefix("+ ")
+
+
+def _suspects(evidence: Evidence) -> Ints:
+    """Features in whose order neighbouring rows of the sample have much the same target."""
+    y = evidence.rows.y[evidence.sampled]
+    if np.all(y == y[0]):
+        return np.empty(0, int)
+    if evidence.rows.classes is None:
+        y = ranks(y)
+        steps, by_chance = np.diff(y[evidence.order], axis=1) ** 2, 2 * y.var()
+        unavoidable = 0
+    else:
+        shares = np.bincount(y) / len(y)
+        steps, by_chance = np.diff(y[evidence.order], axis=1) != 0, 1 - shares @ shares
+        unavoidable = np.count_nonzero(shares) - 1
+    overall = (steps.sum(axis=1) - unavoidable) / steps.shape[1]
+    ties = evidence.same_as_previous.sum(axis=1)
+    within_ties = (steps * evidence.same_as_previous).sum(axis=1) / np.maximum(ties, 1)
+    roughness = np.where(ties >= _FEWEST_TIED_PAIRS, np.minimum(overall, within_ties), overall)
+    smoothest = np.argsort(roughness + overall, kind="stable")
+    return smoothest[roughness[smoothest] <= _SUSPECT_ROUGHNESS * by_chance][:_MOST_SUSPECTS]
+
+
+def _giveaway(evidence: Evidence, feature: int) -> str | None:
+    values, y = evidence.X[:, feature].copy(), evidence.rows.y
+    codes = level_codes(values)
+    if (groups := evidence.rows.groups) is not None:
+        # What a group's rows repeat is one piece of evidence, and no help with another group.
+        levels = level_codes(groups * (codes.max() + 1.0) + codes)
+        once = np.unique(levels * len(y) + level_codes(y), return_index=True)[1]
+        values, y, codes = values[once], y[once], codes[once]
+    needed = math.log(evidence.X.shape[1]) + _NATS_BEYOND_LUCK
+    if information(y) < needed:
+        return None
+    are_classes = evidence.rows.classes is not None
+    how = None
+    if not evidence.is_label[feature]:
+        how = _by_thresholds(values, y) if are_classes else _by_order(values, y, needed)
+    return how or _by_lookup(codes, y, are_classes)
+
+
+def _by_thresholds(values: Floats, y: Ints) -> str | None:
+    counts = np.bincount(y)
+    if len(counts) > _MOST_CLASSES_TO_CUT:
+        return None
+    errors = errors_of_thresholds(values, y)
+    if errors > _SHARE_OF_BASELINE_ERRORS * (len(y) - counts.max()):
+        return None
+    return f"cuts on it alone get {len(y) - errors:,} of {len(y):,} rows right"
+
+
+def _by_order(values: Floats, y: Floats, needed: float) -> str | None:
+    present = ~np.isnan(values)
+    values, y = values[present], y[present]
+    if present.mean() < 0.5 or min(information(values), information(y)) < needed:
+        return None
+    correlation = np.corrcoef(ranks(values), ranks(y))[0, 1]
+    if abs(correlation) < _RANK_CORRELATION:
+        return None
+    return f"their rank correlation is {correlation:.3f} on {len(y):,} rows"
+
+
+def _by_lookup(codes: Ints, y: np.ndarray, are_classes: bool) -> str | None:
+    n_levels = int(codes.max()) + 1
+    if n_levels * _FEWEST_ROWS_PER_LEVEL > len(y):
+        return None
+    explained = explained_by_levels(codes, y if are_classes else ranks(y), are_classes)
+    if explained < (_CLASSES_EXPLAINED if are_classes else _VARIANCE_EXPLAINED):
+        return None
+    how = f"a lookup of its {n_levels:,} values explains {explained:.1%} of the variation"
+    if n_levels >= _FEWEST_LEVELS_OF_GROUP:
+        how += f". If it stands for a person, place or the like, name that as {GROUP}"
+    return how

@@ -1,0 +1,45 @@
+"""The checks, in one table, with the gravest first."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from foldwise.checks import columns, duplicates, groups, leaks, sizes, time
+from foldwise.checks.evidence import Evidence, Finding
+from foldwise.checks.wording import listing
+from foldwise.config.resampling import Resampling
+from foldwise.domain import Check, Partition
+from foldwise.read import Dataset
+
+CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
+    "leak": leaks.leak,
+    "undeclared_group": groups.undeclared_group,
+    "duplicates": duplicates.duplicates,
+    "id_like": columns.id_like,
+    "time_ignored": time.time_ignored,
+    "undeclared_time": time.undeclared_time,
+    "rare_class": sizes.rare_class,
+    "imbalance": sizes.imbalance,
+    "small_test_set": sizes.small_test_set,
+    "all_missing": columns.all_missing,
+    "constant": columns.constant,
+}
+_MOST_TOLD_SINGLY = 3
+
+
+def run_checks(
+    dataset: Dataset, resampling: Resampling, partitions: Sequence[Partition]
+) -> list[Check]:
+    """The warnings for a dataset and its main splits, of which there is one per repeat."""
+    evidence = Evidence(dataset, resampling, partitions)
+    return [
+        Check(name, finding.column, finding.message)
+        for name, find in CHECKS.items()
+        for finding in _condensed(list(find(evidence)))
+    ]
+
+
+def _condensed(findings: list[Finding]) -> list[Finding]:
+    if len(findings) <= _MOST_TOLD_SINGLY:
+        return findings
+    first, *others = findings
+    names = listing([str(other.column) for other in others])
+    return [Finding(first.column, f"{first.message} The like holds for {names}.")]

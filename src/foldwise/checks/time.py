@@ -1,0 +1,35 @@
+"""Shuffled splits of rows that have an order in time."""
+
+from collections.abc import Iterator
+
+from foldwise.checks.evidence import Evidence, Finding
+from foldwise.checks.wording import SCHEME
+
+_FEWEST_DATES = 3
+
+
+def time_ignored(evidence: Evidence) -> Iterator[Finding]:
+    times = evidence.rows.times
+    if times is not None and evidence.shuffles:
+        yield Finding(
+            None,
+            f"The rows have {times.max() + 1:,} distinct times, but the scheme "
+            f"{evidence.resampling.scheme} trains on later rows than it tests. If the model is "
+            f"meant to forecast, its scores are too good: set {SCHEME} to temporal.",
+        )
+
+
+def undeclared_time(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.rows.times is not None or not evidence.shuffles:
+        return
+    for column in evidence.dataset.schema.columns:
+        if column.kind != "date":
+            continue
+        dates = evidence.dataset.frame[column.name]
+        if dates.nunique() >= _FEWEST_DATES:
+            yield Finding(
+                column.name,
+                f"{column.name!r} holds dates from {dates.min().date()} to {dates.max().date()}, "
+                "and the splits train on later rows than they test. If the model is meant to "
+                "forecast, its scores are too good: name the column as `time` (--time).",
+            )
