@@ -146,55 +146,55 @@ STEPS: dict[str, Entry] = {
     ),
     "wilson": Entry(
         "Drop training rows that their neighbours outvote",
-        _classes("foldwise.steps.WilsonEditing"),
+        _classes("foldwise.steps.editing.WilsonEditing"),
         "scaled",
         "edit",
         cost=2,
     ),
     "cnn": Entry(
         "Keep the training rows that 1-NN needs (Hart's condensation)",
-        _classes("foldwise.steps.CondensedNeighbors"),
+        _classes("foldwise.steps.editing.CondensedNeighbors"),
         "scaled",
         "edit",
         cost=10,
     ),
     "rnn": Entry(
         "Condense, then drop the rows that became needless (Gates' reduction)",
-        _classes("foldwise.steps.ReducedNeighbors"),
+        _classes("foldwise.steps.editing.ReducedNeighbors"),
         "scaled",
         "edit",
         cost=20,
     ),
     "chi2": Entry(
         "Keep the k columns with the highest chi-squared",
-        _classes("foldwise.steps.ChiSquaredRanking"),
+        _classes("foldwise.steps.ranking.ChiSquaredRanking"),
         "columns",
         "select",
         cost=2,
     ),
     "info_gain": Entry(
         "Keep the k columns with the highest information gain",
-        _classes("foldwise.steps.InfoGainRanking"),
+        _classes("foldwise.steps.ranking.InfoGainRanking"),
         "columns",
         "select",
         cost=2,
     ),
     "correlation": Entry(
         "Keep the k columns most correlated with the target",
-        _any_task("foldwise.steps.CorrelationRanking"),
+        _any_task("foldwise.steps.ranking.CorrelationRanking"),
         "columns",
         "select",
     ),
     "cfs": Entry(
         "Keep columns that go with the target but not with each other",
-        _any_task("foldwise.steps.CFS"),
+        _any_task("foldwise.steps.cfs.CFS"),
         "columns",
         "select",
         cost=5,
     ),
     "wrapper": Entry(
         "Add columns one by one while the model's inner score rises",
-        _any_task("foldwise.steps.WrapperSelection"),
+        _any_task("foldwise.steps.wrapper.WrapperSelection"),
         "columns",
         "select",
         cost=200,
@@ -212,14 +212,14 @@ STEPS: dict[str, Entry] = {
     ),
     "autoencoder": Entry(
         "The narrow layer of a network that reproduces its input",
-        _any_task("foldwise.steps.Autoencoder"),
+        _any_task("foldwise.steps.networks.Autoencoder"),
         "scaled",
         "transform",
         cost=100,
     ),
     "neural_features": Entry(
         "The hidden layer of a network that predicts the target",
-        _any_task("foldwise.steps.NeuralFeatures"),
+        _any_task("foldwise.steps.networks.NeuralFeatures"),
         "scaled",
         "transform",
         cost=100,
@@ -228,7 +228,7 @@ STEPS: dict[str, Entry] = {
 
 TRUSTED_TYPES: tuple[str, ...] = ()
 
-SELECT_FOLDS = 3
+INNER_FOLDS = 3
 CALIBRATION_FOLDS = 5
 _UNKNOWN_COST = 20
 
@@ -251,6 +251,8 @@ def modules_for(model: "ModelConfig") -> list[str]:
     modules.add("foldwise.fit.splits")
     if model.steps:
         modules.add("foldwise.fit.stepping")
+    if "wrapper" in dict(model.named_steps):
+        modules.add("foldwise.fit.inner")
     if model.tune or model.candidates:
         modules.add("foldwise.fit.search")
     if model.calibrate or model.threshold is not None:
@@ -262,7 +264,7 @@ def cost_of(model: "ModelConfig") -> float:
     """The rough time of one split, in fits of `tree`."""
     learner = learner_entry(model).cost
     if model.candidates:
-        learner = sum(map(cost_of, model.candidates.values())) * SELECT_FOLDS
+        learner = sum(map(cost_of, model.candidates.values())) * INNER_FOLDS
     names = [name for name, _ in model.named_steps]
     cost = learner + sum(
         step_entry(name).cost * (learner if name == "wrapper" else 1) for name in names

@@ -45,6 +45,13 @@ def score_kind_of(learner: Any) -> ScoreKind | None:
     return "score" if hasattr(learner, "decision_function") else None
 
 
+def imputes(estimator: Any) -> bool:
+    """Whether the estimator starts with an imputer, which must see what is missing."""
+    while isinstance(steps := getattr(estimator, "steps", None), list):
+        estimator = steps[0][1]
+    return type(estimator).__name__.endswith("Imputer")
+
+
 def seed_globals(seed: int) -> None:
     """For users' estimators that draw from the global generators."""
     np.random.seed(seed)  # noqa: NPY002
@@ -72,6 +79,8 @@ def _construct(entry: Entry, task: str, params: Mapping[str, Any], seed: int, is
     if not is_own:
         if "random_state" in signature and given.get("random_state") is None:
             given["random_state"] = seed
+        if "task" in signature:
+            given["task"] = task
         return load_class(path)(**given)
     nested = {name: given.pop(name) for name in list(given) if "__" in name}
     estimator = load_class(path)(**clone(given, safe=False))

@@ -74,7 +74,8 @@ class FittedModel:
     learner: Any  # None where training had one class
     classes: Ints | None = None  # the codes of the classes in training
     labels: NDArray | None = None  # what the learner calls those classes
-    score_kind: ScoreKind | None = None
+    learner_kind: ScoreKind | None = None  # what is asked of the learner
+    score_kind: ScoreKind | None = None  # what the model's scores are reported as
     predicts_likeliest: bool = False
     calibrators: list[Any] = field(default_factory=list)
     threshold: float | None = None
@@ -104,9 +105,11 @@ def predict_with(estimator: FittedModel, X: Floats, n_classes: int | None) -> Pr
         return _finite(predicted, "predictions"), None, None
     scores, kind = _learner_scores(estimator, inputs, n_rows), estimator.score_kind
     if scores is not None and estimator.calibrators:
-        scores, kind = calibrated(estimator.calibrators, scores), "prob"
+        scores = calibrated(estimator.calibrators, scores)
     predicted = estimator.classes[_positions(estimator, inputs, scores, n_rows)]
-    if scores is not None and len(estimator.classes) < n_classes:
+    if scores is None or kind is None:
+        return predicted, None, None
+    if len(estimator.classes) < n_classes:
         absent = 0.0 if kind == "prob" else LOWEST_SCORE
         scores, known = np.full((n_rows, n_classes), absent), scores
         scores[:, estimator.classes] = known
@@ -147,11 +150,11 @@ def _positions(model: FittedModel, inputs: Any, scores: Floats | None, n_rows: i
 
 
 def _learner_scores(model: FittedModel, inputs: Any, n_rows: int) -> Floats | None:
-    if model.score_kind is None or model.labels is None:
+    if model.learner_kind is None or model.labels is None:
         return None
     if model.learner is None:
         return np.ones((n_rows, 1))
-    if model.score_kind == "prob" or not hasattr(model.learner, "decision_function"):
+    if model.learner_kind == "prob":
         what, scores = "probabilities", model.learner.predict_proba(inputs)
     else:
         what, scores = "decision values", model.learner.decision_function(inputs)

@@ -11,6 +11,7 @@ from foldwise.domain import Ints
 from foldwise.fit.catalog import learner_entry
 from foldwise.fit.estimators import (
     deep_params,
+    imputes,
     is_builtin,
     new_learner,
     score_kind_of,
@@ -27,7 +28,7 @@ _READING_COLUMNS = {"ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "Tar
 def fit_plain(model: ModelConfig, setting: Setting, sample: Sample) -> FittedModel:
     learner = new_learner(model, setting.task, setting.seed)
     training = Training.of(sample)
-    if model.steps:
+    if model.steps and (setting.classes is None or np.ptp(training.target) > 0):
         from foldwise.fit.stepping import apply_steps
 
         apply_steps(model, setting, training)
@@ -36,7 +37,7 @@ def fit_plain(model: ModelConfig, setting: Setting, sample: Sample) -> FittedMod
         fitted.input_names = [feature.name for feature in training.features]
     y = training.target
     if setting.classes is not None:
-        fitted.score_kind = score_kind_of(learner)
+        fitted.score_kind = fitted.learner_kind = score_kind_of(learner)
         fitted.predicts_likeliest = learner_entry(model).predicts_likeliest
         # Some libraries insist on the labels 0, 1, ... with none left out.
         is_present = np.bincount(y) > 0
@@ -76,14 +77,14 @@ def _learner_input(model: ModelConfig, learner: Any, training: Training) -> Any:
             training.scale()
         learner.features = training.features
         return training.columns()
-    if not is_builtin(model) and (frame := frame_for(learner, training)):
+    if not is_builtin(model) and (frame := _frame_for(learner, training)):
         training.scale()
         training.transforms.append(frame)
         return frame.transform(training.columns())
     return training.numbers(entry.takes == "scaled", keep_missing=imputes(learner))
 
 
-def frame_for(estimator: Any, training: Training) -> NamedColumns | None:
+def _frame_for(estimator: Any, training: Training) -> NamedColumns | None:
     """A DataFrame's maker, if the estimator picks columns or encodes categories itself."""
     parts = [estimator, *deep_params(estimator).values()]
     if not any(kind.__name__ in _READING_COLUMNS for part in parts for kind in type(part).__mro__):
@@ -96,13 +97,6 @@ def frame_for(estimator: Any, training: Training) -> NamedColumns | None:
     return NamedColumns(
         training.features, as_text=asks_for_text and "categor" not in dtypes.lower()
     )
-
-
-def imputes(estimator: Any) -> bool:
-    """Whether the estimator starts with an imputer, which must see what is missing."""
-    while isinstance(steps := getattr(estimator, "steps", None), list):
-        estimator = steps[0][1]
-    return type(estimator).__name__.endswith("Imputer")
 
 
 def _agree_on_labels(

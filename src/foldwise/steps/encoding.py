@@ -84,12 +84,19 @@ class Encoder(NativeMixin, TransformerMixin, BaseEstimator):
         names += [f"{name}={level}" for name, level in self.hot_levels()]
         return np.array(names or ["constant"], dtype=object)
 
+    def source_columns(self) -> Ints:
+        """The input column behind each output column."""
+        return np.concatenate([self.numbers_, self.categories_[self._hot_owners()]])
+
     def hot_levels(self) -> list[tuple[str, str]]:
         """The column name and the level behind each one-hot column."""
-        owners = np.searchsorted(self.starts_, self.hot_slots_, side="right") - 1
+        owners = self._hot_owners()
         codes = self.hot_slots_ - self.starts_[owners]
         features = [self.features_[column] for column in self.categories_[owners]]
         return [(f.name, (f.levels or ())[code]) for f, code in zip(features, codes, strict=True)]
+
+    def _hot_owners(self) -> Ints:
+        return np.searchsorted(self.starts_, self.hot_slots_, side="right") - 1
 
     def _fit_numbers(self, X: Floats, rows: Ints, columns: Ints) -> None:
         total, count = np.zeros((2, len(columns)))

@@ -1,0 +1,117 @@
+"""Calibration and thresholds, learned from out-of-fold scores of the training rows.
+
+scikit-learn's meta-estimators for these need every row tested once and every class in every
+fold, which splits by time and rare classes do not give.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
+
+from foldwise.config.model import ModelConfig, TunedThreshold
+from foldwise.domain import Floats, Ints
+from foldwise.errors import InputError
+from foldwise.fit.catalog import CALIBRATION_FOLDS
+from foldwise.fit.fitted import FittedModel, calibrated, predict_with
+from foldwise.fit.inner import InnerScorer, inner_splits
+from foldwise.fit.learning import fit_plain
+from foldwise.fit.training import Sample, Setting
+
+_MOST_THRESHOLDS = 100  # per round of the search, which then closes in on the best
+
+
+def fit_adjusted(model: ModelConfig, setting: Setting, sample: Sample) -> FittedModel:
+    fitted, tuned = _fit_scoring(model, setting, sample), model.tuned_threshold
+    if model.calibrate:
+        fitted.score_kind = "prob"
+    if fitted.learner is None or fitted.classes is None:
+        return fitted
+    fitted.positive = setting.positive
+    if not isinstance(model.threshold, TunedThreshold):
+        fitted.threshold = model.threshold
+    if model.calibrate or tuned:
+        y, scores = _out_of_fold(
+            model, setting, sample, tuned.folds if tuned else CALIBRATION_FOLDS
+        )
+    if model.calibrate:
+        # With two classes, one calibrator serves both.
+        classes = fitted.classes[1:] if len(fitted.classes) == 2 else fitted.classes
+        fitted.calibrators = [_calibrator(model.calibrate, scores[:, c], y == c) for c in classes]
+    if tuned and setting.positive is not None:
+        if fitted.calibrators:
+            scores = calibrated(fitted.calibrators, scores)
+        fitted.threshold = _threshold(tuned, setting, y, scores[:, setting.positive])
+        fitted.choices.append(("threshold", "threshold", repr(fitted.threshold)))
+    return fitted
+
+
+def _fit_scoring(model: ModelConfig, setting: Setting, sample: Sample) -> FittedModel:
+    fitted = fit_plain(model, setting, sample)
+    if model.calibrate and hasattr(fitted.learner, "decision_function"):
+        fitted.learner_kind = "score"  # a sigmoid fits these better than probabilities
+    return fitted
+
+
+def _out_of_fold(
+    model: ModelConfig, setting: Setting, sample: Sample, folds: int
+) -> tuple[Ints, Floats]:
+    """Actual classes and held-out scores, which are NaN for a class that the fold's fit lacked."""
+    keys = None if sample.keys is None else sample.keys[sample.rows]
+    actual, held_out = [], []
+    for train, test in inner_splits(setting, folds, sample.y[sample.rows], keys):
+        fitted = _fit_scoring(model, setting, replace(sample, rows=sample.rows[train]))
+        if fitted.learner is not None:
+            _, scores, _ = predict_with(fitted, sample.X[sample.rows[test]], setting.n_classes)
+            is_known = np.isin(np.arange(setting.n_classes or 0), np.asarray(fitted.classes))
+            held_out.append(np.where(is_known, np.asarray(scores), np.nan))
+            actual.append(sample.y[sample.rows[test]])
+    if not actual or np.ptp(np.concatenate(actual)) == 0:
+        raise InputError(
+            "A class has too few training rows to calibrate or to tune a threshold on. "
+            "Leave out `calibrate`, and give `threshold` as a number."
+        )
+    return np.concatenate(actual), np.concatenate(held_out)
+
+
+def _calibrator(method: str, scores: Floats, is_class: NDArray[np.bool_]) -> Any:
+    is_known = ~np.isnan(scores)
+    if is_known.any():
+        scores, is_class = scores[is_known], is_class[is_known]
+    scores = np.nan_to_num(scores)  # a class that no fit knew gets its share of the rows
+    if method == "isotonic":
+        return IsotonicRegression(out_of_bounds="clip").fit(scores, is_class.astype(float))
+    # Platt's targets stop short of 0 and 1, so separable scores still give a finite slope.
+    n_in, n_out = is_class.sum(), (~is_class).sum()
+    target = np.where(is_class, (n_in + 1) / (n_in + 2), 1 / (n_out + 2))
+    return LogisticRegression(C=1e12, tol=1e-8, max_iter=1000).fit(
+        np.tile(scores, 2)[:, None],
+        np.repeat([1, 0], len(scores)),
+        sample_weight=np.concatenate([target, 1 - target]),
+    )
+
+
+def _threshold(tuned: TunedThreshold, setting: Setting, y: Ints, scores: Floats) -> float:
+    positive = setting.positive or 0
+    if tuned.recall is not None:
+        of_positives = np.sort(scores[y == positive])[::-1]
+        needed = int(np.ceil(tuned.recall * len(of_positives) - 1e-9))
+        return float(of_positives[max(needed, 1) - 1])
+    scorer, values = InnerScorer.of(tuned.metric, setting), np.unique(scores)
+    cuts = np.append(values[0], values[:-1] / 2 + values[1:] / 2)
+    while True:
+        stride = -(-len(cuts) // _MOST_THRESHOLDS)
+        labels = (np.where(scores >= cut, positive, 1 - positive) for cut in cuts[::stride])
+        found = np.array([scorer.score(y, (predicted, None, None)) for predicted in labels])
+        if np.isnan(found).all():
+            raise InputError(
+                f"{tuned.metric} is undefined at every threshold. Tune it for another metric."
+            )
+        ties = np.flatnonzero(found == np.nanmax(found))
+        best = ties[len(ties) // 2] * stride
+        if stride == 1:
+            return float(cuts[best])
+        cuts = cuts[max(0, best - stride) : best + stride + 1]
