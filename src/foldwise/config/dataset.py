@@ -21,7 +21,7 @@ class ReadOptions(Section):
     missing: Names = Field(default_factory=list)
     """Further spellings of a missing value."""
     not_missing: Names = Field(default_factory=list)
-    """Spellings, such as `?` or `NA`, that are values in this table."""
+    """Spellings, such as `?` or `NA`, that are labels in a column of labels."""
     sheet: str | None = None
     day_first: bool | None = None
     """Whether 03/04/2020 is the 3rd of April."""
@@ -72,6 +72,11 @@ class DatasetConfig(Section):
     read: ReadOptions = Field(default_factory=ReadOptions)
     resampling: Resampling = Field(default_factory=Resampling)
     """Overrides the common `resampling`, key by key."""
+
+    @field_validator("positive", mode="before", json_schema_input_type=str | float | bool | None)
+    @classmethod
+    def _boolean_as_text(cls, given: object) -> object:
+        return str(given) if isinstance(given, bool) else given
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

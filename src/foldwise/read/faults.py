@@ -48,7 +48,7 @@ def quoted(text: str) -> str:
 
 def listed(items: Iterable[object], most: int = 5) -> str:
     first = [quoted(i) if isinstance(i, str) else str(i) for i in islice(items, most + 1)]
-    return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
+    return ", ".join(first[:most]) + (" and more" if len(first) > most else "")
 
 
 def counted(items: Sized | int, noun: str) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from foldwise.domain import Ints
 
 _WHOLE_WITH_POINT = re.compile(r"^(-?\d+)\.0+$")
+_FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _NUMBER = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?")
 
 
@@ -21,7 +22,7 @@ def tidy(label: str) -> str:
 
 def label_key(label: str) -> str:
     """Equal for spellings of one label: Yes and yes, 1 and 1.0, but not 1 and 01."""
-    return _WHOLE_WITH_POINT.sub(r"\1", tidy(label).casefold())
+    return _WHOLE_WITH_POINT.sub(r"\1", tidy(label).translate(_FROM_FULL_WIDTH).casefold())
 
 
 def _value_key(label: str) -> object:

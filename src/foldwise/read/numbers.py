@@ -45,7 +45,7 @@ def spellings(given: Iterable[str]) -> frozenset[str]:
 
 
 def missing_spellings(usual: Iterable[str], options: ReadOptions) -> frozenset[str]:
-    return (frozenset(usual) - spellings(options.not_missing)) | spellings(options.missing) | {""}
+    return frozenset(usual) | spellings(options.missing) | {""}
 
 
 def missing_values(options: ReadOptions) -> Floats:

@@ -16,9 +16,10 @@ from foldwise.read.values import Spellings
 _USUAL_NAMES = ("target", "class", "label", "outcome", "y")
 _MOST_CLASS_CODES = 10
 _SHORTEST_SCALE = 5
+_YAML_BOOLEANS = {"True": ("yes", "on"), "False": ("no", "off")}  # YAML reads these words so
 
 
-def likely_target(names: list[str]) -> str:
+def _likely_target(names: list[str]) -> str:
     by_key = {name_key(name): name for name in names}
     return next((by_key[usual] for usual in _USUAL_NAMES if usual in by_key), names[-1])
 
@@ -29,7 +30,7 @@ def find_target(table: RawTable, given: str | None) -> str:
     if table.default_target is None:
         raise Fault(
             f"Say which column of {table.file} is the target, perhaps "
-            f"{likely_target(list(table.columns))!r}. Its columns are {listed(table.columns, 40)}."
+            f"{_likely_target(list(table.columns))!r}. Its columns are {listed(table.columns, 40)}."
         )
     if table.default_target != "target":
         message = f"The target is {table.default_target!r}. Set target for another column."
@@ -72,7 +73,7 @@ def type_target(typist: Typist, name: str, task: str, categorical: bool) -> pd.S
         return typist.labels(name)
     # Among words, NA is a word too. Among numbers it is a gap.
     numeric = len(values) > 1 and not reading.stray.any()
-    return typist.labels(name, numbers.DOUBTFUL_LABELS | {"?"} if numeric else {"?"})
+    return typist.labels(name, numbers.MISSING_NUMBERS - {"none"} if numeric else {"?"})
 
 
 def _are_codes(values: np.ndarray) -> bool:
@@ -133,7 +134,8 @@ def _positive(given: str | None, classes: tuple[str, ...], y: np.ndarray, name: 
             f"A positive class needs two classes, and {name!r} has {len(classes)}. Leave it out.",
             "positive",
         )
-    meant = labels.respell(pd.Series([given], dtype="category"), classes, loosely=True)[0]
-    if meant not in classes:
+    spellings = pd.Series([given, *_YAML_BOOLEANS.get(given, ())], dtype="category")
+    meant = [label for label in labels.respell(spellings, classes, True) if label in classes]
+    if not meant:
         raise Fault(f"{name!r} has no class {given!r}. {suggest(given, classes)}", "positive")
-    return classes.index(meant)
+    return classes.index(meant[0])

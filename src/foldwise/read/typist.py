@@ -34,18 +34,22 @@ class Typist:
         self.day_first: dict[str, bool | None] = {}
         self.label_gaps: dict[str, list[str]] = {}  # the spellings taken as missing, by column
         self.number_gaps = {gap for column in table.columns.values() for gap in column.gaps}
+        self._not_missing = numbers.spellings(options.not_missing)
         self._missing_values = numbers.missing_values(options)
 
     def infer(self, name: str) -> pd.Series | None:
         """The column as numbers, dates or times, or None if it holds labels."""
         column = self.table.columns[name]
         if not column.is_text:
+            self._note_gaps(name, column.gaps)
             return self._finish(name, column.cells.to_numpy())
         if column.declared in ("labels", "nested"):
             return None
         cells = Spellings(self.table, name, self.options)
-        if column.declared == "text" and matches(cells.text, "[0-9]+")[cells.filled].all():
+        if column.declared == "text" and _are_digits(cells):
             return None  # digits that were stored as text are codes
+        if not cells.filled.any() and len(numbers.spellings(cells.gaps) - {""}) > 1:
+            return None  # such as None and NA, with no number to make gaps of them
         best = cells.as_numbers()
         if best.stray.any() and cells.has_digits:
             others = (cells.as_dates(None), cells.as_times())
@@ -86,14 +90,15 @@ class Typist:
         declared = column.declared == "labels"
         if gaps is None:
             gaps = () if declared else {"?"} | (self.number_gaps & numbers.DOUBTFUL_LABELS)
-        missing = numbers.missing_spellings(gaps, self.options)
+        missing = numbers.missing_spellings(set(gaps) - self._not_missing, self.options)
         spellings = [None if labels.tidy(cell).lower() in missing else cell for cell in typed]
         if len(self._missing_values):
             values = numbers.parse_numbers(distinct, self.table.decimal or ".")
             for position in np.flatnonzero(np.isin(values, self._missing_values)):
                 spellings[position] = None
         self.label_gaps[name] = sorted(gaps)
-        self._note_gaps(name, [t for t, s in zip(typed, spellings, strict=True) if s is None])
+        found = (cell for cell, kept in zip(typed, spellings, strict=True) if kept is None)
+        self._note_gaps(name, found, "it under read.not_missing")
         known_apart = len(set(map(labels.label_key, known))) < len(known)
         if self.options.merge_labels and not declared and not known_apart:
             spellings, merged = labels.merge_spellings(spellings, np.bincount(codes))
@@ -170,12 +175,16 @@ class Typist:
             values = values.astype(np.int64, copy=False)
         return pd.Series(values, copy=False)
 
-    def _note_gaps(self, name: str, found: Iterable[str]) -> None:
+    def _note_gaps(
+        self, name: str, found: Iterable[str], way_out: str = "the column under categorical"
+    ) -> None:
         usual = numbers.MISSING_NUMBERS - numbers.spellings(self.options.missing) - {""}
-        if guessed := sorted({gap.strip() for gap in found if gap.strip().lower() in usual}):
+        if guessed := sorted(
+            {gap.strip().upper() for gap in found if gap.strip().lower() in usual}
+        ):
             message = (
-                f"In {name!r}, {listed(guessed)} is read as missing. If it is a value, list it "
-                "under read.not_missing."
+                f"In {name!r}, {listed(guessed)} is read as missing. If it is a label, list "
+                f"{way_out}."
             )
             self.table.checks.append(guess("missing", message, name))
 
@@ -205,6 +214,10 @@ class Typist:
 
 def are_whole(values: NDArray) -> bool:
     return bool(((np.abs(values) < _LARGEST_EXACT_WHOLE) & (values == np.rint(values))).all())
+
+
+def _are_digits(cells: Spellings) -> bool:
+    return bool(matches(cells.text, "[0-9]+")[cells.filled].all())
 
 
 def _has_leading_zeros(text: pa.Array) -> bool:

@@ -110,6 +110,21 @@ class Spellings:
             )
         elif commas.any() or (mark == "," and points.any()):
             reading.checks.append(decimal_guess(mark))
+            sizes = np.abs(reading.values)
+            bare = sizes[parsed & ~commas]
+            # 1,360 beside 955 and 870 is more likely 1360, whatever the other columns use.
+            if (
+                mark == ","
+                and not shown
+                and len(bare) > 2
+                and bare.min() > 5 * sizes[commas].max(initial=0) > 0
+            ):
+                reading.doubt = Fault(
+                    f"In column {self.name!r} of {table.file}, {quoted(self.examples(commas)[0])} "
+                    "looks like thousands, but other columns have a decimal comma. Remove the "
+                    "thousands marks, or give ',' as the decimal mark.",
+                    "read.decimal",
+                )
         return reading
 
     def as_dates(self, usual_order: bool | None) -> Reading:
@@ -127,10 +142,10 @@ class Spellings:
         if shown is None and not differ.any():
             return reading
         reading.day_first = day_first
-        where = f"olumn {self.name!r} of {self.table.file}"
+        where = f"{self.name!r} of {self.table.file}"
         if day_first is None:
             reading.doubt = Fault(
-                f"In c{where}, {quoted(self.examples(differ)[0])} may have the day or the month "
+                f"In column {where}, {quoted(self.examples(differ)[0])} may have the day or the month "
                 "first. Say which, with true or false.",
                 "read.day_first",
             )
@@ -138,7 +153,7 @@ class Spellings:
             reading.values = by_day if shown else by_month
             reading.stray = self.filled & np.isnat(reading.values)
             reading.doubt = Fault(
-                f"C{where} has dates with the {'day' if shown else 'month'} first. "
+                f"Column {where} has dates with the {'day' if shown else 'month'} first. "
                 "Change the option or leave it out.",
                 "read.day_first",
             )

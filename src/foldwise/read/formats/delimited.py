@@ -68,10 +68,33 @@ class _Reader:
 
     def read(self) -> RawTable:
         columns = self._by_arrow() or self._by_python()
+        if self.text.n_quotes and self.separator != SPACES and any(map(_spans_lines, columns)):
+            self._refuse_runaway_quotes()
         table = laid_out(self.text.name, self.layout, columns, self.wanted)
         table.checks[:0] = self.checks
         table.separator, table.decimal = self.separator, self.decimal
         return table
+
+    def _refuse_runaway_quotes(self) -> None:
+        """Two stray quotes would make one cell of all the rows between them."""
+        with self.text.lines() as lines:
+            body = islice(lines, self.lines_above, None)
+            reader = csv.reader(
+                body, delimiter=self.separator, skipinitialspace=self.padded, strict=True
+            )
+            while True:
+                first = reader.line_num + 1
+                try:
+                    if next(reader, None) is None:
+                        return
+                except csv.Error:
+                    if reader.line_num > first:
+                        raise self._open_quote(self.lines_above + first) from None
+
+    def _open_quote(self, line: int) -> Fault:
+        return Fault(
+            f"A quote in line {line} of {self.text.name} is not closed. Close or remove it."
+        )
 
     def _by_arrow(self) -> list[Column] | None:
         odd_separator = len(self.separator.encode()) > 1
@@ -168,10 +191,7 @@ class _Reader:
             for n_read, row in records(body, self.separator, self.padded):
                 if row and row[-1].endswith(_END):
                     if row != [_END]:
-                        raise Fault(
-                            f"A quote in line {line} of {self.text.name} is never closed. Close "
-                            "or remove it."
-                        )
+                        raise self._open_quote(line)
                 elif len(row) == width or (len(row) >= needed and extent(row) <= width):
                     if notes:
                         raise self._ragged(*notes[0])
@@ -194,6 +214,10 @@ class _Reader:
             f"{self.layout.width}. Give each line the same number, with quotes around a cell "
             "that holds the separator, or set read.separator or read.skip_rows."
         )
+
+
+def _spans_lines(column: Column) -> bool:
+    return column.is_text and bool(pc.any(pc.match_substring(column.cells, "\n")).as_py())
 
 
 def _compact(cells: pa.Array, mark: str, missing: pa.Array, gaps: set[str]) -> pa.Array | None:

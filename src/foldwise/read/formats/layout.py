@@ -1,9 +1,11 @@
 """Where the table stands among the rows of a text file or sheet, and whether it has a header."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
@@ -14,6 +16,7 @@ from foldwise.read.raw import Column, RawTable, Wanted, guess, matches, name_key
 
 Row = list[str]
 _MOST_ROWS_ABOVE = 100
+_TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 _BODY_ROWS = 30
 _COLUMNS_LOOKED_AT = 500
 
@@ -119,8 +122,10 @@ class _Sample:
     def is_units(self, i: int) -> bool:
         if i >= len(self.rows):
             return False
-        votes = self.votes(i)
-        return 1 not in votes and votes.count(-1) >= max(2, len(votes) / 2)
+        row, votes = self.rows[i], self.votes(i)
+        has_units = -1 in votes or set(row) <= {"-", ""}
+        n_marked = votes.count(-1) + sum(row[j : j + 1] == ["-"] for j in self.typed)
+        return has_units and 1 not in votes and n_marked >= max(2, len(votes) / 2)
 
 
 def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str) -> Layout:
@@ -189,20 +194,37 @@ def laid_out(file: str, layout: Layout, columns: Sequence[Column], wanted: Wante
     table = named_table(file, [name for name, _ in kept], [column for _, column in kept])
     table.has_header = layout.names is not None
     table.checks[:0] = layout.checks
+    _leave_out_empty_rows(table, wanted)
+    _leave_out_totals(table)
+    return table
 
+
+def _leave_out_totals(table: RawTable) -> None:
+    name, first = next(iter(table.columns.items()))
+    if not first.is_text or len(table.columns) == 1 or table.n_rows < 3:
+        return
+    last = first.cells[-1].as_py()
+    if _TOTAL.fullmatch(last) and pc.sum(pc.equal(first.cells, last)).as_py() == 1:
+        message = f"The last row, {last!r}, is left out as totals. If it is data, move it up."
+        table.checks.append(Check("total_row", name, message))
+        table.keep(np.arange(table.n_rows) < table.n_rows - 1)
+
+
+def _leave_out_empty_rows(table: RawTable, wanted: Wanted) -> None:
     empty = np.ones(table.n_rows, bool)
     for column in table.columns.values():
         empty &= column.is_empty()
         if not empty.any():
-            return table
+            return
     if wanted.empty_rows and not empty.all():
         inner = empty & (np.arange(len(empty)) < np.flatnonzero(~empty)[-1])
         if inner.any():
-            message = f"{file} is empty in {table.where(inner)}. Ignore the predictions there."
+            message = (
+                f"{table.file} is empty in {table.where(inner)}. Ignore the predictions there."
+            )
             table.checks.append(Check("empty_rows", None, message))
         empty &= ~inner
     table.keep(~empty)
-    return table
 
 
 def _numbers_rows(column: Column) -> bool:

@@ -1,7 +1,10 @@
 """Tables whose columns already have types: Parquet files and data frames."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -38,12 +41,24 @@ def read_parquet(path: Path) -> RawTable:
                         cells = cells.cast(schema.field(position).type)
                     names.append(name)
                     columns.append(_column(cells))
+        for name, cells in _named_ranges(schema, metadata.num_rows):
+            names.append(name)
+            columns.append(Column(cells))
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise Fault(f"{path.name} is a damaged Parquet file: {cause}. Write it again.") from None
     return named_table(path.name, names, columns)
+
+
+def _named_ranges(schema: pa.Schema, n_rows: int) -> Iterator[tuple[str, pa.ChunkedArray]]:
+    """pandas stores an evenly spaced index in the metadata alone."""
+    with suppress(ValueError, KeyError, TypeError, AttributeError):  # not as pandas writes it
+        for index in (schema.pandas_metadata or {}).get("index_columns", []):
+            if isinstance(index, dict) and index["name"] not in (None, *schema.names):
+                cells = int(index["start"]) + int(index["step"]) * np.arange(n_rows)
+                yield str(index["name"]), pa.chunked_array([cells])
 
 
 def _refuse_large(metadata: pq.FileMetaData, path: Path) -> None:
@@ -53,7 +68,7 @@ def _refuse_large(metadata: pq.FileMetaData, path: Path) -> None:
         size += group.total_byte_size
         values += sum(group.column(j).num_values for j in range(group.num_columns))
     refuse_over(limits.CELLS, values, "cells", path.name)
-    refuse_bomb(size, path)
+    refuse_bomb(size, path.stat().st_size, path.name)
 
 
 def _text_bytes(cells: pa.ChunkedArray) -> int:

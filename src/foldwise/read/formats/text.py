@@ -1,10 +1,9 @@
 """A text file, measured against the limits before any of it is kept."""
 
 import gzip
-import io
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from charset_normalizer import from_bytes
 
@@ -22,11 +21,11 @@ _FEWEST_HEAD_LINES = 8
 _LINES_BESIDE_ROWS = 1000  # a header, notes and the last line's end
 
 
-def refuse_bomb(unpacked: int, path: Path) -> None:
-    refuse_over(limits.UNPACKED_BYTES, unpacked, "bytes unpacked", path.name)
-    if unpacked > max(_ALWAYS_UNPACKED_BYTES, _HIGHEST_PACKING * path.stat().st_size):
+def refuse_bomb(unpacked: int, packed: int, file: str) -> None:
+    refuse_over(limits.UNPACKED_BYTES, unpacked, "bytes unpacked", file)
+    if unpacked > max(_ALWAYS_UNPACKED_BYTES, _HIGHEST_PACKING * packed):
         raise Fault(
-            f"{path.name} unpacks to over {_HIGHEST_PACKING} times its size, which is past the "
+            f"{file} unpacks to over {_HIGHEST_PACKING} times its size, which is past the "
             "limit. If it is a real table, save it as plain CSV."
         )
 
@@ -45,21 +44,19 @@ class TextFile:
             self.checks.append(guess("encoding", message))
         self.head = self.first_lines()
 
-    def binary(self) -> Any:
-        return gzip.open(self.path) if self._gzipped else self.path.open("rb")
-
     def lines(self) -> IO[str]:
         """The text, with every kind of line end as a newline."""
         encoding = self.encoding
         if encoding.lower().replace("_", "-") in ("utf-8", "utf8"):
             encoding = "utf-8-sig"
-        return io.TextIOWrapper(self.binary(), encoding)
+        return (gzip.open if self._gzipped else open)(self.path, "rt", encoding=encoding)
 
     def _measure(self) -> bytes:
         """Count bytes, lines and quotes, and return the first stretch that is not ASCII."""
-        refuse_bomb(self.path.stat().st_size, self.path)
+        refuse_over(limits.UNPACKED_BYTES, self.path.stat().st_size, "bytes", self.name)
         sample, line = b"", 0
-        with self.binary() as file:
+        with self.path.open("rb") as raw:
+            file = gzip.GzipFile(fileobj=raw) if self._gzipped else raw
             while chunk := file.read(CHUNK_BYTES):
                 if not sample and not chunk.isascii():
                     sample = chunk + file.readline(LINE_BYTES)
@@ -72,7 +69,7 @@ class TextFile:
                 line += chunk.find(end) if ends else len(chunk)
                 refuse_over(LINE_BYTES, line, "bytes in a line", self.name)
                 line = len(chunk) - chunk.rfind(end) if ends else line
-                refuse_bomb(self.size, self.path)
+                refuse_bomb(self.size, raw.tell(), self.name)
                 refuse_over(limits.ROWS, self.n_lines - _LINES_BESIDE_ROWS, "rows", self.name)
         return sample
 

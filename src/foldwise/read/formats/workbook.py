@@ -85,7 +85,8 @@ def _refuse_large(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise Fault(f"{path.name} is no xlsx workbook. Unzip it, or save it as xlsx or CSV.")
-        refuse_bomb(sum(part.file_size for part in archive.infolist()), path)
+        unpacked = sum(part.file_size for part in archive.infolist())
+        refuse_bomb(unpacked, path.stat().st_size, path.name)
         longest = n_shared = 0
         for part in archive.namelist():
             rows = columns = 0

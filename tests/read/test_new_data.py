@@ -1,0 +1,72 @@
+"""read_like and read_table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from foldwise.errors import InputError
+from foldwise.read import read_like, read_table
+
+TRAINING = """key,x,code,flag,when,y
+001,1.5,01,TRUE,31/01/2020,a
+002,-200,02,FALSE,03/02/2020,b
+"""
+
+
+@pytest.fixture
+def data(read):
+    return read(TRAINING, id="key", categorical="code", read={"missing": [-200]})
+
+
+def test_one_row_saved_another_way_is_typed_as_in_training(data, write):
+    new = write("When;FLAG;Key;code;x\n03/02/2020;false;002;2;-200,0\n".encode("utf-16"))
+    frame, X, _ = read_like(new, data.schema)
+    np.testing.assert_array_equal(X, data.X[1:])
+    assert list(frame["key"]) == ["002"]
+
+
+@pytest.mark.parametrize("form", ["frame", "xlsx", "parquet"])
+def test_stored_types_match_the_text_they_came_from(data, tmp_path, form):
+    when = pd.to_datetime(["2020-01-31", "2020-02-03"])
+    new = pd.DataFrame({"when": when, "flag": [True, False], "code": [1.0, 2.0], "x": [1.5, -200]})
+    source = new if form == "frame" else tmp_path / f"new.{form}"
+    if form != "frame":
+        (new.to_excel if form == "xlsx" else new.to_parquet)(source, index=False)
+    np.testing.assert_array_equal(read_like(source, data.schema)[1], data.X)
+
+
+def test_every_row_keeps_its_place_and_unknown_levels_are_reported(data, write):
+    _, X, checks = read_like(write("x,code,flag,when,y\n1,03,NA,,\n,,,,\n2,01,,,c\n"), data.schema)
+    np.testing.assert_array_equal(X[:, :3], [[1, -1, np.nan], [np.nan] * 3, [2, 0, np.nan]])
+    assert [c.column for c in checks if c.check == "unknown_levels"] == ["code"]
+
+
+def test_absent_columns_and_stray_words_are_named_together(data, write):
+    with pytest.raises(InputError, match=r"(?s)needs: 'code', 'when'.*'big' in data row 1"):
+        read_like(write("x,flag\nbig,TRUE\n"), data.schema)
+
+
+def test_data_without_a_header_may_lack_its_target(read, write):
+    data = read("a,1,u\nb,2,v\n", target="V1")
+    for content in ("2,v\n", "b,2,v\n", "V3,V2\nv,2\n"):
+        np.testing.assert_array_equal(read_like(write(content), data.schema)[1], [[2, 1]])
+    with pytest.raises(InputError, match="training data had 3"):
+        read_like(write("1,b,2,v\n"), data.schema)
+
+
+def test_a_single_column_keeps_its_decimal_commas(read, write):
+    schema = read("x,y\n1,a\n2,b\n").schema
+    np.testing.assert_array_equal(read_like(write("x\n1,5\n2,5\n"), schema)[1], [[1.5], [2.5]])
+
+
+def test_labels_declared_apart_stay_apart(read, write):
+    data = read("@attribute c {a,A}\n@attribute y {p,q}\n@data\na,p\nA,q\n")
+    np.testing.assert_array_equal(read_like(write("c\na\nA\na\n"), data.schema)[1], [[1], [0], [1]])
+
+
+def test_read_table_keeps_chosen_columns_as_text(write):
+    path = write("actual,p\n01,0.5\nNA,0.25\n")
+    assert read_table(path)[0]["actual"][0] == 1
+    chosen = read_table(path, as_text=["Actual"])[0]
+    assert chosen.to_dict("list") == {"actual": ["01", "NA"], "p": [0.5, 0.25]}
+    assert list(read_table(path, as_text=True)[0]["p"]) == ["0.5", "0.25"]
