@@ -8,7 +8,7 @@ from foldwise.checks.evidence import Evidence, Finding
 from foldwise.checks.wording import GROUP, counted
 from foldwise.domain import Floats, Ints, Partition
 
-_SHARE_THAT_MATTERS = 0.005
+_SHARE_THAT_MATTERS = 0.01
 _TIMES_CHANCE = 2
 # The finaliser of SplitMix64.
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)

@@ -79,7 +79,7 @@ def _unnamed_candidates(evidence: Evidence) -> list[str]:
 def _groups_in(evidence: Evidence, name: str, is_named: bool) -> int:
     """How many groups the column holds, or 0 if it does not look like groups."""
     codes, levels = pd.factorize(evidence.dataset.frame[name])
-    rows = np.flatnonzero(codes >= 0)
+    rows: Ints = np.flatnonzero(codes >= 0)
     fewest = _FEWEST_NAMED_LEVELS if is_named else _FEWEST_LEVELS
     if not fewest <= len(levels) <= len(rows) / _FEWEST_ROWS_PER_LEVEL:
         return 0
@@ -109,6 +109,8 @@ def _features_follow(evidence: Evidence, name: str, codes: Ints, rows: Ints) -> 
     fixed, explained = 0, []
     for feature in others[:_COLUMNS_COMPARED]:
         values, is_label = level_codes(evidence.X[rows, feature]), evidence.is_label[feature]
-        fixed += values.any() and np.array_equal(values, values[one_row_of])
+        fixed += bool(values.any()) and np.array_equal(values, values[one_row_of])
         explained.append(explained_by_levels(codes, values, is_label))
-    return fixed >= 2 or (len(explained) >= 2 and np.median(explained) >= _FEATURES_EXPLAINED)
+    if len(explained) < 2:
+        return False
+    return fixed >= 2 or float(np.median(explained)) >= _FEATURES_EXPLAINED

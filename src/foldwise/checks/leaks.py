@@ -72,7 +72,7 @@ def _suspects(evidence: Evidence) -> Ints:
     else:
         shares = np.bincount(y) / len(y)
         steps, by_chance = np.diff(y[evidence.order], axis=1) != 0, 1 - shares @ shares
-        unavoidable = np.count_nonzero(shares) - 1
+        unavoidable = int(np.count_nonzero(shares)) - 1
     overall = (steps.sum(axis=1) - unavoidable) / steps.shape[1]
     ties = evidence.same_as_previous.sum(axis=1)
     within_ties = (steps * evidence.same_as_previous).sum(axis=1) / np.maximum(ties, 1)

@@ -34,7 +34,7 @@ def _mostly_complete(evidence: Evidence, features: Ints) -> tuple[Ints, np.ndarr
     features = features[np.argsort(-evidence.n_present[features], kind="stable")]
     complete = np.logical_and.accumulate(~np.isnan(evidence.sample[features]), axis=0)
     kept = int((complete.mean(axis=1) >= 0.5).sum())
-    return features[:kept], complete[:kept].all(axis=0)
+    return features[:kept], np.logical_and.reduce(complete[:kept])
 
 
 def _unit_length(values: Floats) -> Floats:

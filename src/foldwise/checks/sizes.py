@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldwise.checks.evidence import Evidence, Finding
-from foldwise.checks.wording import SCHEME, counted, joined
+from foldwise.checks.wording import GROUP, SCHEME, counted, joined
 
 _DOMINANT_SHARE = 0.8
 _FEWEST_TEST_ROWS = 100
 _FEWEST_TEST_GROUPS = 10
+_LEAST_SHARE_TRAINED = 0.25
 _Z_95 = 1.96
 
 
@@ -77,10 +78,25 @@ def small_test_set(evidence: Evidence) -> Iterator[Finding]:
             doubt = f"so an accuracy may be off by {margin:.0f} points either way"
         yield Finding(None, f"The splits test only {counted(n_tested, 'row')}, {doubt}. {remedy}")
     elif evidence.rows.groups is not None:
-        n_groups = np.count_nonzero(np.bincount(evidence.rows.groups[tested]))
+        n_groups = len(np.unique(evidence.rows.groups[tested]))
         if n_groups < _FEWEST_TEST_GROUPS:
             yield Finding(
                 None,
                 f"The splits test only {counted(n_groups, 'group')}, which says little about "
                 f"new groups, however many rows they hold. {remedy}",
             )
+
+
+def small_training_set(evidence: Evidence) -> Iterator[Finding]:
+    """Groups that all begin early leave little past to train on before the last one appears."""
+    if evidence.resampling.scheme != "temporal" or evidence.rows.groups is None:
+        return
+    split = evidence.partitions[0]
+    largest = len(split.train(split.n_folds - 1))
+    if largest < _LEAST_SHARE_TRAINED * evidence.n:
+        yield Finding(
+            None,
+            f"No split trains on more than {largest:,} of the {evidence.n:,} rows, because each "
+            "period tests new groups and nearly all groups begin early. To forecast for known "
+            f"groups, remove {GROUP}; to predict for new ones, set {SCHEME} to kfold.",
+        )

@@ -19,6 +19,7 @@ CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
     "rare_class": sizes.rare_class,
     "imbalance": sizes.imbalance,
     "small_test_set": sizes.small_test_set,
+    "small_training_set": sizes.small_training_set,
     "all_missing": columns.all_missing,
     "constant": columns.constant,
 }

@@ -17,7 +17,7 @@ class Resampling(Section):
     repeats: PositiveInt = 10
     """Repeats of kfold and holdout. The other schemes have no randomness, and one repeat."""
     test_size: float = Field(1 / 3, gt=0, lt=1)
-    """The share of rows that a holdout tests."""
+    """The share of rows that a holdout tests, rounded up to a whole row."""
     stratify: bool = True
     """Keep the class shares, or the target's quantile bins, alike in all folds."""
     folds_per_job: PositiveInt | Literal["auto"] = "auto"

@@ -45,7 +45,8 @@ def _main(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> Partiti
     split = scheme.split(rows, resampling, Chance(seed, Purpose.MAIN, repeat))
     refuse_empty(split)
     # Where another draw could do better, one unlucky repeat must not stop the run.
-    if not scheme.is_random or count_units(rows)[0] == 2:
+    trains_on_one_row = split.n_folds == 1 and len(split.train(0)) == 1
+    if not scheme.is_random or count_units(rows)[0] == 2 or trains_on_one_row:
         refuse_one_class(rows, split)
     return split
 

@@ -1,0 +1,207 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import shared_file
+
+from foldwise.checks import run_checks
+from foldwise.config.dataset import DatasetConfig
+from foldwise.config.designs import MAIN, Design
+from foldwise.config.resampling import Resampling
+from foldwise.read import read_dataset
+from foldwise.split import partition
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def checks_of(path, resampling=None, **config):
+    dataset = read_dataset("data", DatasetConfig(path=str(path), **config))
+    resampling = Resampling(**resampling or {})
+    splits = [partition(dataset.rows, resampling, 0, Design(MAIN, 1), 0)]
+    found = {}
+    for check in run_checks(dataset, resampling, splits):
+        found.setdefault(check.check, {})[check.column] = check.message
+    return found
+
+
+@pytest.fixture
+def check(tmp_path):
+    def run(frame, resampling=None, **config):
+        frame.to_parquet(tmp_path / "data.parquet")
+        return checks_of(tmp_path / "data.parquet", resampling, target="y", **config)
+
+    return run
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def noise(rng, n=300, width=4, classes=None):
+    frame = pd.DataFrame(rng.normal(size=(n, width))).add_prefix("x")
+    return frame.assign(y=rng.choice(list(classes), n) if classes else rng.normal(size=n))
+
+
+@pytest.mark.parametrize(
+    ("file", "config", "name", "column", "words"),
+    [
+        ("winequality-red.csv", {"target": "quality"}, "duplicates", None, "240 duplicate"),
+        ("titanic.csv", {"target": "Survived"}, "id_like", "PassengerId", "891 distinct"),
+        ("hypothyroid.arff", {}, "all_missing", "TBG", "3,772"),
+        ("hypothyroid.arff", {}, "rare_class", "Class", "'secondary_hypothyroid' has 2 rows"),
+        ("hypothyroid.arff", {}, "imbalance", "Class", "92.3%"),
+        (
+            "parkinsons_updrs.data",
+            {"target": "total_UPDRS", "drop": "motor_UPDRS"},
+            "undeclared_group",
+            "subject#",
+            "42 values",
+        ),
+        ("bike-day.csv", {"target": "cnt"}, "leak", "casual, registered", "casual + registered"),
+        ("bike-day.csv", {"target": "cnt"}, "undeclared_time", "dteday", "--time"),
+    ],
+)
+def test_known_traps_are_found(file, config, name, column, words):
+    found = checks_of(shared_file(file), **config)[name]
+    assert list(found) == [column] and words in found[column]
+
+
+@pytest.mark.parametrize("name", ["iris", "diabetes", "sonar", "credit-g", "vote", "autoMpg"])
+def test_sound_data_raises_no_alarm(name):
+    assert set(checks_of(shared_file(f"{name}.arff"))) <= {"duplicates"}
+
+
+@pytest.mark.parametrize("y", [np.arange(100) / 7, np.arange(100) % 2, np.arange(100) < 2])
+def test_wide_noise_raises_no_alarm(check, rng, y):
+    assert set(check(noise(rng, 100, 2000).assign(y=y))) <= {"rare_class", "imbalance"}
+
+
+@pytest.mark.parametrize("n", [300, 9000])
+@pytest.mark.parametrize(
+    ("classes", "leak"),
+    [
+        (None, lambda frame: np.exp(-3 * frame.y)),
+        ("abc", lambda frame: frame.y.map({"a": 9, "b": -9, "c": 0}) + frame.x0),
+        ("ab", lambda frame: frame.y + (frame.x0 > 0).astype(str)),
+        ("ab", lambda frame: frame.x0.where(frame.y == "a")),
+        ("ab", lambda frame: ((frame.y == "a") ^ (frame.index < 2)).astype(int)),
+    ],
+    ids=["monotone", "thresholds", "lookup", "missingness", "nearly a copy"],
+)
+def test_one_column_leaks(check, rng, n, classes, leak):
+    frame = noise(rng, n, classes=classes)
+    assert list(check(frame.assign(z=leak(frame)))["leak"]) == ["z"]
+
+
+def test_a_leak_of_a_very_rare_class_is_found(check, rng):
+    frame = noise(rng, 60_000).assign(y=np.arange(60_000) < 6)
+    assert list(check(frame.assign(z=frame.y * 20 + frame.x0))["leak"]) == ["z"]
+
+
+def test_many_levels_are_no_leak(check, rng):
+    frame = noise(rng, classes="ab").assign(z=[f"z{i}" for i in rng.integers(0, 200, 300)])
+    assert check(frame, categorical="z") == {}
+    assert set(check(pd.concat([frame, frame]), categorical="z")) <= {
+        "duplicates",
+        "undeclared_group",
+    }
+
+
+def test_a_linear_leak_names_just_its_columns(check, rng):
+    frame = noise(rng, width=30)
+    frame["x1"] = frame.x0 + frame.x1 / 20
+    frame["y"] = 2 * frame.x0 - 2 * frame.x1 + frame.x7 / 10 + 5
+    frame.loc[:20, ["x7", "x9"]] = np.nan
+    assert "2 × x0 - 2 × x1 + 0.1 × x7" in check(frame)["leak"]["x0, x1, x7"]
+    assert check(frame.assign(y=frame.y + rng.normal(size=300) / 100)) == {}
+
+
+def test_a_shared_outlier_is_no_leak(check, rng):
+    frame = noise(rng)
+    frame.loc[0, ["x0", "y"]] = frame.loc[1, ["x1", "y"]] = 1e9
+    assert check(frame) == {}
+
+
+@pytest.mark.parametrize(
+    "resampling", [{"folds": 2}, {"scheme": "holdout"}, {"scheme": "temporal"}]
+)
+def test_straddling_duplicates_are_counted(check, rng, tmp_path, resampling):
+    original = rng.integers(0, 200, 300)
+    frame = noise(rng).assign(x1=np.nan).iloc[original].assign(t=np.arange(300))
+    message = check(frame, resampling, time="t")["duplicates"][None]
+    rows = read_dataset(
+        "d", DatasetConfig(path=str(tmp_path / "data.parquet"), target="y", time="t")
+    ).rows
+    splits = partition(rows, Resampling(**resampling), 0, Design(MAIN, 1), 0)
+    seen = sum(
+        np.isin(original[splits.test(f)], original[splits.train(f)]).sum()
+        for f in range(splits.n_folds)
+    )
+    assert f"{300 - len(set(original))} duplicate rows, so {seen} of" in message
+
+
+def test_harmless_duplicates_pass(check, rng):
+    assert check(
+        noise(rng, classes="ab").assign(x0=1.0, x1=2.0, x2=3.0, x3=np.arange(300) % 3)
+    ).keys() == {"constant"}
+    frame = noise(rng).assign(g=np.arange(300))
+    assert check(pd.concat([frame, frame]), group="g") == {}
+
+
+def test_ids_are_told_from_amounts(check, rng):
+    amounts = rng.choice(10**7, 300, replace=False)
+    frame = noise(rng).assign(row=rng.permutation(300), income=amounts, order_id=amounts[::-1])
+    assert list(check(frame)["id_like"]) == ["row", "order_id"]
+
+
+@pytest.mark.parametrize("name", ["patient_id", "v"])
+def test_groups_are_found_by_name_or_by_likeness(check, rng, name):
+    groups = np.repeat(np.arange(30), 10)
+    frame = noise(rng, 30).iloc[groups].reset_index(drop=True) + noise(rng) / 2
+    assert list(check(frame.assign(**{name: groups}))["undeclared_group"]) == [name]
+    assert check(frame.assign(**{name: groups}), group=name) == {}
+
+
+def test_an_attribute_of_declared_groups_is_no_leak(check, rng):
+    groups = np.repeat(np.arange(30), 10)
+    frame = noise(rng).assign(g=groups, height=rng.normal(size=30)[groups], y=groups % 2)
+    assert check(frame, group="g") == {}
+
+
+def test_the_sample_is_confirmed_on_all_rows(check, rng):
+    frame = noise(rng, 50_000).assign(flat=1.0, empty=np.nan)
+    frame.loc[49_999, ["flat", "empty"]] = 2.0
+    assert check(frame) == {}
+
+
+def test_many_like_findings_make_one_line(check, rng):
+    [message] = check(noise(rng).assign(**{f"c{i}": 1.0 for i in range(40)}))["constant"].values()
+    assert message.endswith("'c5' and 34 more.")
+
+
+def test_time_checks(check, rng):
+    frame = noise(rng).assign(t=pd.date_range("2020-01-01", periods=300))
+    assert list(check(frame)) == ["undeclared_time"]
+    assert list(check(frame, time="t")) == ["time_ignored"]
+    assert check(frame, {"scheme": "temporal"}, time="t") == {}
+    panel = frame.assign(g=np.arange(300) % 30)
+    assert list(check(panel, {"scheme": "temporal"}, time="t", group="g")) == ["small_training_set"]
+
+
+def test_small_test_sets(check, rng):
+    frame = noise(rng, 150, classes="ab")
+    assert "only 50 rows" in check(frame, {"scheme": "holdout"})["small_test_set"][None]
+    assert check(frame) == {}
+    found = check(frame.assign(g=np.arange(150) % 4), {"scheme": "loo"}, group="g")
+    assert "only 4 groups" in found["small_test_set"][None]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_odd_small_tables_never_fail(check, seed):
+    rng = np.random.default_rng(seed)
+    n = rng.choice([3, 5, 30])
+    pools = [[0.0, 1.0], [np.nan, 2.0], [np.nan], [1e300, -1e300, 1e-300], ["a", "b"], range(99)]
+    frame = pd.DataFrame({f"x{i}": rng.choice(pools[rng.integers(6)], n) for i in range(3)})
+    task = ["classification", "regression"][seed % 2]
+    frame = frame.assign(y=np.arange(n) % 3, z=np.arange(n) % 2)
+    assert "small_test_set" in check(frame, {"folds": 3}, task=task)
