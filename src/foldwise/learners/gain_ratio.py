@@ -11,42 +11,45 @@ from foldwise.learners.readable import threshold_between
 
 _NOISE = 1e-9
 _MOST_ROWS_ASKED_OF_A_SIDE = 25
+_MANY_LEVELS = 20
 
 
-def best_test(
-    columns: Floats,
-    is_category: NDArray[np.bool_],
-    rows: Ints,
-    y: Ints,
-    weight: Floats,
-    n_classes: int,
-    min_leaf: int,
-) -> tuple[int, float] | None:
-    """The column and threshold (NaN for a category) with the best gain ratio, if any gains.
+class SplitSearch:
+    def __init__(
+        self, columns: Floats, is_category: NDArray[np.bool_], n_classes: int, min_leaf: int
+    ) -> None:
+        self._columns, self._is_category = columns, is_category
+        self._n_classes, self._min_leaf = n_classes, min_leaf
+        self._numbers, self._categories = np.flatnonzero(~is_category), np.flatnonzero(is_category)
+        n_levels = [np.isfinite(np.unique(columns[column])).sum() for column in self._categories]
+        self._has_many_levels = np.array(n_levels) > _MANY_LEVELS
 
-    `y` and `weight` belong to `rows`. Only tests of at least average gain compete, since a
-    lopsided test can have a high ratio with next to no gain.
-    """
-    gain, split_information = np.zeros((2, len(columns)))
-    around = np.full((len(columns), 2), np.nan)
-    numbers, categories = np.flatnonzero(~is_category), np.flatnonzero(is_category)
-    for block in column_blocks(len(rows), len(numbers)):
-        chosen = numbers[block]
-        gain[chosen], split_information[chosen], around[chosen] = _cut_numbers(
-            columns[chosen[:, None], rows], y, weight, n_classes, min_leaf
-        )
-    for block in column_blocks(len(rows), len(categories)):
-        chosen = categories[block]
-        gain[chosen], split_information[chosen] = _split_categories(
-            columns[chosen[:, None], rows], y, weight, n_classes, min_leaf
-        )
-    noise = _NOISE * weight.sum()
-    if gain.max() <= noise:
-        return None
-    average = gain[gain > -np.inf].mean()
-    rivals = np.flatnonzero((gain > noise) & (gain >= average - noise))
-    column = int(rivals[_first_best(gain[rivals] / split_information[rivals], _NOISE)])
-    return column, math.nan if is_category[column] else threshold_between(*around[column])
+    def best(self, rows: Ints, y: Ints, weight: Floats) -> tuple[int, float] | None:
+        """The column and threshold (NaN for a category) with the best gain ratio, if any gains.
+
+        `y` and `weight` belong to `rows`. Only tests of at least average gain compete, since a
+        lopsided test can have a high ratio with next to no gain.
+        """
+        columns, node = self._columns, (y, weight, self._n_classes, self._min_leaf)
+        gain, split_information = np.zeros((2, len(columns)))
+        around = np.full((len(columns), 2), np.nan)
+        for block in column_blocks(len(rows), len(self._numbers)):
+            chosen = self._numbers[block]
+            gain[chosen], split_information[chosen], around[chosen] = _cut_numbers(
+                columns[chosen[:, None], rows], *node
+            )
+        for block in column_blocks(len(rows), len(self._categories)):
+            chosen = self._categories[block]
+            gain[chosen], split_information[chosen] = _split_categories(
+                columns[chosen[:, None], rows], self._has_many_levels[block], *node
+            )
+        noise = _NOISE * weight.sum()
+        if gain.max() <= noise:
+            return None
+        average = gain[gain > -np.inf].mean()
+        rivals = np.flatnonzero((gain > noise) & (gain >= average - noise))
+        column = int(rivals[_first_best(gain[rivals] / split_information[rivals], _NOISE)])
+        return column, math.nan if self._is_category[column] else threshold_between(*around[column])
 
 
 def _cut_numbers(
@@ -98,7 +101,12 @@ def _class_changes(labels: Ints, weights: Floats) -> Floats:
 
 
 def _split_categories(
-    codes: Floats, y: Ints, weight: Floats, n_classes: int, min_leaf: int
+    codes: Floats,
+    has_many_levels: NDArray[np.bool_],
+    y: Ints,
+    weight: Floats,
+    n_classes: int,
+    min_leaf: int,
 ) -> tuple[Floats, Floats]:
     """Per column: the gain of a branch per level (-inf if not allowed), and its information."""
     n_columns = len(codes)
@@ -118,11 +126,16 @@ def _split_categories(
     known = np.zeros((n_columns, n_classes))
     np.add.at(known, column, table)
     gain = _information(known) - per_column(_information(table))
+    # Many levels gain by chance alone. Such a test would win, be pruned, and leave nothing below,
+    # so it pays a nat for each class share that it fits, as in Akaike's criterion.
+    fitted = (per_column(present >= n_columns) - 1) * (np.count_nonzero(known, axis=1) - 1)
+    gain -= has_many_levels * fitted
+    gain[has_many_levels & (gain <= 0)] = -np.inf
     gain[per_column(table.sum(axis=1) >= min_leaf - _NOISE) < 2] = -np.inf
     return gain, split_information
 
 
-def _information(counts: Floats) -> Floats:
+def _information(counts: NDArray) -> Floats:
     return _x_log_x(counts.sum(axis=1)) - _x_log_x(counts).sum(axis=1)
 
 

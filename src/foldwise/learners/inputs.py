@@ -77,6 +77,8 @@ def training_matrix(estimator: Any, X: Any) -> Floats:
             validate_data(estimator, given, skip_check_array=True)
     if features is None:
         features = [Feature(f"x{column}") for column in range(X.shape[1])]
+    elif not isinstance(features, Sequence) or not all(isinstance(f, Feature) for f in features):
+        raise InputError("`features` describes an encoded matrix. Give one Feature per column.")
     if len(features) != X.shape[1]:
         raise InputError(
             f"`features` describes {len(features)} columns, but X has {X.shape[1]}. "
@@ -126,8 +128,8 @@ def _target(y: Any, n_rows: int) -> NDArray:
         y = column_or_1d(y, warn=True)
     if len(y) != n_rows:
         raise InputError(f"X has {n_rows} rows and y has {len(y)}. Give one target per row.")
-    if pd.isna(y).any():
-        raise InputError("The target y contains NaN or missing values. Leave those rows out.")
+    if pd.isna(y).any() or (y.dtype.kind == "f" and np.isinf(y).any()):
+        raise InputError("The target y has infinite or missing values. Leave those rows out.")
     return y
 
 

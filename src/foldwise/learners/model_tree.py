@@ -49,8 +49,8 @@ class ModelTree(NativeMixin, RegressorMixin, BaseEstimator):
         require_count("smoothing", self.smoothing, at_least=0)
         X, y = regression_inputs(self, X, y)
         columns = known_values(X, self.features_)
-        self.has_missing_ = np.isnan(columns).any(axis=1)
-        self.means_ = np.array([np.nansum(c) / max((~np.isnan(c)).sum(), 1) for c in columns])
+        self.n_missing_ = np.isnan(columns).sum(axis=1)
+        self.means_ = np.nansum(columns, axis=1) / np.maximum(len(y) - self.n_missing_, 1)
         self.level_ranks_ = [
             None if feature.levels is None else _level_ranks(column, y, len(feature.levels))
             for column, feature in zip(columns, self.features_, strict=True)
@@ -110,7 +110,7 @@ class ModelTree(NativeMixin, RegressorMixin, BaseEstimator):
         filled = [
             f"A missing {self.features_[column].name} counts as {self.means_[column]:.6g}."
             for column in sorted(used)
-            if self.has_missing_[column] and self.level_ranks_[column] is None
+            if self.n_missing_[column] and self.level_ranks_[column] is None
         ]
         return "\n".join([*lines, "", *filled]).rstrip("\n")
 
@@ -152,7 +152,8 @@ class ModelTree(NativeMixin, RegressorMixin, BaseEstimator):
             return f"{feature.name} {'>' if above else '<='} {number_text(threshold)}"
         # List the side that the pooled levels are not on: the text then holds for any value.
         is_above = ranks > threshold
-        listed = [level_text(feature, code) for code in np.flatnonzero(is_above != is_above[-1])]
+        codes = np.flatnonzero(is_above != is_above[-1]).tolist()
+        listed = [level_text(feature, code) for code in codes]
         return (
             f"{feature.name} {'not in' if is_above[-1] == above else 'in'} {{{', '.join(listed)}}}"
         )

@@ -101,7 +101,7 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
         counts = np.zeros(sizes.sum() * n_classes)
         for rows in _blocks(len(X), len(columns), cells=max(_BLOCK_CELLS, counts.size)):
             cells = self._slots(X[rows]) * n_classes + y[rows, None]
-            counts += np.bincount(cells.ravel(), minlength=counts.size)
+            counts += np.bincount(cells.ravel(order="K"), minlength=counts.size)
         table = counts.reshape(-1, n_classes)
         table[starts] = 0
         seen = table.any(axis=1)
@@ -112,10 +112,10 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
 
     def _slots(self, block: Floats) -> Ints:
         """Each category value's position in `level_log_prob_`."""
-        codes = np.fmax(block[:, self.category_columns_], -1)
-        codes[codes >= self.n_levels_] = -1
-        sizes = self.n_levels_ + 1
-        return codes.astype(np.intp) + (np.cumsum(sizes) - self.n_levels_)
+        codes = block[:, self.category_columns_]
+        codes[~((codes >= 0) & (codes < self.n_levels_))] = -1
+        codes += np.cumsum(self.n_levels_ + 1) - self.n_levels_
+        return codes.astype(np.intp)
 
     def _log_joint(self, X: Any) -> Floats:
         X = prediction_inputs(self, X)
@@ -124,14 +124,16 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
         for rows in _blocks(*X.shape):
             numbers, slots = X[rows][:, self.number_columns_], self._slots(X[rows])
             missing = np.isnan(numbers)
+            is_complete = not missing.any()
             for label in range(len(self.classes_)):
-                terms = numbers - self.theta_[label]
-                terms *= terms
-                terms *= precision[label]
-                terms += log_variance[label]
-                terms[missing] = 0
-                levels = self.level_log_prob_[label][slots]
-                joint[rows, label] = levels.sum(axis=1) - terms.sum(axis=1) / 2
+                gaps = numbers - self.theta_[label]
+                spread = log_variance[label].sum()
+                if not is_complete:
+                    gaps[missing] = 0
+                    spread = np.einsum("ij,j->i", ~missing, log_variance[label])
+                distance = np.einsum("ij,ij,j->i", gaps, gaps, precision[label])
+                levels = self.level_log_prob_[label].take(slots).sum(axis=1)
+                joint[rows, label] = levels - (distance + spread) / 2
         joint += np.log(self.class_prior_)
         return joint
 

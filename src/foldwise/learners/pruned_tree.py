@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from foldwise.domain import Feature, Floats, Ints
 from foldwise.learners.columns import known_values
-from foldwise.learners.gain_ratio import best_test
+from foldwise.learners.gain_ratio import SplitSearch
 from foldwise.learners.inputs import (
     NativeMixin,
     categorical_mask,
@@ -95,7 +95,7 @@ class PrunedTree(NativeMixin, ClassifierMixin, BaseEstimator):
         X = prediction_inputs(self, X)
         shares = np.zeros((len(X), len(self.classes_)))
         sizes = self.counts_.sum(axis=1)
-        pending = [(0, np.arange(len(X)), np.ones(len(X)))]
+        pending: list[tuple[int, Ints, Floats]] = [(0, np.arange(len(X)), np.ones(len(X)))]
         while pending:
             node, rows, weight = pending.pop()
             if not self.n_children_[node]:
@@ -132,15 +132,16 @@ class PrunedTree(NativeMixin, ClassifierMixin, BaseEstimator):
 
     def _grow(self, columns: Floats, y: Ints) -> list[_Node]:
         """The unpruned tree, with each parent before its children."""
-        n_classes, is_category = len(self.classes_), categorical_mask(self.features_)
+        n_classes = len(self.classes_)
+        search = SplitSearch(columns, categorical_mask(self.features_), n_classes, self.min_leaf)
         nodes = [_Node(np.bincount(y).astype(np.float64))]
-        pending = [(nodes[0], np.arange(len(y)), np.ones(len(y)))]
+        pending: list[tuple[_Node, Ints, Floats]] = [(nodes[0], np.arange(len(y)), np.ones(len(y)))]
         while pending:
             node, rows, weight = pending.pop()
             size = node.counts.sum()
             if size < 2 * self.min_leaf - 1e-9 or size - node.counts.max() < 1e-9:
                 continue
-            test = best_test(columns, is_category, rows, y[rows], weight, n_classes, self.min_leaf)
+            test = search.best(rows, y[rows], weight)
             if test is None:
                 continue
             node.column, node.threshold = test
@@ -155,7 +156,8 @@ class PrunedTree(NativeMixin, ClassifierMixin, BaseEstimator):
             parts = _distribute(rows, weight, position, missing & ~whole, sizes / sizes.sum())
             for branch, (part, part_weight) in zip(branches, parts, strict=True):
                 node.children.append(len(nodes))
-                nodes.append(_Node(np.bincount(y[part], part_weight, n_classes), branch))
+                counts = np.bincount(y[part], part_weight, n_classes).astype(np.float64)
+                nodes.append(_Node(counts, branch))
                 pending.append((nodes[-1], part, part_weight))
         return nodes
 

@@ -32,7 +32,7 @@ class RuleSet:
         self._min_covered, self._random = min_covered, random
         self._n_positive = int(positive[rows].sum())
         self._members: list[_Member] = []
-        self._times_covered = np.zeros(len(positive), dtype=np.int32)
+        self._times_covered: Ints = np.zeros(len(positive), dtype=np.int32)
 
     def learn(self, optimizations: int) -> list[Rule]:
         self._cover_the_rest()
@@ -94,7 +94,7 @@ class RuleSet:
         kept = []
         for member in reversed(members):
             own = member.rows[times_covered[member.rows] == 1]
-            without = hits - np.count_nonzero(self._positive[own]), size - len(own)
+            without = hits - int(np.count_nonzero(self._positive[own])), size - len(own)
             if self._exception_bits(*without) < self._exception_bits(hits, size) + member.bits:
                 hits, size = without
                 times_covered[member.rows] -= 1
@@ -131,7 +131,7 @@ class RuleSet:
         size = len(rule)
         choices = max(self._search.n_conditions, size)
         # Halved, because many conditions say nearly the same.
-        bits = (math.log2(size) + _subset_bits(choices, size, size)) / 2
+        bits = (math.log2(size) + _subset_bits(choices, size)) / 2
         return _Member(rule, covered(rule, self._search.columns, self._rows), bits)
 
     def _uncovered(self) -> Ints:
@@ -145,17 +145,11 @@ class RuleSet:
         return sum(member.bits for member in members) + self._exception_bits(hits, size)
 
     def _exception_bits(self, hits: int, size: int) -> float:
-        """The cost of naming the errors, expecting half of them on each side (Quinlan, 1995)."""
-        sides = [(size, size - hits), (len(self._rows) - size, self._n_positive - hits)]
-        (smaller, few), (larger, many) = sorted(sides)
-        return _subset_bits(larger, many, (few + many) / 2) + _subset_bits(smaller, few, few)
+        """The cost of naming the errors among the covered rows, and among the others."""
+        missed = self._n_positive - hits
+        return _subset_bits(size, size - hits) + _subset_bits(len(self._rows) - size, missed)
 
 
-def _subset_bits(size: int, chosen: int, expected: float) -> float:
-    """The bits that name `chosen` of `size` things to someone who expects `expected` of them."""
-    bits = 0.0
-    if chosen:
-        bits -= chosen * math.log2(expected / size)
-    if chosen < size:
-        bits -= (size - chosen) * math.log2(1 - expected / size)
-    return bits
+def _subset_bits(size: int, chosen: int) -> float:
+    """The bits that name `chosen` of `size` things."""
+    return sum(part * math.log2(size / part) for part in (chosen, size - chosen) if part)
