@@ -116,6 +116,11 @@ def test_a_linear_leak_names_just_its_columns(check, rng):
     assert check(frame.assign(y=frame.y + rng.normal(size=300) / 100)) == {}
 
 
+def test_sparse_columns_do_not_add_up_to_a_sparse_target_by_luck(check, rng):
+    frame = (noise(rng, 20, 500) > 1.3).astype(float).assign(y=[3.7, 0.2] + [0.0] * 18)
+    assert "leak" not in check(frame, task="regression")
+
+
 def test_a_shared_outlier_is_no_leak(check, rng):
     frame = noise(rng)
     frame.loc[0, ["x0", "y"]] = frame.loc[1, ["x1", "y"]] = 1e9

@@ -1,9 +1,13 @@
 """How closely one column determines another."""
 
+import math
+
 import numpy as np
 
 from foldwise.checks.evidence import level_codes
 from foldwise.domain import Floats, Ints
+
+_NATS_BEYOND_LUCK = 10
 
 
 def ranks(values: Floats) -> Floats:
@@ -52,7 +56,13 @@ def errors_of_thresholds(values: Floats, y: Ints) -> int:
     return len(values) - right - int(best[-1])
 
 
-def information(values: np.ndarray) -> float:
-    """Rows times entropy, in nats: about minus the log of the chance to match them by luck."""
+def beyond_luck(values: np.ndarray, width: int, terms: int = 1) -> bool:
+    """Whether values vary too much for `terms` out of `width` columns to match them by luck.
+
+    Rows times entropy is about minus the log of the chance of one such match.
+    """
     counts = np.unique(values, return_counts=True)[1]
-    return float(counts @ np.log(len(values) / counts))
+    nats = counts @ np.log(len(values) / counts)
+    # Each fitted weight beyond the first can match one more row.
+    spent = terms * math.log(width) + (terms - 1) * math.log(max(len(values), 1))
+    return bool(nats >= spent + _NATS_BEYOND_LUCK)

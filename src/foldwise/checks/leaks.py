@@ -1,14 +1,13 @@
 """Columns that give the target away."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from foldwise.checks.association import (
+    beyond_luck,
     errors_of_thresholds,
     explained_by_levels,
-    information,
     ranks,
 )
 from foldwise.checks.evidence import Evidence, Finding, level_codes
@@ -19,7 +18,6 @@ from foldwise.domain import Floats, Ints
 _MOST_SUSPECTS = 20
 _SUSPECT_ROUGHNESS = 0.25
 _FEWEST_TIED_PAIRS = 20
-_NATS_BEYOND_LUCK = 10
 _FEWEST_ROWS_PER_LEVEL = 5
 _FEWEST_LEVELS_OF_GROUP = 10
 _MOST_CLASSES_TO_CUT = 50
@@ -89,13 +87,13 @@ def _giveaway(evidence: Evidence, feature: int) -> str | None:
         levels = level_codes(groups * (codes.max() + 1.0) + codes)
         once = np.unique(levels * len(y) + level_codes(y), return_index=True)[1]
         values, y, codes = values[once], y[once], codes[once]
-    needed = math.log(evidence.X.shape[1]) + _NATS_BEYOND_LUCK
-    if information(y) < needed:
+    width = evidence.X.shape[1]
+    if not beyond_luck(y, width):
         return None
     are_classes = evidence.rows.classes is not None
     how = None
     if not evidence.is_label[feature]:
-        how = _by_thresholds(values, y) if are_classes else _by_order(values, y, needed)
+        how = _by_thresholds(values, y) if are_classes else _by_order(values, y, width)
     return how or _by_lookup(codes, y, are_classes)
 
 
@@ -109,10 +107,10 @@ def _by_thresholds(values: Floats, y: Ints) -> str | None:
     return f"cuts on it alone get {len(y) - errors:,} of {len(y):,} rows right"
 
 
-def _by_order(values: Floats, y: Floats, needed: float) -> str | None:
+def _by_order(values: Floats, y: Floats, width: int) -> str | None:
     present = ~np.isnan(values)
     values, y = values[present], y[present]
-    if present.mean() < 0.5 or min(information(values), information(y)) < needed:
+    if present.mean() < 0.5 or not (beyond_luck(values, width) and beyond_luck(y, width)):
         return None
     correlation = np.corrcoef(ranks(values), ranks(y))[0, 1]
     if abs(correlation) < _RANK_CORRELATION:

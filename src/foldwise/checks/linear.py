@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from foldwise.checks.association import beyond_luck
 from foldwise.checks.evidence import Evidence
 from foldwise.domain import Floats, Ints
 
@@ -25,6 +26,8 @@ def exact_combination(evidence: Evidence, without: Collection[str]) -> dict[str,
     y = _unit_length(evidence.rows.y[evidence.sampled][complete])
     chosen = _prune(columns, y, _select_forward(columns, y))
     if not 2 <= len(chosen) <= _MOST_TERMS:
+        return {}
+    if not beyond_luck(y, len(features), len(chosen)):
         return {}
     return _confirm(evidence, np.sort(features[chosen]))
 
