@@ -226,7 +226,34 @@ STEPS: dict[str, Entry] = {
     ),
 }
 
-TRUSTED_TYPES: tuple[str, ...] = ()
+_DISTANCES = (
+    *("BrayCurtis", "Canberra", "Chebyshev", "Dice", "Euclidean", "Hamming", "Haversine"),
+    *("Jaccard", "Mahalanobis", "Manhattan", "Minkowski", "SEuclidean"),
+)
+# What skops must be told to trust for any built-in model. Names are added and never removed.
+TRUSTED_TYPES: tuple[str, ...] = (
+    "foldwise.domain.Feature",
+    "foldwise.fit.fitted.FittedModel",
+    "foldwise.fit.fitted.KeptColumns",
+    "foldwise.fit.fitted.NamedColumns",
+    "foldwise.fit.fitted.ScaledNumbers",
+    "foldwise.learners.lvq.LVQ",
+    "foldwise.learners.model_tree.ModelTree",
+    "foldwise.learners.naive_bayes.NaiveBayes",
+    "foldwise.learners.one_rule.OneRule",
+    "foldwise.learners.pruned_tree.PrunedTree",
+    "foldwise.learners.ripper.Ripper",
+    "foldwise.steps.encoding.Encoder",
+    "foldwise.steps.networks.Autoencoder",
+    "foldwise.steps.networks.NeuralFeatures",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    *(f"sklearn.metrics._dist_metrics.{name}Distance64" for name in _DISTANCES),
+    "sklearn.neighbors._ball_tree.BallTree",
+    "sklearn.neighbors._kd_tree.KDTree",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.tree._tree.Tree",
+)
 
 INNER_FOLDS = 3
 CALIBRATION_FOLDS = 5

@@ -126,7 +126,7 @@ def _learner_faults(model: ModelConfig, key: str) -> Iterator[str]:
         elif not is_builtin(model):
             learner = new_learner(model, str(tasks[0]), 0)
             if not (hasattr(learner, "fit") and hasattr(learner, "predict")):
-                yield f"{model.learner} is no learner: it needs `fit` and `predict`. ({key}.learner)"
+                yield f"{model.learner} needs `fit` and `predict` methods. ({key}.learner)"
     except Exception as error:  # a user's constructor may raise anything
         yield f"{model.learner} cannot be made: {_told(error)} ({key}.params)"
 

@@ -48,4 +48,4 @@ class InnerScorer:
         if metric.needs == "probabilities" and kind != "prob":
             return np.nan
         value = score_split(self.metric, y, predicted, scores, setting.n_classes, setting.positive)
-        return value if metric.higher_is_better else -value
+        return float(metric.merit(value))

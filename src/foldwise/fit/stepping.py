@@ -88,12 +88,12 @@ class _Stage:
         if not training.is_encoded:
             names = list(training.transforms[-1].get_feature_names_out())
         keys = training.row_keys
-        if self.name in STEPS:
-            step, made = self._once(X, lambda: (step, step.fit_transform(X, y)))
-        elif hasattr(step, "fit_resample"):
+        if hasattr(step, "fit_resample"):
             (made, y), step, keys = self._once(X, lambda: step.fit_resample(X, y)), None, None
         else:
             step, made = self._once(X, lambda: (step, _fit_transform(step, X, y)))
+        if self.name not in STEPS:
+            seed_globals(self.setting.seed)  # the same state, whether it was fitted or found
         made = np.asarray(dense(made), dtype=np.float64)
         if made.ndim != 2 or len(made) != len(y) or not made.size:
             raise ValueError(

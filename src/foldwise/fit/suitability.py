@@ -32,7 +32,7 @@ def reasons_against(model: ModelConfig, classes: tuple[str, ...] | None) -> Iter
     if model.threshold is not None and len(classes or ()) != 2:
         found = f"there are {len(classes)}" if classes else "this is regression"
         yield f"`threshold` is for two classes, and {found}."
-    yield from _metric_reasons(model, task)
+    yield from _metric_reasons(model, task, classes)
     if not model.candidates:
         yield from _learner_reasons(model, task, classes)
         return
@@ -56,7 +56,7 @@ def variants(model: ModelConfig) -> dict[str, ModelConfig]:
     }
 
 
-def metric_reason(metric: str, kind: str | None, learner: str) -> str | None:
+def _lack(metric: str, kind: str | None, learner: str) -> str | None:
     """Why a learner with this kind of scores cannot be judged by the metric."""
     from foldwise.score import METRICS
 
@@ -68,13 +68,17 @@ def metric_reason(metric: str, kind: str | None, learner: str) -> str | None:
     return None
 
 
-def _metric_reasons(model: ModelConfig, task: str) -> Iterator[str]:
+def _metric_reasons(
+    model: ModelConfig, task: str, classes: tuple[str, ...] | None
+) -> Iterator[str]:
     if used := metrics_used(model):
         from foldwise.score import METRICS
 
         for key, metric in used.items():
             if task not in METRICS[metric].tasks:
                 yield f"The metric {metric} (`{key}`) does not suit {task}."
+            elif METRICS[metric].two_classes_only and len(classes or ()) != 2:
+                yield f"The metric {metric} (`{key}`) is for two classes."
 
 
 def _learner_reasons(
@@ -102,7 +106,7 @@ def _learner_reasons(
         )
     for key, metric in metrics_used(model).items():
         is_calibrated = model.calibrate and key == "tune.metric"
-        if reason := metric_reason(metric, "prob" if is_calibrated else kind, model.learner):
+        if reason := _lack(metric, "prob" if is_calibrated else kind, model.learner):
             yield reason
 
 

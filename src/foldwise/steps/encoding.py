@@ -153,4 +153,4 @@ def _blocks(X: Floats, rows: Ints) -> Iterator[tuple[slice, Floats]]:
     size = max(64, _BLOCK_CELLS // X.shape[1])
     for start in range(0, len(rows), size):
         part = slice(start, start + size)
-        yield part, X.take(rows[part], axis=0)
+        yield part, X[rows[part]]

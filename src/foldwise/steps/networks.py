@@ -64,7 +64,7 @@ class _HiddenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _train(self, kind: Any, X: Floats, target: Any) -> Self:
         network = kind(
-            (self.n_components,),
+            hidden_layer_sizes=(self.n_components,),
             activation=self.activation,
             alpha=self.alpha,
             learning_rate_init=self.learning_rate_init,

@@ -1,0 +1,94 @@
+"""One contract for every learner and step."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import skops.io
+from fit.problems import SEED, TEST, TRAIN, mixed, with_target
+from sklearn.base import clone
+
+from foldwise import fit
+from foldwise.config.model import ModelConfig
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+PARAMS = {
+    "mlp": {"max_iter": 30, "learning_rate_init": 0.05},
+    "forest": {"n_estimators": 5},
+    "boosting": {"max_iter": 8},
+    "select": {"models": {"a": {"learner": "linear"}, "b": {"learner": "baseline"}}},
+    "autoencoder": {"max_iter": 20},
+    "neural_features": {"max_iter": 20},
+    "wrapper": {"k": 1, "folds": 2},
+    "random_projection": {"n_components": 7},
+}
+MODELS = (
+    {name: {"learner": name, "params": PARAMS.get(name, {})} for name in fit.LEARNERS}
+    | {name: {"learner": "linear", "steps": [{name: PARAMS.get(name)}]} for name in fit.STEPS}
+    | {
+        "sigmoid": {"learner": "svm", "calibrate": "sigmoid"},
+        "isotonic": {"learner": "naive_bayes", "calibrate": "isotonic"},
+        "threshold": {"learner": "linear", "threshold": {"metric": "f1"}},
+        "tuned": {"learner": "knn", "tune": {"grid": {"algorithm": ["ball_tree"]}}},
+        "chain": {"learner": "pruned_tree", "steps": ["minmax", "wilson", "cfs", "pca", "minmax"]},
+    }
+)
+CASES = [
+    pytest.param(model, n_classes, id=f"{name}-{n_classes}")
+    for name, settings in MODELS.items()
+    for n_classes in (0, 2, 3)
+    if not fit.unsuited(model := ModelConfig(**settings), mixed(n_classes).rows)
+]
+
+
+def test_every_model_has_a_case():
+    assert {case.id.rpartition("-")[0] for case in CASES} == set(MODELS)
+
+
+@pytest.mark.parametrize(("model", "n_classes"), CASES)
+def test_clone_fit_predict_save_and_load(model, n_classes):
+    fit.check_model("model", model)
+    problem = mixed(n_classes)
+    X, y = problem.X, problem.rows.y
+    split = fit.fit_split(model, problem, TRAIN, TEST, 0, 0)
+    again = clone(fit.build_model(model, problem, SEED)).fit(X[TRAIN], y[TRAIN])
+    np.testing.assert_array_equal(again.predict(X[TEST]), split.predicted)
+    assert all(isinstance(part, str) for choice in split.choices for part in choice)
+    if n_classes:
+        assert split.scores.shape == (len(TEST), n_classes)
+    if model.learner != "baseline":
+        blind = fit.fit_split(ModelConfig(learner="baseline"), problem, TRAIN, TEST, 0, 0)
+        assert np.abs(split.predicted - y[TEST]).sum() < np.abs(blind.predicted - y[TEST]).sum()
+
+    final = fit.fit_final(model, problem)
+    loaded = skops.io.loads(skops.io.dumps(final), trusted=list(fit.TRUSTED_TYPES))
+    new = np.vstack([X, [-1, np.nan, np.nan, -1, 1e6]])
+    np.testing.assert_equal(*(fit.predict_with(m, new, n_classes or None) for m in (final, loaded)))
+    assert fit.choices_of(loaded) == fit.choices_of(final)
+    assert fit.describe(loaded, problem.rows.classes) == fit.describe(final, problem.rows.classes)
+
+
+@pytest.mark.parametrize("model", [case.values[0] for case in CASES if case.values[1] == 2])
+def test_training_rows_of_one_class_predict_that_class(model):
+    usual = fit.fit_split(model, mixed(), TRAIN, TEST, 0, 0)
+    split = fit.fit_split(model, with_target(mixed(), [1] * 90 + [0] * 30), TRAIN, TEST, 0, 0)
+    assert set(split.predicted) == set(split.scores.argmax(axis=1)) == {1}
+    assert split.score_kind == usual.score_kind
+
+
+def test_the_catalog_loads_nothing_heavy():
+    code = (
+        "import sys; from foldwise.fit import LEARNERS, cost_of, modules_for;"
+        "print({'numpy', 'pandas', 'sklearn'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_modules_and_cost_follow_the_model():
+    select = ModelConfig(**MODELS["select"], steps=["cfs", "mine.Step"])
+    modules = set(fit.modules_for(select))
+    assert modules > {"sklearn.linear_model", "foldwise.steps.cfs", "foldwise.fit.search"}
+    assert "mine" not in modules
+    assert fit.cost_of(ModelConfig(**MODELS["tuned"])) > fit.cost_of(ModelConfig(learner="knn"))
