@@ -1,0 +1,139 @@
+"""What one model's predictions say about one metric."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldwise.domain import Floats
+from foldwise.score.layout import Layout
+from foldwise.score.metrics import METRICS, Metric
+from foldwise.score.ranking import placements
+from foldwise.score.sample import defined_mean, ratio
+from foldwise.score.subsets import Blocks
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """NaN stands for undefined. Either `replicates` is set, or `terms` and `pseudo_values` are."""
+
+    estimate: float
+    pooled: bool
+    scores: Floats  # per split
+    per_repeat: Floats
+    terms: Floats | None = None  # per split: its score, or its repeat's pooled value
+    pseudo_values: Floats | None = None  # per split: the jackknife's where pooled, else its score
+    replicates: Floats | None = None  # per bootstrap resample
+    n_units: int = 0  # the rows or groups that were resampled
+    counts: tuple[int, int] | None = None  # a proportion's successes and trials in one repeat
+    placements: Floats | None = None  # per test row, for DeLong's test
+    halves: Floats | None = None  # the estimate within each half of each halving
+    five_by_two: Floats | None = None  # the ten scores
+    note: str | None = None
+
+    def mirrored(self) -> "Evidence":
+        """The same evidence on the other side of 1."""
+        names = ("estimate", "per_repeat", "terms", "pseudo_values", "replicates", "halves")
+        values = {name: getattr(self, name) for name in (*names, "five_by_two")}
+        return replace(self, **{name: 2 - v for name, v in values.items() if v is not None})
+
+
+def gather(name: str, layout: Layout, as_one_test_set: bool) -> Evidence:
+    metric = METRICS[name]
+    if metric.needs == "scores" and layout.repeats.count == 1 and _no_split_is_mixed(layout):
+        as_one_test_set = True  # as where each left-out group has one class
+    pooled = metric.pooled or (as_one_test_set and layout.folds.count > 1)
+    if lack := missing_input(metric, layout):
+        nothing = np.full(layout.folds.count, np.nan)
+        return Evidence(np.nan, pooled, nothing, np.full(layout.repeats.count, np.nan), note=lack)
+
+    scores = _finite(metric.compute(layout.by_split))
+    per_repeat = _finite(metric.compute(layout.by_repeat)) if pooled else _means(scores, layout)
+    estimate = float(defined_mean(per_repeat if pooled else scores))
+    note = _note(name, layout, pooled, scores, per_repeat)
+    evidence = Evidence(estimate, pooled, scores, per_repeat, note=note)
+    if np.isnan(estimate):
+        return evidence
+    if metric.fraction is not None:
+        evidence = replace(evidence, counts=counts_in_one_repeat(metric, layout))
+    if as_one_test_set:
+        replicates = _finite(metric.compute(layout.resampled))
+        evidence = replace(evidence, replicates=replicates, n_units=layout.n_units)
+        return replace(evidence, placements=_placements(layout)) if name == "roc_auc" else evidence
+    if not pooled or layout.folds.count == layout.repeats.count:
+        return replace(evidence, terms=scores, pseudo_values=scores)
+    terms = per_repeat[layout.repeat_of_split]
+    folds = np.bincount(layout.repeat_of_split)[layout.repeat_of_split]
+    rest = _finite(metric.compute(layout.without_each_fold))
+    return replace(evidence, terms=terms, pseudo_values=terms + (folds - 1) * (terms - rest))
+
+
+def estimates_per_repeat(metric: Metric, layout: Layout, pooled: bool) -> Floats:
+    if pooled:
+        return _finite(metric.compute(layout.by_repeat))
+    return _means(scores_per_split(metric, layout), layout)
+
+
+def scores_per_split(metric: Metric, layout: Layout) -> Floats:
+    return _finite(metric.compute(layout.by_split))
+
+
+def counts_in_one_repeat(metric: Metric, layout: Layout) -> tuple[int, int]:
+    """A macro mean of M shares is as precise as one share of M² / Σ(1 / trials) trials."""
+    assert metric.fraction is not None
+    successes, trials = metric.fraction(layout.by_repeat)
+    effective = ratio((trials > 0).sum(1) ** 2, np.nansum(ratio(1, trials), axis=1))
+    share = defined_mean(ratio(successes, trials))
+    # The inner rounding keeps floating-point noise from deciding a half.
+    means = (defined_mean(share * effective), defined_mean(effective))
+    hits, total = (round(round(float(mean), 6)) for mean in means)
+    return hits, total
+
+
+def missing_input(metric: Metric, layout: Layout) -> str | None:
+    if metric.needs != "labels" and layout.predictions.scores is None:
+        return "The model gives classes only, with no probabilities or decision values."
+    if metric.needs == "probabilities" and layout.predictions.score_kind != "prob":
+        return "The model gives decision values, not probabilities."
+    return None
+
+
+def _note(
+    name: str, layout: Layout, pooled: bool, scores: Floats, per_repeat: Floats
+) -> str | None:
+    values, parts = (per_repeat, "repeats") if pooled else (scores, "splits")
+    reason = METRICS[name].undefined
+    given = layout.predictions.scores
+    undefined = int(np.isnan(values).sum())
+    if undefined and METRICS[name].needs != "labels" and np.isnan(given).any():  # type: ignore[arg-type]
+        reason = "the model gave scores that are not numbers"
+    elif undefined and not np.isfinite(layout.predicted).all():
+        reason = "the predictions are not finite"
+    if undefined == len(values):
+        return f"Undefined: {reason}."
+    if undefined:
+        return f"Leaves out {undefined} of {len(values)} {parts}, where {reason}."
+    if name == "precision" and layout.rows.positive is None:
+        counts = layout.by_repeat.counts
+        if ((counts.predicted == 0) & (counts.actual > 0)).any():
+            return "The mean leaves out the classes that are never predicted."
+    return None
+
+
+def _no_split_is_mixed(layout: Layout) -> bool:
+    return bool(((layout.by_split.counts.actual > 0).sum(1) == 1).all())
+
+
+def _placements(layout: Layout) -> Floats | None:
+    positive, scores = layout.rows.positive, layout.predictions.scores
+    if positive is None or scores is None or layout.rows.groups is not None:
+        return None
+    return placements(scores[:, positive], layout.actual == positive)
+
+
+def _means(scores: Floats, layout: Layout) -> Floats:
+    repeats = Blocks(layout.repeat_of_split, layout.repeats.count)
+    return ratio(repeats.sum(np.nan_to_num(scores)), repeats.sum(~np.isnan(scores)))
+
+
+def _finite(values: Floats) -> Floats:
+    return np.where(np.isfinite(values), values, np.nan)

@@ -1,0 +1,116 @@
+"""How one design's prediction rows fall into splits, repeats and resamples."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from foldwise.domain import Floats, Ints, Partition, Predictions, Rows
+from foldwise.score.sample import Sample, ratio
+from foldwise.score.subsets import Blocks, LeaveOut, Resamples, Subsets
+
+RESAMPLES = 2_000
+# More rows or groups than this are dealt at random into as many bundles, which are resampled.
+_MOST_UNITS = 2_000
+_BOOTSTRAP_STREAM = 0xB007
+
+
+class Splits(NamedTuple):
+    """One entry per split."""
+
+    repeat: Ints
+    fold: Ints
+    n_train: Floats
+    n_test: Floats
+
+
+class Layout:
+    """One model's predictions as samples for the metrics. Each is made when first needed."""
+
+    def __init__(
+        self, rows: Rows, partitions: Sequence[Partition], predictions: Predictions, seed: int
+    ) -> None:
+        self.rows, self.partitions, self.predictions = rows, partitions, predictions
+        self.seed = seed
+        repeat, fold = predictions.repeat, predictions.fold
+        is_start = np.concatenate([[True], (repeat[1:] != repeat[:-1]) | (fold[1:] != fold[:-1])])
+        self.repeat_of_split = repeat[is_start].astype(np.intp)
+        self.fold_of_split = fold[is_start].astype(np.intp)
+        self.folds = Blocks(is_start.cumsum() - 1, len(self.fold_of_split))
+        self.repeats = Blocks(repeat.astype(np.intp), len(partitions))
+        dtype = np.float64 if rows.classes is None else np.intp
+        self.actual = rows.y[predictions.row].astype(dtype, copy=False)
+        self.predicted = predictions.predicted.astype(dtype, copy=False)
+
+    @cached_property
+    def splits(self) -> Splits:
+        n_train = self._training_sums(np.ones(len(self.rows.y)))
+        return Splits(self.repeat_of_split, self.fold_of_split, n_train, self.folds.sizes)
+
+    @cached_property
+    def by_split(self) -> Sample:
+        return self._sample(self.folds)
+
+    @cached_property
+    def by_repeat(self) -> Sample:
+        return (
+            self.by_split if self.folds.count == self.repeats.count else self._sample(self.repeats)
+        )
+
+    @cached_property
+    def without_each_fold(self) -> Sample:
+        return self._sample(LeaveOut(self.folds, self.repeats, self.repeat_of_split))
+
+    @cached_property
+    def resampled(self) -> Sample:
+        """The bootstrap of rows, or of whole groups. Every model gets the same resamples."""
+        random = np.random.default_rng([self.seed, _BOOTSTRAP_STREAM])
+        units, count = self._units, self.n_units
+        if count > _MOST_UNITS:
+            units, count = random.permutation(count)[units] % _MOST_UNITS, _MOST_UNITS
+        draws = random.integers(count, size=(RESAMPLES, count)) * RESAMPLES
+        draws += np.arange(RESAMPLES)[:, None]
+        weights = np.bincount(draws.ravel(), minlength=draws.size).astype(np.float64)
+        return self._sample(Resamples(units, weights.reshape(count, RESAMPLES).T))
+
+    @cached_property
+    def n_units(self) -> int:
+        """The number of independent test rows, or of groups."""
+        return int(self._units.max()) + 1
+
+    @cached_property
+    def _units(self) -> Ints:
+        if self.rows.groups is None:
+            return np.arange(len(self.actual))
+        return np.unique(self.rows.groups[self.predictions.row], return_inverse=True)[1]
+
+    @cached_property
+    def _train_mean(self) -> Floats | None:
+        if self.rows.classes is not None:
+            return None
+        origin = float(self.rows.y[0])  # so that a constant target has exactly its own mean
+        means = origin + ratio(self._training_sums(self.rows.y - origin), self.splits.n_train)
+        return means[self.folds.of_row]
+
+    def _training_sums(self, values: Floats) -> Floats:
+        sums = []
+        for repeat, partition in enumerate(self.partitions):
+            n, first, tested = partition.n_folds, partition.first_train, partition.test_fold
+            available = np.bincount(first, values, n)[:n].cumsum()
+            held_out = first <= tested
+            per_fold = available - np.bincount(tested[held_out], values[held_out], n)
+            sums.append(per_fold[self.fold_of_split[self.repeat_of_split == repeat]])
+        return np.concatenate(sums)
+
+    def _sample(self, subsets: Subsets) -> Sample:
+        scores = self.predictions.scores
+        return Sample(
+            subsets,
+            self.actual,
+            self.predicted,
+            None if scores is None else scores.astype(np.float64, copy=False),
+            len(self.rows.classes or ()),
+            self.rows.positive,
+            self._train_mean,
+        )
