@@ -81,3 +81,11 @@ def test_a_workbook_bomb(lean_refusal, tmp_path):
 def test_too_many_classes(refusal):
     rows = "".join(f"{i},c{i}\n" for i in range(limits.CLASSES + 1))
     assert "1,001 classes" in refusal("x,y\n" + rows)
+
+
+def test_a_workbook_with_far_cells_that_have_no_address(lean_refusal, tmp_path):
+    cell = "<c><v>1</v></c>"
+    with zipfile.ZipFile(tmp_path / "t.xlsx", "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+        archive.writestr("xl/sheet1.xml", f'<row>{cell * 99}</row><row r="999999">{cell}</row>')
+    assert "cells in a sheet" in lean_refusal(tmp_path / "t.xlsx")

@@ -70,7 +70,7 @@ class DatasetConfig(Section):
     test_path: str | None = None
     """A separate test file."""
     read: ReadOptions = Field(default_factory=ReadOptions)
-    resampling: Resampling = Field(default_factory=Resampling)
+    resampling: Resampling = Field(default_factory=lambda: Resampling.model_validate({}))
     """Overrides the common `resampling`, key by key."""
 
     @field_validator("positive", mode="before", json_schema_input_type=str | float | bool | None)

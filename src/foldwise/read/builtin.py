@@ -37,10 +37,12 @@ def _checkerboard() -> pd.DataFrame:
     return pd.DataFrame(points, columns=["x", "y"]).assign(target=colours)
 
 
-def _parity(n_bits: int = 8, n_rows: int = 1000) -> pd.DataFrame:
-    bits = np.random.RandomState(0).randint(0, 2, (n_rows, n_bits))
+def _parity() -> pd.DataFrame:
+    random = np.random.RandomState(0)
+    bits = random.randint(0, 2, (1000, 8))
+    noisy = bits + random.normal(0, 0.05, bits.shape)  # so that no row repeats another
     parity = pd.Categorical.from_codes(bits.sum(axis=1) % 2, ["even", "odd"])
-    return pd.DataFrame(bits, columns=[f"bit{i + 1}" for i in range(n_bits)]).assign(target=parity)
+    return pd.DataFrame(noisy, columns=[f"bit{i}" for i in range(1, 9)]).assign(target=parity)
 
 
 BUILTINS = {
@@ -57,7 +59,7 @@ BUILTINS = {
     "checkerboard": Builtin(
         "2,000 generated points on a 4 x 4 board; neither coordinate helps alone", _checkerboard
     ),
-    "parity": Builtin("1,000 generated rows of 8 bits, whose sum is even or odd", _parity),
+    "parity": Builtin("1,000 generated rows of 8 noisy bits, whose sum is even or odd", _parity),
 }
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Feature, Floats, Rows
@@ -88,6 +89,8 @@ def _build(
         rows = replace(rows, folds=np.where(np.arange(len(frame)) < n_train, -1, 0))
     schema = training.schema()
     checks = list(dict.fromkeys([*table.checks, *(test.checks if test else [])]))
+    table.columns.clear()  # so that no more than two copies of the data are held at once
+    pa.default_memory_pool().release_unused()
     X = encode(frame, schema)
     return Dataset(name, frame, schema.target, schema.id, X, schema.features, rows, checks, schema)
 

@@ -21,7 +21,9 @@ _SENTENCE_SPACES = 5
 
 
 def as_frame(columns: dict[str, pd.Series], order: Iterable[str]) -> pd.DataFrame:
-    return pd.DataFrame({name: columns[name] for name in order if name in columns}, copy=False)
+    return pd.DataFrame(
+        {name: columns[name].array for name in order if name in columns}, copy=False
+    )
 
 
 def is_free_text(column: pd.Series) -> bool:

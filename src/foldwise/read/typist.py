@@ -1,6 +1,7 @@
 """The one typing step, for every format, in training and in prediction."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -112,7 +113,8 @@ class Typist:
 
     def unused(self, name: str) -> pd.Series:
         """A column that no model sees, so that nothing in it is a fault or worth a check."""
-        quiet = Typist(RawTable(**vars(self.table) | {"checks": []}), self.options)
+        alone = replace(self.table, columns={name: self.table.columns[name]}, checks=[])
+        quiet = Typist(alone, self.options)
         try:
             typed = quiet.infer(name)
         except Fault:
@@ -161,7 +163,7 @@ class Typist:
     def _finish(self, name: str, values: NDArray) -> pd.Series:
         if values.dtype.kind not in "fi":
             return pd.Series(values, copy=False)
-        if (gaps := np.isin(values, self._missing_values)).any():
+        if len(self._missing_values) and (gaps := np.isin(values, self._missing_values)).any():
             values = np.where(gaps, np.nan, values)
         if (infinite := np.isinf(values)).any():
             self._warn(

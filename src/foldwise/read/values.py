@@ -50,7 +50,7 @@ class Spellings:
     def counts(self) -> NDArray:
         return np.bincount(self.codes, minlength=len(self.text))
 
-    @property
+    @cached_property
     def has_digits(self) -> bool:
         return bool(matches(self.text, r"(?s).*\p{Nd}.*").any())
 
@@ -86,6 +86,8 @@ class Spellings:
         expected = option or table.decimal or (None if table.separator == ";" else ".")
         if expected == "." and (plain := numbers.plain_numbers(text)) is not None:
             return Reading("numbers", plain.to_numpy(zero_copy_only=False), self.filled)
+        if not self.has_digits:
+            return Reading("numbers", np.full(len(text), np.nan), self.filled)
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\0", "")
         shown = numbers.shown_mark(text)
         mark = option or shown or table.decimal or "."
@@ -110,17 +112,9 @@ class Spellings:
             )
         elif commas.any() or (mark == "," and points.any()):
             reading.checks.append(decimal_guess(mark))
-            sizes = np.abs(reading.values)
-            bare = sizes[parsed & ~commas]
-            # 1,360 beside 955 and 870 is more likely 1360, whatever the other columns use.
-            if (
-                mark == ","
-                and not shown
-                and len(bare) > 2
-                and bare.min() > 5 * sizes[commas].max(initial=0) > 0
-            ):
+            if mark == "," and not shown and _dwarfed(reading.values, commas, parsed & ~commas):
                 reading.doubt = Fault(
-                    f"In column {self.name!r} of {table.file}, {quoted(self.examples(commas)[0])} "
+                    f"{quoted(self.examples(commas)[0])} in column {self.name!r} of {table.file} "
                     "looks like thousands, but other columns have a decimal comma. Remove the "
                     "thousands marks, or give ',' as the decimal mark.",
                     "read.decimal",
@@ -145,8 +139,8 @@ class Spellings:
         where = f"{self.name!r} of {self.table.file}"
         if day_first is None:
             reading.doubt = Fault(
-                f"In column {where}, {quoted(self.examples(differ)[0])} may have the day or the month "
-                "first. Say which, with true or false.",
+                f"In column {where}, {quoted(self.examples(differ)[0])} may have the day or the "
+                "month first. Say which, with true or false.",
                 "read.day_first",
             )
         elif shown not in (None, day_first):
@@ -168,6 +162,13 @@ class Spellings:
     def as_times(self) -> Reading:
         values = dates.parse_clocks(self.text)
         return Reading("times", values, self.filled & np.isnat(values))
+
+
+def _dwarfed(values: NDArray, marked: Mask, bare: Mask) -> bool:
+    """1,360 beside 955 and 870 is more likely 1360, whatever the other columns use."""
+    if bare.sum() < 3 or not marked.any():
+        return False
+    return bool(np.abs(values[bare]).min() > 5 * np.abs(values[marked]).max())
 
 
 def decimal_guess(mark: str) -> Check:

@@ -20,6 +20,7 @@ from foldwise.read.raw import Column, RawTable, Wanted, guess, match_name
 from foldwise.read.values import decimal_guess
 
 LARGE_BYTES = 16 * 2**20  # above this, numbers are converted as they are read, to save memory
+_WIDE = 200  # likewise, to save time
 _BLOCK_BYTES = 4 * 2**20
 _CELLS_AT_ONCE = 500_000
 _END = "\ufdd0"  # no character of any text: a last line that an open quote would swallow
@@ -112,7 +113,8 @@ class _Reader:
 
     def _numeric_candidates(self) -> set[int]:
         mark_unknown = self.separator == ";" and not (self.options.decimal or self.decimal)
-        if self.text.size < LARGE_BYTES or self.wanted.as_text is None or mark_unknown:
+        small = self.text.size < LARGE_BYTES and self.layout.width < _WIDE
+        if small or self.wanted.as_text is None or mark_unknown:
             return set()
         names = self.layout.names or [f"V{j + 1}" for j in range(self.layout.width)]
         kept = {match_name(name, names) for name in self.wanted.as_text}

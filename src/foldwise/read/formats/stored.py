@@ -35,6 +35,9 @@ def read_parquet(path: Path) -> RawTable:
                 for position in schema.get_all_field_indices(name):
                     at = found.schema.get_field_index(name)
                     cells, found = found.column(max(at, 0)), found.remove_column(max(at, 0))
+                    if len(cells) != metadata.num_rows:
+                        raise pa.ArrowInvalid(f"column {name!r} has lost or gained rows")
+                    cells.validate(full=True)
                     size += _text_bytes(cells)
                     refuse_over(limits.UNPACKED_BYTES, size, "bytes unpacked", path.name)
                     if types.is_dictionary(cells.type):
@@ -79,7 +82,7 @@ def _text_bytes(cells: pa.ChunkedArray) -> int:
 
 
 def read_frame(frame: pd.DataFrame, file: str) -> RawTable:
-    refuse_large_table(*frame.shape, file)
+    refuse_large_table(len(frame), len(frame.columns), file)
     if frame.empty:
         raise Fault(f"{file} has no rows of data.")
     pairs = list(frame.items())

@@ -25,6 +25,8 @@ _HEAD_ROWS = 300
 _FILLED_CELL = re.compile(
     rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,18})["'][^<>]*(?<!/)>"""
 )
+_CELL = re.compile(rb"<c[ />]")
+_ROW_NUMBER = re.compile(rb'<row\s[^<>]*?\br="(\d{1,18})"')
 _CELL_END = re.compile(rb"</(?:\w+:)?(?:c|si|row)>")
 
 
@@ -93,13 +95,22 @@ def _refuse_large(path: Path) -> None:
             for xml in _whole_cells(archive, part, path.name):
                 if "sharedstrings" in part.lower():
                     longest = max(longest, *map(len, _CELL_END.split(xml)))
-                elif places := _FILLED_CELL.findall(xml):
+                else:
                     n_shared += xml.count(b't="s"')
-                    letters, digits = map(set, zip(*places, strict=True))
-                    columns = max(columns, *map(_column_number, letters))
-                    rows = max(rows, *map(int, digits))
+                    rows, columns = map(max, (rows, columns), _reach(xml))
                     refuse_over(SHEET_CELLS, rows * columns, "cells in a sheet", path.name)
         refuse_over(limits.UNPACKED_BYTES, longest * n_shared, "bytes unpacked", path.name)
+
+
+def _reach(xml: bytes) -> tuple[int, int]:
+    """The last row and column that this piece of a sheet fills."""
+    if places := _FILLED_CELL.findall(xml):
+        letters, digits = map(set, zip(*places, strict=True))
+        return max(map(int, digits)), max(map(_column_number, letters))
+    # A cell may leave its place unsaid: it follows the one before.
+    filled = [row for row in xml.split(b"</row>") if b"</c>" in row]
+    numbers = (int(number) for row in filled for number in _ROW_NUMBER.findall(row)[-1:])
+    return max(numbers, default=0), max((len(_CELL.findall(row)) for row in filled), default=0)
 
 
 def _whole_cells(archive: zipfile.ZipFile, part: str, file: str) -> Iterator[bytes]:
