@@ -25,7 +25,9 @@ class Evidence:
     replicates: Floats | None = None  # per bootstrap resample
     n_units: int = 0  # the rows or groups that were resampled
     counts: tuple[int, int] | None = None  # a proportion's successes and trials in one repeat
-    placements: Floats | None = None  # per test row, for DeLong's test
+    is_binomial: bool = False  # whether those are one share of independent rows
+    is_right: np.ndarray | None = None  # per test row, for McNemar's test
+    placements: tuple[Floats, Floats] | None = None  # of positive and negative rows, for DeLong's
     halves: Floats | None = None  # the estimate within each half of each halving
     five_by_two: Floats | None = None  # the ten scores
     note: str | None = None
@@ -58,7 +60,7 @@ def gather(name: str, layout: Layout, as_one_test_set: bool) -> Evidence:
     if as_one_test_set:
         replicates = _finite(metric.compute(layout.resampled))
         evidence = replace(evidence, replicates=replicates, n_units=layout.n_units)
-        return replace(evidence, placements=_placements(layout)) if name == "roc_auc" else evidence
+        return _with_rows(evidence, name, layout) if layout.rows.groups is None else evidence
     if not pooled or layout.folds.count == layout.repeats.count:
         return replace(evidence, terms=scores, pseudo_values=scores)
     terms = per_repeat[layout.repeat_of_split]
@@ -123,11 +125,16 @@ def _no_split_is_mixed(layout: Layout) -> bool:
     return bool(((layout.by_split.counts.actual > 0).sum(1) == 1).all())
 
 
-def _placements(layout: Layout) -> Floats | None:
+def _with_rows(evidence: Evidence, name: str, layout: Layout) -> Evidence:
+    """Add what the methods for one set of independent rows need."""
     positive, scores = layout.rows.positive, layout.predictions.scores
-    if positive is None or scores is None or layout.rows.groups is not None:
-        return None
-    return placements(scores[:, positive], layout.actual == positive)
+    if name in ("accuracy", "error"):
+        return replace(evidence, is_binomial=True, is_right=layout.actual == layout.predicted)
+    if name == "roc_auc" and positive is not None and scores is not None:
+        is_positive = layout.actual == positive
+        shares = placements(scores[:, positive], is_positive)
+        return replace(evidence, placements=(shares[is_positive], shares[~is_positive]))
+    return replace(evidence, is_binomial=evidence.counts is not None and positive is not None)
 
 
 def _means(scores: Floats, layout: Layout) -> Floats:

@@ -30,7 +30,6 @@ class Classified(NamedTuple):
     cells: Ints  # actual x classes + predicted, for the cells of the confusion matrix in use
     mean_counts: Floats
     per_class: Floats  # rows of support, precision, recall and f1
-    is_right: np.ndarray | None  # per test row, where McNemar's test applies
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,6 @@ def summarise(
         if design.kind == CURVE:
             layout = lay_out(design.name)
             points = {name: gather(name, layout, one_test_set) for name in names}
-            points = {name: replace(point, placements=None) for name, point in points.items()}
             curve[design.fraction] = Summary(model, layout.splits, points)
         elif design.kind in (HALVES, FIVE_BY_TWO):
             layout = lay_out(design.name)
@@ -69,7 +67,7 @@ def summarise(
                 name: _with_design(design.kind, name, found, layout)
                 for name, found in evidence.items()
             }
-    classified = None if evaluation.rows.classes is None else _classified(main, one_test_set)
+    classified = None if evaluation.rows.classes is None else _classified(main)
     return Summary(model, main.splits, evidence, classified, curve)
 
 
@@ -82,17 +80,15 @@ def _with_design(kind: str, name: str, evidence: Evidence, layout: Layout) -> Ev
     return replace(evidence, five_by_two=scores_per_split(metric, layout))
 
 
-def _classified(layout: Layout, one_test_set: bool) -> Classified:
+def _classified(layout: Layout) -> Classified:
     n_classes = layout.by_repeat.n_classes
     totals = np.bincount(layout.actual * n_classes + layout.predicted)
     cells = np.flatnonzero(totals)
     correct, actual, predicted = layout.by_repeat.counts
     shares = ((correct, predicted), (correct, actual), (2 * correct, actual + predicted))
-    independent = one_test_set and layout.rows.groups is None
     return Classified(
         counts_in_one_repeat(METRICS["accuracy"], layout),
         cells,
         totals[cells] / layout.repeats.count,
         np.array([actual.mean(0), *(defined_mean(ratio(*share), 0) for share in shares)]),
-        layout.actual == layout.predicted if independent else None,
     )

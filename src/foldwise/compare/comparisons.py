@@ -1,0 +1,64 @@
+"""The rows of the comparisons table for one metric."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from foldwise.compare.adjust import adjust, level_to_pass
+from foldwise.compare.paired import Pairs, Tested
+from foldwise.compare.setting import Setting, join_notes
+from foldwise.score import Summary
+
+
+def compare_models(setting: Setting, name: str, summaries: Sequence[Summary]) -> dict[str, Any]:
+    pairs = Pairs(setting, name, summaries)
+    models = [summary.model for summary in summaries]
+    rows = comparison_rows(setting, name, models, pairs.test())
+    return rows | {"p_repeated_t": pairs.repeated_t.p_value}
+
+
+def comparison_rows(
+    setting: Setting, name: str, models: Sequence[str], tested: Tested
+) -> dict[str, Any]:
+    metric, rope = setting.metrics[name], setting.ropes[name]
+    alpha, method = 1 - setting.comparison.confidence, setting.comparison.adjust
+    model_a, model_b = (np.array(models, dtype=object)[i] for i in np.triu_indices(len(models), 1))
+    adjusted = adjust(tested.p_value, method)
+    sign = -1 if metric.higher_is_better is False else 1
+    winner = np.where(sign * tested.direction > 0, model_a, model_b)
+    winner[~(adjusted < alpha) | (tested.direction == 0)] = None
+
+    above, not_below = tested.belief.chance_above(rope), tested.belief.chance_above(-rope)
+    a_better, b_better = (above, 1 - not_below)[::sign]
+    reach = metric.range[1] - metric.range[0]
+    mirrored = "A slope above 1 counts as 2 minus it." if metric.higher_is_better is None else None
+    common = join_notes(tested.note, setting.caveat, mirrored)
+    notes = np.full(len(winner), common, dtype=object)
+    for applies, note in (
+        (np.isinf(tested.statistic), "The difference never varies, so p is unreliable."),
+        ((adjusted < alpha) & (tested.direction == 0), "The two designs disagree on the leader."),
+        (np.isnan(tested.p_value), "Too few values are defined for a test."),
+    ):
+        notes[applies] = join_notes(note, common)
+    notes[np.isnan(tested.belief.centre)] = "One of the two has no value; see the metrics table."
+    return {
+        "dataset": setting.dataset,
+        "metric": name,
+        "model_a": model_a,
+        "model_b": model_b,
+        "difference": tested.belief.centre,
+        "lower": np.clip(tested.lower, -reach, reach),
+        "upper": np.clip(tested.upper, -reach, reach),
+        "test": tested.test,
+        "statistic": tested.statistic,
+        "p_value": tested.p_value,
+        "p_adjusted": adjusted,
+        "winner": winner,
+        "note": notes,
+        "detectable": tested.detectable(level_to_pass(adjusted, alpha, method)),
+        "rope": rope,
+        "p_a_better": a_better,
+        "p_equivalent": not_below - above,
+        "p_b_better": b_better,
+    }

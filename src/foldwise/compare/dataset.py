@@ -1,0 +1,152 @@
+"""All the tables of one dataset, from its models' summaries."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from foldwise.compare.columns import Part, build_table
+from foldwise.compare.comparisons import compare_models
+from foldwise.compare.intervals import interval
+from foldwise.compare.setting import Setting, join_notes, setting_of
+from foldwise.compare.standings import Standings
+from foldwise.compare.student import variance
+from foldwise.compare.verdicts import Verdict
+from foldwise.score import Evaluation, Summary
+from foldwise.score.binomial import METHODS, binomial_interval, normal_warning
+from foldwise.score.sample import defined_mean
+
+_MOST_CLASSES_WITH_EMPTY_CELLS = 100
+
+
+def compare_dataset(
+    evaluation: Evaluation, summaries: Sequence[Summary]
+) -> dict[str, pd.DataFrame]:
+    """Estimates, intervals, comparisons and the verdict. Rows follow the order of the summaries."""
+    return tables_of(setting_of(evaluation), summaries)
+
+
+@np.errstate(over="ignore", invalid="ignore")  # a diverged model's figures become null
+def tables_of(setting: Setting, summaries: Sequence[Summary]) -> dict[str, pd.DataFrame]:
+    estimates = [_estimate(setting, name, one) for one in summaries for name in setting.metrics]
+    comparisons = {
+        name: compare_models(setting, name, summaries)
+        for name in setting.metrics
+        if len(summaries) > 1
+    }
+    tables = judge(setting, estimates, comparisons)
+    for table, rows_of in _OF_ONE_MODEL.items():
+        parts = (
+            {"dataset": setting.dataset, "model": summary.model, **part}
+            for summary in summaries
+            for part in rows_of(setting, summary)
+        )
+        tables[table] = build_table(table, parts)
+    return tables
+
+
+def judge(
+    setting: Setting, estimates: Sequence[Part], comparisons: Mapping[str, Part]
+) -> dict[str, pd.DataFrame]:
+    """The tables that follow from the rows of metrics and of comparisons."""
+    standings = [
+        Standings(
+            setting, name, [r for r in estimates if r["metric"] == name], comparisons.get(name)
+        )
+        for name in setting.metrics
+    ]
+    by_model = zip(*(one.baselines() for one in standings), strict=True)
+    parts: dict[str, Sequence[Part]] = {
+        "metrics": estimates,
+        "baselines": [row for rows in by_model for row in rows],
+        "comparisons": list(comparisons.values()),
+        "leaderboard": standings[0].leaderboard(),
+        "verdicts": [
+            {"dataset": setting.dataset, "kind": kind, "text": text}
+            for kind, text in Verdict(standings[0]).sentences()
+        ],
+    }
+    return {table: build_table(table, rows) for table, rows in parts.items()}
+
+
+def _estimate(setting: Setting, name: str, summary: Summary) -> Part:
+    evidence = summary.evidence[name]
+    bounds = interval(setting, name, evidence, summary.splits)
+    return {
+        "dataset": setting.dataset,
+        "model": summary.model,
+        "metric": name,
+        "estimate": evidence.estimate,
+        "lower": bounds.lower,
+        "upper": bounds.upper,
+        "confidence": setting.comparison.confidence,
+        "interval_method": bounds.method,
+        "aggregation": "pooled" if evidence.pooled else "mean",
+        "split_mean": float(defined_mean(evidence.scores)),
+        "split_sd": float(np.sqrt(variance(evidence.scores))),
+        "n_splits": len(evidence.scores),
+        "n_undefined": np.isnan(evidence.scores).sum(),
+        "note": bounds.note,
+    }
+
+
+def _scores(setting: Setting, summary: Summary) -> Iterator[Part]:
+    for name in setting.metrics:
+        yield {"metric": name, "value": summary.evidence[name].scores, **summary.splits._asdict()}
+
+
+def _binomial(setting: Setting, summary: Summary) -> Iterator[Part]:
+    if summary.classified is None:
+        return
+    (successes, trials), confidence = summary.classified.counts, setting.comparison.confidence
+    dependent = "Too narrow: the rows are not independent." if setting.has_dependent_rows else None
+    for method in METHODS:
+        lower, upper = binomial_interval(successes, trials, confidence, method)
+        warning = normal_warning(successes, trials) if method == "normal" else None
+        yield {
+            "method": method,
+            "successes": successes,
+            "trials": trials,
+            "estimate": successes / trials,
+            "lower": lower,
+            "upper": upper,
+            "confidence": confidence,
+            "note": join_notes(dependent, warning),
+        }
+
+
+def _confusion(setting: Setting, summary: Summary) -> Iterator[Part]:
+    if summary.classified is None:
+        return
+    classes = np.array(setting.classes, dtype=object)
+    cells, counts = summary.classified.cells, summary.classified.mean_counts
+    if len(classes) <= _MOST_CLASSES_WITH_EMPTY_CELLS:
+        counts = np.bincount(cells, counts, len(classes) ** 2).astype(np.float64)
+        cells = np.arange(len(counts))
+    actual, predicted = np.divmod(cells, len(classes))
+    yield {"actual": classes[actual], "predicted": classes[predicted], "mean_count": counts}
+
+
+def _per_class(setting: Setting, summary: Summary) -> Iterator[Part]:
+    if summary.classified is not None:
+        columns = ("support", "precision", "recall", "f1")
+        figures = dict(zip(columns, summary.classified.per_class, strict=True))
+        yield {"class": list(setting.classes or ()), **figures}
+
+
+def _learning_curve(setting: Setting, summary: Summary) -> Iterator[Part]:
+    if not summary.curve:
+        return
+    for name in setting.metrics:
+        for fraction, point in sorted({**summary.curve, 1.0: summary}.items()):
+            size = {"fraction": fraction, "n_train": point.splits.n_train.mean()}
+            yield {**_estimate(setting, name, point), **size}
+
+
+_OF_ONE_MODEL = {
+    "scores": _scores,
+    "binomial": _binomial,
+    "confusion": _confusion,
+    "per_class": _per_class,
+    "learning_curves": _learning_curve,
+}

@@ -1,0 +1,89 @@
+"""Tests on one score per dataset and model (Demšar 2006). Higher scores are better here."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from foldwise.domain import Floats
+
+_DIGITS = 10
+_MOST_FOR_EXACT_WILCOXON = 49  # as in R
+
+
+class Friedman(NamedTuple):
+    chi2: float
+    p: float
+    f: float  # Iman and Davenport's
+    f_p: float
+
+
+def rounded(values: Floats, scale: Floats) -> Floats:
+    """Floating-point noise must not break ties. The digits kept follow the scale's magnitude."""
+    unit = 10 ** np.ceil(np.log10(np.where(scale > 0, scale, 1)))
+    return np.round(values / unit, _DIGITS) * unit
+
+
+def rank_within_datasets(scores: Floats) -> Floats:
+    """1 is the best, and tied models share their mean rank."""
+    a, b = scores[:, :, None], scores[:, None, :]
+    return ((np.sign(rounded(b - a, np.maximum(abs(a), abs(b)))) + 1) / 2).sum(2) + 0.5
+
+
+def friedman(ranks: Floats) -> Friedman:
+    """With the correction for ties."""
+    n, k = ranks.shape
+    centred = ranks - (k + 1) / 2
+    between, total = n * (centred.mean(0) ** 2).sum(), (centred**2).sum()
+    if total == 0:
+        return Friedman(0, 1, 0, 1)
+    chi2 = n * (k - 1) * between / total
+    if total - between < 1e-9:
+        # Every dataset gives one order, so F is infinite. This is the chance of such agreement.
+        ties = np.unique(ranks[0], return_counts=True)[1]
+        log_orders = special.gammaln(k + 1) - special.gammaln(ties + 1).sum()
+        return Friedman(chi2, special.chdtrc(k - 1, chi2), np.inf, np.exp(-(n - 1) * log_orders))
+    f = (n - 1) * between / (total - between)
+    return Friedman(
+        chi2, special.chdtrc(k - 1, chi2), f, special.fdtrc(k - 1, (k - 1) * (n - 1), f)
+    )
+
+
+def critical_difference(n_datasets: int, n_models: int, alpha: float) -> float:
+    """Nemenyi's: the least gap in mean rank that is significant."""
+    from scipy.optimize import brentq
+
+    z, step = np.linspace(-8, 8, 321, retstep=True)
+    density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+
+    def excess(width: float) -> float:
+        """Of the chance that the range of n normal values is under the width."""
+        inside = (special.ndtr(z + width) - special.ndtr(z)) ** (n_models - 1)
+        return float(n_models * (density * inside).sum() * step - (1 - alpha))
+
+    return float(brentq(excess, 0, 30) * np.sqrt(n_models * (n_models + 1) / (12 * n_datasets)))
+
+
+def wilcoxon(differences: Floats) -> tuple[float, float]:
+    """The sum of the positive differences' ranks, and the two-sided p-value.
+
+    As R's wilcox.test: zeros are dropped; p is exact for under 50 differences with no tie or
+    zero, and otherwise from the normal curve with a continuity correction.
+    """
+    nonzero = differences[differences != 0]
+    n = len(nonzero)
+    if not n:
+        return 0.0, 1.0
+    sizes = np.array([float(f"{size:.{_DIGITS}e}") for size in np.abs(nonzero)])
+    _, position, ties = np.unique(sizes, return_inverse=True, return_counts=True)
+    ranks = (ties.cumsum() - (ties - 1) / 2)[position]
+    statistic = float(ranks[nonzero > 0].sum())
+    smaller = min(statistic, ranks.sum() - statistic)
+    if len(ties) == len(differences) <= _MOST_FOR_EXACT_WILCOXON:
+        ways = np.zeros(int(smaller) + 1)
+        ways[0] = 1
+        for rank in range(1, n + 1):
+            ways[rank:] = ways[rank:] + ways[:-rank]
+        return statistic, min(1.0, float(ways.sum() / 2 ** (n - 1)))
+    z = max(ranks.sum() / 2 - smaller - 0.5, 0) / np.sqrt((ranks**2).sum() / 4)
+    return statistic, float(2 * special.ndtr(-z))

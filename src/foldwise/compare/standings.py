@@ -1,0 +1,83 @@
+"""Who stands where on one metric: the leaderboard, and each model against the baseline."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from foldwise.compare.columns import Part
+from foldwise.compare.setting import BASELINE, Setting
+
+_DIGITS = 11  # estimates that agree this far are tied
+
+
+class Standings:
+    """Reads the rows of the metrics and comparisons tables for one metric."""
+
+    def __init__(
+        self, setting: Setting, name: str, estimates: Sequence[Part], comparisons: Part | None
+    ) -> None:
+        self.setting, self.name, self.metric = setting, name, setting.metrics[name]
+        self.rows = {row["model"]: row for row in estimates}
+        self._comparisons = comparisons or {"model_a": [], "model_b": []}
+        pairs = zip(self._comparisons["model_a"], self._comparisons["model_b"], strict=True)
+        self._position = {frozenset(pair): index for index, pair in enumerate(pairs)}
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """The models that have an estimate, best first. Tied ones share a rank."""
+        merits = {
+            model: float(f"{self.metric.merit(row['estimate']):.{_DIGITS}e}")
+            for model, row in self.rows.items()
+            if not np.isnan(row["estimate"])
+        }
+        # The name settles a tie, so that the order of the config does not choose the final model.
+        order = sorted(merits, key=lambda model: (-merits[model], model == BASELINE, model))
+        return {model: 1 + sum(m > merits[model] for m in merits.values()) for model in order}
+
+    @cached_property
+    def among_best(self) -> list[str]:
+        leaders = [model for model, rank in self.ranks.items() if rank == 1]
+        return [m for m in self.ranks if not any(self.beats(leader, m) for leader in leaders)]
+
+    def of_pair(self, first: str, second: str, column: str) -> Any:
+        values = self._comparisons[column]
+        if not isinstance(values, np.ndarray):
+            return values
+        return values[self._position[frozenset((first, second))]]
+
+    def beats(self, first: str, second: str) -> bool:
+        return first != second and self.of_pair(first, second, "winner") == first
+
+    def leaderboard(self) -> list[Part]:
+        order = [*self.ranks, *(model for model in self.rows if model not in self.ranks)]
+        return [
+            {
+                **self.rows[model],
+                "rank": self.ranks.get(model),
+                "among_best": model in self.among_best,
+                "beats_baseline": self._beats_baseline(model),
+            }
+            for model in order
+        ]
+
+    def baselines(self) -> list[Part]:
+        return [
+            {**row, "chance": self.setting.chances.get(self.name), **self._against_baseline(model)}
+            for model, row in self.rows.items()
+            if model != BASELINE
+        ]
+
+    def _beats_baseline(self, model: str) -> bool | None:
+        return self.beats(model, BASELINE) if BASELINE in self.rows else None
+
+    def _against_baseline(self, model: str) -> Mapping[str, Any]:
+        if BASELINE not in self.rows:
+            return {}
+        return {
+            "baseline_estimate": self.rows[BASELINE]["estimate"],
+            "p_value": self.of_pair(model, BASELINE, "p_value"),
+            "p_adjusted": self.of_pair(model, BASELINE, "p_adjusted"),
+            "beats_baseline": self._beats_baseline(model),
+        }
