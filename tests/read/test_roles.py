@@ -112,3 +112,8 @@ def test_a_test_file_needs_the_columns_and_the_classes(refusal, write):
 def test_the_shipped_sets(name, shape, n_classes):
     data = read_dataset(name, DatasetConfig(builtin=name))
     assert (data.X.shape, len(data.rows.classes or ())) == (shape, n_classes)
+
+
+@pytest.mark.parametrize("code", ["007", "12345678901234567891"])
+def test_a_dropped_column_of_codes_keeps_its_digits(read, code):
+    assert read(f"x,code,y\n1,{code},a\n2,5,b\n", drop="code").frame["code"][0] == code

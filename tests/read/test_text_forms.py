@@ -51,6 +51,7 @@ FORMS = {
     "footer": CLEAN + "\nSource: the depot\n",
     "dashes for units": f"{HEADER}\n-,,-,-\n{BODY}",
     "totals": CLEAN + "Total,,16207,\n",
+    "joined files": CLEAN.replace("-3", HEADER + "\n-3"),
     "full-width letters": CLEAN.replace("yes", "ｙｅｓ", 1),
     "sep line": "sep=;\n" + SEMICOLONS,
     "empty rows": CLEAN.replace("no\n", "no\n\n,,,\n  \n"),
@@ -181,3 +182,7 @@ def test_thousands_commas_beside_decimal_commas_are_not_misread(read, refusal):
     content = "a;b;y\n0,5;1,360;p\n0,25;955;q\n1;870;p\n2;990;q\n"
     assert "looks like thousands" in refusal(content)
     assert read(content, read={"decimal": ","}).X[0, 1] == 1.36
+
+
+def test_a_quoted_list_does_not_turn_points_into_thousands_marks(refusal):
+    assert "'1.234' may have a decimal mark" in refusal('x,z,y\n1.234,"1,2",a\n2.345,"1,3",b\n')

@@ -47,8 +47,9 @@ class SourceColumn(BaseModel):
         elif self.kind == "time":
             yield column.to_numpy() / _HOUR
         elif self.kind == "label":
-            codes = pd.Index(self.levels, dtype="str").get_indexer(column.cat.categories)
-            yield np.append(codes, np.nan)[column.cat.codes.to_numpy()]
+            known = {level: code for code, level in enumerate(self.levels or ())}
+            codes = [known.get(label, -1) for label in column.array.categories.tolist()]
+            yield np.array([*codes, np.nan])[column.array.codes]
         else:
             yield column.to_numpy()
 

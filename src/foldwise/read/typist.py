@@ -121,7 +121,10 @@ class Typist:
             typed = None
         self.number_gaps |= quiet.number_gaps
         coded = any(check.check == "leading_zeros" for check in quiet.table.checks)
-        return self.text(name) if typed is None or coded else typed
+        if typed is None or coded:
+            return self.text(name)
+        rounded = typed.dtype.kind == "f" and typed.abs().max() >= _LARGEST_EXACT_WHOLE
+        return self.text(name) if rounded else typed
 
     @cached_property
     def _day_order_elsewhere(self) -> bool | None:

@@ -104,7 +104,9 @@ class Spellings:
         parsed = ~np.isnan(reading.values)
         commas, points = (parsed & matches(text, f".*[{sign}].*") for sign in ",.")
         unsure = commas & (table.separator != ",") | points & (table.separator == ";")
-        if not shown and not table.decimal and unsure.any():
+        if table.decimal:  # between commas, a quoted "1,2" may be a list and proves little
+            unsure = points & (table.decimal == table.separator == ",")
+        if not shown and unsure.any():
             reading.doubt = Fault(
                 f"In column {self.name!r} of {table.file}, {quoted(self.examples(unsure)[0])} "
                 "may have a decimal mark or a thousands mark. Give the decimal mark: '.' or ','.",

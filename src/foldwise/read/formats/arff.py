@@ -139,7 +139,7 @@ def _rows(lines: Lines, attributes: list[_Attribute], file: str) -> Iterator[tup
 def _dense(tokens: list, omitted: list[str | None], where: str) -> list[str | None]:
     row = omitted.copy()
     positions, values = tokens[1:-1:2], tokens[2:-1:2]
-    valid = all(re.fullmatch("[0-9]{1,9}", p or "") and int(p) < len(row) for p in positions)
+    valid = all(p and p.isdecimal() and len(p) < 10 and int(p) < len(row) for p in positions)
     if not valid or tokens[-1] != "}" or len(positions) != len(values):
         raise Fault(f"{where} should be like {{0 1.5, 3 yes}}, with positions below {len(row)}.")
     for position, value in zip(positions, values, strict=True):

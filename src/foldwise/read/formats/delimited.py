@@ -13,7 +13,8 @@ from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.read import numbers
 from foldwise.read.faults import Fault, counted, quoted, refuse_large_table
-from foldwise.read.formats.layout import Row, extent, find_layout, laid_out
+from foldwise.read.formats.grid import laid_out
+from foldwise.read.formats.layout import Row, extent, find_layout
 from foldwise.read.formats.separators import NAMES, SPACES, guess_separator, records
 from foldwise.read.formats.text import TextFile
 from foldwise.read.raw import Column, RawTable, Wanted, guess, match_name

@@ -15,7 +15,8 @@ from foldwise import limits
 from foldwise.config.dataset import ReadOptions
 from foldwise.errors import suggest
 from foldwise.read.faults import Fault, refuse_large_table, refuse_over
-from foldwise.read.formats.layout import find_layout, laid_out
+from foldwise.read.formats.grid import laid_out
+from foldwise.read.formats.layout import find_layout
 from foldwise.read.formats.text import CHUNK_BYTES, LINE_BYTES, refuse_bomb
 from foldwise.read.numbers import table_mark
 from foldwise.read.raw import TEXT, Column, RawTable, Wanted, guess, match_name, name_key
