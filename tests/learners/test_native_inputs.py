@@ -41,6 +41,12 @@ def test_new_rows_are_matched_by_value_whatever_their_dtype(model):
     np.testing.assert_array_equal(prediction_inputs(model, new), expected)
 
 
+@pytest.mark.parametrize("dtype", [object, "str", "category"])
+def test_a_text_column_that_was_empty_in_training_takes_text_later(dtype):
+    model = NaiveBayes().fit(pd.DataFrame({"note": [np.nan] * 2}, dtype=dtype), [0, 1])
+    assert prediction_inputs(model, pd.DataFrame({"note": ["late"]})) == [[-1]]
+
+
 def test_reordered_columns_are_refused(model):
     with pytest.raises(ValueError, match="same order"):
         model.predict(FRAME.iloc[:, ::-1])

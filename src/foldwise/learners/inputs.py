@@ -31,7 +31,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from foldwise.domain import Feature, Floats, Ints
 from foldwise.errors import InputError
 
-_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+_NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal"}
 
 
 class NativeMixin:
@@ -134,7 +134,7 @@ def _target(y: Any, n_rows: int) -> NDArray:
 
 
 def _feature_of(name: str, column: pd.Series) -> Feature:
-    if pd.api.types.infer_dtype(column) in _NUMBER_KINDS:
+    if column.dtype.kind in "iuf" or pd.api.types.infer_dtype(column.dropna()) in _NUMBER_KINDS:
         return Feature(name)
     if column.dtype.kind in "mMc":
         raise InputError(f"Column {name!r} holds {column.dtype}. Turn it into numbers or text.")
