@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,11 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def copy(source: Path, destination: Path) -> None:
+    with atomic(destination) as scratch:
+        shutil.copyfile(source, scratch)
 
 
 def write_json(path: Path, value: Any, indent: int | None = None) -> None:

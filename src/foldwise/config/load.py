@@ -12,6 +12,7 @@ from foldwise.errors import InputError
 from foldwise.files import read_json
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+EXAMPLE = {"datasets": {"breast_cancer": {"builtin": "breast_cancer"}}}
 
 
 @dataclass
@@ -25,19 +26,24 @@ class Overrides:
     metrics: list[str] | None = None
 
 
-def load_config(source: Path, overrides: Overrides) -> Config:
-    if source.suffix.lower() in CONFIG_SUFFIXES:
-        settings, folder = read_settings(source), source.parent
-    else:
-        settings, folder = {"datasets": {dataset_name(source): {"path": str(source)}}}, Path.cwd()
+def load_config(source: Path | None, overrides: Overrides) -> Config:
+    settings, folder = settings_of(source) if source else (EXAMPLE, Path.cwd())
     return resolve(apply_overrides(settings, overrides), folder)
+
+
+def settings_of(source: Path) -> tuple[dict[str, Any], Path]:
+    """The settings, and the folder at which their relative paths start."""
+    if source.suffix.lower() in CONFIG_SUFFIXES:
+        return read_settings(source), source.parent
+    return {"datasets": {dataset_name(source): {"path": str(source)}}}, Path.cwd()
 
 
 def read_settings(path: Path) -> dict[str, Any]:
     """A config file's settings, or those that a `run.json` records."""
     settings = read_yaml(path)
     # JSON spells some text and numbers in ways that YAML reads differently.
-    return read_json(path)["config"] if "format_version" in settings else settings
+    is_run = path.suffix == ".json" and settings.keys() >= {"format_version", "config"}
+    return read_json(path)["config"] if is_run else settings
 
 
 def apply_overrides(settings: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:

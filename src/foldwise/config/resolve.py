@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -16,6 +16,7 @@ from foldwise.config.run import BASELINE, Config
 from foldwise.errors import InputError
 
 DEFAULT_OUT = "results"
+Named = TypeVar("Named")
 
 
 def resolve(settings: Mapping[str, Any], folder: Path) -> Config:
@@ -46,12 +47,17 @@ def with_paths(config: Config, change: Callable[[str], str]) -> Config:
     for dataset in config.datasets.values():
         dataset.path = dataset.path and change(dataset.path)
         dataset.test_path = dataset.test_path and change(dataset.test_path)
-    for model in config.models.values():
-        model.pickle = model.pickle and change(model.pickle)
-        if model.learner == "select":
-            for candidate in model.params["models"].values():
-                candidate["pickle"] = candidate["pickle"] and change(candidate["pickle"])
+    config.models = {name: with_pickles(model, change) for name, model in config.models.items()}
     return config
+
+
+def with_pickles(model: ModelConfig, change: Callable[[str], str]) -> ModelConfig:
+    """A copy with `change` applied to the path of each estimator object that it uses."""
+    model = model.model_copy(deep=True)
+    model.pickle = model.pickle and change(model.pickle)
+    for candidate in model.params["models"].values() if model.learner == "select" else ():
+        candidate["pickle"] = candidate["pickle"] and change(candidate["pickle"])
+    return model
 
 
 def dataset_name(path: str | Path) -> str:
@@ -61,7 +67,11 @@ def dataset_name(path: str | Path) -> str:
 def _problems(error: ValidationError) -> Iterator[str]:
     for fault in error.errors():
         # The other parts of the location name the members of a union.
-        keys = [str(key) for key in fault["loc"] if "[" not in str(key) and "constrained-" not in str(key)]
+        keys = [
+            str(key)
+            for key in fault["loc"]
+            if "[" not in str(key) and "constrained-" not in str(key)
+        ]
         message = fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "missing":
             message = "This key is required."
@@ -76,7 +86,7 @@ def _resolve_datasets(config: Config, folder: Path) -> dict[str, DatasetConfig]:
         dataset.resampling = _resampling_of(dataset, config.resampling)
         named += _expand_glob(name, dataset, folder)
     _refuse_alike([name for name, _ in named], "datasets")
-    return dict(named)
+    return _by_name(dict(named))
 
 
 def _resampling_of(dataset: DatasetConfig, common: Resampling) -> Resampling:
@@ -103,7 +113,9 @@ def _expand_glob(
     stems = Counter(dataset_name(file) for file in files)
     return [
         (
-            dataset_name(file) if stems[dataset_name(file)] == 1 else "-".join(Path(file).parts[-2:]),
+            dataset_name(file)
+            if stems[dataset_name(file)] == 1
+            else "-".join(Path(file).parts[-2:]),
             dataset.model_copy(update={"path": file}, deep=True),
         )
         for file in files
@@ -122,7 +134,7 @@ def _resolve_models(given: dict[str, ModelConfig]) -> dict[str, ModelConfig]:
         if model.learner == "select":
             model.params["models"] = _candidates(name, model.params.get("models"), models)
     _refuse_alike([*models, BASELINE], "models")
-    return models | {BASELINE: baseline}
+    return _by_name(models) | {BASELINE: baseline}
 
 
 def _with_learner(name: str, model: ModelConfig) -> ModelConfig:
@@ -132,18 +144,23 @@ def _with_learner(name: str, model: ModelConfig) -> ModelConfig:
 def _candidates(name: str, listed: Any, models: dict[str, ModelConfig]) -> dict[str, Any]:
     """Spell out what `select` picks among, so that its fingerprint follows those models."""
     if listed is None:
-        listed = sorted(other for other, model in models.items() if model.learner != "select")
+        listed = [other for other, model in models.items() if model.learner != "select"]
     if isinstance(listed, list):
         listed = {str(other): models.get(str(other), {}) for other in listed}
     if not listed or not isinstance(listed, dict):
         raise InputError(f"List the models to select among. (models.{name}.params.models)")
     candidates = {
         other: _with_learner(other, ModelConfig.model_validate(model))
-        for other, model in listed.items()
+        for other, model in _by_name(listed).items()
     }
     if any(candidate.learner == "select" for candidate in candidates.values()):
         raise InputError(f"`select` cannot pick another `select`. (models.{name}.params.models)")
     return {other: model.model_dump(exclude={"resources"}) for other, model in candidates.items()}
+
+
+def _by_name(named: dict[str, Named]) -> dict[str, Named]:
+    """The order in a config is not to show in any result."""
+    return {name: named[name] for name in sorted(named)}
 
 
 def _refuse_alike(names: list[str], key: str) -> None:

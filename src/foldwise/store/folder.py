@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from foldwise.errors import InputError
 from foldwise.files import file_name
 
 FORMAT_VERSION = 1
+DATA_RECORD = "data.json"
+FINAL_RECORD = "final.json"
+SKIP_RECORD = "skipped.json"
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,11 @@ class Folder:
         return self.work / "published.json"
 
     @property
+    def inputs(self) -> Path:
+        """DataFrames and estimator objects that were given to `foldwise.evaluate`."""
+        return self.work / "inputs"
+
+    @property
     def snakemake_log(self) -> Path:
         return self.work / "snakemake.log"
 
@@ -50,3 +59,11 @@ def table_path(out: Path, kind: str, dataset: str) -> Path:
 def model_path(out: Path, kind: str, dataset: str, model: str, suffix: str) -> Path:
     """`kind` is `predictions`, `models` or `logs`."""
     return out / kind / file_name(dataset) / f"{file_name(model)}{suffix}"
+
+
+def refuse_newer_format(version: int, path: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this foldwise reads up to "
+            f"{FORMAT_VERSION}. Upgrade foldwise."
+        )

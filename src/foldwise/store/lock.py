@@ -10,21 +10,28 @@ from foldwise.store.folder import Folder
 _held: dict[Path, int] = {}
 
 
-def lock(folder: Folder) -> None:
-    """Hold the folder until this process ends."""
-    if folder.lock in _held:
-        return
+def claim(folder: Folder) -> None:
+    """Make the work folder. The lock file in it marks it as foldwise's own."""
     try:
-        if folder.work.exists() and not folder.lock.exists() and any(folder.work.iterdir()):
-            raise InputError(
-                f"{folder.work} holds files that foldwise did not write. Choose another --out."
-            )
-        folder.work.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(folder.lock, os.O_RDWR | os.O_CREAT, 0o666)
+        if not folder.lock.exists():
+            if folder.work.exists() and any(folder.work.iterdir()):
+                raise InputError(
+                    f"{folder.work} holds files that foldwise did not write. Choose another --out."
+                )
+            folder.work.mkdir(parents=True, exist_ok=True)
+        folder.lock.touch()
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder.out}: {error.strerror}. Choose another --out."
         ) from error
+
+
+def lock(folder: Folder) -> None:
+    """Hold the folder until this process ends."""
+    if folder.lock in _held:
+        return
+    claim(folder)
+    descriptor = os.open(folder.lock, os.O_RDWR)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from foldwise.errors import InputError
-from foldwise.files import read_json
+from foldwise.files import read_json, write_json
 from foldwise.store.digests import file_digest
 from foldwise.store.folder import Folder
 from foldwise.store.records import read_record, write_record
@@ -18,7 +18,8 @@ def owned_files(folder: Folder) -> dict[str, list[str]]:
     owned: dict[str, list[str]] = {}
     # run.json lists the files too, so that deleting `work` loses nothing but time.
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        listed = read_json(folder.out / RUN_FILE)["files"]
+        run = read_json(folder.out / RUN_FILE)
+        listed = run["files"] if run["format_version"] else {}
         owned = {name: [digest] for name, digest in listed.items() if _is_inside(name)}
         owned[RUN_FILE] = [file_digest(folder.out / RUN_FILE) or ""]
     claimed = read_record(_claims(folder)) or {"owned": {}}
@@ -42,25 +43,30 @@ def refuse_foreign(folder: Folder, paths: Iterable[Path]) -> None:
         )
 
 
-def staged_files(stage: Path) -> dict[str, str]:
-    return {
+def seal_stage(stage: Path) -> dict[str, str]:
+    """List the staged files in the staged `run.json`. Returns their digests, and its own."""
+    files = {
         _name(path, stage): file_digest(path) or ""
         for path in sorted(stage.rglob("*"))
-        if path.is_file() and not path.name.startswith(".")
+        if path.is_file() and not path.name.startswith(".") and path != stage / RUN_FILE
     }
+    write_json(stage / RUN_FILE, read_json(stage / RUN_FILE) | {"files": files}, indent=2)
+    return files | {RUN_FILE: file_digest(stage / RUN_FILE) or ""}
 
 
-def publish(folder: Folder, stage: Path, files: dict[str, str], inputs: Iterable[Path] = ()) -> None:
-    """Replace the published files by `files` from `stage`. It can be repeated after a crash."""
+def publish(
+    folder: Folder, stage: Path, files: dict[str, str], inputs: Iterable[Path] = ()
+) -> None:
+    """Replace the published files by `files` from `stage`."""
     refuse_foreign(folder, [folder.out / name for name in files])
     owned = owned_files(folder)
     claimed = {name: [*owned.get(name, []), digest] for name, digest in files.items()}
+    # Claimed first, so that after a crash in between the new files are known to be ours.
     write_record(_claims(folder), {"owned": owned | claimed})
     for name in sorted(files, key=lambda name: name == RUN_FILE):  # run.json marks the end
-        if (stage / name).exists():
-            _keep_if_edited(folder, name, claimed[name])
-            (folder.out / name).parent.mkdir(parents=True, exist_ok=True)
-            (stage / name).replace(folder.out / name)
+        _keep_if_edited(folder, name, claimed[name])
+        (folder.out / name).parent.mkdir(parents=True, exist_ok=True)
+        (stage / name).replace(folder.out / name)
     kept = set(inputs)
     for name in owned.keys() - files.keys():
         if folder.out / name not in kept:

@@ -1,0 +1,38 @@
+"""foldwise: read -> split -> fit -> score -> compare -> report, with the final model beside it.
+
+Stored fits are found by their fingerprints before the graph is built, so the graph holds just the
+jobs that remain. See docs/architecture.md.
+"""
+
+from foldwise.workflow.attach import attach
+from foldwise.workflow.dispatch import run_model, run_warm, show_verdict
+from foldwise.workflow.warm import stop_on_signals
+
+# The config is config/config.yaml unless --configfile names another, which replaces it.
+flow = attach(workflow, config)
+
+
+wildcard_constraints:
+    dataset=r"\w+",
+    model=r"\w+",
+    part=r"\d+",
+
+
+include: "workflow/rules/read.smk"
+include: "workflow/rules/fit.smk"
+include: "workflow/rules/compare.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.publish_results.output,
+
+
+onstart:
+    stop_on_signals()
+
+
+onsuccess:
+    show_verdict(flow)

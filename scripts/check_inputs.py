@@ -1,0 +1,6 @@
+from foldwise.jobs.check import check_inputs
+from foldwise.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    check_inputs(job)

@@ -1,0 +1,6 @@
+from foldwise.jobs.fit import fit_model
+from foldwise.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    fit_model(job)

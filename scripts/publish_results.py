@@ -1,0 +1,6 @@
+from foldwise.jobs.publish import publish_results
+from foldwise.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    publish_results(job)

@@ -1,0 +1,6 @@
+from foldwise.jobs.score import score_model
+from foldwise.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    score_model(job)

@@ -1,0 +1,54 @@
+"""The subcommands, and how the command ends."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from foldwise.cli import calculators, catalog, clean, init, predict, run
+from foldwise.cli.text import printable
+from foldwise.errors import InputError
+
+_EXIT_BAD_INPUT = 2
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(cls=run.RunCommand)(run.run)
+app.command()(init.init)
+app.command("list")(catalog.list_all)
+app.command()(predict.predict)
+app.command()(calculators.interval)
+app.command()(calculators.size)
+app.command()(clean.clean)
+app.command()(catalog.schema)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        import foldwise
+
+        print(f"foldwise {foldwise.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """How well will each model do on new data, how sure is that, and is one really better?"""
+
+
+def run_app() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="foldwise")
+    except InputError as error:
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(_EXIT_BAD_INPUT)

@@ -1,0 +1,35 @@
+"""`foldwise list` and `foldwise schema`."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+
+def list_all() -> None:
+    """The learners, steps, metrics, schemes and built-in sets."""
+    from foldwise.fit import LEARNERS, STEPS
+    from foldwise.read import BUILTINS
+    from foldwise.score import METRICS
+    from foldwise.split import SCHEMES
+
+    _section("Learners (or any scikit-learn-compatible class, by import path)", LEARNERS)
+    _section("Steps (or any transformer, by import path)", STEPS)
+    _section("Metrics", METRICS)
+    _section("Schemes", SCHEMES)
+    _section("Built-in sets", BUILTINS)
+
+
+def schema() -> None:
+    """The config's JSON Schema, for editors."""
+    from foldwise.config.run import Config
+
+    print(json.dumps(Config.model_json_schema(), indent=2))
+
+
+def _section(title: str, entries: Mapping[Any, Any]) -> None:
+    print(title)
+    for name, entry in entries.items():
+        tasks = list(getattr(entry, "tasks", ()))
+        only = f" [{tasks[0]}]" if len(tasks) == 1 else ""
+        print(f"  {name:<19}{entry.description}{only}")
+    print()

@@ -1,0 +1,23 @@
+"""`foldwise clean`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def clean(
+    config: Annotated[
+        Path | None, Argument(help="The config whose work to keep. Default: the last run's.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="The results folder. Default: results.")] = None,
+    everything: Annotated[
+        bool, Option("--all", help="Free all stored fits, so that the next run makes them anew.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", "-n", help="Only say how much.")] = False,
+) -> None:
+    """Free stored work that the config no longer uses. The results stay."""
+    from foldwise.plan.clean import free_unused
+
+    files, size = free_unused(config, out, everything=everything, dry_run=dry_run)
+    print(f"{'Would free' if dry_run else 'Freed'} {size / 2**20:,.1f} MB in {files:,} files.")

@@ -1,0 +1,98 @@
+"""The course of one `foldwise run`: say what will be done, do it, and show the verdict."""
+
+import sys
+from pathlib import Path
+
+from foldwise.cli.display import show_results
+from foldwise.cli.progress import progress_bar
+from foldwise.cli.text import printable
+from foldwise.config.run import Config
+from foldwise.errors import InputError
+from foldwise.plan.cut import freeze, make_plan, refuse_foreign_results
+from foldwise.plan.explain import explain
+from foldwise.plan.frozen import Run
+from foldwise.plan.survey import survey
+from foldwise.store.folder import Folder
+from foldwise.store.lock import lock
+from foldwise.store.records import Record, read_record
+from foldwise.workflow import preload
+from foldwise.workflow.job import is_out_of_space, out_of_space_message
+from foldwise.workflow.launch import Execution, run_snakemake
+from foldwise.workflow.warm import SERVER
+
+_EXIT_FAILED = 1
+_EXIT_BAD_INPUT = 2
+_EXIT_INTERRUPTED = 130
+_LOG_LINES_SHOWN = 12
+
+
+def evaluate(
+    config: Config, execution: Execution, *, dry_run: bool, verbose: bool, quiet: bool
+) -> int:
+    """Returns the exit status."""
+    folder = Folder(Path(str(config.out)))
+    try:
+        execution.check()
+        if not dry_run:
+            lock(folder)
+        found = survey(config)
+        has_work = not found.is_up_to_date or bool(execution.arguments)
+        if has_work:
+            refuse_foreign_results(found)
+            run = make_plan(found, execution.cores, execution.on_cluster)
+        if not quiet:
+            print(printable("\n".join(explain(found))), flush=True)
+        if dry_run:
+            return 0
+        if has_work:
+            SERVER.start(preload.for_run(config))  # its imports overlap with Snakemake's
+            freeze(found, run)
+            with progress_bar(run, is_shown=not (quiet or verbose)):
+                ended_well = run_snakemake(run, execution, show_output=verbose)
+            published = read_record(folder.published)
+            if not ended_well or not published or published["run"] != run.plan.id:
+                return _tell_why_unfinished(run, ended_well, verbose)
+            return _conclude(published, folder, quiet)
+        found.hasher.save()
+        return _conclude(found.published or {}, folder, quiet)
+    except KeyboardInterrupt:
+        return _complain("Interrupted. The same command resumes the run.", _EXIT_INTERRUPTED)
+    except OSError as error:
+        if not is_out_of_space(error):
+            raise
+        return _complain(out_of_space_message(folder.out), _EXIT_FAILED)
+
+
+def _conclude(published: Record, folder: Folder, quiet: bool) -> int:
+    if not quiet:
+        show_results(published["summary"], folder.out)
+    return _EXIT_FAILED if published["failed"] else 0
+
+
+def _tell_why_unfinished(run: Run, ended_well: bool, verbose: bool) -> int:
+    from foldwise.workflow.dispatch import FAULTS
+
+    if FAULTS and FAULTS[0].is_bad_input:
+        raise InputError(*FAULTS[0].problems)
+    if FAULTS:
+        return _complain("\n".join(FAULTS[0].problems), _EXIT_FAILED)
+    log = "" if verbose else run.folder.snakemake_log.read_text(errors="replace")
+    if ended_well:  # Snakemake was asked only to show something, as with --dag
+        print(log, end="")
+        return 0
+    if "snakemake: error:" in log or "foldwise: error:" in log:
+        return _complain(
+            f"Snakemake refused its arguments: {log.split('error: ')[-1]}", _EXIT_BAD_INPUT
+        )
+    (run.path / "probe").write_bytes(bytes(2**16))  # raises if a full disk was the cause
+    ending = "\n".join(log.splitlines()[-_LOG_LINES_SHOWN:])
+    return _complain(
+        f"{ending}\nThe run stopped, and earlier results are unchanged. "
+        f"The whole log is {run.folder.snakemake_log}",
+        _EXIT_FAILED,
+    )
+
+
+def _complain(message: str, status: int) -> int:
+    print(printable(message.strip()), file=sys.stderr)
+    return status

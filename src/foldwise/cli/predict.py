@@ -1,0 +1,73 @@
+"""`foldwise predict`."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from foldwise.cli.text import printable, split_commas
+from foldwise.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SUFFIXES = (".csv", ".parquet")
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A .skops file from a results folder.")],
+    data: Annotated[Path, Argument(help="New data, in any format that `run` reads.")],
+    out: Annotated[Path, Option(help="A .csv or .parquet file to write.")],
+    refit: Annotated[
+        bool, Option("--refit", help="Fit the model again from its stored data.")
+    ] = False,
+    trust: Annotated[list[str] | None, Option(help="Your own classes in the model.")] = None,
+    read: Annotated[
+        list[str] | None, Option(help="A `read` option for the new data, such as sheet=2024.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Overwrite any file at --out.")] = False,
+) -> None:
+    """Predict new data with a saved model."""
+    from foldwise.finalize.model import load_model
+    from foldwise.store.tables import write_csv, write_parquet
+
+    if out.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"--out must end in {' or '.join(_SUFFIXES)}, not {out.name!r}.")
+    if out.resolve() == data.resolve():
+        raise InputError("--out is the data file itself. Choose another name.")
+    with warnings.catch_warnings(record=True) as caught:
+        final = load_model(model, trusted=split_commas(trust) or (), refit=refit)
+        predictions = final.predict(data, _read_options(read or []))
+    if out.exists() and not force and not _holds_predictions(out, predictions):
+        raise InputError(f"{out} exists and holds something else. Choose another, or add --force.")
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        print(printable(f"Warning: {message}"), file=sys.stderr)
+    try:
+        (write_csv if out.suffix.lower() == ".csv" else write_parquet)(out, predictions)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from error
+    print(printable(f"Wrote {len(predictions):,} predictions of {final.card.target} to {out}"))
+
+
+def _read_options(pairs: list[str]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for key, _, value in (pair.partition("=") for pair in pairs):
+        options[key] = [*options.get(key, []), value] if key == "missing" else value
+    return options
+
+
+def _holds_predictions(path: Path, predictions: "pd.DataFrame") -> bool:
+    """Whether the file is an earlier output of this kind, with no column added to it."""
+    import pandas as pd
+    import pyarrow.parquet as pq
+
+    from foldwise.store.tables import as_text
+
+    try:
+        is_csv = path.suffix.lower() == ".csv"
+        names = list(pd.read_csv(path, nrows=0)) if is_csv else pq.read_schema(path).names
+    except (OSError, ValueError):
+        return False
+    return list(map(as_text, names)) == list(map(as_text, predictions))

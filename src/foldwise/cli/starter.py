@@ -1,0 +1,98 @@
+"""The config that `foldwise init` writes."""
+
+import os
+import sys
+import textwrap
+from pathlib import Path
+
+import yaml
+
+from foldwise.config.dataset import DatasetConfig
+from foldwise.config.resolve import dataset_name
+from foldwise.errors import InputError
+from foldwise.read import read_dataset, read_table
+
+_MOST_COLUMNS_SHOWN = 40
+_TEMPLATE = """\
+# Relative paths start at this file's folder. `foldwise list` shows the learners, steps and metrics.
+{about}
+seed: 0
+
+datasets:
+  {name}:
+    path: {path}
+    target: {target}
+    task: {task}
+    # positive: ...        # of two classes, the one of interest; default: the rarer
+    # id: ...              # no feature; carried into the predictions
+    # drop: [...]          # columns that will not be known when you predict
+    # categorical: [...]   # numbers that are really codes
+    # group: ...           # a patient, a site: its rows never straddle train and test
+    # time: ...            # train on the past only
+    # read: {{missing: ["n/a", -999]}}
+
+resampling:
+  # scheme: kfold          # holdout, kfold, loo, temporal or predefined
+  folds: 10
+  repeats: 10
+
+models: # a baseline is always added
+  tree: {{}}
+  knn: {{}}
+  linear: {{}}
+  forest: {{}}
+{more_models}  # tuned_knn:
+  #   learner: knn
+  #   steps: [{{correlation: {{k: 5}}}}]
+  #   tune: {{grid: {{n_neighbors: [1, 5, 15]}}}}
+
+# metrics: [{metrics}]  # the first one leads
+
+comparison:
+  confidence: 0.95
+  test: auto               # conservative_z is stricter, and costs more fits
+  adjust: holm
+
+finalize: best             # refit on all rows and save: best, all or none
+"""
+
+
+def starter_config(data: Path, target: str | None, folder: Path) -> str:
+    name, path = dataset_name(data), data.absolute()
+    notes = []
+    try:
+        dataset = read_dataset(name, DatasetConfig(path=str(path), target=target))
+        columns, target, task = list(dataset.frame), dataset.target, str(dataset.rows.task)
+    except InputError as error:
+        # The config is where such faults are mended, so they must not keep it from being written.
+        columns, task = list(read_table(path, text=True)[0]), "auto"
+        if target is None:
+            target = columns[-1]
+            notes.append("The target is only a guess: the last column.")
+        elif any(problem.endswith(".target)") for problem in error.problems):
+            raise
+        else:
+            notes += error.problems
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
+    shown = ", ".join(map(_quoted, columns[:_MOST_COLUMNS_SHOWN]))
+    more = ", ..." if len(columns) > _MOST_COLUMNS_SHOWN else ""
+    return _TEMPLATE.format(
+        about="\n".join(_comment(text) for text in [f"Columns: {shown}{more}", *notes]),
+        name=_quoted(name),
+        path=_quoted(os.path.relpath(path, folder)),
+        target=_quoted(target),
+        task=task,
+        more_models="" if task == "regression" else "  naive_bayes: {task: classification}\n",
+        metrics="rmse, mae, r2" if task == "regression" else "accuracy, roc_auc, f1",
+    )
+
+
+def _quoted(text: str) -> str:
+    style = None if text.isidentifier() else '"'
+    dumped = yaml.safe_dump(text, default_style=style, allow_unicode=True, width=sys.maxsize)
+    return dumped.splitlines()[0]
+
+
+def _comment(text: str) -> str:
+    return textwrap.fill(text, 100, initial_indent="# ", subsequent_indent="#   ")

@@ -1,0 +1,32 @@
+"""What is stored with a final model. Every later release must read this."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from foldwise.config.model import ModelConfig
+from foldwise.config.resampling import Resampling
+from foldwise.store.folder import FORMAT_VERSION
+
+
+class Card(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    format_version: int = FORMAT_VERSION
+    dataset: str
+    model: str
+    target: str
+    id: str | None
+    classes: tuple[str, ...] | None
+    positive: int | None
+    estimates: list[dict[str, Any]]
+    """The model's rows of `tables/metrics`: how well it should do on new data."""
+    choices: list[tuple[str, str, str]]
+    settings: ModelConfig
+    resampling: Resampling
+    seed: int
+    modules: list[str]
+    features: list[tuple[str, list[str] | None]]
+    columns: dict[str, Any]
+    """How the training table's columns were typed and encoded."""
+    versions: dict[str, str | None]

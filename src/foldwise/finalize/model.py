@@ -1,0 +1,103 @@
+"""Loading a final model and predicting new data with it."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import sklearn
+from threadpoolctl import threadpool_limits
+
+from foldwise.config.dataset import ReadOptions
+from foldwise.config.resolve import absolute, with_pickles
+from foldwise.errors import InputError
+from foldwise.finalize.card import Card
+from foldwise.finalize.storage import (
+    TRAINING_DATA,
+    load_estimator,
+    load_training_data,
+    read_card,
+    refuse_untrusted,
+)
+from foldwise.fit import Problem, check_model, describe, fit_final, predict_with
+from foldwise.read import Schema, read_like
+from foldwise.store.data import features_from
+from foldwise.store.predictions import prediction_columns, with_id
+
+
+@dataclass(frozen=True)
+class FinalModel:
+    """A model fitted on all rows. `estimator` works on the encoded matrix; `predict` on tables."""
+
+    estimator: Any
+    card: Card
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """How well the model should do on new data, with intervals."""
+        return pd.DataFrame(self.card.estimates)
+
+    def describe(self) -> str | None:
+        """The rules or the tree, for learners that have them."""
+        return describe(self.estimator, self.card.classes)
+
+    def predict(
+        self, data: str | Path | pd.DataFrame, read: dict[str, Any] | None = None
+    ) -> pd.DataFrame:
+        """A row per row of `data`, in its order. `read` takes a dataset's `read` options."""
+        source = data if isinstance(data, pd.DataFrame) else Path(data)
+        schema = Schema.model_validate(self.card.columns)
+        frame, X, checks = read_like(source, schema, ReadOptions(**read) if read else None)
+        for check in checks:
+            if check.level == "warning":
+                warnings.warn(check.message, stacklevel=2)
+        classes = self.card.classes
+        predicted, scores, kind = predict_with(self.estimator, X, len(classes) if classes else None)
+        columns = {"row": np.arange(len(X))} | prediction_columns(classes, predicted, scores, kind)
+        if self.card.id in frame:
+            columns = with_id(columns, str(self.card.id), pa.array(frame[self.card.id]))
+        return pa.table(columns).to_pandas()
+
+
+def load_model(
+    path: str | Path, *, trusted: str | Sequence[str] = (), refit: bool = False
+) -> FinalModel:
+    """Open a saved model.
+
+    `trusted` names the user's own classes that it may use. With `refit` the model is fitted again
+    from the data and settings beside it, as it must be under another scikit-learn version.
+    """
+    path, trusted = Path(path), [trusted] if isinstance(trusted, str) else trusted
+    card = read_card(path)
+    if trusted:
+        folders = [Path.cwd(), *(absolute(folder, path.parent) for folder in card.modules)]
+        sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
+    if refit:
+        return FinalModel(_refit(path, card, trusted), card)
+    if (saved_with := card.versions["scikit-learn"]) != sklearn.__version__:
+        raise InputError(
+            f"{path.name} was saved with scikit-learn {saved_with}, and this is "
+            f"{sklearn.__version__}. Add --refit (in Python, refit=True) to rebuild it "
+            "from its stored data."
+        )
+    return FinalModel(load_estimator(path, trusted), card)
+
+
+def _refit(path: Path, card: Card, trusted: Sequence[str]) -> Any:
+    settings = with_pickles(card.settings, lambda name: str(path.with_name(Path(name).name)))
+    models = [settings, *settings.candidates.values()]
+    imported = {name for model in models for name in (model.learner, *dict(model.named_steps))}
+    foreign = {name for name in imported if "." in name and not name.startswith("sklearn.")}
+    # A pickle can run any code, whatever class it is said to hold.
+    refuse_untrusted(path, foreign | {"pickle" for model in models if model.pickle}, trusted)
+    check_model(card.model, settings)
+    X, rows = load_training_data(path.with_name(TRAINING_DATA), card)
+    features = features_from(card.features)
+    problem = Problem(X=X, features=features, rows=rows, resampling=card.resampling, seed=card.seed)
+    with threadpool_limits(settings.resources.threads):
+        return fit_final(settings, problem)

@@ -1,0 +1,71 @@
+"""What several jobs look up."""
+
+import pickle
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from foldwise.files import atomic, read_json
+from foldwise.plan.keys import fit_causes
+from foldwise.store.data import StoredData
+from foldwise.store.digests import digest
+from foldwise.workflow.job import Job
+
+if TYPE_CHECKING:
+    from foldwise.fit import Problem
+    from foldwise.score import Evaluation
+
+
+def outcomes(job: Job, name: str) -> list[Any]:
+    """What the jobs behind one of this job's inputs wrote."""
+    return [read_json(path) for path in job.input.get(name, [])]
+
+
+def stored_data(job: Job, prepared: dict[str, Any] | None = None) -> StoredData:
+    prepared = prepared or outcomes(job, "prepared")[0]
+    return StoredData.open(job.run.folder.data(prepared["key"]))
+
+
+def causes_of(job: Job, model: str, data: StoredData) -> dict[str, str]:
+    plan = job.run.plan
+    return fit_causes(plan.config, job.dataset, model, data.record, plan.user_code[model])
+
+
+def fits_folder(job: Job, model: str, data: StoredData) -> Path:
+    return job.run.folder.fits(job.dataset, model, digest(causes_of(job, model, data)))
+
+
+def problem_of(job: Job, data: StoredData) -> "Problem":
+    from foldwise.fit import Problem
+
+    config = job.run.config
+    resampling = config.datasets[job.dataset].resampling
+    return Problem(
+        X=data.X, features=data.features, rows=data.rows, resampling=resampling, seed=config.seed
+    )
+
+
+def evaluation_of(job: Job, dataset: str, data: StoredData) -> "Evaluation":
+    from foldwise.score import Evaluation
+
+    config = job.run.config
+    designs = config.designs(dataset)
+    return Evaluation(
+        dataset=dataset,
+        rows=data.rows,
+        resampling=config.datasets[dataset].resampling,
+        comparison=config.comparison,
+        seed=config.seed,
+        metrics=config.metrics or None,
+        designs=designs,
+        partitions={design.name: data.partitions(design.name) for design in designs},
+    )
+
+
+def hand_on(job: Job, value: Any) -> None:
+    """Leave an object beside the job's outcome, for later jobs of this run only."""
+    with atomic(job.output.with_suffix(".pickle")) as scratch:
+        scratch.write_bytes(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+
+
+def handed_on(outcome: Path) -> Any:
+    return pickle.loads(outcome.with_suffix(".pickle").read_bytes())

@@ -1,0 +1,99 @@
+"""Refit a model on all rows, unless that is stored already, and stage it with its card."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from foldwise.config.resolve import with_pickles
+from foldwise.files import copy, write_json
+from foldwise.finalize.card import Card
+from foldwise.finalize.storage import (
+    TRAINING_DATA,
+    UnsavableModel,
+    attach_card,
+    save_estimator,
+    save_training_data,
+)
+from foldwise.fit import choices_of, describe, fit_final
+from foldwise.jobs.context import fits_folder, handed_on, outcomes, problem_of, stored_data
+from foldwise.jobs.fit import ModelFailure, model_at_work
+from foldwise.plan.keys import library_versions
+from foldwise.store.data import StoredData
+from foldwise.store.folder import FINAL_RECORD, model_path
+from foldwise.store.records import Record, check_record, write_record
+from foldwise.workflow.job import Job
+
+_ESTIMATOR_FILE = "final.skops"
+
+
+def finalize_model(job: Job) -> None:
+    """With no model named, the job takes the leading one."""
+    ranked = outcomes(job, "compared")[0]["ranked"]
+    name = job.model or next(iter(ranked), "")
+    outcome: dict[str, Any] = {"dataset": job.dataset, "model": name, "failure": None}
+    if name not in ranked:
+        write_json(job.output, outcome | {"model": None})
+        return
+    data = stored_data(job)
+    fits = fits_folder(job, name, data)
+    try:
+        record = check_record(fits / FINAL_RECORD)[0] or _fit(job, name, data, fits)
+    except ModelFailure as error:
+        write_json(job.output, outcome | {"failure": str(error)})
+        return
+    outcome |= {"description": record["description"], "message": record["unsaved"]}
+    if not record["unsaved"]:
+        path = _stage(job, name, data, fits / _ESTIMATOR_FILE, record)
+        outcome["path"] = path.relative_to(job.run.stage).as_posix()
+    write_json(job.output, outcome)
+
+
+def _fit(job: Job, name: str, data: StoredData, fits: Path) -> Record:
+    with model_at_work(job, name):
+        estimator = fit_final(job.run.config.models[name], problem_of(job, data))
+        facts = {
+            "description": describe(estimator, data.rows.classes),
+            "choices": choices_of(estimator),
+        }
+    try:
+        save_estimator(estimator, fits / _ESTIMATOR_FILE)
+    except UnsavableModel as error:
+        return write_record(fits / FINAL_RECORD, facts | {"unsaved": str(error)})
+    return write_record(fits / FINAL_RECORD, facts | {"unsaved": None}, [_ESTIMATOR_FILE])
+
+
+def _stage(job: Job, name: str, data: StoredData, estimator: Path, record: Record) -> Path:
+    plan = job.run.plan
+    path = model_path(job.run.stage, "models", job.dataset, name, ".skops")
+    published = job.out / path.parent.relative_to(job.run.stage)
+    model = with_pickles(plan.config.models[name], lambda source: _copy_beside(source, path))
+    metrics = handed_on(job.input["compared"][0])["metrics"]
+    estimates = metrics.loc[metrics["model"] == name].drop(columns=["dataset", "model"])
+    card = Card(
+        dataset=job.dataset,
+        model=name,
+        target=data.record["target"],
+        id=data.record["id"],
+        classes=data.record["classes"],
+        positive=data.record["positive"],
+        estimates=json.loads(estimates.to_json(orient="records", double_precision=15)),
+        choices=record["choices"],
+        settings=model,
+        resampling=plan.config.datasets[job.dataset].resampling,
+        seed=plan.config.seed,
+        modules=[os.path.relpath(folder, published) for folder in plan.config.modules],
+        features=data.record["features"],
+        columns=data.record["schema"],
+        versions=library_versions({name: plan.user_code[name]}),
+    )
+    attach_card(estimator, card, path)
+    if not (path.parent / TRAINING_DATA).exists():
+        save_training_data(data.X, data.rows, path.parent / TRAINING_DATA)
+    return path
+
+
+def _copy_beside(source: str, model: Path) -> str:
+    """An object that was given as a model goes beside it, for a refit."""
+    copy(Path(source), model.with_name(Path(source).name))
+    return Path(source).name

@@ -1,0 +1,82 @@
+"""Read, encode, split and check one dataset, unless that is stored already."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from foldwise.checks import run_checks
+from foldwise.config.designs import MAIN
+from foldwise.config.run import Config
+from foldwise.domain import Partition
+from foldwise.errors import InputError
+from foldwise.files import atomic, copy, write_json
+from foldwise.plan.keys import data_key, read_key, source_digests
+from foldwise.read import read_dataset
+from foldwise.split import partition
+from foldwise.store.data import SPLITS_FILE, TABLE_FILE, write_arrays
+from foldwise.store.digests import file_digest
+from foldwise.store.folder import DATA_RECORD, table_path
+from foldwise.store.records import check_record, write_record
+from foldwise.store.tables import write_parquet
+from foldwise.workflow.job import Job
+
+
+def prepare_dataset(job: Job) -> None:
+    """Bad input is an outcome here, so that the faults of all datasets are told together."""
+    config, name = job.run.config, job.dataset
+    sources = source_digests(config, name, file_digest)
+    read = read_key(config, name, sources)
+    key = data_key(config, name, read)
+    path = job.run.folder.data(key)
+    try:
+        if check_record(path / DATA_RECORD)[0] is None:
+            _store(config, name, sources, path)
+    except InputError as error:
+        write_json(job.output, {"dataset": name, "problems": error.problems})
+        return
+    copy(path / TABLE_FILE, table_path(job.run.stage, "data", name))
+    copy(path / SPLITS_FILE, table_path(job.run.stage, "splits", name))
+    outcome = {"dataset": name, "problems": [], "key": key, "read_key": read, "sources": sources}
+    write_json(job.output, outcome)
+
+
+def _store(config: Config, name: str, sources: list[str | None], path: Path) -> None:
+    settings = config.datasets[name]
+    dataset = read_dataset(name, settings)
+    if source_digests(config, name, file_digest) != sources:
+        raise InputError(f"The data of {name} changed while it was read. Run the command again.")
+    try:
+        partitions = {
+            design.name: [
+                partition(dataset.rows, settings.resampling, config.seed, design, repeat)
+                for repeat in range(design.repeats)
+            ]
+            for design in config.designs(name)
+        }
+    except InputError as error:
+        raise InputError(*(f"{name}: {problem}" for problem in error.problems)) from error
+    checks = [*dataset.checks, *run_checks(dataset, settings.resampling, partitions[MAIN])]
+
+    facts, files = write_arrays(path, dataset.X, dataset.features, dataset.rows, partitions)
+    write_parquet(path / TABLE_FILE, dataset.frame)
+    with atomic(path / SPLITS_FILE) as scratch:
+        pq.write_table(_splits_table(partitions[MAIN]), scratch)
+    facts |= {
+        "target": dataset.target,
+        "id": dataset.id,
+        "schema": dataset.schema.model_dump(mode="json"),
+        "checks": [asdict(check) for check in checks],
+    }
+    write_record(path / DATA_RECORD, facts, [*files, TABLE_FILE, SPLITS_FILE])
+
+
+def _splits_table(partitions: Sequence[Partition]) -> pa.Table:
+    test_folds = np.array([split.test_fold for split in partitions])
+    repeat, row = np.nonzero(test_folds >= 0)
+    fold = test_folds[repeat, row].astype(np.int64)
+    order = np.lexsort((fold, repeat))
+    return pa.table({"repeat": repeat[order], "fold": fold[order], "row": row[order]})

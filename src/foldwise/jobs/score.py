@@ -1,0 +1,105 @@
+"""Gather one model's stored predictions, stage them for the user and summarise them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from foldwise.config.designs import MAIN
+from foldwise.domain import Predictions
+from foldwise.files import atomic, write_json, write_text
+from foldwise.jobs.context import (
+    causes_of,
+    evaluation_of,
+    fits_folder,
+    hand_on,
+    outcomes,
+    stored_data,
+)
+from foldwise.score import summarise
+from foldwise.store.batches import batches_of, stored_batches
+from foldwise.store.data import TABLE_FILE, StoredData
+from foldwise.store.folder import model_path
+from foldwise.store.parts import FittedBatch, join, read_batches
+from foldwise.store.predictions import prediction_columns, with_id
+from foldwise.workflow.job import Job
+
+_MOST_WARNINGS = 3
+
+
+def score_model(job: Job) -> None:
+    data = stored_data(job)
+    outcome = {"model": job.model, "causes": causes_of(job, job.model, data)}
+    skipped = outcomes(job, "checked")[0]["skipped"][job.dataset]
+    failures = [fit for fit in outcomes(job, "fits") if fit["failure"]]
+    if job.model in skipped:
+        outcome |= {"status": "skipped" if skipped[job.model] else "unused"}
+        outcome |= {"message": skipped[job.model]}
+    elif failures:
+        outcome |= _failed(job, failures[0])
+    else:
+        outcome |= _scored(job, data)
+    write_json(job.output, outcome)
+
+
+def _failed(job: Job, fit: dict[str, Any]) -> dict[str, Any]:
+    source = job.out / fit["log"]
+    output = source.read_text(errors="replace") if source.exists() else ""
+    log = model_path(job.run.stage, "logs", job.dataset, job.model, ".log")
+    write_text(log, f"{output}\n{fit['failure']}\n")
+    return {
+        "status": "failed",
+        "message": fit["failure"],
+        "log": log.relative_to(job.run.stage).as_posix(),
+    }
+
+
+def _scored(job: Job, data: StoredData) -> dict[str, Any]:
+    evaluation = evaluation_of(job, job.dataset, data)
+    stored = stored_batches(fits_folder(job, job.model, data)).files
+    needed = batches_of(evaluation.designs)
+    if not stored.keys() >= set(needed):
+        message = "Its data or stored fits changed during the run. Run the command again."
+        return {"status": "failed", "message": message}
+    batches = read_batches({batch: stored[batch] for batch in needed})
+    predictions = {
+        design.name: join([s for b in batches if b.batch.design == design.name for s in b.splits])
+        for design in evaluation.designs
+    }
+    for fitted in batches:
+        fitted.splits.clear()
+    main = [fitted for fitted in batches if fitted.batch.design == MAIN]
+    _stage_predictions(job, data, predictions[MAIN])
+    hand_on(job, (summarise(evaluation, job.model, predictions), _choices(main)))
+    return {
+        "status": "ok",
+        "message": _warnings(main),
+        "fit_seconds": sum(fitted.fit_seconds for fitted in main),
+        "predict_seconds": sum(fitted.predict_seconds for fitted in main),
+    }
+
+
+def _stage_predictions(job: Job, data: StoredData, found: Predictions) -> None:
+    columns = {name: getattr(found, name).astype(np.int64) for name in ("repeat", "fold", "row")}
+    columns |= prediction_columns(
+        data.rows.classes, found.predicted, found.scores, found.score_kind, data.rows.y[found.row]
+    )
+    if name := data.record["id"]:
+        ids = pq.ParquetFile(data.path / TABLE_FILE).read([name]).column(0)
+        columns = with_id(columns, name, ids.take(found.row))
+    path = model_path(job.run.stage, "predictions", job.dataset, job.model, ".parquet")
+    with atomic(path) as scratch:
+        pq.write_table(pa.table(columns), scratch)
+
+
+def _choices(batches: Sequence[FittedBatch]) -> list[tuple[Any, ...]]:
+    rows = [(fitted.batch.repeat, *choice) for fitted in batches for choice in fitted.choices]
+    return sorted(rows, key=lambda row: row[:2])
+
+
+def _warnings(batches: Sequence[FittedBatch]) -> str | None:
+    texts = sorted({text for fitted in batches for text in fitted.warnings})
+    more = [f"and {len(texts) - _MOST_WARNINGS} more"] if len(texts) > _MOST_WARNINGS else []
+    return "; ".join(texts[:_MOST_WARNINGS] + more) or None

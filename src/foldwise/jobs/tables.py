@@ -1,0 +1,48 @@
+"""Join the tables of all datasets, compare across them and stage them."""
+
+import platform
+
+import pandas as pd
+
+from foldwise.compare import compare_datasets
+from foldwise.files import write_json
+from foldwise.jobs.context import handed_on, outcomes
+from foldwise.plan.keys import library_versions, portable
+from foldwise.results import summary_of
+from foldwise.store.folder import FORMAT_VERSION
+from foldwise.store.publish import RUN_FILE
+from foldwise.store.run_tables import run_table
+from foldwise.store.tables import write_tables
+from foldwise.workflow.job import Job
+
+
+def join_tables(job: Job) -> None:
+    plan = job.run.plan
+    parts = [handed_on(path) for path in job.input["compared"]]
+    tables = {name: pd.concat([p[name] for p in parts], ignore_index=True) for name in parts[0]}
+    datasets = tables["datasets"].set_index("dataset")
+    across = compare_datasets(
+        tables["metrics"],
+        datasets["task"].to_dict(),
+        datasets["metric"].to_dict(),
+        plan.config.comparison,
+    )
+    for name, table in across.items():
+        tables[name] = pd.concat([tables.get(name), table], ignore_index=True)
+
+    finals = [final for final in outcomes(job, "finalized") if final["model"] is not None]
+    for final in finals:
+        if final["failure"]:
+            final["message"] = f"The fit on all rows failed: {final['failure']}"
+    tables["final_models"] = run_table("final_models", finals)
+
+    write_tables(job.run.stage, tables)
+    run = {
+        "format_version": FORMAT_VERSION,
+        "config": portable(plan.config, job.out),
+        "data": {o["dataset"]: {"sha256": o["sources"]} for o in outcomes(job, "prepared")},
+        "versions": {"python": platform.python_version()} | library_versions(plan.user_code),
+    }
+    write_json(job.run.stage / RUN_FILE, run, indent=2)
+    is_final = not any(final["failure"] for final in finals)
+    write_json(job.output, {"summary": summary_of(tables), "is_final": is_final})

@@ -1,0 +1,1 @@
+"""Deciding, without reading any table, what is stored already and which jobs remain."""

@@ -1,0 +1,149 @@
+"""Fingerprints of the code that a result depends on. Nothing is imported to get them."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from foldwise.config.model import ModelConfig
+from foldwise.store.digests import digest, file_digest
+
+_PACKAGE = Path(__file__).parent.parent
+READING_LIBRARIES = ("pandas", "pyarrow", "charset-normalizer", "liac-arff", "python-calamine")
+FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn")
+OTHER_LIBRARIES = ("foldwise", "snakemake", "matplotlib", "skops")
+
+
+class UserCode(BaseModel):
+    """What a model uses beyond foldwise and its dependencies."""
+
+    files: dict[str, str | None] = {}
+    versions: dict[str, str | None] = {}
+
+    @property
+    def key(self) -> str:
+        """Leaves the paths out, so that a project can move."""
+        return digest([sorted(map(str, self.files.values())), self.versions])
+
+    def changed_files(self) -> list[str]:
+        return [path for path, known in self.files.items() if file_digest(Path(path)) != known]
+
+
+@cache
+def own_code(*parts: str) -> str:
+    """The fingerprint of some of foldwise's folders and files, or of all of it."""
+    roots = [_PACKAGE / part for part in parts] or [_PACKAGE]
+    files = [
+        path
+        for root in roots
+        for path in ([root] if root.is_file() else sorted(root.rglob("*")))
+        if path.is_file() and "__pycache__" not in path.parts
+    ]
+    return digest([file_digest(path) for path in files])
+
+
+@cache
+def version(library: str) -> str | None:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def versions(libraries: Iterable[str]) -> dict[str, str | None]:
+    return {library: version(library) for library in libraries}
+
+
+def user_code(model: ModelConfig, module_folders: Sequence[str]) -> UserCode:
+    """Follow the model's imports through the user's own source, down to installed libraries."""
+    models = [model, *model.candidates.values()]
+    code = UserCode(files={m.pickle: file_digest(Path(m.pickle)) for m in models if m.pickle})
+    paths = [name for m in models for name in (m.learner, *dict(m.named_steps))]
+    waiting = [path for path in paths if "." in path]
+    waiting += [module for m in models if m.pickle for module in _pickled_modules(Path(m.pickle))]
+    seen = set()
+    while waiting:
+        name = waiting.pop()
+        top = name.partition(".")[0]
+        if name in seen or not top or top in ("foldwise", "sklearn", "numpy", "scipy", "__main__"):
+            continue
+        seen.add(name)
+        specs = list(_specs_along(name, module_folders))
+        is_local = PathFinder.find_spec(top, list(module_folders)) is not None
+        if not specs or (top in sys.stdlib_module_names and not is_local):
+            continue
+        libraries = _libraries_by_module().get(top, [])
+        code.versions |= versions(_with_requirements(libraries))
+        for spec in specs:
+            source = Path(spec.origin or "")
+            is_installed = libraries and {"site-packages", "dist-packages"} & set(source.parts)
+            if source.is_file() and not is_installed and str(source) not in code.files:
+                code.files[str(source)] = file_digest(source)
+                waiting += _imports_in(source, spec.parent or "")
+    return code
+
+
+def _specs_along(name: str, module_folders: Sequence[str]) -> Iterator[ModuleSpec]:
+    """The modules that importing a dotted name would run."""
+    top, *rest = name.split(".")
+    try:
+        spec = PathFinder.find_spec(top, list(module_folders)) or find_spec(top)
+    except ValueError:
+        return
+    while spec:
+        yield spec
+        if not rest or not spec.submodule_search_locations:
+            return
+        parent, folders = spec.name, list(spec.submodule_search_locations)
+        # Asked by its bare name, since a dotted one needs its parent imported.
+        spec = PathFinder.find_spec(rest.pop(0), folders)
+        if spec:
+            spec.name = f"{parent}.{spec.name}"
+
+
+def _imports_in(source: Path, package: str) -> Iterator[str]:
+    try:
+        for node in ast.walk(ast.parse(source.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (f"{module}.{alias.name}" for alias in node.names)
+    except (SyntaxError, ValueError, ImportError):
+        return  # compiled or broken source; importing it will tell the user of the latter
+
+
+def _pickled_modules(path: Path) -> Iterator[str]:
+    """Any text in a pickle may be a module's name. Those that are not find no module."""
+    import pickletools
+
+    try:
+        for _, argument, _ in pickletools.genops(path.read_bytes()):
+            if isinstance(argument, str) and re.fullmatch(r"[A-Za-z_][\w.]*", argument):
+                yield argument
+    except (OSError, ValueError):
+        return  # loading it will tell the user
+
+
+@cache
+def _libraries_by_module() -> dict[str, list[str]]:
+    return dict(metadata.packages_distributions())
+
+
+def _with_requirements(libraries: Iterable[str]) -> set[str]:
+    found: set[str] = set()
+    waiting = list(libraries)
+    while waiting:
+        library = waiting.pop()
+        if library not in found and version(library):
+            found.add(library)
+            required = [line for line in metadata.requires(library) or [] if "extra" not in line]
+            waiting += [re.split(r"[^\w.-]", line)[0] for line in required]
+    return found

@@ -1,0 +1,52 @@
+"""Saying what a run will reuse and what it will fit, and why."""
+
+from collections import defaultdict
+
+from foldwise.plan.survey import Survey, Work
+
+_MOST_NAMES = 6
+
+
+def explain(found: Survey) -> list[str]:
+    if found.is_up_to_date:
+        return ["Nothing has changed: all results are reused."]
+    lines = [
+        f"{path} is damaged and will be rebuilt."
+        for paths in found.damaged.values()
+        for path in paths
+    ]
+    for path in found.altered:
+        if path.exists():
+            edited = found.folder.work / "edited"
+            lines.append(f"{path} was altered. It will be rebuilt, and kept under {edited}.")
+        else:
+            lines.append(f"{path} is missing and will be rebuilt.")
+    if reused := [work for work in found.work if len(work.pending) < work.total]:
+        lines.append(f"Reusing the stored fits of {_describe(reused)}.")
+    by_reason: dict[str, list[Work]] = defaultdict(list)
+    for work in found.work:
+        if work.pending:
+            count = len(work.pending)
+            share = "" if count == work.total else f" ({count} of {work.total} splits)"
+            by_reason[f"{share}: {work.reason}"].append(work)
+    lines += [f"Fitting {_describe(works)}{reason}." for reason, works in by_reason.items()]
+    if not by_reason:
+        lines.append("No split needs a fit. The tables and the report will be rebuilt.")
+    return lines
+
+
+def _describe(works: list[Work]) -> str:
+    models_by_dataset: dict[str, list[str]] = defaultdict(list)
+    for work in works:
+        models_by_dataset[work.dataset].append(work.model)
+    datasets_by_models: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for dataset, models in models_by_dataset.items():
+        datasets_by_models[tuple(models)].append(dataset)
+    return "; ".join(
+        f"{_some(list(models), 'models')} on {_some(datasets, 'datasets')}"
+        for models, datasets in datasets_by_models.items()
+    )
+
+
+def _some(names: list[str], kind: str) -> str:
+    return ", ".join(names) if len(names) <= _MOST_NAMES else f"{len(names)} {kind}"

@@ -1,0 +1,85 @@
+"""The frozen plan of one run: all that its jobs know of the config."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from foldwise.config.run import Config
+from foldwise.plan.code import UserCode
+from foldwise.store.folder import Folder
+
+PLAN_FILE = "plan.json"
+
+
+class FitJobs(BaseModel):
+    """Batch number i belongs to job i % parts. Only jobs with work to do are listed."""
+
+    parts: int
+    pending: list[int]
+    batches: int  # still to fit
+    priority: int
+
+
+class Plan(BaseModel):
+    id: str
+    config: Config
+    working_folder: str
+    on_cluster: bool
+    user_code: dict[str, UserCode]
+    jobs: dict[str, dict[str, FitJobs]]  # by dataset and model
+    source_bytes: dict[str, int]
+    sharing_steps: list[str]  # models whose first step is another model's too
+
+
+@dataclass(frozen=True)
+class Run:
+    """A plan in its results folder."""
+
+    folder: Folder
+    plan: Plan
+
+    @classmethod
+    def load(cls, folder: Folder, run_id: str) -> Self:
+        return cls(folder, Plan.model_validate_json((folder.run(run_id) / PLAN_FILE).read_bytes()))
+
+    @property
+    def config(self) -> Config:
+        return self.plan.config
+
+    @property
+    def path(self) -> Path:
+        return self.folder.run(self.plan.id)
+
+    @property
+    def stage(self) -> Path:
+        """Laid out like the results folder, which changes only once all of this is written."""
+        return self.path / "stage"
+
+    @property
+    def progress(self) -> Path:
+        """Grows by a byte for each batch that is fitted."""
+        return self.path / "progress"
+
+    @property
+    def problems(self) -> Path:
+        return self.path / "problems.json"
+
+    @cached_property
+    def datasets(self) -> dict[str, str]:
+        return _by_wildcard(list(self.config.datasets))
+
+    @cached_property
+    def models(self) -> dict[str, str]:
+        return _by_wildcard(list(self.config.models))
+
+
+def _by_wildcard(names: list[str]) -> dict[str, str]:
+    """Users' names never reach Snakemake or a shell: jobs go by plain stand-ins."""
+    return {
+        f"{number}_{re.sub(r'[^A-Za-z0-9]+', '_', name)[:30]}": name
+        for number, name in enumerate(names)
+    }

@@ -1,0 +1,105 @@
+"""One fingerprint per piece of work, of just what that work depends on."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from foldwise.config.resolve import with_paths
+from foldwise.config.run import Config
+from foldwise.plan import code
+from foldwise.store.digests import digest
+from foldwise.store.records import Hasher, Record
+
+_SETTINGS_OF_SCHEME = {
+    "kfold": {"folds", "stratify"},
+    "holdout": {"test_size", "stratify"},
+    "temporal": {"folds", "stratify"},
+}
+
+
+def source_digests(config: Config, dataset: str, hasher: Hasher) -> list[str | None]:
+    settings = config.datasets[dataset]
+    return [hasher(Path(path)) for path in (settings.path, settings.test_path) if path]
+
+
+def read_key(config: Config, dataset: str, sources: list[str | None]) -> str:
+    settings = config.datasets[dataset]
+    return digest(
+        [
+            dataset,
+            sources,
+            [Path(path).name for path in (settings.path, settings.test_path) if path],
+            settings.model_dump(exclude={"path", "test_path", "resampling"}),
+            code.own_code("read", "store", "domain.py"),
+            code.versions([*code.READING_LIBRARIES, *code.FITTING_LIBRARIES]),
+        ]
+    )
+
+
+def data_key(config: Config, dataset: str, read: str) -> str:
+    """Starts with the read key, so that the same reading is found under other splits."""
+    splitting = [
+        config.seed,
+        config.datasets[dataset].resampling.model_dump(exclude={"folds_per_job"}),
+        [asdict(design) for design in config.designs(dataset)],
+        code.own_code("split", "checks"),
+    ]
+    return f"{read}-{digest(splitting)}"
+
+
+def fit_causes(
+    config: Config, dataset: str, model: str, data: Record, user_code: code.UserCode
+) -> dict[str, str]:
+    """The parts of a model's fingerprint, under the words that explain a rerun."""
+    settings = config.models[model]
+    resampling = config.datasets[dataset].resampling
+    splitting = {"scheme", *_SETTINGS_OF_SCHEME.get(resampling.scheme, {"stratify"})}
+    scores_inside = settings.tune or settings.threshold is not None or settings.candidates
+    is_plain = not (scores_inside or settings.steps)
+    described = settings.model_dump(exclude={"resources", "task", "pickle"})
+    if settings.candidates:
+        described["params"]["models"] = {
+            name: candidate.model_dump(exclude={"resources", "pickle"})
+            for name, candidate in settings.candidates.items()
+        }
+    parts = {
+        "the data": [data["content"], None if is_plain else data["positive"]],
+        "the seed": config.seed,
+        "the resampling": resampling.model_dump(include=splitting),
+        "the model's settings": described,
+        "the model's code or libraries": [user_code.key, code.versions(code.FITTING_LIBRARIES)],
+        "foldwise": code.own_code(
+            "split", "fit", "steps", "learners", "store", "domain.py", "jobs/fit.py",
+            *([] if is_plain else ["score"]),
+        ),
+    }  # fmt: skip
+    return {cause: digest(part) for cause, part in parts.items()}
+
+
+def portable(config: Config, out: Path) -> dict[str, Any]:
+    """The config with paths that start at the results folder, as `run.json` holds it."""
+    relative = with_paths(config, lambda path: os.path.relpath(path, out))
+    return relative.model_dump(exclude={"out"})
+
+
+def library_versions(user_code: Mapping[str, code.UserCode]) -> dict[str, str | None]:
+    found = code.versions([*code.OTHER_LIBRARIES, *code.FITTING_LIBRARIES, *code.READING_LIBRARIES])
+    for used in user_code.values():
+        found |= dict(sorted(used.versions.items()))
+    return found
+
+
+def run_key(
+    config: Config, out: Path, read: Mapping[str, str], user_code: Mapping[str, code.UserCode]
+) -> str:
+    return digest(
+        [
+            portable(config, out),
+            read,
+            {model: used.key for model, used in user_code.items()},
+            code.own_code(),
+            library_versions(user_code),
+        ]
+    )

@@ -1,0 +1,95 @@
+"""A dataset as the jobs use it: encoded and split once, in files that they map into memory."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldwise.domain import Feature, Floats, Partition, Rows
+from foldwise.files import atomic
+from foldwise.store.folder import DATA_RECORD
+from foldwise.store.records import Record, read_record
+
+TABLE_FILE = "table.parquet"
+SPLITS_FILE = "splits.parquet"
+_ROW_ARRAYS = ("y", "groups", "times", "folds")
+
+
+@dataclass(frozen=True)
+class StoredData:
+    path: Path
+    record: Record
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        record = read_record(path / DATA_RECORD)
+        if record is None:
+            raise FileNotFoundError(f"{path / DATA_RECORD} is gone. Run the same command again.")
+        return cls(path, record)
+
+    @property
+    def X(self) -> Floats:
+        return self._array("X")
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        return features_from(self.record["features"])
+
+    @cached_property
+    def rows(self) -> Rows:
+        classes = self.record["classes"]
+        arrays = {name: self._array(name) for name in self.record["row_arrays"]}
+        return Rows(classes=classes and tuple(classes), positive=self.record["positive"], **arrays)
+
+    def partitions(self, design: str) -> list[Partition]:
+        return [Partition(*repeat) for repeat in self._array(f"splits-{design}")]
+
+    def _array(self, name: str) -> NDArray:
+        return np.asarray(np.load(self.path / f"{name}.npy", mmap_mode="r"))
+
+
+def features_from(listed: Sequence[Sequence]) -> tuple[Feature, ...]:
+    return tuple(
+        Feature(name, None if levels is None else tuple(levels)) for name, levels in listed
+    )
+
+
+def row_arrays(rows: Rows) -> dict[str, NDArray]:
+    return {name: getattr(rows, name) for name in _ROW_ARRAYS if getattr(rows, name) is not None}
+
+
+def write_arrays(
+    path: Path,
+    X: Floats,
+    features: Sequence[Feature],
+    rows: Rows,
+    partitions: Mapping[str, Sequence[Partition]],
+) -> tuple[Record, list[str]]:
+    """Returns what `StoredData` needs in the record, and the names of the files."""
+    facts: Record = {
+        "features": [[feature.name, feature.levels] for feature in features],
+        "classes": rows.classes,
+        "row_arrays": list(row_arrays(rows)),
+    }
+    arrays = {"X": X, **row_arrays(rows)}
+    # Fits depend on what was read and not on its bytes, so saving a file anew costs no fit.
+    content = hashlib.sha256(json.dumps(facts).encode())
+    for array in arrays.values():
+        content.update(np.ascontiguousarray(array).data)
+    for design, repeats in partitions.items():
+        arrays[f"splits-{design}"] = np.array([[p.test_fold, p.first_train] for p in repeats])
+    for name, array in arrays.items():
+        with atomic(path / f"{name}.npy") as scratch, scratch.open("wb") as file:
+            # `np.save` reports a full disk with no error number, unless it streams.
+            np.lib.format.write_array_header_2_0(
+                file, np.lib.format.header_data_from_array_1_0(array)
+            )
+            file.write(np.ascontiguousarray(array).data)
+    facts |= {"content": content.hexdigest(), "positive": rows.positive, "task": rows.task}
+    return facts, [f"{name}.npy" for name in arrays]

@@ -1,0 +1,43 @@
+"""Phrases and numbers that the terminal and the report share."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+def describe_dataset(facts: Mapping[str, Any]) -> str:
+    """From a row of `tables/datasets`, with None for null."""
+    kind = f"{facts['classes']} classes" if facts["classes"] else "regression"
+    positive = f", positive: {facts['positive']}" if facts["positive"] is not None else ""
+    return (
+        f"{facts['rows']:,} rows, {facts['features']:,} features, "
+        f"target {facts['target']} ({kind}{positive}); {describe_scheme(facts)}"
+    )
+
+
+def describe_scheme(facts: Mapping[str, Any]) -> str:
+    folds, repeats, groups = facts["folds"], facts["repeats"], facts["groups"]
+    times = f"{repeats} x " if repeats > 1 else ""
+    words = {
+        "kfold": f"{times}{folds}-fold cross-validation",
+        "holdout": f"{repeats} holdouts" if repeats > 1 else "one holdout",
+        "loo": "leave one group out" if groups else "leave-one-out",
+        "temporal": f"{folds} test periods, each trained on its past",
+        "predefined": f"{folds} predefined folds" if folds > 1 else "one predefined test set",
+    }[facts["scheme"]]
+    return f"{words} over {groups:,} groups" if groups else words
+
+
+def numbers_for(values: Iterable[float | None]) -> str:
+    """One format for a column of numbers, with three significant digits for the smallest."""
+    sizes = [abs(value) for value in values if value and math.isfinite(value)]
+    if not sizes or (max(sizes) <= 1 and max(sizes) >= 0.1):
+        return ".3f"
+    if max(sizes) >= 1e9 or max(sizes) < 1e-4:
+        return ".2e"
+    smallest = max(min(sizes), max(sizes) / 100)
+    return f",.{max(0, 2 - math.floor(math.log10(smallest)))}f"
+
+
+def number(value: float | None, digits: str) -> str:
+    return "-" if value is None or math.isnan(value) else format(value, digits)

@@ -1,0 +1,77 @@
+"""What a rule's script is given, and how it is run inside its process."""
+
+import errno
+import os
+import runpy
+import sys
+import traceback
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from foldwise.errors import InputError
+
+if TYPE_CHECKING:
+    from foldwise.plan.frozen import Run
+
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@dataclass(frozen=True)
+class Job:
+    out: Path
+    run_id: str
+    input: dict[str, list[Path]]
+    output: Path
+    log: Path
+    threads: int = 1
+    dataset: str = ""
+    model: str = ""
+    part: int = 0
+
+    @cached_property
+    def run(self) -> "Run":
+        from foldwise.plan.frozen import Run
+        from foldwise.store.folder import Folder
+
+        return Run.load(Folder(self.out), self.run_id)
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a script did not finish."""
+
+    problems: tuple[str, ...]
+    is_bad_input: bool = False
+
+
+def run_script(script: Path, job: Job) -> Fault | None:
+    try:
+        _enter(job)
+        runpy.run_path(str(script))["main"](job)
+    except InputError as error:
+        return Fault(error.problems, is_bad_input=True)
+    except Exception as error:
+        if is_out_of_space(error):
+            return Fault((out_of_space_message(job.out),))
+        traceback.print_exc()
+        return Fault((f"{script.stem} stopped with {type(error).__name__}: {error} See {job.log}",))
+    return None
+
+
+def is_out_of_space(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in _NO_SPACE
+
+
+def out_of_space_message(out: Path) -> str:
+    return f"There is no space left for {out}. Free some, then run the same command again."
+
+
+def _enter(job: Job) -> None:
+    job.log.parent.mkdir(parents=True, exist_ok=True)
+    with job.log.open("ab") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    os.chdir(job.run.plan.working_folder)
+    sys.path[:0] = job.run.config.modules
