@@ -67,6 +67,6 @@ def test_labels_declared_apart_stay_apart(read, write):
 def test_read_table_keeps_chosen_columns_as_text(write):
     path = write("actual,p\n01,0.5\nNA,0.25\n")
     assert read_table(path)[0]["actual"][0] == 1
-    chosen = read_table(path, as_text=["Actual"])[0]
+    chosen = read_table(path, text=["Actual"])[0]
     assert chosen.to_dict("list") == {"actual": ["01", "NA"], "p": [0.5, 0.25]}
-    assert list(read_table(path, as_text=True)[0]["p"]) == ["0.5", "0.25"]
+    assert list(read_table(path, text=True)[0]["p"]) == ["0.5", "0.25"]

@@ -20,19 +20,19 @@ from foldwise.read.typist import Typist
 
 
 def read_table(
-    path: Path, options: ReadOptions | None = None, *, as_text: Collection[str] | bool = False
+    path: Path, options: ReadOptions | None = None, *, text: Collection[str] | bool = False
 ) -> tuple[pd.DataFrame, list[Check]]:
-    """The typed table. The columns in `as_text`, or all if it is True, stay text as typed.
+    """The typed table. The columns in `text`, or all if it is True, stay text as typed.
 
     A column that cannot be typed also stays text, with a warning that says why.
     """
     options, faults = options or ReadOptions(), Faults()
-    names = [] if isinstance(as_text, bool) else list(as_text)
+    names = [] if isinstance(text, bool) else list(text)
     with faults.gathered():
-        table = read_file(Path(path), options, Wanted(names, None if as_text is True else names))
+        table = read_file(Path(path), options, Wanted(names, None if text is True else names))
         typist, columns = Typist(table, options), {}
         found = (match_name(name, table.columns) for name in names)
-        kept = set(table.columns if as_text is True else found)
+        kept = set(table.columns if text is True else found)
         for name in table.columns:
             try:
                 typed = typist.text(name) if name in kept else typist.infer(name)
