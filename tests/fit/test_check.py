@@ -87,10 +87,11 @@ def test_a_sound_model_may_not_suit_the_task(settings, n_classes, told):
     "tune",
     [
         {"grid": {"C": []}},
+        {"grid": {name: list(range(10)) for name in "abcdefghi"}},
         {"random": {"C": {"low": 2, "high": 1}}},
         {"random": {"C": {"low": 0, "high": 1, "log": True}}},
     ],
 )
-def test_a_search_with_nothing_to_draw_is_refused(tune):
+def test_a_search_with_nothing_or_too_much_to_try_is_refused(tune):
     with pytest.raises(ValidationError):
         ModelConfig(tune=tune)

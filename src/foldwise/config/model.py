@@ -1,6 +1,7 @@
 """A model: a learner with its steps, parameters and tuning."""
 
 from collections.abc import Mapping
+from math import prod
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -13,6 +14,8 @@ from pydantic import (
 )
 
 from foldwise.config.base import Section
+
+MOST_CANDIDATES = 10_000
 
 
 class Range(Section):
@@ -52,7 +55,16 @@ class Tune(Section):
         for key, values in self.space.items():
             if values == []:
                 raise ValueError(f"{key!r} has no values. List those to try.")
+        if self.n_candidates > MOST_CANDIDATES:
+            raise ValueError(
+                f"The search has {self.n_candidates:,} candidates, over the limit of "
+                f"{MOST_CANDIDATES:,}. Use `random` with fewer `trials`."
+            )
         return self
+
+    @property
+    def n_candidates(self) -> int:
+        return prod(map(len, self.grid.values())) if self.grid else self.trials
 
     @property
     def space(self) -> Mapping[str, list[Any] | Range]:
@@ -122,6 +134,6 @@ class ModelConfig(Section):
     @property
     def candidates(self) -> dict[str, "ModelConfig"]:
         """The models that a `select` learner picks among, once the config is resolved."""
-        if self.learner != "select":
+        if self.learner != "select" or self.pickle:
             return {}
         return {name: ModelConfig(**model) for name, model in self.params["models"].items()}

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from foldwise.fit.cache import StepCache as StepCache
     from foldwise.fit.catalog import LEARNERS as LEARNERS
     from foldwise.fit.catalog import STEPS as STEPS
-    from foldwise.fit.catalog import TRUSTED_TYPES as TRUSTED_TYPES
     from foldwise.fit.catalog import cost_of as cost_of
     from foldwise.fit.catalog import modules_for as modules_for
     from foldwise.fit.check import check_model as check_model
@@ -24,15 +23,17 @@ if TYPE_CHECKING:
     from foldwise.fit.splits import fit_split as fit_split
     from foldwise.fit.splits import split_seed as split_seed
     from foldwise.fit.suitability import unsuited as unsuited
+    from foldwise.fit.trusted import TRUSTED_TYPES as TRUSTED_TYPES
 
 _HOMES = {
     "cache": ("StepCache",),
-    "catalog": ("LEARNERS", "STEPS", "TRUSTED_TYPES", "cost_of", "modules_for"),
+    "catalog": ("LEARNERS", "STEPS", "cost_of", "modules_for"),
     "check": ("check_model",),
     "description": ("describe",),
     "fitted": ("choices_of", "predict_with"),
     "splits": ("Problem", "SplitFit", "build_model", "fit_final", "fit_split", "split_seed"),
     "suitability": ("unsuited",),
+    "trusted": ("TRUSTED_TYPES",),
 }
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from math import prod
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -10,6 +9,8 @@ if TYPE_CHECKING:
 
 Takes = Literal["nothing", "columns", "numbers", "scaled"]
 Role = Literal["learn", "scale", "edit", "select", "transform"]
+
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Entry:
     role: Role = "learn"
     cost: float = 1  # roughly, in fits of `tree`
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    predicts_likeliest: bool = False  # `predict` is the argmax of `predict_proba`
+    argmax_margin: float | None = None  # a lead in probability from which `predict` must agree
     readable: bool = False  # prints as rules or a tree
 
     @property
@@ -48,31 +49,33 @@ LEARNERS: dict[str, Entry] = {
         _pair("sklearn.dummy.Dummy"),
         takes="nothing",
         cost=0.1,
+        argmax_margin=_ROUNDING,
     ),
     "tree": Entry(
         "A decision tree (CART), unpruned",
         _pair("sklearn.tree.DecisionTree"),
-        predicts_likeliest=True,
+        argmax_margin=0,
     ),
     "knn": Entry(
         "The k nearest neighbours",
         _pair("sklearn.neighbors.KNeighbors"),
         takes="scaled",
-        predicts_likeliest=True,
+        argmax_margin=0,
     ),
     "naive_bayes": Entry(
         "Naive Bayes: Gaussian for numbers, counts for categories",
         _classes("foldwise.learners.NaiveBayes"),
         takes="columns",
         cost=0.3,
-        predicts_likeliest=True,
+        argmax_margin=_ROUNDING,
     ),
     "linear": Entry(
         "Logistic regression, or least squares",
         _pair("sklearn.linear_model.", "LogisticRegression", "LinearRegression"),
         takes="scaled",
         cost=1.5,
-        defaults={"max_iter": 1000},
+        argmax_margin=_ROUNDING,
+        defaults={"max_iter": 1000, "copy_X": False},  # each fit gets a matrix of its own
     ),
     "svm": Entry(
         "A support vector machine", _pair("sklearn.svm.", "SVC", "SVR"), takes="scaled", cost=10
@@ -82,16 +85,17 @@ LEARNERS: dict[str, Entry] = {
         _pair("sklearn.neural_network.MLP"),
         takes="scaled",
         cost=200,
+        argmax_margin=_ROUNDING,
         defaults={"max_iter": 1000},
     ),
     "forest": Entry(
-        "A random forest", _pair("sklearn.ensemble.RandomForest"), cost=40, predicts_likeliest=True
+        "A random forest", _pair("sklearn.ensemble.RandomForest"), cost=40, argmax_margin=0
     ),
     "boosting": Entry(
         "Gradient-boosted trees on histograms",
         _pair("sklearn.ensemble.HistGradientBoosting"),
         cost=30,
-        predicts_likeliest=True,
+        argmax_margin=_ROUNDING,
     ),
     "rules": Entry(
         "A pruned rule list (RIPPER)",
@@ -226,35 +230,6 @@ STEPS: dict[str, Entry] = {
     ),
 }
 
-_DISTANCES = (
-    *("BrayCurtis", "Canberra", "Chebyshev", "Dice", "Euclidean", "Hamming", "Haversine"),
-    *("Jaccard", "Mahalanobis", "Manhattan", "Minkowski", "SEuclidean"),
-)
-# What skops must be told to trust for any built-in model. Names are added and never removed.
-TRUSTED_TYPES: tuple[str, ...] = (
-    "foldwise.domain.Feature",
-    "foldwise.fit.fitted.FittedModel",
-    "foldwise.fit.fitted.KeptColumns",
-    "foldwise.fit.fitted.NamedColumns",
-    "foldwise.fit.fitted.ScaledNumbers",
-    "foldwise.learners.lvq.LVQ",
-    "foldwise.learners.model_tree.ModelTree",
-    "foldwise.learners.naive_bayes.NaiveBayes",
-    "foldwise.learners.one_rule.OneRule",
-    "foldwise.learners.pruned_tree.PrunedTree",
-    "foldwise.learners.ripper.Ripper",
-    "foldwise.steps.encoding.Encoder",
-    "foldwise.steps.networks.Autoencoder",
-    "foldwise.steps.networks.NeuralFeatures",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    *(f"sklearn.metrics._dist_metrics.{name}Distance64" for name in _DISTANCES),
-    "sklearn.neighbors._ball_tree.BallTree",
-    "sklearn.neighbors._kd_tree.KDTree",
-    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
-    "sklearn.tree._tree.Tree",
-)
-
 INNER_FOLDS = 3
 CALIBRATION_FOLDS = 5
 _UNKNOWN_COST = 20
@@ -301,5 +276,5 @@ def cost_of(model: "ModelConfig") -> float:
     elif model.tuned_threshold:
         cost *= 1 + model.tuned_threshold.folds
     if tune := model.tune:
-        cost *= 1 + tune.folds * (prod(map(len, tune.grid.values())) if tune.grid else tune.trials)
+        cost *= 1 + tune.folds * tune.n_candidates
     return cost

@@ -1,5 +1,6 @@
 """Finding the faults in a model's config, with no data."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from inspect import Parameter
 from typing import Any
@@ -138,25 +139,27 @@ def _step_faults(name: str, params: Mapping[str, Any], key: str) -> Iterator[str
     if name == "wrapper":
         yield from _search_faults(name, params, WRAPPER_PARAMS, key)
         return
+    try:
+        yield from (f"{fault} ({key})" for fault in _made_step_faults(name, params))
+    except Exception as error:
+        yield f"{name} cannot be made: {_told(error)} ({key})"
+
+
+def _made_step_faults(name: str, params: Mapping[str, Any]) -> Iterator[str]:
     entry = step_entry(name)
     task = entry.tasks[0]
     accepted = _parameters(entry, task)
     unknown = [p for p in params if accepted is not None and p.split("__")[0] not in accepted]
     for param in unknown:
-        yield f"{name} has no parameter {param!r}. {suggest(param, accepted or ())} ({key})"
+        yield f"{name} has no parameter {param!r}. {suggest(param, accepted or ())}"
     known = {param: value for param, value in params.items() if param not in unknown}
-    try:
-        step = new_step(name, known, task, 0)
-        if not hasattr(step, "fit_resample") and not (
-            hasattr(step, "fit") and hasattr(step, "transform")
-        ):
-            yield f"{name} is no step: it needs `fit` and `transform`, or `fit_resample`. ({key})"
-            return
-        for param, value in known.items():
-            alone = new_step(name, {param: value}, task, 0) if name in STEPS else step
-            yield from (f"{fault} ({key})" for fault in _value_faults(alone, param))
-    except Exception as error:
-        yield f"{name} cannot be made: {_told(error)} ({key})"
+    step = new_step(name, known, task, 0)
+    if not (hasattr(step, "fit_resample") or (hasattr(step, "fit") and hasattr(step, "transform"))):
+        yield f"{name} is no step: it needs `fit` and `transform`, or `fit_resample`."
+        return
+    for param, value in known.items():
+        alone = new_step(name, {param: value}, task, 0) if name in STEPS else step
+        yield from _value_faults(alone, param)
 
 
 def _import_fault(name: str, table: Mapping[str, Entry], what: str) -> str | None:
@@ -197,7 +200,8 @@ def _value_faults(estimator: Any, name: str) -> Iterator[str]:
     """scikit-learn's estimators and ours check their parameters before they look at the data."""
     if type(estimator).__module__.startswith(("sklearn.", "foldwise.")):
         try:
-            estimator.fit(None, None)
+            with warnings.catch_warnings(action="ignore"):
+                estimator.fit(None, None)
         except Exception as error:
             if str(error).startswith((f"The {name!r} parameter", f"`{name}` is")):
                 yield str(error)

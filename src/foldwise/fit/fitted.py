@@ -76,7 +76,7 @@ class FittedModel:
     labels: NDArray | None = None  # what the learner calls those classes
     learner_kind: ScoreKind | None = None  # what is asked of the learner
     score_kind: ScoreKind | None = None  # what the model's scores are reported as
-    predicts_likeliest: bool = False
+    argmax_margin: float | None = None  # spares a second pass, in `predict`; see the catalog
     calibrators: list[Any] = field(default_factory=list)
     threshold: float | None = None
     positive: int | None = None
@@ -144,9 +144,13 @@ def _positions(model: FittedModel, inputs: Any, scores: Floats | None, n_rows: i
     if scores is not None and model.threshold is not None and model.positive is not None:
         is_positive = scores[:, model.positive] >= model.threshold
         return np.where(is_positive, model.positive, 1 - model.positive)
-    if scores is not None and (model.predicts_likeliest or model.calibrators):
+    if scores is not None and (model.calibrators or _all_lead_by(scores, model.argmax_margin)):
         return scores.argmax(axis=1)
     return _find_labels(model, _one_per_row(model.learner.predict(inputs), n_rows))
+
+
+def _all_lead_by(scores: Floats, margin: float | None) -> bool:
+    return margin is not None and bool((np.diff(np.sort(scores)[:, -2:]) >= margin).all())
 
 
 def _learner_scores(model: FittedModel, inputs: Any, n_rows: int) -> Floats | None:

@@ -38,7 +38,7 @@ def fit_plain(model: ModelConfig, setting: Setting, sample: Sample) -> FittedMod
     y = training.target
     if setting.classes is not None:
         fitted.score_kind = fitted.learner_kind = score_kind_of(learner)
-        fitted.predicts_likeliest = learner_entry(model).predicts_likeliest
+        fitted.argmax_margin = learner_entry(model).argmax_margin
         # Some libraries insist on the labels 0, 1, ... with none left out.
         is_present = np.bincount(y) > 0
         fitted.classes, y = np.flatnonzero(is_present), (is_present.cumsum() - 1)[y]

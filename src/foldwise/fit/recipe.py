@@ -16,7 +16,7 @@ from foldwise.fit.training import Sample, Setting
 
 def fit_model(model: ModelConfig, setting: Setting, sample: Sample) -> FittedModel:
     """Search, fit, calibrate and set the threshold, all on the sample's rows alone."""
-    if model.tune or (model.learner == "select" and model.pickle is None):
+    if model.tune or model.candidates:
         from foldwise.fit.search import fit_best
 
         return fit_best(model, setting, sample)

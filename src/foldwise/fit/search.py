@@ -37,9 +37,8 @@ def fit_best(model: ModelConfig, setting: Setting, sample: Sample) -> FittedMode
         ]
         folds, metric = model.params.get("folds", INNER_FOLDS), model.params.get("metric")
     models = [candidate for candidate, _ in candidates]
-    if setting.classes is not None and np.ptp(sample.y[sample.rows]) == 0:
-        best, choices = models[0], []  # with one class, all predict the same
-    else:
+    best, choices = models[0], list[Choice]()
+    if setting.classes is None or np.ptp(sample.y[sample.rows]) > 0:  # one class leaves no choice
         best, choices = candidates[_best(models, setting, sample, folds, metric)]
     fitted = fit_model(best, setting, sample)
     fitted.choices[:0] = choices

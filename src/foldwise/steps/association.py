@@ -115,7 +115,8 @@ class Correlated:
         correlation = _ratio(np.abs(covariance), np.outer(other._sd[own], self._sd))
         both_levels = np.outer(other._is_level[own], self._is_level)
         weight = np.where(both_levels, joint, np.outer(other._weight[own], self._weight))
-        return np.bincount(self._owner, (weight * correlation).sum(axis=0), len(self.spread))
+        by_piece = (weight * correlation).sum(axis=0)
+        return np.bincount(self._owner, by_piece, len(self.spread)).astype(np.float64)
 
 
 def _level_codes(values: Floats, most_levels: int | None) -> Ints:

@@ -1,0 +1,29 @@
+"""The types that skops must be told to trust for a built-in model. None is ever removed."""
+
+_DISTANCES = (
+    *("BrayCurtis", "Canberra", "Chebyshev", "Dice", "Euclidean", "Hamming", "Haversine"),
+    *("Jaccard", "Mahalanobis", "Manhattan", "Minkowski", "SEuclidean"),
+)
+TRUSTED_TYPES: tuple[str, ...] = (
+    "foldwise.domain.Feature",
+    "foldwise.fit.fitted.FittedModel",
+    "foldwise.fit.fitted.KeptColumns",
+    "foldwise.fit.fitted.NamedColumns",
+    "foldwise.fit.fitted.ScaledNumbers",
+    "foldwise.learners.lvq.LVQ",
+    "foldwise.learners.model_tree.ModelTree",
+    "foldwise.learners.naive_bayes.NaiveBayes",
+    "foldwise.learners.one_rule.OneRule",
+    "foldwise.learners.pruned_tree.PrunedTree",
+    "foldwise.learners.ripper.Ripper",
+    "foldwise.steps.encoding.Encoder",
+    "foldwise.steps.networks.Autoencoder",
+    "foldwise.steps.networks.NeuralFeatures",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    *(f"sklearn.metrics._dist_metrics.{name}Distance64" for name in _DISTANCES),
+    "sklearn.neighbors._ball_tree.BallTree",
+    "sklearn.neighbors._kd_tree.KDTree",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.tree._tree.Tree",
+)
