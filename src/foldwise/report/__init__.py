@@ -1,0 +1,49 @@
+"""From tables and predictions to plots, `report.html` and text for a paper.
+
+The three functions import their modules when called, so a notebook needs no matplotlib.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from foldwise.results import Results
+
+__all__ = ["PRELOAD", "draw_plots", "notebook_html", "write_report"]
+
+PRELOAD: list[str] = ["foldwise.report.drawing", "foldwise.report.page"]
+
+
+def draw_plots(
+    out: Path,
+    dataset: str,
+    tables: Mapping[str, "pd.DataFrame"],
+    part: int,
+    parts: int,
+    models: Sequence[str] = (),
+) -> None:
+    """Write share `part` of `parts`, counted from 0, of one dataset's plots under `out/plots`.
+
+    `tables` hold that dataset's rows. `models` names all the models of the config, so that each
+    keeps its colour on a dataset for which some are not used.
+    """
+    from foldwise.report import drawing
+
+    drawing.draw_plots(out, dataset, tables, part, parts, models)
+
+
+def write_report(results: "Results") -> None:
+    """Write `report.html`, `methods.md`, tables as Markdown and LaTeX, and the plots of ranks."""
+    from foldwise.report import page
+
+    page.write_report(results)
+
+
+def notebook_html(results: "Results") -> str:
+    """The verdict and the leaderboard."""
+    from foldwise.report import overview
+
+    return overview.notebook_html(results)

@@ -1,0 +1,59 @@
+"""What a page is made of. The templates have a macro for each kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from foldwise.report.table import Table
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    style: str = "plain"  # or "aside", "code"
+
+
+@dataclass(frozen=True)
+class Items:
+    """Each item is a label, which may be empty, and a text."""
+
+    items: Sequence[tuple[str, str]]
+    style: str = "plain"  # or "verdict", "warnings"
+
+
+@dataclass
+class Plot:
+    title: str
+    caption: str
+    path: str  # from the results folder
+    svg: str | None  # None where the page only links to the file
+
+
+@dataclass(frozen=True)
+class Row:
+    """Side by side where the screen is wide enough."""
+
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence["Block"]
+    aside: str = ""
+    is_folded: bool = False
+
+
+Block = Text | Items | Plot | Row | Section | Table
+
+
+def section(
+    title: str, *blocks: Block | None, aside: str = "", is_folded: bool = False
+) -> Section | None:
+    """A section of the blocks that exist, unless none does."""
+    present = [block for block in blocks if block is not None]
+    return Section(title, present, aside, is_folded) if present else None
+
+
+def row(*blocks: Block | None) -> Row | None:
+    present = [block for block in blocks if block is not None]
+    return Row(present) if present else None

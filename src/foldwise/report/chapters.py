@@ -1,0 +1,189 @@
+"""The sections about one dataset, with the captions that say how to read them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from foldwise.report import details, statistics
+from foldwise.report.blocks import Block, Items, Plot, Section, Text, row, section
+from foldwise.report.view import MOST_DOTS, MOST_FEATURED, DatasetView, grouped, plot_path
+from foldwise.report.words import counted
+
+_MOST_LINES = 200  # of a final model's rules or tree
+_MOST_GUESSES = 60
+
+
+@dataclass
+class Chapter:
+    out: Path
+    view: DatasetView
+    adjust: str
+    most_models: int  # that get their errors by class and their final form shown
+    plots: list[Plot] = field(default_factory=list)  # the most important first
+
+    def sections(self) -> list[Section | None]:
+        view = self.view
+        is_regression = view.facts["task"] == "regression"
+        return [
+            self._leaderboard(),
+            self._differences(),
+            section("Other metrics", *statistics.metrics_tables(view)),
+            self._residuals() if is_regression else self._curves(),
+            self._errors_by_class(),
+            self._stability(),
+            section(
+                "Choices inside the splits",
+                row(*details.choice_tables(view)),
+                aside="Each split chooses anew from its own training rows. "
+                "A choice that changes from split to split is not one to interpret.",
+            ),
+            self._final_models(),
+            self._guesses(),
+            section("Timings", row(details.timings_table(view)), is_folded=True),
+        ]
+
+    def _plot(self, name: str, title: str, caption: str) -> Plot | None:
+        path = plot_path(self.view.name, name)
+        if not (self.out / path).exists():
+            return None
+        self.plots.append(Plot(title, caption, path, (self.out / path).read_text("utf-8")))
+        return self.plots[-1]
+
+    def _leaderboard(self) -> Section | None:
+        plot = self._plot(
+            "leaderboard",
+            "Estimates against the baseline",
+            f"Lines are {self.view.level} intervals. Two models may differ even where their lines "
+            "overlap, because they are tested on the same rows: see the differences.",
+        )
+        return section("Leaderboard", row(statistics.leaderboard_table(self.view), plot))
+
+    def _differences(self) -> Section | None:
+        view, shown = self.view, self.view.shown_pairs
+        plot = self._plot(
+            "differences",
+            f"Differences with their {view.level} intervals",
+            "A filled dot marks a pair with a winner, and an open dot a pair without one.",
+        )
+        aside = (
+            f"The best model against each other one. All {len(view.pairs)} pairs are in "
+            "tables/comparisons.csv."
+        )
+        table = statistics.comparisons_table(view, shown, self.adjust)
+        return section("Differences", plot, table, aside=aside * (len(shown) < len(view.pairs)))
+
+    def _curves(self) -> Section | None:
+        positive = self.view.facts["positive"]
+        plots = row(
+            self._plot(
+                "roc",
+                "ROC curves",
+                "Nearer the top left is better. The diagonal is a blind guess.",
+            ),
+            self._plot(
+                "precision_recall",
+                "Precision against recall",
+                "Higher is better. The level line is a blind guess.",
+            ),
+            self._plot(
+                "calibration",
+                "Calibration" + " of the likeliest class" * (positive is None),
+                "On the diagonal, the probabilities can be taken at their word. Below it they are "
+                "too high. Each mark is a bin of predictions.",
+            ),
+        )
+        whose = (
+            "ROC and precision are means over each class against the rest"
+            if positive is None
+            else f"The positive class is “{positive}”"
+        )
+        aside = (
+            f"{whose}. The held-out predictions are pooled, so an area may differ a little from "
+            f"the tables.{self._featured()} A model without probabilities may have no curve."
+        )
+        return section("Ranking and calibration", plots, aside=aside)
+
+    def _residuals(self) -> Section | None:
+        plots = row(
+            self._plot(
+                "predicted",
+                "Predicted against actual",
+                "A perfect model has every dot on the diagonal.",
+            ),
+            self._plot(
+                "residuals",
+                "Residuals",
+                "An even band around zero is good. A bend means a missed pattern, and a funnel "
+                "that the errors grow with the value.",
+            ),
+        )
+        repeat = " of the first repeat" * (self.view.facts["repeats"] > 1)
+        sample = f", at most {MOST_DOTS} drawn at random" * (self.view.facts["rows"] > MOST_DOTS)
+        aside = f"Each dot is a held-out row{repeat}{sample}.{self._featured()}"
+        return section("Predictions", plots, aside=aside)
+
+    def _errors_by_class(self) -> Section | None:
+        view = self.view
+        cells, classes = (grouped(view.rows(name), "model") for name in ("confusion", "per_class"))
+        models = [model for model in view.contenders or view.order if model in classes]
+        shown = [
+            Section(
+                m,
+                [
+                    details.confusion_table(cells[m], classes[m]),
+                    details.per_class_table(classes[m]),
+                ],
+            )
+            for m in models[: self.most_models]
+        ]
+        repeats = view.facts["repeats"]
+        aside = "Test rows by their actual and predicted class"
+        aside += f", as means over the {repeats} repeats." if repeats > 1 else "."
+        if len(models) > len(shown):
+            aside += " The other models are in tables/confusion.csv and tables/per_class.csv."
+        others = section("The other models", row(*shown[MOST_FEATURED:]), is_folded=True)
+        return section("Errors by class", row(*shown[:MOST_FEATURED]), others, aside=aside)
+
+    def _stability(self) -> Section | None:
+        scores = self._plot(
+            "scores",
+            "Scores of the single splits",
+            "Dots are splits, and the box holds their middle half, with the median. Small test "
+            "sets scatter widely, so this is not the uncertainty of the estimate.",
+        )
+        learning = self._plot(
+            "learning_curves",
+            "Learning curves",
+            "A curve that still improves at its right end would gain from more rows. Upright "
+            f"lines are {self.view.level} intervals.{self._featured()}",
+        )
+        titles = ["splits"] * bool(scores) + ["training sizes"] * bool(learning)
+        return section(f"Across {' and '.join(titles)}", row(scores, learning))
+
+    def _final_models(self) -> Section | None:
+        finals = [r for r in self.view.rows("final_models") if r["path"] or r["description"]]
+        blocks: list[Block] = []
+        for place, final in enumerate(
+            sorted(finals, key=lambda r: self.view.order.index(r["model"]))
+        ):
+            saved = f" and saved as {final['path']}" if final["path"] else ""
+            blocks.append(Text(f"{final['model']} was fitted on all rows{saved}."))
+            if final["description"] and place < self.most_models:
+                lines = final["description"].splitlines()
+                if (more := len(lines) - _MOST_LINES) > 0:
+                    lines[_MOST_LINES:] = [
+                        f"… {counted(more, 'more line')} in tables/final_models.csv"
+                    ]
+                blocks.append(Text("\n".join(lines), "code"))
+        return section("Final models" if len(finals) > 1 else "Final model", *blocks)
+
+    def _guesses(self) -> Section | None:
+        texts = [row["message"] for row in self.view.rows("checks") if row["level"] != "warning"]
+        items = [("", text) for text in texts[:_MOST_GUESSES]]
+        if len(texts) > len(items):
+            items.append(("", f"And {len(texts) - len(items):,} more, in tables/checks.csv."))
+        return section("How the data was read", Items(items) if items else None)
+
+    def _featured(self) -> str:
+        return f" The best {MOST_FEATURED} models are shown." * (
+            len(self.view.contenders) > MOST_FEATURED
+        )

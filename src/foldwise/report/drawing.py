@@ -1,0 +1,121 @@
+"""Which plots a dataset gets, and which job draws each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from foldwise.config.run import BASELINE
+from foldwise.files import write_text
+from foldwise.report.looks import INK, Look, looks_of
+from foldwise.report.plots import estimates, predictions
+from foldwise.report.plots.estimates import Interval
+from foldwise.report.plots.labels import shortened
+from foldwise.report.view import DatasetView, Record, Run, grouped, is_loss, plot_path, titled
+from foldwise.report.words import metric_name
+from foldwise.store.folder import model_path
+
+Plots = Iterator[tuple[str, str]]  # a name and its SVG
+
+_OF_A_PAIR = Look(INK, "o", "●", ())
+_ROOM_IN_A_PAIR = 165
+
+
+def draw_plots(
+    out: Path,
+    dataset: str,
+    tables: Mapping[str, pd.DataFrame],
+    part: int,
+    parts: int,
+    models: Sequence[str],
+) -> None:
+    view = DatasetView(Run(tables), dataset)
+    painter = _Painter(out, view, looks_of([*models, *tables["models"]["model"]]))
+    # The plots from predictions stay together, so that each file is read once.
+    shares = [painter.from_predictions, painter.from_estimates, painter.from_splits]
+    for position, share in enumerate(shares):
+        if min(position, parts - 1) == part:
+            for name, svg in share():
+                write_text(out / plot_path(dataset, name), svg)
+
+
+@dataclass(frozen=True)
+class _Painter:
+    out: Path
+    view: DatasetView
+    looks: Mapping[str, Look]
+
+    def from_estimates(self) -> Plots:
+        view = self.view
+        board = {r["model"]: r for r in view.rows("leaderboard") if r["estimate"] is not None}
+        if board:
+            intervals = [
+                Interval(model, *_numbers(row, "estimate"), self.looks[model])
+                for model, row in board.items()
+            ]
+            baseline = board.get(BASELINE, {}).get("estimate")
+            title = titled(view.metric)
+            yield "leaderboard", estimates.interval_plot(intervals, title, baseline, BASELINE)
+        differences = [
+            Interval(
+                _pair_label(row), *_numbers(row, "difference"), _OF_A_PAIR, bool(row["winner"])
+            )
+            for row in view.shown_pairs
+            if row["difference"] is not None
+        ]
+        if differences:
+            side = "left" if is_loss(view.metric) else "right"
+            title = f"difference in {metric_name(view.metric)} ({side} favours the first)"
+            yield "differences", estimates.interval_plot(differences, title, 0, "no difference")
+
+    def from_splits(self) -> Plots:
+        view, title = self.view, titled(self.view.metric)
+        table = view.run.tables["scores"]
+        leading = table.loc[table["metric"] == view.metric].dropna(subset="value")
+        scores = {model: values.to_numpy() for model, values in leading.groupby("model")["value"]}
+        # Under leave-one-out, the score of a split is that of one row.
+        if len(leading) > len(scores) and leading["n_test"].max() > 1:
+            ordered = {model: scores[model] for model in view.order if model in scores}
+            yield "scores", estimates.score_plot(ordered, self.looks, title)
+        points = grouped(
+            (r for r in view.rows("learning_curves") if r["estimate"] is not None), "model"
+        )
+        curves = {
+            model: np.array([[row["n_train"], *_numbers(row, "estimate")] for row in points[model]])
+            for model in view.featured
+            if model in points
+        }
+        if curves:
+            yield "learning_curves", estimates.learning_plot(curves, self.looks, title)
+
+    def from_predictions(self) -> Plots:
+        view, facts = self.view, self.view.facts
+        paths = {
+            m: model_path(self.out, "predictions", view.name, m, ".parquet") for m in view.featured
+        }
+        if facts["task"] == "regression":
+            if dots := {model: predictions.dots_of(path) for model, path in paths.items()}:
+                yield "predicted", predictions.predicted_plot(dots, self.looks, facts["target"])
+                yield "residuals", predictions.residual_plot(dots, self.looks, facts["target"])
+            return
+        curves = {
+            model: found
+            for model, path in paths.items()
+            if (found := predictions.curves_of(path, facts["positive"], facts["classes"]))
+        }
+        if curves:
+            yield "roc", predictions.roc_plot(curves, self.looks)
+            yield "precision_recall", predictions.precision_plot(curves, self.looks)
+            if calibration := predictions.calibration_plot(curves, self.looks):
+                yield "calibration", calibration
+
+
+def _numbers(row: Record, centre: str) -> tuple[float, float, float]:
+    value, lower, upper = np.array([row[centre], row["lower"], row["upper"]], float)
+    return value, lower, upper
+
+
+def _pair_label(row: Record) -> str:
+    return " − ".join(shortened(row[side], _ROOM_IN_A_PAIR) for side in ("model_a", "model_b"))

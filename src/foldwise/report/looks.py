@@ -1,0 +1,36 @@
+"""How each model is told from the others: the same way in every plot and table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from foldwise.config.run import BASELINE
+
+INK, MUTED, GRID = "#1c2430", "#5b6573", "#e3e7ec"
+
+# Okabe and Ito's palette without its yellow, which is too pale on white.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
+# Matplotlib's marker, and the character that stands for it in a table.
+_SHAPES = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"), ("P", "✚"))
+_DASHES = ((), (5, 2), (1, 1.6), (6, 1.5, 1, 1.5), (2.5, 1.5))
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str
+    marker: str
+    glyph: str
+    dashes: tuple[float, ...]
+
+
+NEUTRAL = Look("#7a8492", "X", "✖", (3, 3))
+
+
+def looks_of(models: Iterable[str]) -> dict[str, Look]:
+    """The three cycles have no common factor, so 42 models differ in colour or shape."""
+    names = sorted(set(models) - {BASELINE})
+    return {BASELINE: NEUTRAL} | {
+        name: Look(
+            _COLOURS[i % len(_COLOURS)], *_SHAPES[i % len(_SHAPES)], _DASHES[i % len(_DASHES)]
+        )
+        for i, name in enumerate(names)
+    }

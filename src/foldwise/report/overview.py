@@ -1,0 +1,111 @@
+"""What a reader sees first: the verdict, the warnings, and each dataset's best model."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from foldwise.report.blocks import Block, Items, section
+from foldwise.report.html import render
+from foldwise.report.looks import Look, looks_of
+from foldwise.report.ranks import rankings, ranks_table
+from foldwise.report.statistics import leaderboard_table, model_cell
+from foldwise.report.table import Cell, Table
+from foldwise.report.view import DatasetView, Record, Run, grouped
+from foldwise.report.words import DASH, figure, interval, listed, metric_name
+from foldwise.wording import numbers_for
+
+if TYPE_CHECKING:
+    from foldwise.results import Results
+
+_MOST_NAMES = 4
+_LONGEST_MESSAGE = 600
+
+
+def notebook_html(results: "Results") -> str:
+    run = Run(results.tables)
+    blocks: list[Block | None] = [verdict(run.by_dataset("verdicts").get(None, []))]
+    for view in run.datasets:
+        parts = verdict(view.rows("verdicts")), warnings([view]), leaderboard_table(view)
+        blocks.append(section(view.name, *parts))
+    if "datasets" in results.tables:
+        blocks[1:1] = map(ranks_table, rankings(run))
+    return render("notebook", blocks, looks_in(results))
+
+
+def looks_in(results: "Results") -> dict[str, Look]:
+    return looks_of(results.run.get("config", {}).get("models", ()))
+
+
+def verdict(rows: Iterable[Record]) -> Items | None:
+    """The estimate leads, and sentences of one kind share a paragraph."""
+    texts: list[str] = []
+    last_kind = None
+    for row in sorted(rows, key=lambda row: row["kind"] != "estimate"):
+        if row["kind"] == last_kind == "baseline":
+            texts[-1] += f" {row['text']}"
+        else:
+            texts.append(row["text"])
+        last_kind = row["kind"]
+    return Items([("", text) for text in texts], "verdict") if texts else None
+
+
+def warnings(views: list[DatasetView]) -> Items | None:
+    """Failures first. What holds for several datasets is told once."""
+    found = [{"told": told, "dataset": view.name} for view in views for told in _warnings_of(view)]
+    items = []
+    for (_, label, text), rows in sorted(grouped(found, "told").items(), key=lambda i: i[0][0]):
+        where = f"{_some(row['dataset'] for row in rows)}: " if len(views) > 1 else ""
+        short = text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}…"
+        items.append(((where + label).strip(), short))
+    return Items(items, "warnings") if items else None
+
+
+def best_models_table(views: list[DatasetView]) -> Table:
+    table = Table(
+        "",
+        "",
+        ["Dataset", "Best estimate", "Cannot be told from it", "Metric", "Estimate"],
+        text_columns=4,
+    )
+    for view in views:
+        best, *others = view.rows("leaderboard") or [{"estimate": None}]
+        if best["estimate"] is None:
+            nothing = Cell(DASH, note=table.note("No model has an estimate."))
+            table.rows.append([view.name, DASH, "", metric_name(view.metric), nothing])
+            continue
+        digits = numbers_for([best["estimate"]])
+        table.rows.append(
+            [
+                view.name,
+                model_cell(best["model"]),
+                _some(row["model"] for row in others if row["among_best"]) or "none",
+                metric_name(view.metric),
+                Cell(
+                    figure(best["estimate"], digits), interval(best["lower"], best["upper"], digits)
+                ),
+            ]
+        )
+    return table
+
+
+def _warnings_of(view: DatasetView) -> Iterable[tuple[int, str, str]]:
+    """Each with its place in the order, a label and a text."""
+    for row in view.rows("models"):
+        if row["status"] == "failed":
+            yield 0, f"{row['model']} failed.", row["message"] or ""
+        elif row["status"] == "skipped":
+            yield 2, f"{row['model']} was skipped.", row["message"] or ""
+        elif row["message"]:
+            yield 3, f"{row['model']} warned:", row["message"]
+    for row in view.rows("checks"):
+        if row["level"] == "warning":
+            yield 1, "", row["message"]
+    for row in view.rows("final_models"):
+        if row["message"]:
+            yield 2, f"The final {row['model']} is not saved.", row["message"]
+
+
+def _some(names: Iterable[str]) -> str:
+    given = list(dict.fromkeys(names))
+    if len(given) > _MOST_NAMES:
+        given[_MOST_NAMES - 1 :] = [f"{len(given) - _MOST_NAMES + 1} others"]
+    return listed(given)

@@ -1,0 +1,133 @@
+"""Scales, grids and legends."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from foldwise.domain import Floats
+from foldwise.report.looks import GRID, MUTED, Look
+from foldwise.report.plots.canvas import WIDTH, Canvas, round_numbers
+from foldwise.report.plots.labels import shortened, width_of
+
+_LINE = 18
+_KEY = 34  # the sample of a line in a legend, with its gap
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Maps the values from `low` to `high` on the points from `start` to `end`."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+
+    def __call__(self, values: ArrayLike) -> Floats:
+        """A value beyond the scale is put at its end."""
+        share = (np.asarray(values, float) - self.low) / (self.high - self.low)
+        return self.start + np.clip(share, 0, 1) * (self.end - self.start)
+
+    def ticks(self, is_level: bool) -> tuple[Floats, list[str]]:
+        length = abs(self.end - self.start)
+        for most in range(min(6, int(length / 26)), 0, -1):
+            values = round_numbers(self.low, self.high, most)
+            labels = _tick_labels(values)
+            if len(values) < 2 or not is_level:
+                break
+            if max(map(width_of, labels)) + 10 <= np.ptp(self(values[:2])):
+                break
+        return self(values), labels
+
+
+def limits(values: ArrayLike, margin: float = 0.05) -> tuple[float, float]:
+    numbers = np.asarray(values, float)
+    finite = np.clip(numbers[np.isfinite(numbers)], -1e300, 1e300)
+    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
+    size = max(abs(low), abs(high))
+    pad = margin * (high - low) if high - low > 1e-9 * size else 0.05 * size or 0.05
+    return low - pad, high + pad
+
+
+def draw_x_axis(canvas: Canvas, x: Scale, top: float, bottom: float, title: str = "") -> None:
+    """It takes 20 points below `bottom`, or 38 with a title."""
+    places, labels = x.ticks(is_level=True)
+    canvas.segments(places, top, places, bottom, GRID)
+    canvas.line([x.start, x.end], [bottom, bottom], MUTED, 0.8)
+    for place, label in zip(places, labels, strict=True):
+        canvas.text(_inside(place, label), bottom + 11, label, "center", MUTED)
+    if title:
+        title = shortened(title, WIDTH - 8)
+        canvas.text(_inside((x.start + x.end) / 2, title), bottom + 29, title, "center", MUTED)
+
+
+def draw_panel(
+    canvas: Canvas,
+    box: tuple[float, float, float, float],
+    x_limits: tuple[float, float],
+    y_limits: tuple[float, float],
+    x_title: str = "",
+) -> tuple[Scale, Scale]:
+    """`box` is left, top, right and bottom. The labels of the y axis lie inside it."""
+    left, top, right, bottom = box
+    y = Scale(*y_limits, bottom, top)
+    places, labels = y.ticks(is_level=False)
+    x = Scale(*x_limits, left + max([18, *map(width_of, labels)]) + 6, right)
+    canvas.segments(x.start, places, x.end, places, GRID)
+    for place, label in zip(places, labels, strict=True):
+        canvas.text(x.start - 5, place, label, "right", MUTED)
+    draw_x_axis(canvas, x, top, bottom, x_title)
+    return x, y
+
+
+def line_plot(
+    looks: Mapping[str, Look],
+    x_limits: tuple[float, float],
+    y_limits: tuple[float, float],
+    x_title: str,
+    y_title: str,
+) -> tuple[Canvas, Scale, Scale]:
+    """An empty panel above the legend of `looks`."""
+    bottom = 254
+    keys = _legend_places(list(looks), top=bottom + 52)
+    canvas = Canvas(keys[-1][2] + 12)
+    canvas.text(2, 9, shortened(y_title, WIDTH - 4), colour=MUTED)
+    x, y = draw_panel(canvas, (0, 28, WIDTH - 12, bottom), x_limits, y_limits, x_title)
+    for (label, left, middle), look in zip(keys, looks.values(), strict=True):
+        canvas.line([left, left + _KEY - 6], [middle, middle], look.colour, 1.6, look.dashes)
+        canvas.markers(left + _KEY / 2 - 3, middle, look, 6)
+        canvas.text(left + _KEY, middle, label)
+    return canvas, x, y
+
+
+def _legend_places(names: Sequence[str], top: float) -> list[tuple[str, float, float]]:
+    places, left = [], 2.0
+    for name in names:
+        label = shortened(name, WIDTH - _KEY - 4)
+        if left > 2 and left + _KEY + width_of(label) > WIDTH:
+            left, top = 2, top + _LINE
+        places.append((label, left, top))
+        left += _KEY + width_of(label) + 14
+    return places
+
+
+def _inside(middle: float, label: str) -> float:
+    half = width_of(label) / 2
+    return min(max(middle, half), WIDTH - half)
+
+
+def _tick_labels(values: Floats) -> list[str]:
+    if len(values) < 2:
+        return [f"{value:.6g}".replace("-", "−") for value in values]
+    step, size = values[1] - values[0], np.abs(values).max()
+    decimals = -math.floor(math.log10(step) + 1e-6)
+    if size >= 1e7 or size < 1e-3:
+        digits = f".{max(0, math.floor(math.log10(size) + 1e-9) + decimals)}e"
+    else:
+        digits = f",.{max(0, decimals)}f"
+    return [
+        "0" if abs(value) < step / 1e6 else format(value, digits).replace("-", "−")
+        for value in values
+    ]

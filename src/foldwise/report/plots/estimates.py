@@ -1,0 +1,128 @@
+"""The plots that are drawn from the tables."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from foldwise.domain import Floats
+from foldwise.report.looks import INK, MUTED, Look
+from foldwise.report.plots.axes import Scale, draw_x_axis, limits, line_plot
+from foldwise.report.plots.canvas import WIDTH, Canvas
+from foldwise.report.plots.labels import shortened, width_of
+
+_WIDEST_LABEL_AT_SIDE = 150
+_MOST_SCORES = 100
+
+
+class Interval(NamedTuple):
+    label: str
+    estimate: float
+    lower: float
+    upper: float
+    look: Look
+    filled: bool = True
+
+
+def interval_plot(
+    intervals: Sequence[Interval], title: str, reference: float | None, reference_label: str
+) -> str:
+    values = [value for i in intervals for value in (i.estimate, i.lower, i.upper)]
+    span = limits([*values, np.nan if reference is None else reference])
+    canvas, x, heights = _rows([i.label for i in intervals], span, title, top=20)
+    if reference is not None:
+        place = float(x(reference))
+        canvas.line([place, place], [18, canvas.height - 40], MUTED, 1, (4, 3))
+        half = width_of(reference_label) / 2
+        canvas.text(min(max(place, half), WIDTH - half), 9, reference_label, "center", MUTED)
+    _label_rows(canvas, [i.label for i in intervals], x, heights)
+    for interval, y in zip(intervals, heights, strict=True):
+        canvas.line(x([interval.lower, interval.upper]), [y, y], interval.look.colour, 2)
+        canvas.markers(x(interval.estimate), y, interval.look, 8, interval.filled)
+    return canvas.svg()
+
+
+def score_plot(scores: Mapping[str, Floats], looks: Mapping[str, Look], title: str) -> str:
+    canvas, x, heights = _rows(list(scores), limits(np.concatenate([*scores.values()])), title, 4)
+    _label_rows(canvas, list(scores), x, heights)
+    for (model, values), y in zip(scores.items(), heights, strict=True):
+        # Evenly spaced ranks keep the shape and both extremes.
+        ranks = np.linspace(0, len(values) - 1, min(len(values), _MOST_SCORES)).round().astype(int)
+        jitter = (np.arange(len(ranks)) * 0.618 % 1 - 0.5) * 12
+        canvas.dots(x(np.sort(values)[ranks]), y + jitter, looks[model].colour)
+        left, median, right = x(np.quantile(values, [0.25, 0.5, 0.75]))
+        canvas.line([left, right, right, left, left], y + np.array([-8, -8, 8, 8, -8]), INK, 0.8)
+        canvas.line([median, median], [y - 8, y + 8], INK, 2)
+    return canvas.svg()
+
+
+def learning_plot(curves: Mapping[str, Floats], looks: Mapping[str, Look], title: str) -> str:
+    """Each curve has the columns training rows, estimate, lower and upper."""
+    points = np.concatenate([*curves.values()])
+    shown = {model: looks[model] for model in curves}
+    spans = limits(points[:, 0]), limits(points[:, 1:])
+    canvas, x, y = line_plot(shown, *spans, "training rows", title)
+    for place, (model, curve) in enumerate(curves.items()):
+        rows, estimates, lower, upper = curve.T
+        look, across = looks[model], x(rows) + 2.5 * (place - (len(curves) - 1) / 2)
+        canvas.segments(across, y(lower), across, y(upper), look.colour, alpha=0.5)
+        canvas.line(across, y(estimates), look.colour, 1.6, look.dashes)
+        canvas.markers(across, y(estimates), look, 6)
+    return canvas.svg()
+
+
+def rank_plot(ranks: Mapping[str, float], looks: Mapping[str, Look], critical: float | None) -> str:
+    """A critical-difference diagram with a row per model, best first, so that it suits a phone."""
+    values = np.array([*ranks.values()])
+    groups = [] if critical is None else alike_groups(values, critical)
+    span = limits([1, max(len(ranks), 1 + (critical or 0))], margin=0.04)
+    gap = min(7, 70 / max(1, len(groups)))
+    canvas, x, heights = _rows(
+        list(ranks), span, "mean rank (1 is best)", 4 if critical is None else 32, gap * len(groups)
+    )
+    _label_rows(canvas, list(ranks), x, heights)
+    if critical is not None:
+        ends = x([1, 1 + critical])
+        canvas.line(ends, [24, 24], INK, 1.2)
+        canvas.segments(ends, 20, ends, 28, INK, 1.2)
+        canvas.text(ends[0], 9, f"critical difference {critical:.2f}")
+    for place, (first, last) in enumerate(groups):
+        across = x.end + 6 + gap * place
+        canvas.line([across, across], [heights[first] - 4, heights[last] + 4], INK, gap * 0.45)
+    canvas.segments(x(values), heights, x.end, heights, MUTED, 0.6, (2, 4))
+    for (model, rank), y in zip(ranks.items(), heights, strict=True):
+        canvas.markers(x(rank), y, looks[model], 8)
+    return canvas.svg()
+
+
+def alike_groups(ranks: Floats, critical: float) -> list[tuple[int, int]]:
+    """The first and last position of each longest run of sorted ranks within `critical`."""
+    reach = np.searchsorted(ranks, ranks + critical) - 1
+    return [
+        (first, int(last))
+        for first, last in enumerate(reach)
+        if last > first and (first == 0 or last > reach[first - 1])
+    ]
+
+
+def _rows(
+    labels: Sequence[str], span: tuple[float, float], title: str, top: float, right: float = 0
+) -> tuple[Canvas, Scale, Floats]:
+    """Short labels stand beside their rows, and long ones above them."""
+    widest = max(map(width_of, labels))
+    is_beside = widest <= _WIDEST_LABEL_AT_SIDE
+    pitch = (28 if len(labels) <= 10 else 21) if is_beside else 38
+    bottom = top + pitch * len(labels) + 4
+    canvas = Canvas(bottom + 40)
+    x = Scale(*span, widest + 10 if is_beside else 6, WIDTH - 10 - right)
+    draw_x_axis(canvas, x, top, bottom, title)
+    return canvas, x, top + 2 + pitch * np.arange(len(labels)) + (pitch / 2 if is_beside else 27)
+
+
+def _label_rows(canvas: Canvas, labels: Sequence[str], x: Scale, heights: Floats) -> None:
+    is_beside = max(map(width_of, labels)) <= _WIDEST_LABEL_AT_SIDE
+    for label, y in zip(labels, heights, strict=True):
+        if is_beside:
+            canvas.text(x.start - 8, y, shortened(label, _WIDEST_LABEL_AT_SIDE), "right")
+        else:
+            canvas.text(x.start, y - 16, shortened(label, WIDTH - 10))

@@ -1,0 +1,114 @@
+"""The models' ranks across datasets, as tables to read."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from foldwise.config.run import BASELINE
+from foldwise.report.statistics import model_cell
+from foldwise.report.table import Cell, Table
+from foldwise.report.view import MOST_PAIRS, Record, Run, records
+from foldwise.report.words import ADJUSTMENTS, figure, metric_name, p_value
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The ranks on the leading metric among the datasets of one task."""
+
+    tests: Record
+    ranks: dict[str, float]  # best first
+    pairs: list[Record]
+
+    @property
+    def scope(self) -> str:
+        datasets = " ".join(filter(None, [self.tests["task"], "datasets"]))
+        return f"{metric_name(self.tests['metric'])} across {self.tests['n_datasets']} {datasets}"
+
+
+def rankings(run: Run) -> list[Ranking]:
+    found = []
+    for tests in records(run.tables.get("rank_tests")):
+        task, metric = tests["task"], tests["metric"]
+        votes = Counter(view.metric for view in run.datasets if view.facts["task"] == task)
+        if metric != max(sorted(votes), key=votes.__getitem__):
+            continue
+        ranks, pairs = (
+            records(table[(table["task"] == task) & (table["metric"] == metric)])
+            for table in (run.tables["ranks"], run.tables["rank_pairs"])
+        )
+        ranks.sort(key=lambda row: (row["mean_rank"], row["model"] == BASELINE, row["model"]))
+        if ranks:
+            found.append(Ranking(tests, {row["model"]: row["mean_rank"] for row in ranks}, pairs))
+    return found
+
+
+def ranks_table(ranking: Ranking) -> Table:
+    tests, sentences = ranking.tests, ["Rank 1 is the best."]
+    if tests["friedman_chi2"] is not None:
+        sentences.append(
+            f"Friedman's chi-squared is {tests['friedman_chi2']:.2f} ({_p(tests['friedman_p'])})."
+        )
+    if tests["iman_davenport_f"] is not None:
+        sentences.append(
+            f"Iman and Davenport's F is {tests['iman_davenport_f']:.2f} "
+            f"({_p(tests['iman_davenport_p'])})."
+        )
+    sentences += filter(
+        None, [tests["note"], tests["left_out"] and f"Left out: {tests['left_out']}."]
+    )
+    table = Table(f"Ranks by {ranking.scope}", " ".join(sentences), ["Model", "Mean rank"])
+    table.rows = [[model_cell(model), figure(rank, ".2f")] for model, rank in ranking.ranks.items()]
+    return table
+
+
+def rank_pairs_table(ranking: Ranking, adjust: str, *, whole: bool) -> Table:
+    place = {model: i for i, model in enumerate(ranking.ranks)}
+    pairs = [
+        row if place[row["model_a"]] < place[row["model_b"]] else _turned(row)
+        for row in ranking.pairs
+    ]
+    pairs.sort(key=lambda row: (place[row["model_a"]], place[row["model_b"]]))
+    caption = (
+        "On how many datasets A wins, ties and loses. p comes from Wilcoxon's signed-rank test"
+    )
+    caption += "." if adjust == "none" else f", adjusted by {ADJUSTMENTS[adjust]}."
+    if len(pairs) > MOST_PAIRS and not whole:
+        pairs = pairs[: len(place) - 1]
+        caption += " The other pairs are in tables/rank_pairs.csv."
+    header = [
+        "A",
+        "B",
+        "Finding",
+        "Wins",
+        "Ties",
+        "Losses",
+        "p" if adjust == "none" else "Adjusted p",
+    ]
+    table = Table(f"Pairs by {ranking.scope}", caption, header, text_columns=3)
+    for row in pairs:
+        findings = {
+            row["model_a"]: "A\u00a0ahead",
+            row["model_b"]: "B\u00a0ahead",
+            None: "undecided",
+        }
+        untested = table.note("Too few datasets to test.") if row["p_adjusted"] is None else None
+        table.rows.append(
+            [
+                *(model_cell(row[side]) for side in ("model_a", "model_b")),
+                Cell(
+                    "untested" if untested else findings[row["winner"]], strong=bool(row["winner"])
+                ),
+                *(str(row[column]) for column in ("wins", "ties", "losses")),
+                Cell(p_value(row["p_adjusted"]), note=untested),
+            ]
+        )
+    return table
+
+
+def _turned(row: Record) -> Record:
+    swaps = {"model_a": "model_b", "model_b": "model_a", "wins": "losses", "losses": "wins"}
+    return row | {column: row[other] for column, other in swaps.items()}
+
+
+def _p(p: float | None) -> str:
+    text = p_value(p)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"

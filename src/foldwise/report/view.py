@@ -1,0 +1,151 @@
+"""The tables as plain rows, and the choice of what is shown, which plots and page share."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from foldwise.config.run import BASELINE
+from foldwise.files import file_name
+from foldwise.report.words import metric_name, percent
+from foldwise.score.metrics import METRICS
+
+Record = dict[str, Any]
+
+MOST_FEATURED = 6  # lines in one plot
+MOST_PAIRS = 21  # above this, only the best model is set against the others
+MOST_PREDICTIONS = 200_000  # for curves, further repeats are left out beyond this
+MOST_DOTS = 500  # per model, in a scatter plot
+
+_OF_LEADING_METRIC = ("comparisons", "scores", "learning_curves")
+
+
+def records(table: pd.DataFrame | None) -> list[Record]:
+    """Rows with None for null."""
+    if table is None or table.empty:
+        return []
+    columns = [column.to_numpy(object, na_value=None).tolist() for _, column in table.items()]
+    names = list(table.columns)
+    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+def grouped(rows: Iterable[Record], column: str) -> dict[Any, list[Record]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[column]].append(row)
+    return dict(groups)
+
+
+def plot_path(dataset: str, plot: str) -> str:
+    return f"plots/{file_name(dataset)}/{plot}.svg"
+
+
+def is_loss(metric: str) -> bool:
+    return metric in METRICS and METRICS[metric].higher_is_better is False
+
+
+def titled(metric: str) -> str:
+    """The metric with its direction. Results made elsewhere may have a metric of their own."""
+    if metric not in METRICS:
+        return metric
+    better = {True: "higher is better", False: "lower is better", None: "1 is best"}
+    return f"{metric_name(metric)} ({better[METRICS[metric].higher_is_better]})"
+
+
+class Run:
+    """Converts each table when it is first needed."""
+
+    def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
+        self.tables = tables
+        self._rows: dict[str, dict[str | None, list[Record]]] = {}
+
+    @cached_property
+    def datasets(self) -> list["DatasetView"]:
+        named = [*self.by_dataset("datasets"), *self.by_dataset("leaderboard")]
+        return [DatasetView(self, name) for name in dict.fromkeys(named) if name is not None]
+
+    def by_dataset(self, name: str) -> dict[str | None, list[Record]]:
+        if name not in self._rows:
+            table = self.tables.get(name)
+            if table is not None and name in _OF_LEADING_METRIC:
+                leading = {
+                    d: rows[0]["metric"] for d, rows in self.by_dataset("leaderboard").items()
+                }
+                table = table[table["metric"] == table["dataset"].map(leading).astype("str")]
+            self._rows[name] = grouped(records(table), "dataset")
+        return self._rows[name]
+
+
+@dataclass(frozen=True)
+class DatasetView:
+    run: Run
+    name: str
+
+    def rows(self, table: str) -> list[Record]:
+        """Comparisons, scores and learning curves are those of the leading metric."""
+        return self.run.by_dataset(table).get(self.name, [])
+
+    @property
+    def facts(self) -> Record:
+        return self.rows("datasets")[0]
+
+    @property
+    def metric(self) -> str:
+        return (self.rows("leaderboard") or self.rows("datasets"))[0]["metric"]
+
+    @property
+    def level(self) -> str:
+        """The confidence of the intervals, as in "95%"."""
+        return percent(self.confidence)
+
+    @cached_property
+    def confidence(self) -> float:
+        return next(iter(self.rows("metrics")), {}).get("confidence") or 0.95
+
+    @cached_property
+    def order(self) -> list[str]:
+        """The scored models, best first."""
+        return [row["model"] for row in self.rows("leaderboard")]
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        return [model for model in self.order if model != BASELINE]
+
+    @property
+    def featured(self) -> list[str]:
+        return self.contenders[:MOST_FEATURED]
+
+    @cached_property
+    def pairs(self) -> list[Record]:
+        """The comparisons with the better placed model as a, in the leaderboard's order."""
+        place = {model: i for i, model in enumerate(self.order)}
+        pairs = [
+            row if place[row["model_a"]] < place[row["model_b"]] else _turned(row)
+            for row in self.rows("comparisons")
+        ]
+        return sorted(pairs, key=lambda row: (place[row["model_a"]], place[row["model_b"]]))
+
+    @property
+    def shown_pairs(self) -> list[Record]:
+        return self.pairs if len(self.pairs) <= MOST_PAIRS else self.pairs[: len(self.order) - 1]
+
+
+def _turned(row: Record) -> Record:
+    """The same comparison as b minus a. The statistic, which is never shown, is dropped."""
+
+    def negated(column: str) -> float | None:
+        return None if row[column] is None else -row[column]
+
+    return row | {
+        "model_a": row["model_b"],
+        "model_b": row["model_a"],
+        "difference": negated("difference"),
+        "lower": negated("upper"),
+        "upper": negated("lower"),
+        "p_a_better": row["p_b_better"],
+        "p_b_better": row["p_a_better"],
+        "statistic": None,
+    }

@@ -1,0 +1,84 @@
+"""Names, lists and numbers as the report writes them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from foldwise.wording import numbers_for
+
+DASH = "–"
+
+TESTS = {
+    "corrected_t": "Nadeau and Bengio's corrected resampled t test",
+    "conservative_z": "Nadeau and Bengio's conservative Z test",
+    "repeated_t": "a paired t test on the means of the repeats",
+    "five_by_two": "Alpaydin's combined 5×2cv F test",
+    "mcnemar": "McNemar's exact test",
+    "delong": "DeLong's test",
+    "bootstrap": "a paired bootstrap",
+}
+ADJUSTMENTS = {
+    "holm": "Holm's method",
+    "bh": "Benjamini and Hochberg's method",
+    "bonferroni": "Bonferroni's method",
+}
+
+_METRIC_NAMES = {
+    "f1": "F1",
+    "brier": "Brier score",
+    "roc_auc": "ROC AUC",
+    "r2": "R²",
+    "rrse_train": "RRSE (training mean)",
+    "rae_train": "RAE (training mean)",
+} | {name: name.upper() for name in ("mcc", "npv", "rmse", "mse", "mae", "rse", "rrse", "rae")}
+# XML forbids most of these, even escaped.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+
+
+def one_line(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def metric_name(metric: str) -> str:
+    return _METRIC_NAMES.get(metric, metric.replace("_", " "))
+
+
+def listed(names: Iterable[str]) -> str:
+    *most, last = list(names) or [""]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def figure(value: float | None, digits: str | None = None) -> str:
+    """A number with a true minus sign, or a dash for null."""
+    if value is None or math.isnan(value):
+        return DASH
+    digits = digits or numbers_for([value])
+    text = format(value, "z" + (".2e" if abs(value) >= 1e9 else digits))
+    return text.replace("-", "−")
+
+
+def interval(lower: float | None, upper: float | None, digits: str) -> str:
+    if lower is None or upper is None:
+        return ""
+    return f"{figure(lower, digits)} to {figure(upper, digits)}"
+
+
+def p_value(p: float | None) -> str:
+    if p is not None and p < 0.001:
+        return "<0.001"
+    return figure(p, ".3f" if p is not None and p < 0.1 else ".2f")
+
+
+def probability(p: float | None) -> str:
+    """Never 0% or 100%, which no evidence gives."""
+    if p is None:
+        return DASH
+    return "<1%" if p < 0.01 else ">99%" if p > 0.99 else f"{p:.0%}"
