@@ -61,8 +61,11 @@ def _within_half(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> 
     _require_halves(rows, resampling, "conservative_z", units_per_half=2)
     halving, side = divmod(repeat, 2)
     strata = strata_of(rows, resampling.stratify)
+    # Halves with like targets hide the luck of the draw, which is what they are to measure.
+    # Classes stay stratified, so that no half loses one.
+    kept_alike = np.zeros_like(strata) if rows.classes is None else strata
     half = np.flatnonzero(
-        _halve(strata, rows.groups, Chance(seed, Purpose.HALVING, halving)) == side
+        _halve(kept_alike, rows.groups, Chance(seed, Purpose.HALVING, halving)) == side
     )
     groups = None if rows.groups is None else np.unique(rows.groups[half], return_inverse=True)[1]
     folds = min(folds_within_half(resampling), len(half) if groups is None else groups.max() + 1)
