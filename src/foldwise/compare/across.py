@@ -15,7 +15,7 @@ from foldwise.compare.columns import Part, build_table
 from foldwise.compare.setting import BASELINE
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Floats
-from foldwise.score import METRICS, Metric
+from foldwise.score.metrics import METRICS, Scale
 
 _FEWEST_DATASETS_TO_TEST = 3
 _MOST_LEADS_TOLD = 3
@@ -30,7 +30,7 @@ class _Block:
     metric: str
     models: list[str]
     merits: Floats  # datasets x models
-    left_out: str | None
+    left_out: list[str]
 
 
 def compare_datasets(
@@ -38,7 +38,7 @@ def compare_datasets(
     tasks: Mapping[str, str | None],
     leading: Mapping[str, str],
     comparison: Comparison,
-    metrics: Mapping[str, Metric] = METRICS,
+    metrics: Mapping[str, Scale] = METRICS,
 ) -> dict[str, pd.DataFrame]:
     """Ranks and their tests for each metric, among the datasets of one task."""
     parts: dict[str, list[Part]] = {"ranks": [], "rank_tests": [], "rank_pairs": [], "verdicts": []}
@@ -61,7 +61,7 @@ def compare_datasets(
 
 
 def _complete_block(
-    task: str | None, name: str, metric: Metric, datasets: list[str], rows: pd.DataFrame
+    task: str | None, name: str, metric: Scale, datasets: list[str], rows: pd.DataFrame
 ) -> _Block:
     models = list(dict.fromkeys(rows["model"]))
     values = np.full((len(datasets), len(models)), np.nan)
@@ -81,9 +81,7 @@ def _complete_block(
         cause = f"for {wording.names(lacking)}" if lacking and known[d].any() else "to compare"
         reasons.append(f"dataset {datasets[d]} (no {name} {cause})")
     merits = metric.merit(values[complete][:, kept])
-    return _Block(
-        task, name, [models[m] for m in np.flatnonzero(kept)], merits, "; ".join(reasons) or None
-    )
+    return _Block(task, name, [models[m] for m in np.flatnonzero(kept)], merits, reasons)
 
 
 def _test_block(block: _Block, comparison: Comparison) -> dict[str, dict[str, Any]]:
@@ -93,7 +91,7 @@ def _test_block(block: _Block, comparison: Comparison) -> dict[str, dict[str, An
         "n_datasets": n,
         "n_models": k,
         "confidence": comparison.confidence,
-        "left_out": block.left_out,
+        "left_out": "; ".join(block.left_out) or None,
     }
     if n < 2 or k < 2:
         return {"rank_tests": tests | {"note": "Ranks need two models on the same two datasets."}}
@@ -171,11 +169,11 @@ def _verdict(
         else:
             p_value = found["rank_tests"]["iman_davenport_p"]
             outcome = "differ by more than chance" if p_value < alpha else "could differ by chance"
-            yield f"As a whole, the ranks {outcome} (Iman-Davenport {wording.p_text(p_value, alpha)})."
+            evidence = f"Iman-Davenport {wording.p_text(p_value, alpha)}"
+            yield f"As a whole, the ranks {outcome} ({evidence})."
             yield _leads(order, found["rank_pairs"], n, comparison)
     if block.left_out:
-        reasons = block.left_out.replace("); ", ")\0").split("\0")
-        yield f"Left out of the ranks: {wording.names(reasons)}."
+        yield f"Left out of the ranks: {wording.names(block.left_out)}."
 
 
 def _leads(order: list[str], pairs: dict[str, Any], n: int, comparison: Comparison) -> str:

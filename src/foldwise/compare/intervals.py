@@ -13,6 +13,11 @@ from foldwise.score.evidence import Evidence
 from foldwise.score.layout import Splits
 
 ROUNDING = 1e-11  # relative to the scores; less than this is floating-point noise
+TOO_NARROW = (
+    "The interval is probably too narrow, because stratified folds have like targets. "
+    "Use `stratify: false` or `test: conservative_z`."
+)
+_NARROW_SHARE = 0.8
 _BIASED_WHEN_LEFT_OUT = (
     "roc_auc average_precision calibration_slope r2 rse rrse rae correlation".split()  # noqa: SIM905
 )
@@ -40,6 +45,8 @@ def interval(setting: Setting, name: str, evidence: Evidence, splits: Splits) ->
             remark = "Widened to hold the exact binomial interval."
     elif upper - lower <= ROUNDING * abs(evidence.estimate):
         remark = "The score never varies, so the interval cannot show the uncertainty."
+    elif _hides_luck_of_rows(setting, evidence, upper - lower):
+        remark = TOO_NARROW
     bias = None
     if setting.is_leave_one_out and name in _BIASED_WHEN_LEFT_OUT:
         bias = "Pooling over leave-one-out fits is biased against the model on this metric."
@@ -48,9 +55,15 @@ def interval(setting: Setting, name: str, evidence: Evidence, splits: Splits) ->
     return Interval(lower, upper, None if np.isnan(lower) else method, note)
 
 
+def _hides_luck_of_rows(setting: Setting, evidence: Evidence, width: float) -> bool:
+    least = 2 * special.ndtri((1 + setting.comparison.confidence) / 2) * evidence.row_error
+    is_affected = setting.is_stratified and evidence.halves is None
+    return is_affected and width < _NARROW_SHARE * least
+
+
 def _unclipped(setting: Setting, evidence: Evidence, splits: Splits) -> tuple[float, float, str]:
     confidence, centre = setting.comparison.confidence, np.array(evidence.estimate)
-    if evidence.halves is not None:
+    if evidence.halves is not None and setting.comparison.test == "conservative_z":
         method, found = "conservative_z", student.conservative_z(centre, evidence.halves)
     elif evidence.pseudo_values is not None:
         sizes = splits.n_train, splits.n_test

@@ -1,11 +1,13 @@
 """What comparing must know of a dataset, whether it was evaluated here or elsewhere."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from foldwise.config.comparison import Comparison
-from foldwise.score import METRICS, Evaluation, Metric, choose_metrics
+from foldwise.score import METRICS, Evaluation, choose_metrics
+from foldwise.score.metrics import Scale
 
 BASELINE = "baseline"
 _ROPE = 0.01
@@ -22,19 +24,16 @@ _TEMPORAL = "Approximate: later periods depend on earlier ones."
 class Setting:
     dataset: str
     comparison: Comparison
-    metrics: dict[str, Metric]  # the leading one first
+    metrics: Mapping[str, Scale]  # the leading one first
     ropes: dict[str, float]
     extent: str  # how much data there is, as in "on 1,000 rows"
     chances: dict[str, float | None] = field(default_factory=dict)
     classes: tuple[str, ...] | None = None
-    reason: str | None = None  # why the leading metric leads
+    reason: str | None = None  # why the leading metric leads, or how its scores were read
     caveat: str | None = None  # holds for every interval and test
     is_leave_one_out: bool = False
     has_dependent_rows: bool = False
-
-    @property
-    def leading(self) -> str:
-        return next(iter(self.metrics))
+    is_stratified: bool = False
 
 
 def setting_of(evaluation: Evaluation) -> Setting:
@@ -59,6 +58,7 @@ def setting_of(evaluation: Evaluation) -> Setting:
         dependence or caveat,
         evaluation.is_leave_one_out,
         dependence is not None,
+        evaluation.resampling.stratify and evaluation.resampling.scheme in ("kfold", "holdout"),
     )
 
 
@@ -66,7 +66,7 @@ def rope_for(metric: str, comparison: Comparison, target_sd: float = 0.0) -> flo
     """The largest difference that does not matter, in the metric's own units."""
     if metric in comparison.rope:
         return comparison.rope[metric]
-    if metric in _WITHOUT_USUAL_ROPE or metric not in METRICS:
+    if metric in _WITHOUT_USUAL_ROPE:
         return 0.0
     return _ROPE * target_sd ** _POWER_OF_TARGET_UNIT.get(metric, 0)
 

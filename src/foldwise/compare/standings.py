@@ -20,7 +20,8 @@ class Standings:
     ) -> None:
         self.setting, self.name, self.metric = setting, name, setting.metrics[name]
         self.rows = {row["model"]: row for row in estimates}
-        self._comparisons = comparisons or {"model_a": [], "model_b": []}
+        self._comparisons: Part = comparisons or {"model_a": [], "model_b": []}
+        self.test: str = self._comparisons.get("test", "")
         pairs = zip(self._comparisons["model_a"], self._comparisons["model_b"], strict=True)
         self._position = {frozenset(pair): index for index, pair in enumerate(pairs)}
 
@@ -42,10 +43,7 @@ class Standings:
         return [m for m in self.ranks if not any(self.beats(leader, m) for leader in leaders)]
 
     def of_pair(self, first: str, second: str, column: str) -> Any:
-        values = self._comparisons[column]
-        if not isinstance(values, np.ndarray):
-            return values
-        return values[self._position[frozenset((first, second))]]
+        return self._comparisons[column][self._position[frozenset((first, second))]]
 
     def beats(self, first: str, second: str) -> bool:
         return first != second and self.of_pair(first, second, "winner") == first

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from foldwise.compare import wording
+from foldwise.compare.intervals import TOO_NARROW
 from foldwise.compare.setting import BASELINE
 from foldwise.compare.standings import Standings
 from foldwise.compare.wording import agree, names
@@ -74,11 +75,11 @@ class Verdict:
 
     def _against_best(self, best: str, rivals: Sequence[str]) -> Iterator[Sentence]:
         by_kind: dict[str, list[str]] = {"ahead": [], "equivalent": [], "undecided": []}
+        untested = []
         for rival in rivals:
             if np.isnan(self.standings.of_pair(best, rival, "p_value")):
-                yield "warning", f"{best} and {rival} have too few values for a test."
-                return
-            if self.standings.of_pair(best, rival, "winner"):
+                untested.append(rival)
+            elif self.standings.of_pair(best, rival, "winner"):
                 by_kind["ahead"].append(rival)
             else:
                 by_kind["equivalent" if self._alike(best, rival) else "undecided"].append(rival)
@@ -94,6 +95,8 @@ class Verdict:
                 yield kind, tell[kind](best, rival)
             if models[told:]:
                 yield kind, f"{also[kind]} {names(models[told:])}."
+        if untested:
+            yield "warning", f"Too few values are defined to test {best} against {names(untested)}."
 
     def _among_the_rest(self, models: Sequence[str]) -> Iterator[Sentence]:
         leads = {m: [other for other in models if self.standings.beats(m, other)] for m in models}
@@ -124,8 +127,10 @@ class Verdict:
         if absent := [model for model in rows if model not in self.ranked]:
             reasons = " ".join(dict.fromkeys(rows[model]["note"] or "" for model in absent))
             yield "warning", f"{agree(absent, 'has', 'have')} no {self.metric}. {reasons}".strip()
-        if len(rows) > 1 and (test := self.standings.of_pair(*list(rows)[:2], "test")) in _WARNINGS:
-            yield "warning", _WARNINGS[test]
+        if self.standings.test in _WARNINGS:
+            yield "warning", _WARNINGS[self.standings.test]
+        if narrow := [model for model in self.models if TOO_NARROW in (rows[model]["note"] or "")]:
+            yield "warning", TOO_NARROW.replace("interval", f"interval of {names(narrow)}")
         if self.ranked and self.setting.caveat:
             cause = self.setting.caveat.removeprefix("Approximate: ")
             yield "warning", f"The intervals and tests are approximate: {cause}"
@@ -157,6 +162,7 @@ class Verdict:
             return self.standings.of_pair(first, second, column)
 
         lead, bounds = self._lead(first, second)
+        lead = lead if self._in_points else f"{lead} in {self.metric}"
         text = f"{first} and {second} cannot be told apart on {self.setting.extent}"
         if of_pair("lower") * of_pair("upper") <= 0:
             text += f" ({lead}, interval {bounds})."
@@ -165,7 +171,9 @@ class Verdict:
         else:
             text += f" ({lead}, {self._p(first, second)})."
         if of_pair("detectable") > abs(of_pair("difference")):
-            text += f" It would take about {self._amount(of_pair('detectable'))} to show."
+            text += (
+                f" Only a gap of about {self._amount(of_pair('detectable'))} or more could show."
+            )
         return text
 
     @property

@@ -8,7 +8,8 @@ from foldwise.config.base import Section
 
 
 class Comparison(Section):
-    confidence: float = Field(0.95, gt=0, lt=1)
+    confidence: float = Field(default=0.95, gt=0, lt=1)
+    """The level of every interval; tests pass below 1 minus it."""
     test: Literal[
         "auto",
         "corrected_t",
@@ -19,6 +20,8 @@ class Comparison(Section):
         "delong",
         "bootstrap",
     ] = "auto"
+    """auto: corrected_t, or on one test set mcnemar, delong or bootstrap, by the metric."""
     adjust: Literal["holm", "bh", "bonferroni", "none"] = "holm"
+    """How p-values allow for the number of pairs of models, within a dataset and metric."""
     rope: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     """Per metric, in its own units: the largest difference that does not matter in practice."""

@@ -28,6 +28,7 @@ class Evidence:
     is_binomial: bool = False  # whether those are one share of independent rows
     is_right: np.ndarray | None = None  # per test row, for McNemar's test
     placements: tuple[Floats, Floats] | None = None  # of positive and negative rows, for DeLong's
+    row_error: float = np.nan  # the standard error that the luck of the test rows gives alone
     halves: Floats | None = None  # the estimate within each half of each halving
     five_by_two: Floats | None = None  # the ten scores
     note: str | None = None
@@ -62,7 +63,8 @@ def gather(name: str, layout: Layout, as_one_test_set: bool) -> Evidence:
         evidence = replace(evidence, replicates=replicates, n_units=layout.n_units)
         return _with_rows(evidence, name, layout) if layout.rows.groups is None else evidence
     if not pooled or layout.folds.count == layout.repeats.count:
-        return replace(evidence, terms=scores, pseudo_values=scores)
+        row_error = _row_error(name, layout)
+        return replace(evidence, terms=scores, pseudo_values=scores, row_error=row_error)
     terms = per_repeat[layout.repeat_of_split]
     folds = np.bincount(layout.repeat_of_split)[layout.repeat_of_split]
     rest = _finite(metric.compute(layout.without_each_fold))
@@ -104,12 +106,7 @@ def _note(
 ) -> str | None:
     values, parts = (per_repeat, "repeats") if pooled else (scores, "splits")
     reason = METRICS[name].undefined
-    given = layout.predictions.scores
     undefined = int(np.isnan(values).sum())
-    if undefined and METRICS[name].needs != "labels" and np.isnan(given).any():  # type: ignore[arg-type]
-        reason = "the model gave scores that are not numbers"
-    elif undefined and not np.isfinite(layout.predicted).all():
-        reason = "the predictions are not finite"
     if undefined == len(values):
         return f"Undefined: {reason}."
     if undefined:
@@ -119,6 +116,15 @@ def _note(
         if ((counts.predicted == 0) & (counts.actual > 0)).any():
             return "The mean leaves out the classes that are never predicted."
     return None
+
+
+def _row_error(name: str, layout: Layout) -> float:
+    if name not in ("mse", "rmse", "mae"):
+        return np.nan
+    rows = slice(layout.repeats.edges[1])
+    losses = np.abs(layout.predicted[rows] - layout.actual[rows]) ** (1 if name == "mae" else 2)
+    error = losses.std() / np.sqrt(len(layout.rows.y))
+    return float(ratio(error, 2 * np.sqrt(losses.mean())) if name == "rmse" else error)
 
 
 def _no_split_is_mixed(layout: Layout) -> bool:

@@ -1,7 +1,7 @@
 """How one design's prediction rows fall into splits, repeats and resamples."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +10,9 @@ from foldwise.domain import Floats, Ints, Partition, Predictions, Rows
 from foldwise.score.sample import Sample, ratio
 from foldwise.score.subsets import Blocks, LeaveOut, Resamples, Subsets
 
-RESAMPLES = 2_000
+_RESAMPLES = 1_000
 # More rows or groups than this are dealt at random into as many bundles, which are resampled.
-_MOST_UNITS = 2_000
+_MOST_BUNDLES = 2_000
 _BOOTSTRAP_STREAM = 0xB007
 
 
@@ -65,14 +65,8 @@ class Layout:
     @cached_property
     def resampled(self) -> Sample:
         """The bootstrap of rows, or of whole groups. Every model gets the same resamples."""
-        random = np.random.default_rng([self.seed, _BOOTSTRAP_STREAM])
-        units, count = self._units, self.n_units
-        if count > _MOST_UNITS:
-            units, count = random.permutation(count)[units] % _MOST_UNITS, _MOST_UNITS
-        draws = random.integers(count, size=(RESAMPLES, count)) * RESAMPLES
-        draws += np.arange(RESAMPLES)[:, None]
-        weights = np.bincount(draws.ravel(), minlength=draws.size).astype(np.float64)
-        return self._sample(Resamples(units, weights.reshape(count, RESAMPLES).T))
+        unit_of, weights = _draw_resamples(self.seed, self.n_units)
+        return self._sample(Resamples(unit_of[self._units], weights))
 
     @cached_property
     def n_units(self) -> int:
@@ -114,3 +108,14 @@ class Layout:
             self.rows.positive,
             self._train_mean,
         )
+
+
+@lru_cache(maxsize=1)
+def _draw_resamples(seed: int, n_units: int) -> tuple[Ints, Floats]:
+    """Each unit's bundle, and how often each resample draws each bundle."""
+    random = np.random.default_rng([seed, _BOOTSTRAP_STREAM])
+    count = min(n_units, _MOST_BUNDLES)
+    draws = random.integers(count, size=(_RESAMPLES, count)) * _RESAMPLES
+    draws += np.arange(_RESAMPLES)[:, None]
+    weights = np.bincount(draws.ravel(), minlength=draws.size).astype(np.float64)
+    return random.permutation(n_units) % count, weights.reshape(count, _RESAMPLES).T

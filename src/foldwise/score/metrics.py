@@ -13,27 +13,33 @@ from foldwise.score.sample import Sample
 from foldwise.score.subsets import Blocks
 
 
-@dataclass(frozen=True)
-class Metric:
-    description: str
-    compute: Callable[[Sample], Floats]
-    tasks: tuple[Task, ...] = ("classification",)
+@dataclass(frozen=True, kw_only=True)
+class Scale:
+    """How to read a metric's values."""
+
     higher_is_better: bool | None = True  # None where the best value is 1, inside the range
     range: tuple[float, float] = (0, 1)
-    needs: Literal["labels", "scores", "probabilities"] = "labels"
-    pooled: bool = False  # over the folds of a repeat; otherwise averaged over splits
-    fraction: Callable[[Sample], labels.Fraction] | None = None  # set for proportions
-    chance: Callable[[Rows], float | None] = lambda rows: None  # the value of a blind guess
-    undefined: str = "the predictions are not finite"  # when there is no value
     in_points: bool = False  # whether differences are told in hundredths
-    usual: bool = True
-    two_classes_only: bool = False
 
     def merit(self, value: Any) -> Any:
         """The value on a scale on which more is better, for choosing and ranking."""
         if self.higher_is_better is None:
             return 1 - abs(value - 1)
         return value if self.higher_is_better else -value
+
+
+@dataclass(frozen=True)
+class Metric(Scale):
+    description: str
+    compute: Callable[[Sample], Floats]
+    tasks: tuple[Task, ...] = ("classification",)
+    needs: Literal["labels", "scores", "probabilities"] = "labels"
+    pooled: bool = False  # over the folds of a repeat; otherwise averaged over splits
+    fraction: Callable[[Sample], labels.Fraction] | None = None  # set for proportions
+    chance: Callable[[Rows], float | None] = lambda rows: None  # the value of a blind guess
+    undefined: str = "the errors are too large to compute"  # when there is no value
+    usual: bool = True
+    two_classes_only: bool = False
 
     def suits(self, rows: Rows) -> bool:
         return rows.task in self.tasks and (rows.positive is not None or not self.two_classes_only)

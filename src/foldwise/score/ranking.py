@@ -53,8 +53,7 @@ def _both(sample: Sample) -> Floats:
             work = len(subsets.weights) * len(sample.actual) * len(classes)
             method = _resampled if work <= _MOST_EXACT_WORK else _resampled_by_influence
             per_class = [method(subsets, *contrast) for contrast in contrasts]
-        unscored = subsets.sum(np.isnan(sample.scores).any(1)) > 0
-        sample.shared["ranking"] = np.where(unscored, np.nan, defined_mean(np.array(per_class), 0))
+        sample.shared["ranking"] = defined_mean(np.array(per_class), 0)
     return sample.shared["ranking"]
 
 

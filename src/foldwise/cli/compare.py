@@ -1,0 +1,89 @@
+"""`foldwise compare`: the tables and the verdict for results that were made elsewhere."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from foldwise.errors import InputError
+
+
+def compare(
+    file: Annotated[Path, Argument(help="A table of predictions, of scores, or of means.")],
+    actual: Annotated[
+        str | None, Option(help="Predictions: the column of actual values, if not `actual`.")
+    ] = None,
+    models: Annotated[str | None, Option(help="The models to compare, with commas.")] = None,
+    metric: Annotated[
+        str | None, Option(help="The metrics to use, with commas, or the name of the scores.")
+    ] = None,
+    task: Annotated[
+        Literal["classification", "regression"] | None, Option(help="Predictions: the task.")
+    ] = None,
+    positive: Annotated[str | None, Option(help="Predictions: the positive class.")] = None,
+    lower_is_better: Annotated[
+        bool, Option("--lower-is-better", help="For a metric that foldwise does not know.")
+    ] = False,
+    test_size: Annotated[
+        float | None, Option(help="Scores: the share of rows that each split tests.")
+    ] = None,
+    test: Annotated[str, Option(help="The test, as in the config.")] = "auto",
+    adjust: Annotated[str, Option(help="holm, bh, bonferroni or none.")] = "holm",
+    confidence: Annotated[float, Option(help="The level of intervals and tests.")] = 0.95,
+    rope: Annotated[
+        float | None, Option(help="The largest difference in --metric that does not matter.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="A folder to write the tables to.")] = None,
+) -> None:
+    """Compare results made elsewhere: predictions, scores, or means with their deviations."""
+    from foldwise.cli.display import show_tables
+    from foldwise.compare.given_means import compare_means
+    from foldwise.compare.given_predictions import compare_predictions
+    from foldwise.compare.given_scores import compare_scores
+    from foldwise.read import read_table
+    from foldwise.results import write_compared
+
+    metrics = _names(metric)
+    if rope is not None and not metrics:
+        raise InputError("--rope is in the units of one metric. Name it with --metric.")
+    ropes = {metrics[0]: rope} if metrics and rope is not None else {}
+    comparison = _comparison(test=test, adjust=adjust, confidence=confidence, rope=ropes)
+    frame, _ = read_table(file)
+    common = frame, file.stem, comparison, _names(models), metrics
+    if actual is not None or "actual" in frame:
+        _refuse("predictions", lower_is_better=lower_is_better or None, test_size=test_size)
+        tables = compare_predictions(*common, actual or "actual", task, positive)
+    elif "mean" in frame:
+        _refuse("means", task=task, positive=positive, test_size=test_size)
+        tables = compare_means(*common, lower_is_better)
+    else:
+        _refuse("scores", task=task, positive=positive)
+        tables = compare_scores(*common, lower_is_better, test_size)
+    if out is not None:
+        write_compared(out, tables)
+    show_tables(tables)
+
+
+def _names(text: str | None) -> list[str]:
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+def _comparison(**options: Any) -> Any:
+    from pydantic import ValidationError
+
+    from foldwise.config.comparison import Comparison
+
+    try:
+        return Comparison(**options)
+    except ValidationError as error:
+        raise InputError(*(f"--{e['loc'][0]}: {e['msg']}." for e in error.errors())) from None
+
+
+def _refuse(kind: str, **options: Any) -> None:
+    for name, value in options.items():
+        if value is not None:
+            hint = ", or name the actual values with --actual" if kind == "scores" else ""
+            raise InputError(
+                f"--{name.replace('_', '-')} does not apply to a table of {kind}. "
+                f"Leave it out{hint}."
+            )

@@ -1,0 +1,103 @@
+"""Checking the columns of a table of results that were made elsewhere."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from foldwise.compare.setting import rope_for
+from foldwise.config.comparison import Comparison
+from foldwise.domain import Floats
+from foldwise.errors import InputError, suggest
+from foldwise.score.metrics import METRICS, Metric, Scale
+
+_MOST_MODELS = 100
+_UNNAMED_METRIC = "score"
+
+
+def require(frame: pd.DataFrame, columns: Iterable[str]) -> None:
+    if frame.empty:
+        raise InputError("The table has no rows.")
+    problems = [
+        f"There is no column {name!r}. {suggest(name, map(str, frame.columns))}"
+        for name in columns
+        if name not in frame
+    ]
+    if problems:
+        raise InputError(*problems)
+
+
+def check_models(models: Sequence[str]) -> None:
+    if not 1 <= len(models) <= _MOST_MODELS:
+        raise InputError(
+            f"The table has {len(models):,} models, and 1 to {_MOST_MODELS} can be compared. "
+            "Give each model a column, and choose among many with --models."
+        )
+
+
+def _chosen(found: Iterable[str], wanted: Sequence[str] | None, kind: str) -> list[str]:
+    """The names that are asked for, or else all."""
+    names = list(dict.fromkeys(found))
+    for name in wanted or ():
+        if name not in names:
+            raise InputError(f"The table has no {kind} {name!r}. {suggest(name, names)}")
+    return list(dict.fromkeys(wanted or names))
+
+
+def filled(column: pd.Series) -> pd.Series:
+    if column.isna().any():
+        row = int(column.isna().to_numpy().argmax()) + 1
+        raise InputError(f"Column {column.name!r} is empty in row {row}. Fill or remove that row.")
+    return column
+
+
+def numbers(column: pd.Series) -> Floats:
+    values = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    wrong = ~np.isfinite(values) & column.notna().to_numpy()
+    if wrong.any():
+        raise InputError(
+            f"Column {column.name!r} must hold numbers, but row {wrong.argmax() + 1} has "
+            f"{str(column.iloc[wrong.argmax()])!r}. Mend it, or choose the models with --models."
+        )
+    return values
+
+
+def scale_of(name: str, values: Floats, lower_is_better: bool) -> Scale:
+    """A known metric keeps its direction, and its range unless the values are percentages."""
+    known = METRICS.get(name)
+    if known and not ((values < known.range[0]) | (values > known.range[1])).any():
+        return known
+    higher_is_better = known.higher_is_better if known else not lower_is_better
+    return Scale(higher_is_better=higher_is_better, range=(-np.inf, np.inf))
+
+
+def direction_note(name: str, lower_is_better: bool) -> str | None:
+    if name in METRICS and lower_is_better and METRICS[name].higher_is_better is not False:
+        raise InputError(f"A lower {name} is not better. Leave out --lower-is-better.")
+    if name in METRICS or lower_is_better:
+        return None
+    return f"A higher {name} is taken to be better; if it is not, add --lower-is-better."
+
+
+def select(
+    frame: pd.DataFrame, dataset: str, models: Sequence[str] | None, metrics: Sequence[str] | None
+) -> pd.DataFrame:
+    """The rows asked for, in that order, with a dataset, a model and a metric as text."""
+    unsaid = {"dataset": dataset, "metric": metrics[0] if metrics else _UNNAMED_METRIC}
+    frame = frame.assign(**{key: name for key, name in unsaid.items() if key not in frame})
+    frame = frame.assign(**{k: filled(frame[k]).astype("str") for k in (*unsaid, "model")})
+    for key, wanted in (("model", models), ("metric", metrics)):
+        order = pd.Index(_chosen(frame[key].unique(), wanted, key)).get_indexer(frame[key])
+        frame = frame.iloc[np.argsort(order, kind="stable")[(order < 0).sum() :]]
+    check_models(list(frame["model"].unique()))
+    return frame
+
+
+def ropes(scales: dict[str, Scale], comparison: Comparison) -> dict[str, float]:
+    """The usual region holds only where the values are on the usual scale."""
+    return {
+        name: rope_for(name, comparison)
+        if isinstance(scale, Metric)
+        else comparison.rope.get(name, 0)
+        for name, scale in scales.items()
+    }

@@ -1,0 +1,112 @@
+"""Comparing predictions on one test set that were made elsewhere."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from foldwise import limits
+from foldwise.compare import given
+from foldwise.compare.columns import build_table
+from foldwise.compare.dataset import compare_dataset
+from foldwise.config.comparison import Comparison
+from foldwise.config.designs import MAIN, Design
+from foldwise.config.resampling import Resampling
+from foldwise.domain import Partition, Predictions, Rows, Task
+from foldwise.errors import InputError, suggest
+from foldwise.score import METRICS, Evaluation, check_evaluation, summarise
+
+_ROW_LABELS = ("id", "row")
+_MOST_WHOLE_NUMBERS_AS_CLASSES = 20
+
+
+def compare_predictions(
+    frame: pd.DataFrame,
+    dataset: str,
+    comparison: Comparison,
+    models: Sequence[str] | None = None,
+    metrics: Sequence[str] | None = None,
+    actual: str = "actual",
+    task: Task | None = None,
+    positive: str | None = None,
+) -> dict[str, pd.DataFrame]:
+    """From a column of actual values and a column of predictions for each model."""
+    given.require(frame, [actual, *(models or ())])
+    others = [c for c in frame.columns if c != actual and str(c).casefold() not in _ROW_LABELS]
+    names = list(dict.fromkeys(models or others))
+    given.check_models(names)
+    columns = [given.filled(frame[name]) for name in (actual, *names)]
+    guess = None
+    if task is None:
+        task = "regression" if _is_quantity(columns[0]) else "classification"
+        if pd.api.types.is_numeric_dtype(columns[0]):
+            guess = f"Column {actual!r} holds numbers, taken for {task}; --task changes that."
+    if task == "regression":
+        y, *predicted = map(given.numbers, columns)
+        rows = Rows(y)
+    else:
+        rows, predicted = _classes(columns, positive)
+
+    usual = [n for n, m in METRICS.items() if m.usual and m.needs == "labels" and m.suits(rows)]
+    zeros = np.zeros(len(frame), dtype=np.intp)
+    evaluation = Evaluation(
+        dataset,
+        rows,
+        Resampling.model_validate({"scheme": "predefined"}),
+        comparison,
+        0,
+        list(metrics or usual),
+        [Design(MAIN, 1)],
+        {MAIN: [Partition(zeros, zeros + 1)]},
+    )
+    check_evaluation(evaluation)
+    summaries = [
+        summarise(
+            evaluation, name, {MAIN: Predictions(zeros, zeros, np.arange(len(frame)), values)}
+        )
+        for name, values in zip(names, predicted, strict=True)
+    ]
+    tables = compare_dataset(evaluation, summaries)
+    tables["scores"].loc[:, "n_train"] = pd.NA
+    if guess:
+        note = build_table("verdicts", [{"dataset": dataset, "kind": "warning", "text": guess}])
+        tables["verdicts"] = pd.concat([tables["verdicts"], note], ignore_index=True)
+    return tables
+
+
+def _is_quantity(column: pd.Series) -> bool:
+    if not pd.api.types.is_numeric_dtype(column) or column.nunique() <= 2:
+        return False
+    return bool((column % 1 != 0).any() or column.nunique() > _MOST_WHOLE_NUMBERS_AS_CLASSES)
+
+
+def _classes(columns: list[pd.Series], positive: str | None) -> tuple[Rows, list[np.ndarray]]:
+    labels = [_labels(column) for column in columns]
+    occurring = set(labels[0].unique())
+    for column in labels[1:]:
+        calls = set(column.unique())
+        if not calls & occurring or len(calls - occurring) > len(occurring):
+            raise InputError(
+                f"Column {column.name!r} holds values such as {min(calls - occurring)!r}, which "
+                f"are no classes of {labels[0].name!r}. Give predicted classes, choose the "
+                "models with --models, or set --task regression."
+            )
+    classes = tuple(sorted(set().union(*(column.unique() for column in labels))))
+    if not 2 <= len(classes) <= limits.CLASSES:
+        raise InputError(
+            f"The table has {len(classes):,} classes, and 2 to {limits.CLASSES:,} can be scored. "
+            "Check --actual, or set --task regression."
+        )
+    y, *predicted = (pd.Index(classes).get_indexer(column) for column in labels)
+    if positive is not None and len(classes) != 2:
+        raise InputError(f"--positive needs two classes, and there are {len(classes)}. Remove it.")
+    if positive is not None and positive not in classes:
+        raise InputError(f"There is no class {positive!r}. {suggest(positive, classes)}")
+    rarer = int(2 * y.sum() <= len(y)) if len(classes) == 2 else None
+    return Rows(y, classes, rarer if positive is None else classes.index(positive)), predicted
+
+
+def _labels(column: pd.Series) -> pd.Series:
+    """One tool writes the class 1 as 1.0, and another as 1."""
+    text = column.astype("str")
+    return text.str.removesuffix(".0") if pd.api.types.is_numeric_dtype(column) else text

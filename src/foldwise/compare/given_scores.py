@@ -1,0 +1,158 @@
+"""Comparing scores that were made elsewhere: per split, or per dataset."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from foldwise.compare import given
+from foldwise.compare.across import compare_datasets
+from foldwise.compare.columns import build_table
+from foldwise.compare.dataset import tables_of
+from foldwise.compare.setting import Setting
+from foldwise.config.comparison import Comparison
+from foldwise.errors import InputError
+from foldwise.score import Summary
+from foldwise.score.evidence import Evidence
+from foldwise.score.layout import Splits
+from foldwise.score.metrics import Scale
+from foldwise.score.sample import defined_mean
+
+_KEYS = ("dataset", "metric", "repeat", "fold", "n_train", "n_test")
+_VALUE_COLUMNS = ("value", "score", "estimate")
+
+
+def compare_scores(
+    frame: pd.DataFrame,
+    dataset: str,
+    comparison: Comparison,
+    models: Sequence[str] | None = None,
+    metrics: Sequence[str] | None = None,
+    lower_is_better: bool = False,
+    test_size: float | None = None,
+) -> dict[str, pd.DataFrame]:
+    """From a row per score, or from a column per model."""
+    if comparison.test not in ("auto", "corrected_t", "repeated_t"):
+        raise InputError(
+            f"The test {comparison.test} needs more than scores. "
+            "Choose auto, corrected_t or repeated_t."
+        )
+    if test_size is not None and not 0 < test_size < 1:
+        raise InputError(f"--test-size is a share between 0 and 1, such as 0.1, not {test_size:g}.")
+    scores = _long(frame, dataset, models, metrics)
+    scales = {
+        str(name): given.scale_of(str(name), rows["value"].to_numpy(), lower_is_better)
+        for name, rows in scores.groupby("metric", sort=False)
+    }
+    note = given.direction_note(next(iter(scales)), lower_is_better)
+    datasets = {str(name): rows for name, rows in scores.groupby("dataset", sort=False)}
+    leading = {name: rows["metric"].iloc[0] for name, rows in datasets.items()}
+    if scores.duplicated(["dataset", "model", "metric"]).any():
+        parts = [_of_splits(*one, scales, comparison, test_size) for one in datasets.items()]
+    elif len(datasets) > 1:
+        estimates = {name: scores[name].to_numpy() for name in ("dataset", "model", "metric")}
+        estimates["estimate"] = scores["value"].to_numpy()
+        parts = [{"metrics": build_table("metrics", [estimates])}]
+    else:
+        raise InputError(
+            "One score per model shows no uncertainty. Give a score for each split or dataset, "
+            "or the columns model, mean, sd and n."
+        )
+    table = pd.concat([part["metrics"] for part in parts])
+    parts.append(compare_datasets(table, dict.fromkeys(datasets), leading, comparison, scales))
+    if note:
+        parts.append({"verdicts": build_table("verdicts", [{"kind": "warning", "text": note}])})
+    return {
+        name: pd.concat([part[name] for part in parts if name in part], ignore_index=True)
+        for name in dict.fromkeys(name for part in parts for name in part)
+    }
+
+
+def _long(
+    frame: pd.DataFrame, dataset: str, models: Sequence[str] | None, metrics: Sequence[str] | None
+) -> pd.DataFrame:
+    keys = [key for key in _KEYS if key in frame]
+    if "model" in frame:
+        value = next((name for name in _VALUE_COLUMNS if name in frame), "value")
+        given.require(frame, [value])
+        scores = frame[[*keys, "model"]].assign(value=given.numbers(frame[value]))
+    else:
+        given.require(frame, models or ())
+        names = list(dict.fromkeys(models or (c for c in frame.columns if c not in keys)))
+        given.check_models(names)
+        columns = [frame[keys].assign(model=n, value=given.numbers(frame[n])) for n in names]
+        scores = pd.concat(columns, ignore_index=True)
+    return given.select(scores, dataset, models, metrics)
+
+
+def _of_splits(
+    dataset: str,
+    scores: pd.DataFrame,
+    scales: dict[str, Scale],
+    comparison: Comparison,
+    test_size: float | None,
+) -> dict[str, pd.DataFrame]:
+    if "repeat" not in scores:
+        scores = scores.assign(repeat=0)
+    has_folds = "fold" in scores
+    if not has_folds:
+        scores = scores.assign(fold=scores.groupby(["model", "metric", "repeat"]).cumcount())
+    keys = [given.filled(scores[key]) for key in ("repeat", "fold")]
+    split = scores.groupby(keys, sort=False).ngroup().to_numpy()
+    if scores.assign(split=split).duplicated(["model", "metric", "split"]).any():
+        raise InputError(
+            f"In {dataset}, a model has several scores for one fold. "
+            "Tell them apart with the columns repeat, dataset or metric."
+        )
+    first = scores.iloc[np.unique(split, return_index=True)[1]]
+    repeat = pd.factorize(first["repeat"])[0]
+    if comparison.test == "repeated_t" and not repeat.any():
+        raise InputError("The test repeated_t needs a column repeat, with two repeats or more.")
+    fold = first.groupby(repeat).cumcount().to_numpy()
+    has_sizes = {"n_train", "n_test"} <= set(first) and test_size is None
+    if has_sizes:
+        n_train, n_test = (given.numbers(given.filled(first[c])) for c in ("n_train", "n_test"))
+        if min(n_train.min(), n_test.min()) < 1:
+            raise InputError("n_train and n_test must be at least 1. Or give --test-size.")
+    elif test_size is None and not fold.any():
+        raise InputError(
+            f"The corrected t needs the share of rows that each split of {dataset} tests. "
+            "Give --test-size, or the columns n_train and n_test."
+        )
+    else:
+        n_test = np.full(len(fold), test_size or 1 / (fold.max() + 1))
+        n_train = 1 - n_test
+    guess = None
+    if not (has_sizes or has_folds or test_size):
+        guess = (
+            f"The scores are taken for the folds of {fold.max() + 1}-fold cross-validation; "
+            "if they are not, give --test-size."
+        )
+
+    model, models = pd.factorize(scores["model"])
+    metric, metrics = pd.factorize(scores["metric"])
+    values = np.full((len(models), len(metrics), len(fold)), np.nan)
+    values[model, metric, split] = scores["value"]
+    splits = Splits(repeat, fold, n_train, n_test)
+    summaries = [
+        Summary(name, splits, {m: _evidence(v, splits) for m, v in zip(metrics, own, strict=True)})
+        for name, own in zip(models, values, strict=True)
+    ]
+    scales = {name: scales[name] for name in metrics}
+    extent = f"{len(fold):,} splits"
+    setting = Setting(
+        dataset, comparison, scales, given.ropes(scales, comparison), extent, reason=guess
+    )
+    tables = tables_of(setting, summaries)
+    if not has_sizes:
+        tables["scores"].loc[:, ["n_train", "n_test"]] = pd.NA
+    return tables
+
+
+def _evidence(scores: np.ndarray, splits: Splits) -> Evidence:
+    per_repeat = pd.Series(scores).groupby(splits.repeat).mean().to_numpy()
+    absent = int(np.isnan(scores).sum())
+    note = f"{absent} of {len(scores)} splits have no score." if absent else None
+    return Evidence(
+        float(defined_mean(scores)), False, scores, per_repeat, scores, scores, note=note
+    )

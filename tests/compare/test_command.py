@@ -1,0 +1,97 @@
+"""`foldwise compare`, from a file to the terminal and the stored tables."""
+
+import pandas as pd
+import pytest
+import typer
+from score.builders import evaluation_of, random_rows, summaries_of
+from typer.testing import CliRunner
+
+from foldwise.cli.compare import compare
+from foldwise.compare import compare_dataset
+from foldwise.errors import InputError
+
+PREDICTIONS = "id,actual,a,b\n" + "".join(
+    f"{i},{i % 2},{i % 2}.0,{(i + (i < 8)) % 2}\n" for i in range(40)
+)
+WIDE = "fold,a,b\n0,0.9,0.8\n1,0.8,0.72\n2,0.85,0.76\n"
+MEANS = "model,mean,sd,n\na,90,8,10\nb,94,7,10\n"
+
+
+@pytest.fixture
+def run(tmp_path):
+    app = typer.Typer()
+    app.command()(compare)
+
+    def run(text, *options):
+        (tmp_path / "given.csv").write_text(text)
+        arguments = [str(tmp_path / "given.csv"), "--out", str(tmp_path / "out"), *options]
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        stored = (tmp_path / "out" / "tables").glob("*.parquet")
+        return result.output, {path.stem: pd.read_parquet(path) for path in stored}
+
+    return run
+
+
+def test_predictions(run):
+    output, tables = run(PREDICTIONS)
+    assert "a is ahead of b by 20.0 points of accuracy" in output
+    row = tables["comparisons"].iloc[0]
+    assert (row.test, row.p_value) == ("mcnemar", pytest.approx(2 / 2**8))
+    assert list(tables["binomial"].query("method == 'exact'").successes) == [40, 32]
+
+
+def test_numeric_predictions(run):
+    text = "y,a,b\n" + "".join(f"{i}.5,{i}.5,{i + 2}.5\n" for i in range(30))
+    output, tables = run(text, "--actual", "y", "--models", "b,a")
+    assert list(tables["leaderboard"].estimate) == [0, 2] and "taken for regression" in output
+
+
+def test_stored_scores_give_the_same_comparisons_again(run):
+    evaluation = evaluation_of(random_rows(80), ["accuracy", "log_loss"], folds=4, repeats=3)
+    original = compare_dataset(evaluation, summaries_of(evaluation, a=2, b=0.5, baseline=0))
+    _, tables = run(original["scores"].to_csv(index=False))
+    pd.testing.assert_frame_equal(tables["comparisons"], original["comparisons"])
+
+
+def test_the_direction_of_scores(run):
+    output, _ = run(WIDE)
+    assert "a is ahead of b" in output and "--lower-is-better" in output
+
+
+@pytest.mark.parametrize("options", [["--lower-is-better"], ["--metric", "rmse"]])
+def test_a_loss(run, options):
+    assert "b is ahead of a" in run(WIDE, *options)[0]
+
+
+def test_percentages_are_not_clipped(run):
+    output, tables = run(MEANS, "--metric", "accuracy")
+    assert tables["metrics"].lower[0] == pytest.approx(84.277, abs=1e-3)
+    assert "cannot be told apart" in output
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        (PREDICTIONS, ["--actual", "actul"], "Did you mean 'actual'"),
+        (PREDICTIONS, ["--positive", "2"], "no class '2'"),
+        (PREDICTIONS, ["--confidence", "95"], "--confidence"),
+        (PREDICTIONS, ["--test", "corrected_t"], "does not suit"),
+        (PREDICTIONS, ["--lower-is-better"], "does not apply"),
+        ("actual,a\nx,x\ny,\nx,y\n", [], "empty in row 2"),
+        ("actual,a\nx,0.3\ny,0.9\n", [], "no classes"),
+        ("actual\nx\ny\n", [], "0 models"),
+        ("fold,a,b\n0,0.9,high\n1,0.8,low\n", [], "must hold numbers"),
+        ("a,b\n0.9,0.8\n", [], "no uncertainty"),
+        ("fold,a,b\n0,0.9,0.8\n0,0.8,0.7\n", [], "several scores for one fold"),
+        (WIDE.replace("fold", "repeat"), [], "--test-size"),
+        (WIDE, ["--metric", "accuracy", "--lower-is-better"], "not better"),
+        (WIDE, ["--test", "mcnemar"], "more than scores"),
+        (MEANS.replace(",10", ",1"), [], "whole number from 2"),
+        (MEANS.replace("sd", "std"), [], "no column 'sd'"),
+        (MEANS, ["--models", "a,c"], "no model 'c'"),
+    ],
+)
+def test_bad_input(run, text, options, cause):
+    with pytest.raises(InputError, match=cause):
+        run(text, *options)
