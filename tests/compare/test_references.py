@@ -39,7 +39,7 @@ def test_corrected_and_classroom_t(pair):
         [expected["t"] or 0, *expected["ci95"]]  # R has no t for identical scores
     )
     if pair["t_on_run_means"]:
-        assert row.p_repeated_t == pytest.approx(pair["t_on_run_means"]["p"])
+        assert row.p_repeated_t == pytest.approx(pair["t_on_run_means"]["p"] or 1)
 
 
 @pytest.mark.parametrize("case", reference("baycomp")["cases"])
