@@ -6,7 +6,7 @@ from pathlib import Path
 from foldwise.report import details, statistics
 from foldwise.report.blocks import Block, Items, Plot, Section, Text, row, section
 from foldwise.report.view import MOST_DOTS, MOST_FEATURED, DatasetView, grouped, plot_path
-from foldwise.report.words import counted
+from foldwise.report.words import counted, listed
 
 _MOST_LINES = 200  # of a final model's rules or tree
 _MOST_GUESSES = 60
@@ -26,10 +26,10 @@ class Chapter:
         return [
             self._leaderboard(),
             self._differences(),
-            section("Other metrics", *statistics.metrics_tables(view)),
+            section("All metrics", *statistics.metrics_tables(view)),
             self._residuals() if is_regression else self._curves(),
             self._errors_by_class(),
-            self._stability(),
+            self._learning_curves(),
             section(
                 "Choices inside the splits",
                 row(*details.choice_tables(view)),
@@ -53,7 +53,8 @@ class Chapter:
             "leaderboard",
             "Estimates against the baseline",
             f"Lines are {self.view.level} intervals. Two models may differ even where their lines "
-            "overlap, because they are tested on the same rows: see the differences.",
+            "overlap, because they are tested on the same rows: see the differences."
+            + self._off_scale(),
         )
         return section("Leaderboard", row(statistics.leaderboard_table(self.view), plot))
 
@@ -69,7 +70,14 @@ class Chapter:
             "tables/comparisons.csv."
         )
         table = statistics.comparisons_table(view, shown, self.adjust)
-        return section("Differences", plot, table, aside=aside * (len(shown) < len(view.pairs)))
+        scores = self._plot(
+            "scores",
+            "Scores of the single splits",
+            "Dots are splits, and the box holds their middle half, with the median. Small test "
+            "sets scatter widely, so this is not the uncertainty of the estimate.",
+        )
+        aside = aside * (len(shown) < len(view.pairs)) + self._off_scale()
+        return section("Differences", row(plot, scores), table, aside=aside.strip())
 
     def _curves(self) -> Section | None:
         positive = self.view.facts["positive"]
@@ -143,21 +151,18 @@ class Chapter:
         others = section("The other models", row(*shown[MOST_FEATURED:]), is_folded=True)
         return section("Errors by class", row(*shown[:MOST_FEATURED]), others, aside=aside)
 
-    def _stability(self) -> Section | None:
-        scores = self._plot(
-            "scores",
-            "Scores of the single splits",
-            "Dots are splits, and the box holds their middle half, with the median. Small test "
-            "sets scatter widely, so this is not the uncertainty of the estimate.",
-        )
+    def _learning_curves(self) -> Section | None:
+        values = (point["estimate"] for point in self.view.rows("learning_curves"))
+        has_gaps = not all(map(self.view.fits_scale, values))
         learning = self._plot(
             "learning_curves",
-            "Learning curves",
+            "Estimates by the number of training rows",
             "A curve that still improves at its right end would gain from more rows. Upright "
-            f"lines are {self.view.level} intervals.{self._featured()}",
+            f"lines are {self.view.level} intervals.{self._featured()}"
+            + " Points far behind the baseline, or without a value, are left out."
+            * has_gaps,
         )
-        titles = ["splits"] * bool(scores) + ["training sizes"] * bool(learning)
-        return section(f"Across {' and '.join(titles)}", row(scores, learning))
+        return section("Learning curves", learning)
 
     def _final_models(self) -> Section | None:
         finals = [r for r in self.view.rows("final_models") if r["path"] or r["description"]]
@@ -182,6 +187,10 @@ class Chapter:
         if len(texts) > len(items):
             items.append(("", f"And {len(texts) - len(items):,} more, in tables/checks.csv."))
         return section("How the data was read", Items(items) if items else None)
+
+    def _off_scale(self) -> str:
+        models = self.view.off_scale
+        return f" Too far behind to plot: {listed(models)}." if models else ""
 
     def _featured(self) -> str:
         return f" The best {MOST_FEATURED} models are shown." * (

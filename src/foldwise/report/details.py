@@ -23,7 +23,7 @@ def confusion_table(cells: Sequence[Record], classes: Sequence[Record]) -> Table
     counts = {(cell["actual"], cell["predicted"]): cell["mean_count"] for cell in cells}
     digits = _count_digits(list(counts.values()))
     if len(support) <= _MOST_CLASSES_IN_MATRIX:
-        table = Table("", "", ["Actual", *(Cell(name, "predicted") for name in support)])
+        table = Table("", "", ["Actual \\ predicted", *support])
         for actual, total in support.items():
             found = [counts.get((actual, predicted), 0) for predicted in support]
             shaded = [
@@ -99,11 +99,10 @@ def _choice_table(model: str, kind: str, name: str, rows: Sequence[Record], n_sp
     table = Table(
         title,
         f"And {counted(rest, 'other')}, in tables/choices.csv." if rest > 0 else "",
-        ["Value" if kind == "parameter" else kind.capitalize(), f"Of {counted(n_splits, 'split')}"],
+        ["Value" if kind == "parameter" else kind.capitalize(), f"Splits (of {n_splits:,})"],
     )
     for value in ordered[:_MOST_CHOICES]:
-        shade = round(_DARKEST * times[value] / n_splits)
-        table.rows.append([value, Cell(f"{times[value]:,}", shade=shade)])
+        table.rows.append([value, f"{times[value]:,}"])
     return table
 
 

@@ -49,7 +49,11 @@ class _Painter:
 
     def from_estimates(self) -> Plots:
         view = self.view
-        board = {r["model"]: r for r in view.rows("leaderboard") if r["estimate"] is not None}
+        board = {
+            row["model"]: row
+            for row in view.rows("leaderboard")
+            if view.fits_scale(row["estimate"])
+        }
         if board:
             intervals = [
                 Interval(model, *_numbers(row, "estimate"), self.looks[model])
@@ -58,12 +62,14 @@ class _Painter:
             baseline = board.get(BASELINE, {}).get("estimate")
             title = titled(view.metric)
             yield "leaderboard", estimates.interval_plot(intervals, title, baseline, BASELINE)
+        # The plot above shows the gaps to the baseline, which would dwarf the others here.
+        compared = set(board) - {BASELINE} if len(board) > 2 else set(board)
         differences = [
             Interval(
                 _pair_label(row), *_numbers(row, "difference"), _OF_A_PAIR, bool(row["winner"])
             )
             for row in view.shown_pairs
-            if row["difference"] is not None
+            if row["difference"] is not None and {row["model_a"], row["model_b"]} <= compared
         ]
         if differences:
             side = "left" if is_loss(view.metric) else "right"
@@ -74,13 +80,14 @@ class _Painter:
         view, title = self.view, titled(self.view.metric)
         table = view.run.tables["scores"]
         leading = table.loc[table["metric"] == view.metric].dropna(subset="value")
+        leading = leading[~leading["model"].isin(view.off_scale)]
         scores = {model: values.to_numpy() for model, values in leading.groupby("model")["value"]}
         # Under leave-one-out, the score of a split is that of one row.
         if len(leading) > len(scores) and leading["n_test"].max() > 1:
             ordered = {model: scores[model] for model in view.order if model in scores}
             yield "scores", estimates.score_plot(ordered, self.looks, title)
         points = grouped(
-            (r for r in view.rows("learning_curves") if r["estimate"] is not None), "model"
+            (r for r in view.rows("learning_curves") if view.fits_scale(r["estimate"])), "model"
         )
         curves = {
             model: np.array([[row["n_train"], *_numbers(row, "estimate")] for row in points[model]])

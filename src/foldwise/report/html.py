@@ -1,5 +1,6 @@
 """Blocks as HTML. Users' text is escaped here, and nowhere earlier."""
 
+import re
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
@@ -11,6 +12,7 @@ from foldwise.report.blocks import Block
 from foldwise.report.looks import Look
 from foldwise.report.table import Cell, Table, cells
 
+_SETTING = re.compile(r"`([a-z_.]+(?:: \w+)?)`")
 _LONG_WORD = 20  # characters from which a cell may break anywhere
 
 
@@ -19,6 +21,11 @@ def render(
 ) -> str:
     present = [block for block in blocks if block is not None]
     return _PAGES[page].render(blocks=present, looks=looks, **more) + "\n"
+
+
+def _with_code(text: str) -> Markup:
+    """Messages put the names of settings between backticks."""
+    return Markup(_SETTING.sub(r"<code>\1</code>", escape(text)))
 
 
 def _table_rows(table: Table, looks: Mapping[str, Look]) -> Markup:
@@ -37,7 +44,7 @@ def _cell(tag: str, cell: Cell, is_words: bool, looks: Mapping[str, Look]) -> st
     if cell.strong:
         content = f"<b>{content}</b>"
     if cell.is_model and (look := looks.get(cell.text)):
-        content = f'<i style="color:{look.colour}">{look.glyph}</i>\u2060{content}'
+        content = f'<i style="color:{look.colour}">{look.glyph}</i>{content}'
     if cell.note:
         content += f"<sup>{cell.note}</sup>"
     if cell.below:
@@ -58,6 +65,7 @@ _TEMPLATES = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
 )
 _TEMPLATES.globals["table_rows"] = _table_rows
+_TEMPLATES.filters["with_code"] = _with_code
 # Compiled on import, which the fork server does while the models are being fitted.
 _PAGES = {
     name: _TEMPLATES.get_template(f"{name}.html") for name in ("blocks", "report", "notebook")

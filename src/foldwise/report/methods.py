@@ -12,7 +12,7 @@ from foldwise.report.words import ADJUSTMENTS, TESTS, counted, listed, metric_na
 
 _INTERVALS = {
     "corrected_t": "Nadeau and Bengio's corrected t",
-    "conservative_z": f"Nadeau and Bengio's conservative Z on {HALVINGS} random halvings of the data",
+    "conservative_z": f"Nadeau and Bengio's conservative Z on {HALVINGS} random halvings",
     "exact_binomial": "the exact binomial (Clopper-Pearson) method",
     "bootstrap": "a bootstrap of the test rows or groups",
 }
@@ -34,7 +34,7 @@ def _resampling(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
         {"data": _data(view.facts), "scheme": _scheme(view.facts, config)} for view in views
     ]
     for scheme, rows in grouped(described, "scheme").items():
-        yield f"Models were evaluated on {listed(row['data'] for row in rows)} by {scheme}."
+        yield f"Models were evaluated by {scheme}, on {listed(row['data'] for row in rows)}."
     yield f"All models had the same splits (seed {config.seed})."
     if fractions := sorted(set(config.learning_curve) - {1.0}):
         yield (
@@ -44,24 +44,25 @@ def _resampling(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
 
 
 def _data(facts: Record) -> str:
-    kind = f"with {facts['classes']} classes" if facts["classes"] else "a number"
+    kind = f" with {facts['classes']} classes" if facts["classes"] else ""
     positive = "" if facts["positive"] is None else f", of which “{facts['positive']}” is positive"
-    return (
-        f"{facts['dataset']} ({counted(facts['rows'], 'row')}; {counted(facts['features'], 'feature')}; "
-        f"target “{facts['target']}”, {kind}{positive})"
-    )
+    size = f"{counted(facts['rows'], 'row')}, {counted(facts['features'], 'feature')}"
+    return f"{facts['dataset']} ({size}, target “{facts['target']}”{kind}{positive})"
 
 
 def _scheme(facts: Record, config: Config) -> str:
     settings = config.datasets[facts["dataset"]]
     folds, repeats, scheme = facts["folds"], facts["repeats"], facts["scheme"]
     units = "groups" if facts["groups"] else "rows"
-    share = f"{100 * settings.resampling.test_size:.3g}% of the {units}"
+    about = "about " * (units == "groups")
+    share = f"{about}{100 * settings.resampling.test_size:.3g}% of the {units}"
     text = {
         "kfold": f"{repeats} repeats of " * (repeats > 1) + f"{folds}-fold cross-validation",
-        "holdout": f"{counted(repeats, 'random holdout')} of {'about ' * (units == 'groups')}{share}",
+        "holdout": f"{repeats} random holdouts of {share}"
+        if repeats > 1
+        else f"holding out {share}",
         "loo": f"leave-one-{'group-' * (units == 'groups')}out cross-validation",
-        "temporal": f"testing on {folds} successive periods, each time training on the earlier rows",
+        "temporal": f"testing on {folds} successive periods, each trained on the earlier rows",
         "predefined": f"cross-validation on {folds} predefined folds"
         if folds > 1
         else "one predefined test set",
@@ -82,7 +83,7 @@ def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
     if models:
         told = [f"{name} ({describe_model(model, tasks[name])})" for name, model in models.items()]
         yield f"The {'models were' if len(told) > 1 else 'model was'} {listed(told)}."
-        yield "Parameters not named here had their defaults."
+        yield "Other parameters had the defaults of foldwise or of the estimator's class."
     guesses = {"classification": "majority class", "regression": "mean"}
     guess = " or ".join(sorted({guesses[view.facts["task"]] for view in views}))
     is_left_out = [v.facts["scheme"] == "loo" and not v.facts["groups"] for v in views]
@@ -104,21 +105,21 @@ def _estimates(run: Run) -> Iterator[str]:
     folded = {view.name for view in views if view.facts["folds"] > 1}
     pooling = [row | {"how": row["aggregation"]} for row in rows if row["dataset"] in folded]
     if pooling:
-        ways = {"mean": "means over the splits", "pooled": "computed on each repeat's pooled folds"}
+        ways = {"mean": "means over the splits", "pooled": "pooled over the folds of each repeat"}
         yield f"Estimates were {_where(pooling, ways)}."
     elif any(view.facts["repeats"] > 1 for view in views):
         yield "Estimates were means over the splits."
     if bounded := [row | {"how": row["interval_method"]} for row in rows if row["interval_method"]]:
-        yield f"Their {views[0].level} intervals came from {_where(bounded, _INTERVALS)}."
+        yield f"The {views[0].level} intervals came from {_where(bounded, _INTERVALS)}."
         if any(
             r["how"] == "corrected_t" and r["aggregation"] == "pooled"
             for r in bounded
             if r["dataset"] in folded
         ):
-            yield "For pooled metrics, the folds' jackknife pseudo-values stood in for their scores."
+            yield "For pooled metrics, jackknife pseudo-values stood in for the folds' scores."
         if any("Widened" in (row["note"] or "") for row in bounded):
             yield "A proportion's interval was widened to hold the exact binomial one."
-    if any((row["note"] or "").count("Approximate") for row in rows):
+    if any("Approximate" in (row["note"] or "") for row in rows):
         yield "With groups, periods or leave-one-out, intervals and tests are approximate."
 
 
@@ -127,17 +128,14 @@ def _tests(run: Run, config: Config) -> Iterator[str]:
     used = records(table[["dataset", "metric", "test"]].drop_duplicates())
     if not used:
         return
-    comparison = config.comparison
-    yield (
-        f"Pairs of models were compared by {_where([r | {'how': r['test']} for r in used], TESTS)}, "
-        f"two-sided at the level {1 - comparison.confidence:.4g}."
-    )
+    comparison, tests = config.comparison, _where([r | {"how": r["test"]} for r in used], TESTS)
+    yield f"Pairs were compared by {tests}, two-sided at level {1 - comparison.confidence:.4g}."
     if comparison.adjust == "none":
         yield "Neither p-values nor intervals were adjusted for multiple comparisons."
     elif any(len(view.pairs) > 1 for view in run.datasets):
         yield (
-            f"The p-values, but not the intervals, were adjusted by {ADJUSTMENTS[comparison.adjust]} "
-            "over the pairs of each dataset and metric."
+            "The p-values, but not the intervals, were adjusted by "
+            f"{ADJUSTMENTS[comparison.adjust]} over the pairs of each dataset and metric."
         )
 
 
@@ -145,8 +143,8 @@ def _ranks(across: Sequence[Ranking], config: Config) -> Iterator[str]:
     if any(ranking.tests["critical_difference"] is not None for ranking in across):
         adjusted = ADJUSTMENTS.get(config.comparison.adjust)
         yield (
-            "Across the datasets of one task, ranks were compared by Friedman's test, corrected for "
-            "ties, with Iman and Davenport's F and Nemenyi's critical difference, and pairs by "
+            "Across the datasets of one task, ranks were compared by Friedman's tie-corrected "
+            "test with Iman and Davenport's F and Nemenyi's critical difference, and pairs by "
             f"Wilcoxon's signed-rank test{f', adjusted by {adjusted}' if adjusted else ''}."
         )
 

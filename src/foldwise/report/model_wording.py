@@ -13,8 +13,8 @@ _TUNED_FOR = {"classification": "accuracy", "regression": "rmse"}
 def describe_model(model: ModelConfig, tasks: Collection[str]) -> str:
     def aim(metric: str | None) -> str:
         return " or ".join(
-            metric_name(m) for m in ([metric] if metric else map(_TUNED_FOR.get, sorted(tasks)))
-        )  # type: ignore[arg-type]
+            dict.fromkeys(metric_name(metric or _TUNED_FOR[t]) for t in sorted(tasks))
+        )
 
     if model.candidates:
         folds, metric = model.params.get("folds", INNER_FOLDS), model.params.get("metric")
@@ -49,9 +49,8 @@ def describe_preprocessing(models: Mapping[str, ModelConfig]) -> Iterator[str]:
     encoded, scaled, native, own = [], [], [], []
     for name, model in fitted.items():
         steps = [step_entry(step) for step, _ in model.named_steps]
-        takes = [step.takes for step in steps if step.role == "transform"] + [
-            learner_entry(model).takes
-        ]
+        takes = [step.takes for step in steps if step.role == "transform"]
+        takes.append(learner_entry(model).takes)
         if model.pickle or model.learner not in LEARNERS:
             own.append(name)
         elif takes == ["columns"]:
@@ -75,7 +74,7 @@ def describe_preprocessing(models: Mapping[str, ModelConfig]) -> Iterator[str]:
             f"For {listed(own)}, means and modes were imputed and categories one-hot encoded, "
             "except where the estimator holds its own imputer or encoder."
         )
-    yield "All preprocessing, selection and tuning was learned from each split's training rows alone."
+    yield "Any preprocessing, selection and tuning used only each split's training rows."
 
 
 def _learner(model: ModelConfig, tasks: Collection[str]) -> str:
@@ -86,9 +85,7 @@ def _learner(model: ModelConfig, tasks: Collection[str]) -> str:
         return model.learner + _with(model.params)
     names = dict.fromkeys(paths[task].rpartition(".")[2] for task in sorted(tasks))
     home = "scikit-learn" if paths[min(tasks)].startswith("sklearn.") else "foldwise"
-    # Least squares has no iterations to limit.
-    defaults = {} if list(names) == ["LinearRegression"] else learner_entry(model).defaults
-    return f"{home}'s {' or '.join(names)}{_with({**defaults, **model.params})}"
+    return f"{home}'s {' or '.join(names)}{_with(model.params)}"
 
 
 def _with(params: Mapping[str, Any]) -> str:

@@ -63,7 +63,7 @@ def best_models_table(views: list[DatasetView]) -> Table:
     table = Table(
         "",
         "",
-        ["Dataset", "Best estimate", "Cannot be told from it", "Metric", "Estimate"],
+        ["Dataset", "Leading model", "Cannot be told from it", "Metric", "Estimate"],
         text_columns=4,
     )
     for view in views:

@@ -10,13 +10,13 @@ from foldwise.report.words import (
     ADJUSTMENTS,
     DASH,
     TESTS,
+    digits_for,
     figure,
     interval,
     metric_name,
     p_value,
     probability,
 )
-from foldwise.wording import numbers_for
 
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _MOST_MODELS_ACROSS = 6
@@ -40,10 +40,13 @@ def leaderboard_table(view: DatasetView) -> Table | None:
     )
     notes = {r["model"]: r["note"] for r in view.rows("metrics") if r["metric"] == view.metric}
     own_notes = _hoist_notes(table, [notes.get(row["model"]) for row in rows])
-    digits = numbers_for(row["estimate"] for row in rows)
+    digits = digits_for(row["estimate"] for row in rows)
+    worse = {row["model_b"] for row in view.pairs if row["winner"] == row["model_a"] == BASELINE}
     for row, note in zip(rows, own_notes, strict=True):
         is_best = bool(row["among_best"]) and len(rows) > 1
-        beats = DASH if row["estimate"] is None else "yes" if row["beats_baseline"] else "no"
+        beats = (
+            "worse" if row["model"] in worse else "yes" if row["beats_baseline"] else "undecided"
+        )
         cells: list[Cell | str] = [
             model_cell(row["model"], is_best),
             Cell(figure(row["estimate"], digits), strong=is_best),
@@ -62,8 +65,9 @@ def metrics_tables(view: DatasetView) -> list[Table]:
         start, end = (-(-len(view.order) * edge // n_tables) for edge in (part, part + 1))
         models = view.order[start:end]
         table = Table(
-            "All metrics" + (f", part {part + 1} of {n_tables}" if n_tables > 1 else ""),
-            f"Estimates with their {view.level} intervals. An arrow marks where lower is better.",
+            f"Estimates with their {view.level} intervals"
+            + f" ({part + 1} of {n_tables})" * (n_tables > 1),
+            "An arrow marks where lower is better." * any(map(is_loss, by_metric)),
             ["Metric", *map(model_cell, models)],
         )
         found = {(r["metric"], r["model"]): r for r in view.rows("metrics") if r["model"] in models}
@@ -71,7 +75,7 @@ def metrics_tables(view: DatasetView) -> list[Table]:
             zip(found, _hoist_notes(table, [r["note"] for r in found.values()]), strict=True)
         )
         for metric, rows in by_metric.items():
-            digits = numbers_for(row["estimate"] for row in rows)
+            digits = digits_for(row["estimate"] for row in rows)
             cells = [
                 _estimate_cell(found[metric, m], "estimate", digits, table.note(notes[metric, m]))
                 for m in models
@@ -96,13 +100,20 @@ def comparisons_table(view: DatasetView, pairs: Sequence[Record], adjust: str) -
     table = Table(
         f"Differences in {titled(view.metric)}",
         _comparisons_caption(view, pairs, adjust if is_adjusted else None, has_classroom),
-        ["A", "B", "Finding", Cell("A − B", f"{view.level} interval"), *p_columns.values()]
-        + [Cell(name, "chance") for name in chances.values()],
+        [
+            "A",
+            "B",
+            "Finding",
+            Cell("A − B", f"{view.level} interval"),
+            *p_columns.values(),
+            *(Cell(name, "chance") for name in chances.values()),
+        ],
         text_columns=3,
     )
-    digits = numbers_for(row["estimate"] for row in view.rows("leaderboard"))
-    if (largest := max(abs(row["difference"] or 0) for row in pairs)) < 0.01:
-        digits = numbers_for([largest])
+    digits = digits_for(row["estimate"] for row in view.rows("leaderboard"))
+    bounds = [abs(row[end] or 0) for row in pairs for end in ("difference", "lower", "upper")]
+    if 0 < max(bounds) < 0.005:
+        digits = digits_for([max(bounds)])
     for row, note in zip(pairs, _hoist_notes(table, [r["note"] for r in pairs]), strict=True):
         table.rows.append(
             [
@@ -128,7 +139,7 @@ def _comparisons_caption(
     if has_classroom:
         text += (
             " The classroom p, of a paired t test on the repeats' means, takes repeats for new"
-            " data and is usually too small."
+            " data, and often names a false winner."
         )
     if _any(pairs, "p_a_better"):
         text += " The chances are Bayesian"

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf, isfinite
 from typing import Any
 
 import pandas as pd
@@ -20,7 +21,8 @@ MOST_PAIRS = 21  # above this, only the best model is set against the others
 MOST_PREDICTIONS = 200_000  # for curves, further repeats are left out beyond this
 MOST_DOTS = 500  # per model, in a scatter plot
 
-_OF_LEADING_METRIC = ("comparisons", "scores", "learning_curves")
+_FAR_BEHIND = 10  # times the span from the best model to the baseline
+_OF_LEADING_METRIC = ("comparisons", "learning_curves")
 
 
 def records(table: pd.DataFrame | None) -> list[Record]:
@@ -75,6 +77,8 @@ class Run:
                     d: rows[0]["metric"] for d, rows in self.by_dataset("leaderboard").items()
                 }
                 table = table[table["metric"] == table["dataset"].map(leading).astype("str")]
+            if table is not None and name == "confusion":
+                table = table[table["mean_count"] > 0]
             self._rows[name] = grouped(records(table), "dataset")
         return self._rows[name]
 
@@ -85,7 +89,7 @@ class DatasetView:
     name: str
 
     def rows(self, table: str) -> list[Record]:
-        """Comparisons, scores and learning curves are those of the leading metric."""
+        """Comparisons and learning curves are those of the leading metric."""
         return self.run.by_dataset(table).get(self.name, [])
 
     @property
@@ -117,6 +121,27 @@ class DatasetView:
     @property
     def featured(self) -> list[str]:
         return self.contenders[:MOST_FEATURED]
+
+    def fits_scale(self, estimate: float | None) -> bool:
+        """A value far behind the baseline would squash the others in a plot."""
+        low, high = self._scale
+        return estimate is not None and low <= estimate <= high
+
+    @property
+    def off_scale(self) -> list[str]:
+        valued = [row for row in self.rows("leaderboard") if row["estimate"] is not None]
+        return [row["model"] for row in valued if not self.fits_scale(row["estimate"])]
+
+    @cached_property
+    def _scale(self) -> tuple[float, float]:
+        ahead = self.order.index(BASELINE) + 1 if BASELINE in self.order else 0
+        rows, columns = self.rows("leaderboard")[:ahead], ("estimate", "lower", "upper")
+        ends = [row[column] for row in rows for column in columns if row[column] is not None]
+        is_bounded = all(map(isfinite, METRICS[self.metric].range))
+        if is_bounded or len(set(ends)) < 2:
+            return -inf, inf
+        reach = _FAR_BEHIND * (max(ends) - min(ends))
+        return min(ends) - reach, max(ends) + reach
 
     @cached_property
     def pairs(self) -> list[Record]:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from statistics import median_low
 
 from foldwise.wording import numbers_for
 
@@ -56,11 +57,17 @@ def percent(share: float) -> str:
     return f"{100 * share:.4g}%"
 
 
-def figure(value: float | None, digits: str | None = None) -> str:
+def digits_for(values: Iterable[float | None]) -> str:
+    """One format for a column. A diverged model's value does not cost the others their digits."""
+    sizes = [abs(value) for value in values if value]
+    usual = median_low(sizes) if sizes else 0
+    return numbers_for(size for size in sizes if size <= 100 * usual or size <= 1)
+
+
+def figure(value: float | None, digits: str) -> str:
     """A number with a true minus sign, or a dash for null."""
     if value is None or math.isnan(value):
         return DASH
-    digits = digits or numbers_for([value])
     text = format(value, "z" + (".2e" if abs(value) >= 1e9 else digits))
     return text.replace("-", "−")
 

@@ -47,7 +47,8 @@ _LONG_DECIMAL = re.compile(r"(\.\d)\d+")
 class Canvas:
     def __init__(self, height: float) -> None:
         self.height = round(height)
-        self._figure = Figure((WIDTH / 72, self.height / 72), dpi=72, frameon=False, layout="none")
+        self._figure = Figure((WIDTH / 72, self.height / 72), dpi=72, frameon=False)
+        self._figure.set_layout_engine("none")
         self._points = Affine2D().scale(1, -1).translate(0, self.height)
 
     def text(

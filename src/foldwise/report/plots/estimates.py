@@ -59,8 +59,9 @@ def score_plot(scores: Mapping[str, Floats], looks: Mapping[str, Look], title: s
 def learning_plot(curves: Mapping[str, Floats], looks: Mapping[str, Look], title: str) -> str:
     """Each curve has the columns training rows, estimate, lower and upper."""
     points = np.concatenate([*curves.values()])
+    ends = [end for curve in curves.values() for end in curve[-1, 2:]]  # earlier ones can be vast
     shown = {model: looks[model] for model in curves}
-    spans = limits(points[:, 0]), limits(points[:, 1:])
+    spans = limits(points[:, 0]), limits([*points[:, 1], *ends])
     canvas, x, y = line_plot(shown, *spans, "training rows", title)
     for place, (model, curve) in enumerate(curves.items()):
         rows, estimates, lower, upper = curve.T

@@ -11,11 +11,11 @@ import pyarrow.parquet as pq
 
 from foldwise.domain import Floats
 from foldwise.report.looks import MUTED, Look
-from foldwise.report.view import MOST_DOTS, MOST_PREDICTIONS
 from foldwise.report.plots.axes import Scale, draw_panel, limits, line_plot
 from foldwise.report.plots.canvas import WIDTH, Canvas
 from foldwise.report.plots.curves import STEPS, calibration_points, ranking_curves
 from foldwise.report.plots.labels import shortened
+from foldwise.report.view import MOST_DOTS, MOST_PREDICTIONS
 
 Curve = tuple[Floats, Floats]
 _UNIT = (-0.015, 1.015)
@@ -76,7 +76,7 @@ def curves_of(path: Path, positive: str | None, n_classes: int) -> Curves | None
     if not found:
         return None
     roc, precision = np.mean(found, axis=0)
-    n_rows = np.count_nonzero(np.bincount(predicted.numbers("row").astype(np.intp)))
+    n_rows = int(np.count_nonzero(np.bincount(predicted.numbers("row").astype(np.intp))))
     calibration = (
         calibration_points(happened, likeliest, n_rows) if columns is probabilities else None
     )
