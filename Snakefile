@@ -5,7 +5,7 @@ jobs that remain. See docs/architecture.md.
 """
 
 from foldwise.workflow.attach import attach
-from foldwise.workflow.dispatch import run_model, run_warm, show_verdict
+from foldwise.workflow.dispatch import conclude, run_model, run_warm
 from foldwise.workflow.warm import stop_on_signals
 
 # The config is config/config.yaml unless --configfile names another, which replaces it.
@@ -35,4 +35,4 @@ onstart:
 
 
 onsuccess:
-    show_verdict(flow)
+    conclude(flow)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from foldwise.errors import InputError, suggest
 from foldwise.files import read_json, write_json
+from foldwise.report import notebook_html
 from foldwise.store.folder import (
     FORMAT_VERSION,
     Folder,
@@ -104,6 +105,9 @@ class Results:
         return (
             f"Results({str(self.out)!r})\n{self.leaderboard.to_string(index=False)}\n{self.verdict}"
         )
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self)
 
     def _dataset(self, name: str | None) -> str:
         return _choose(name, self.datasets["dataset"], "dataset")

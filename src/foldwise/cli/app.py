@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from foldwise.cli import calculators, catalog, clean, init, predict, run
+from foldwise.cli import calculators, catalog, clean, compare, init, predict, run
 from foldwise.cli.text import printable
 from foldwise.errors import InputError
 
@@ -22,6 +22,7 @@ app.command(cls=run.RunCommand)(run.run)
 app.command()(init.init)
 app.command("list")(catalog.list_all)
 app.command()(predict.predict)
+app.command()(compare.compare)
 app.command()(calculators.interval)
 app.command()(calculators.size)
 app.command()(clean.clean)

@@ -78,9 +78,8 @@ def _leaderboard(rows: Sequence[Row]) -> None:
         lines.append([printable(row["model"]), number(row["estimate"], digits), interval, mark])
     widths = [max(len(line[column]) for line in lines) for column in range(3)]
     for model, estimate, interval, mark in lines:
-        print(
-            f"  {model:<{widths[0]}}  {estimate:>{widths[1]}}  {interval:>{widths[2]}}  {mark}".rstrip()
-        )
+        cells = [model.ljust(widths[0]), estimate.rjust(widths[1]), interval.rjust(widths[2]), mark]
+        print("  ".join(["", *cells]).rstrip())
 
 
 def _notices(own: Summary) -> list[str]:

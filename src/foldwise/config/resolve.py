@@ -43,7 +43,7 @@ def absolute(path: str | Path, folder: Path) -> Path:
 def with_paths(config: Config, change: Callable[[str], str]) -> Config:
     """A copy with `change` applied to every input path."""
     config = config.model_copy(deep=True)
-    config.modules = [change(folder) for folder in config.modules]
+    config.python_path = [change(folder) for folder in config.python_path]
     for dataset in config.datasets.values():
         dataset.path = dataset.path and change(dataset.path)
         dataset.test_path = dataset.test_path and change(dataset.test_path)

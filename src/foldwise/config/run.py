@@ -34,7 +34,7 @@ class Config(Section):
     """Fractions of the training rows on which to fit each model as well."""
     finalize: Literal["best", "all", "none"] = "best"
     """The models to refit on all rows and save."""
-    modules: Names = Field(default_factory=lambda: ["."])
+    python_path: Names = Field(default_factory=lambda: ["."])
     """Folders whose Python modules can be named as learners and steps."""
     out: str | None = None
     """The results folder. Default: `results` in the working folder."""

@@ -25,7 +25,7 @@ class Card(BaseModel):
     settings: ModelConfig
     resampling: Resampling
     seed: int
-    modules: list[str]
+    python_path: list[str]
     features: list[tuple[str, list[str] | None]]
     columns: dict[str, Any]
     """How the training table's columns were typed and encoded."""

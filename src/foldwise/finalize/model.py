@@ -75,7 +75,7 @@ def load_model(
     path, trusted = Path(path), [trusted] if isinstance(trusted, str) else trusted
     card = read_card(path)
     if trusted:
-        folders = [Path.cwd(), *(absolute(folder, path.parent) for folder in card.modules)]
+        folders = [Path.cwd(), *(absolute(folder, path.parent) for folder in card.python_path)]
         sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
     if refit:
         return FinalModel(_refit(path, card, trusted), card)

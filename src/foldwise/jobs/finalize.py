@@ -82,7 +82,7 @@ def _stage(job: Job, name: str, data: StoredData, estimator: Path, record: Recor
         settings=model,
         resampling=plan.config.datasets[job.dataset].resampling,
         seed=plan.config.seed,
-        modules=[os.path.relpath(folder, published) for folder in plan.config.modules],
+        python_path=[os.path.relpath(folder, published) for folder in plan.config.python_path],
         features=data.record["features"],
         columns=data.record["schema"],
         versions=library_versions({name: plan.user_code[name]}),

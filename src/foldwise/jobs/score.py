@@ -61,7 +61,7 @@ def _scored(job: Job, data: StoredData) -> dict[str, Any]:
     stored = stored_batches(fits_folder(job, job.model, data)).files
     needed = batches_of(evaluation.designs)
     if not stored.keys() >= set(needed):
-        message = "Its data or stored fits changed during the run. Run the command again."
+        message = "Its data, code or stored fits changed during the run. Run the command again."
         return {"status": "failed", "message": message}
     batches = read_batches({batch: stored[batch] for batch in needed})
     predictions = {

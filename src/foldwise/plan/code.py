@@ -16,7 +16,7 @@ from foldwise.config.model import ModelConfig
 from foldwise.store.digests import digest, file_digest
 
 _PACKAGE = Path(__file__).parent.parent
-READING_LIBRARIES = ("pandas", "pyarrow", "charset-normalizer", "liac-arff", "python-calamine")
+READING_LIBRARIES = ("pandas", "pyarrow", "charset-normalizer", "python-calamine")
 FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn")
 OTHER_LIBRARIES = ("foldwise", "snakemake", "matplotlib", "skops")
 
@@ -36,17 +36,15 @@ class UserCode(BaseModel):
         return [path for path, known in self.files.items() if file_digest(Path(path)) != known]
 
 
+def own_code(*starts: str) -> str:
+    """The fingerprint of foldwise's files whose paths start so, or of all of them."""
+    return digest([found for name, found in own_files().items() if name.startswith(starts or "")])
+
+
 @cache
-def own_code(*parts: str) -> str:
-    """The fingerprint of some of foldwise's folders and files, or of all of it."""
-    roots = [_PACKAGE / part for part in parts] or [_PACKAGE]
-    files = [
-        path
-        for root in roots
-        for path in ([root] if root.is_file() else sorted(root.rglob("*")))
-        if path.is_file() and "__pycache__" not in path.parts
-    ]
-    return digest([file_digest(path) for path in files])
+def own_files() -> dict[str, str | None]:
+    paths = sorted(path for path in _PACKAGE.rglob("*.*") if path.suffix != ".pyc")
+    return {path.relative_to(_PACKAGE).as_posix(): file_digest(path) for path in paths}
 
 
 @cache

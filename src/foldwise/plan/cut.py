@@ -13,12 +13,13 @@ from foldwise.fit.catalog import cost_of
 from foldwise.plan.frozen import PLAN_FILE, FitJobs, Plan, Run
 from foldwise.plan.survey import Survey, Work
 from foldwise.store.digests import digest
-from foldwise.store.folder import table_path
+from foldwise.store.folder import MAIN_TABLES, table_path
 from foldwise.store.publish import RUN_FILE, refuse_foreign
 
 # Enough submissions to spread a run over a cluster, and few enough that each is worth queueing.
 _CLUSTER_JOBS = 20
 _MOST_CLUSTER_JOBS_PER_MODEL = 10
+_MOST_PLOT_JOBS = 3
 _BUILTIN_BYTES = 100_000
 
 
@@ -49,6 +50,7 @@ def make_plan(found: Survey, cores: int, on_cluster: bool, *, list_all_jobs: boo
         on_cluster=on_cluster,
         user_code=found.user_code,
         jobs=jobs,
+        plot_parts=max(1, min(cores // len(config.datasets), _MOST_PLOT_JOBS)),
         source_bytes=sizes,
         sharing_steps=_sharing_steps(config),
     )
@@ -58,8 +60,10 @@ def make_plan(found: Survey, cores: int, on_cluster: bool, *, list_all_jobs: boo
 def refuse_foreign_results(found: Survey) -> None:
     """Tell of the likely clashes now, rather than when all the fits are done."""
     out = found.folder.out
-    paths = [out / RUN_FILE, out / "report.html"]
-    paths += [table_path(out, "data", dataset) for dataset in found.config.datasets]
+    paths = [out / RUN_FILE, out / "report.html", out / "methods.md"]
+    paths += [out / f"tables/{name}.{kind}" for name in MAIN_TABLES for kind in ("csv", "parquet")]
+    for dataset in found.config.datasets:
+        paths += [table_path(out, kind, dataset) for kind in ("data", "splits")]
     refuse_foreign(found.folder, paths)
 
 

@@ -31,6 +31,7 @@ class Plan(BaseModel):
     on_cluster: bool
     user_code: dict[str, UserCode]
     jobs: dict[str, dict[str, FitJobs]]  # by dataset and model
+    plot_parts: int  # jobs per dataset
     source_bytes: dict[str, int]
     sharing_steps: list[str]  # models whose first step is another model's too
 

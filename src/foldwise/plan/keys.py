@@ -12,6 +12,7 @@ from foldwise.plan import code
 from foldwise.store.digests import digest
 from foldwise.store.records import Hasher, Record
 
+_FITTING_CODE = ("split/", "fit/", "steps/", "learners/", "score/", "store/", "domain", "jobs/fit")
 _SETTINGS_OF_SCHEME = {
     "kfold": {"folds", "stratify"},
     "holdout": {"test_size", "stratify"},
@@ -32,7 +33,7 @@ def read_key(config: Config, dataset: str, sources: list[str | None]) -> str:
             sources,
             [Path(path).name for path in (settings.path, settings.test_path) if path],
             settings.model_dump(exclude={"path", "test_path", "resampling"}),
-            code.own_code("read", "store", "domain.py"),
+            code.own_code("read/", "store/", "domain", "jobs/prepare"),
             code.versions([*code.READING_LIBRARIES, *code.FITTING_LIBRARIES]),
         ]
     )
@@ -44,7 +45,7 @@ def data_key(config: Config, dataset: str, read: str) -> str:
         config.seed,
         config.datasets[dataset].resampling.model_dump(exclude={"folds_per_job"}),
         [asdict(design) for design in config.designs(dataset)],
-        code.own_code("split", "checks"),
+        code.own_code("split/", "checks/"),
     ]
     return f"{read}-{digest(splitting)}"
 
@@ -65,16 +66,13 @@ def fit_causes(
             for name, candidate in settings.candidates.items()
         }
     parts = {
-        "the data": [data["content"], None if is_plain else data["positive"]],
+        "the data": data["content"],
         "the seed": config.seed,
         "the resampling": resampling.model_dump(include=splitting),
-        "the model's settings": described,
+        "the model's settings": [described, None if is_plain else data["positive"]],
         "the model's code or libraries": [user_code.key, code.versions(code.FITTING_LIBRARIES)],
-        "foldwise": code.own_code(
-            "split", "fit", "steps", "learners", "store", "domain.py", "jobs/fit.py",
-            *([] if is_plain else ["score"]),
-        ),
-    }  # fmt: skip
+        "foldwise": code.own_code(*_FITTING_CODE),
+    }
     return {cause: digest(part) for cause, part in parts.items()}
 
 

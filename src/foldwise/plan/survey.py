@@ -53,7 +53,7 @@ def survey(config: Config) -> Survey:
         config,
         folder,
         RememberedDigests(folder.work / "digests.json"),
-        {name: user_code(model, config.modules) for name, model in config.models.items()},
+        {name: user_code(model, config.python_path) for name, model in config.models.items()},
         read_record(folder.published),
     )
     for dataset in config.datasets:

@@ -10,6 +10,10 @@ FORMAT_VERSION = 1
 DATA_RECORD = "data.json"
 FINAL_RECORD = "final.json"
 SKIP_RECORD = "skipped.json"
+MAIN_TABLES = (
+    "scores", "metrics", "binomial", "baselines", "comparisons", "confusion", "models", "checks",
+    "ranks",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

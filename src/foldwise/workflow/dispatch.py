@@ -1,6 +1,7 @@
 """Handing a rule's script to the fork server, and dealing with how it ended."""
 
 import signal
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +57,11 @@ def run_model(
     return _fail(job, _crash(ending)) if isinstance(ending, int) else _raise(ending)
 
 
-def show_verdict(flow: Wiring) -> None:
-    """End a plain `snakemake` run as the command would end it."""
+def conclude(flow: Wiring) -> None:
+    """Leave without delay, and end a plain `snakemake` run as the command would end it."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()  # the scheduler's last timer would hold up the exit for a second
     published = read_record(flow.run.folder.published)
     if published and published["run"] == flow.run.plan.id and not flow.is_launched:
         show_results(published["summary"], flow.run.folder.out)

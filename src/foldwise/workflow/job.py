@@ -74,4 +74,4 @@ def _enter(job: Job) -> None:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
     os.chdir(job.run.plan.working_folder)
-    sys.path[:0] = job.run.config.modules
+    sys.path[:0] = job.run.config.python_path

@@ -1,5 +1,6 @@
 """Running Snakemake on a frozen plan, in this process, so that it cannot outlive the command."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -46,8 +47,11 @@ def usable_cores() -> int:
 def run_snakemake(run: Run, execution: Execution, *, show_output: bool) -> bool:
     """Whether Snakemake ended well. Raises KeyboardInterrupt after Ctrl-C."""
     stop_on_signals()
+    gc.disable()  # imports make no garbage, and looking for it costs a fifth of their time
     from snakemake.cli import main
 
+    gc.freeze()
+    gc.enable()
     status, working_folder = None, Path.cwd()
     with _output_to(None if show_output else run.folder.snakemake_log):
         try:

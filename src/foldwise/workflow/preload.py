@@ -1,17 +1,20 @@
 """What the fork server imports for each script, in the order in which a run needs it."""
 
+from foldwise import report
 from foldwise.config.model import ModelConfig
 from foldwise.config.run import Config
 from foldwise.fit.catalog import modules_for
 
 _MODULES = {
-    "prepare_dataset": ["foldwise.jobs.prepare"],
+    "prepare_dataset": ["foldwise.jobs.prepare", "foldwise.workflow.warmup"],
     "check_inputs": ["foldwise.jobs.check"],
     "fit_model": ["foldwise.jobs.fit"],
     "score_model": ["foldwise.jobs.score"],
     "compare_models": ["foldwise.jobs.compare"],
     "finalize_model": ["foldwise.jobs.finalize"],
     "join_tables": ["foldwise.jobs.tables"],
+    "draw_plots": ["foldwise.jobs.report", *report.PRELOAD],
+    "write_report": ["foldwise.jobs.report", *report.PRELOAD],
     "publish_results": ["foldwise.jobs.publish"],
 }
 

@@ -4,11 +4,12 @@ import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from foldwise.config.model import Resources
 from foldwise.files import read_json
 from foldwise.plan.frozen import FitJobs, Run
+from foldwise.store.folder import MAIN_TABLES
 
 LEADER = "leader"  # stands for a model's wildcard where the comparison picks the model
 # On a cluster a model's job is tried this often, each time with twice the memory. One more,
@@ -25,12 +26,6 @@ class Wiring:
     is_main_process: bool
     is_launched: bool = False
     is_module: bool = False
-
-    # Declared as outputs, so that the rules of another workflow can ask for them.
-    TABLES: ClassVar = [
-        "scores", "metrics", "binomial", "baselines", "comparisons", "confusion", "models",
-        "checks", "ranks",
-    ]  # fmt: skip
 
     def result(self, name: str) -> str:
         return os.path.relpath(self.run.folder.out / name)
@@ -66,6 +61,16 @@ class Wiring:
             for dataset in self.run.datasets
             for model in models[self.run.config.finalize]
         ]
+
+    @property
+    def plots(self) -> list[str]:
+        parts = range(self.run.plan.plot_parts)
+        return [self.outcome(f"drawn/{d}/{part}") for d in self.run.datasets for part in parts]
+
+    @property
+    def tables(self) -> list[str]:
+        """Declared as outputs, so that the rules of another workflow can ask for them."""
+        return [self.result(f"tables/{name}.parquet") for name in MAIN_TABLES]
 
     @property
     def retries(self) -> int:

@@ -1,0 +1,6 @@
+from foldwise.jobs.report import draw_plots
+from foldwise.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    draw_plots(job)
