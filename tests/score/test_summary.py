@@ -64,13 +64,16 @@ def test_a_resample_is_scored_like_its_repeated_rows(n_classes, groups):
             assert evidence.replicates[index] == pytest.approx(expected), name
 
 
-def test_the_ranking_shortcut_for_large_test_sets_follows_the_exact_bootstrap(monkeypatch):
-    evaluation = evaluation_of(random_rows(3000), ["roc_auc", "average_precision"], **HOLDOUT)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_ranking_shortcut_for_large_test_sets_follows_the_bootstrap(monkeypatch, n_classes):
+    evaluation = evaluation_of(
+        random_rows(3000, n_classes), ["roc_auc", "average_precision"], **HOLDOUT
+    )
     exact = summarise(evaluation, "m", predict(evaluation)).evidence
     monkeypatch.setattr(ranking, "_MOST_EXACT_WORK", 0)
     for name, quick in summarise(evaluation, "m", predict(evaluation)).evidence.items():
         gaps = quick.replicates - exact[name].replicates
-        assert 0 < gaps.std() < 0.1 * exact[name].replicates.std()
+        assert 0 < abs(gaps).mean() < 0.1 * exact[name].replicates.std()
 
 
 def test_bundled_rows_give_the_binomial_spread():

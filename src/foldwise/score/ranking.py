@@ -37,24 +37,34 @@ def placements(scores: Floats, is_positive: np.ndarray) -> Floats:
 
 
 def _both(sample: Sample) -> Floats:
-    """Each class against the rest, averaged over the classes for which that is defined."""
     if "ranking" not in sample.shared:
-        assert sample.scores is not None
-        subsets = sample.subsets
-        classes = np.unique(sample.actual) if sample.positive is None else [sample.positive]
-        contrasts = (
-            (np.ascontiguousarray(sample.scores[:, code]), sample.actual == code)
-            for code in classes
-        )
-        if isinstance(subsets, Blocks):
-            per_class = [_in_blocks(subsets, *contrast) for contrast in contrasts]
-        else:
-            assert isinstance(subsets, Resamples), "ranking metrics are not jackknifed"
-            work = len(subsets.weights) * len(sample.actual) * len(classes)
-            method = _resampled if work <= _MOST_EXACT_WORK else _resampled_by_influence
-            per_class = [method(subsets, *contrast) for contrast in contrasts]
-        sample.shared["ranking"] = defined_mean(np.array(per_class), 0)
+        sample.shared["ranking"] = _macro_means(sample)
     return sample.shared["ranking"]
+
+
+def _macro_means(sample: Sample) -> Floats:
+    """Each class against the rest, averaged over the classes for which that is defined."""
+    assert sample.scores is not None
+    subsets, present = sample.subsets, np.flatnonzero(np.bincount(sample.actual))
+    classes = present if sample.positive is None else [sample.positive]
+    contrasts = (
+        (np.ascontiguousarray(sample.scores[:, code]), sample.actual == code) for code in classes
+    )
+    if isinstance(subsets, Blocks):
+        return defined_mean(np.array([_in_blocks(subsets, *one) for one in contrasts]), 0)
+    assert isinstance(subsets, Resamples), "ranking metrics are not jackknifed"
+    work = len(subsets.weights) * len(sample.actual) * len(classes)
+    if len(present) < 2:
+        return np.full((2, len(subsets.weights)), np.nan)
+    if work <= _MOST_EXACT_WORK:
+        return defined_mean(np.array([_resampled(subsets, *one) for one in contrasts]), 0)
+    values, influences = np.zeros(2), np.zeros((2, len(sample.actual)))
+    for contrast in contrasts:
+        value, influence = _with_influences(subsets.parent, *contrast)
+        values += value
+        influences += influence
+    changes = np.array([subsets.sum(influence) for influence in influences])
+    return (values[:, None] + changes) / len(classes)
 
 
 def _rank(blocks: Blocks, scores: Floats, is_positive: np.ndarray) -> _Ranked:
@@ -113,15 +123,13 @@ def _finish(misordered: Floats, precisions: Floats, positive: Floats, negative: 
     return np.array([auc, ratio(precisions, positive * (negative > 0))])
 
 
-def _resampled_by_influence(
-    resamples: Resamples, scores: Floats, is_positive: np.ndarray
-) -> Floats:
-    """The first-order change of each metric under the resamples' weights."""
-    ranked = _rank(resamples.parent, scores, is_positive)
+def _with_influences(
+    whole: Blocks, scores: Floats, is_positive: np.ndarray
+) -> tuple[Floats, Floats]:
+    """Both metrics, and their derivatives by each row's weight."""
+    ranked = _rank(whole, scores, is_positive)
     positives, negatives = ranked.positives, ranked.negatives
     n_positive, n_negative = positives.sum(), negatives.sum()
-    if not n_positive or not n_negative:
-        return np.full((2, len(resamples.weights)), np.nan)
     of_positive, of_negative = _run_placements(ranked)
     auc = positives @ of_positive / n_positive
     on_auc = ((of_positive - auc) / n_positive, (of_negative - auc) / n_negative)
@@ -132,12 +140,8 @@ def _resampled_by_influence(
     gain = (positives * (1 - precision) / calls)[::-1].cumsum()[::-1]
     loss = (positives * precision / calls)[::-1].cumsum()[::-1]
     on_average = ((precision - average + gain) / n_positive, -loss / n_positive)
-    return np.array(
-        [
-            value + resamples.sum(_per_row(ranked, is_positive, *influence))
-            for value, influence in ((auc, on_auc), (average, on_average))
-        ]
-    )
+    influences = [_per_row(ranked, is_positive, *on) for on in (on_auc, on_average)]
+    return np.array([auc, average]), np.array(influences)
 
 
 def _run_placements(ranked: _Ranked) -> tuple[Floats, Floats]:
