@@ -4,6 +4,7 @@ import pytest
 from score.builders import evaluation_of, random_rows, summaries_of
 
 from foldwise.compare import TABLES, compare_dataset, compare_datasets
+from foldwise.compare.given_predictions import compare_predictions
 from foldwise.compare.given_scores import compare_scores
 from foldwise.config.comparison import Comparison
 
@@ -87,3 +88,20 @@ def test_ranks_of_a_loss_do_not_depend_on_the_targets_units():
 def test_floating_point_noise_is_a_tie():
     tables = across({"a": [0.1 + 0.2] * 3, "b": [0.3] * 3})
     assert tables["rank_pairs"].ties[0] == 3 and tables["rank_tests"].friedman_p[0] == 1
+
+
+def test_too_few_rows_for_any_gap_to_show():
+    frame = pd.DataFrame({"actual": list("xyy"), "a": list("xyy"), "b": list("xxy")})
+    tables = compare_predictions(frame, "data", Comparison())
+    assert pd.isna(tables["comparisons"].detectable[0])
+    assert tables["verdicts"].text.str.contains("No gap could show").any()
+
+
+def test_only_a_slight_lead_points_to_the_stricter_test():
+    evaluation, seen = evaluation_of(random_rows(200), ["accuracy"], repeats=2), set()
+    for skill in np.arange(0.6, 2, 0.1):
+        tables = compare_dataset(evaluation, summaries_of(evaluation, a=skill, b=0.5))
+        is_slight = 0.01 < tables["comparisons"].p_value[0] < 0.05
+        assert tables["verdicts"].text.str.contains("conservative_z").any() == is_slight
+        seen.add(is_slight)
+    assert seen == {True, False}

@@ -42,6 +42,7 @@ def comparison_rows(
     ):
         notes[applies] = join_notes(note, common)
     notes[np.isnan(tested.belief.centre)] = "One of the two has no value; see the metrics table."
+    detectable = tested.detectable(level_to_pass(adjusted, alpha, method))
     return {
         "dataset": setting.dataset,
         "metric": name,
@@ -56,7 +57,7 @@ def comparison_rows(
         "p_adjusted": adjusted,
         "winner": winner,
         "note": notes,
-        "detectable": tested.detectable(level_to_pass(adjusted, alpha, method)),
+        "detectable": np.where(detectable > reach, np.inf, detectable),
         "rope": rope,
         "p_a_better": a_better,
         "p_equivalent": not_below - above,

@@ -61,7 +61,9 @@ def compare_scores(
     table = pd.concat([part["metrics"] for part in parts])
     parts.append(compare_datasets(table, dict.fromkeys(datasets), leading, comparison, scales))
     if note:
-        parts.append({"verdicts": build_table("verdicts", [{"kind": "warning", "text": note}])})
+        about = next(iter(datasets)) if len(datasets) == 1 else None
+        warning = {"dataset": about, "kind": "warning", "text": note}
+        parts.append({"verdicts": build_table("verdicts", [warning])})
     return {
         name: pd.concat([part[name] for part in parts if name in part], ignore_index=True)
         for name in dict.fromkeys(name for part in parts for name in part)

@@ -34,6 +34,7 @@ class Setting:
     is_leave_one_out: bool = False
     has_dependent_rows: bool = False
     is_stratified: bool = False
+    can_be_halved: bool = False  # whether the test conservative_z is open to the user
 
 
 def setting_of(evaluation: Evaluation) -> Setting:
@@ -59,6 +60,7 @@ def setting_of(evaluation: Evaluation) -> Setting:
         evaluation.is_leave_one_out,
         dependence is not None,
         evaluation.resampling.stratify and evaluation.resampling.scheme in ("kfold", "holdout"),
+        evaluation.resampling.scheme not in ("temporal", "predefined"),
     )
 
 

@@ -14,6 +14,7 @@ Sentence = tuple[str, str]  # its kind and its text
 
 _MOST_TOLD_IN_FULL = 4  # rivals of the best model that get a sentence of their own
 _MOST_OTHER_LEADS = 3
+_SLIGHT_P = 0.01
 _WARNINGS = {
     "repeated_t": "The test repeated_t takes repeats for new data. Between equally good models "
     "it names a winner most of the time; use `test: auto` for a verdict to rely on.",
@@ -95,6 +96,12 @@ class Verdict:
                 yield kind, tell[kind](best, rival)
             if models[told:]:
                 yield kind, f"{also[kind]} {names(models[told:])}."
+        if slight := [rival for rival in by_kind["ahead"] if self._is_slight(best, rival)]:
+            text = (
+                f"With unstable learners, such as trees, a lead like that over {names(slight)} "
+                "is sometimes luck. `test: conservative_z` is the stricter check."
+            )
+            yield "warning", text
         if untested:
             yield "warning", f"Too few values are defined to test {best} against {names(untested)}."
 
@@ -170,7 +177,9 @@ class Verdict:
             text += f" once all the comparisons are allowed for ({lead}, {self._p(first, second)})."
         else:
             text += f" ({lead}, {self._p(first, second)})."
-        if of_pair("detectable") > abs(of_pair("difference")):
+        if np.isinf(of_pair("detectable")):
+            text += " No gap could show on so little data."
+        elif of_pair("detectable") > abs(of_pair("difference")):
             text += (
                 f" Only a gap of about {self._amount(of_pair('detectable'))} or more could show."
             )
@@ -179,6 +188,10 @@ class Verdict:
     @property
     def _in_points(self) -> bool:
         return self.standings.metric.in_points
+
+    def _is_slight(self, first: str, second: str) -> bool:
+        is_bold = self.standings.test == "corrected_t" and self.setting.can_be_halved
+        return is_bold and self.standings.of_pair(first, second, "p_value") > _SLIGHT_P
 
     def _alike(self, first: str, second: str) -> bool:
         return bool(self.standings.of_pair(first, second, "p_equivalent") >= self.confidence)
