@@ -6,6 +6,7 @@ Artists go straight on the Figure, because making one Axes costs more than a who
 import io
 import re
 import warnings
+import zlib
 from typing import Any, Literal
 
 import matplotlib
@@ -33,7 +34,7 @@ _SETTINGS: Any = {
     "path.simplify_threshold": 0.2,
     "path.snap": False,
 }
-_FONT = FontProperties("DejaVu Sans", "normal", "normal", "normal", "normal", FONT_SIZE)
+_FONT = FontProperties(family="DejaVu Sans", style="normal", weight="normal", size=FONT_SIZE)
 _ROOT = (
     '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
     'width="{0}" height="{1}" viewBox="0 0 {0} {1}" '
@@ -114,7 +115,9 @@ class Canvas:
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
             FigureCanvasSVG(self._figure).print_svg(drawn, metadata=no_metadata)
         body = drawn.getvalue().partition("</defs>")[2]  # what precedes styles the whole page
-        return _ROOT.format(WIDTH, self.height) + _TAG.sub(_compact, body.strip()) + "\n"
+        prefix = f"p{zlib.crc32(body.encode()):x}"
+        compact = _TAG.sub(lambda tag: _compact(tag[0], prefix), body.strip())
+        return _ROOT.format(WIDTH, self.height) + compact + "\n"
 
     def _add(self, artist: Line2D | Text) -> None:
         artist.set_transform(self._points)
@@ -128,8 +131,9 @@ def round_numbers(low: float, high: float, most: int) -> Floats:
     return found[(found >= low - slack) & (found <= high + slack)]
 
 
-def _compact(tag: re.Match[str]) -> str:
-    """Drop the groups, whose ids would repeat in a page, and digits that no one can see."""
-    if tag[0].startswith(("<g ", "<g>", "</g>")):
+def _compact(tag: str, id_prefix: str) -> str:
+    """Keep ids from repeating in a page of many plots, and drop digits that no one can see."""
+    if tag.startswith(("<g ", "<g>", "</g>")):
         return ""
-    return " ".join(_LONG_DECIMAL.sub(r"\1", _NEEDLESS.sub("", tag[0])).split())
+    tag = tag.replace(' id="', f' id="{id_prefix}').replace('href="#', f'href="#{id_prefix}')
+    return " ".join(_LONG_DECIMAL.sub(r"\1", _NEEDLESS.sub("", tag)).split())

@@ -1,0 +1,92 @@
+"""The report as a browser shows it."""
+
+import os
+import shutil
+
+import pytest
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+PHONE = {"width": 390, "height": 800}
+OPEN_ALL = "document.querySelectorAll('details').forEach(part => part.open = true)"
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        context = playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"),
+            executable_path=chromium,
+            headless=True,
+            args=FLAGS,
+            chromium_sandbox=os.geteuid() != 0,
+            viewport=PHONE,
+        )
+        yield context
+        context.close()
+
+
+@pytest.fixture
+def page(browser, awkward):
+    page = browser.new_page()
+    page.requested, page.complaints = [], []
+    page.on("request", lambda request: page.requested.append(request.url))
+    page.on("console", lambda message: page.complaints.append(message.text))
+    page.on("pageerror", lambda error: page.complaints.append(str(error)))
+    page.goto((awkward.out / "report.html").as_uri())
+    yield page
+    page.close()
+
+
+def test_it_asks_for_nothing_and_gives_no_error(page):
+    page.evaluate(OPEN_ALL)
+    page.screenshot()
+    assert page.requested == [page.url]
+    assert page.complaints == []
+    assert page.locator("script, img, iframe, object, [src]").count() == 0
+    ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
+    assert len(ids) == len(set(ids))
+
+
+def test_names_show_as_text(page, names):
+    page.evaluate(OPEN_ALL)
+
+    def texts(selector):
+        return set(page.locator(selector).all_text_contents())
+
+    assert set(names[:3]) <= texts("summary h3")  # datasets
+    assert set(names) <= texts("th") & texts("td")  # classes
+    assert {*names[:5], "actual <b>$y$"} <= texts("svg text")  # models and the target
+    assert any(name in tree for name in names for tree in texts("pre"))
+
+
+def test_it_fits_a_phone(page):
+    page.evaluate(OPEN_ALL)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    labels = page.evaluate(
+        """[...document.querySelectorAll('svg text')].map(text => {
+            const own = text.getBoundingClientRect()
+            const plot = text.ownerSVGElement.getBoundingClientRect()
+            const size = parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a
+            const spill = Math.max(plot.left - own.left, own.right - plot.right,
+                                   plot.top - own.top, own.bottom - plot.bottom)
+            return {text: text.textContent, size, spill}
+        })"""
+    )
+    assert len(labels) > 100
+    assert [label for label in labels if label["size"] < 11 or label["spill"] > 1] == []
+
+
+def test_folded_parts_are_open_in_print(page):
+    shown = "[...document.querySelectorAll('details table')].map(table => table.checkVisibility())"
+    assert set(page.evaluate(shown)) == {False}
+    page.emulate_media(media="print")
+    assert set(page.evaluate(shown)) == {True}

@@ -1,0 +1,159 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from report_size import Data, Model, models_of
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
+
+from foldwise.report.looks import looks_of
+from foldwise.report.plots.axes import Scale, limits
+from foldwise.report.plots.curves import STEPS, calibration_points, ranking_curves
+from foldwise.report.plots.estimates import alike_groups
+from foldwise.report.plots.labels import shortened, width_of
+from foldwise.report.plots.predictions import curves_of
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def plots(results):
+    return {path.stem: path.read_text("utf-8") for path in results.out.glob("plots/**/*.svg")}
+
+
+def texts(svg):
+    return [text.text for text in ElementTree.fromstring(svg).iter(f"{SVG}text")]
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 8])
+def test_curves_agree_with_scikit_learn(decimals):
+    random = np.random.default_rng(decimals)
+    actual = random.random(3000) < 0.3
+    scores = random.normal(actual).round(decimals)
+    roc, precision = ranking_curves(actual, scores)
+    assert np.trapezoid(roc, STEPS) == pytest.approx(roc_auc_score(actual, scores), abs=0.002)
+    assert precision[1:].mean() == pytest.approx(average_precision_score(actual, scores), abs=0.005)
+    precisions, recalls, _ = precision_recall_curve(actual, scores)
+    assert precision[100] == pytest.approx(precisions[recalls >= 0.5][-1])
+
+
+def test_a_curve_needs_both_classes():
+    assert ranking_curves(np.array([True, True, False]), np.array([0.1, 0.2, np.nan])) is None
+
+
+def test_calibration_agrees_with_scikit_learn():
+    random = np.random.default_rng(0)
+    probabilities = random.random(1000)
+    happened = random.random(1000) < probabilities**2
+    shares, means = calibration_curve(happened, probabilities, n_bins=10, strategy="quantile")
+    np.testing.assert_allclose(calibration_points(happened, probabilities, 1000), [means, shares])
+
+
+@pytest.mark.parametrize("classes", [("no", "yes"), ("a", "b", "c")])
+def test_curves_follow_the_right_class(reported, classes):
+    results = reported({"d": Data(400, classes)}, {"m": Model()})
+    found = results.predictions("m")
+    probabilities = found.filter(like="prob_")
+    is_binary = len(classes) == 2
+    curves = curves_of(
+        results.out / "predictions/d/m.parquet", "no" if is_binary else None, len(classes)
+    )
+    if is_binary:
+        area = roc_auc_score(found["actual"] == "no", found["prob_no"])
+        overall = found["prob_no"].mean(), 0.5
+    else:
+        area = roc_auc_score(found["actual"], probabilities, multi_class="ovr")
+        overall = probabilities.max(axis=1).mean(), (found["actual"] == found["predicted"]).mean()
+    assert np.trapezoid(curves.roc, STEPS) == pytest.approx(area, abs=0.003)
+    assert np.mean(curves.calibration, axis=1) == pytest.approx(overall)
+
+
+def test_an_id_named_like_a_class_column_is_no_class(tmp_path):
+    columns = {"repeat": 0, "row": [0, 1], "actual": ["a", "b"], "score_a": [1.0, 0.0]}
+    pd.DataFrame(columns | {"score_b": [0.0, 1.0], "score_id": "x"}).to_parquet(tmp_path / "p")
+    assert curves_of(tmp_path / "p", "b", 2).roc.min() == 1
+
+
+def test_markers_stand_where_the_axis_says(reported):
+    results = reported({"d": Data(300)}, models_of(3))
+    root = ElementTree.fromstring(plots(results)["leaderboard"])
+    ticks = [
+        (float(t.get("x")), float(t.text)) for t in root.iter(f"{SVG}text") if t.text[0] in "01"
+    ]
+    markers = sorted((float(use.get("y")), float(use.get("x"))) for use in root.iter(f"{SVG}use"))
+    read_off = np.polyval(np.polyfit(*zip(*ticks, strict=True), 1), [x for _, x in markers])
+    np.testing.assert_allclose(read_off, results.leaderboard["estimate"], atol=0.001)
+    rows = [text for text in texts(plots(results)["leaderboard"]) if text[0] in "mb"]
+    assert rows[1:] == list(results.leaderboard["model"])
+
+
+@pytest.mark.parametrize(
+    ("data", "resampling", "expected"),
+    [
+        (Data(80), {"repeats": 1}, "scores roc precision_recall calibration"),
+        (Data(80), {"scheme": "holdout", "repeats": 1}, "roc precision_recall calibration"),
+        (Data(30), {"scheme": "loo"}, "roc precision_recall calibration"),
+        (Data(80, None), {"repeats": 1}, "scores predicted residuals"),
+    ],
+)
+def test_each_kind_of_run_gets_its_plots(reported, data, resampling, expected):
+    results = reported({"d": data}, models_of(2), resampling=resampling)
+    assert set(plots(results)) == {"leaderboard", "differences", *expected.split()}
+    page = (results.out / "report.html").read_text("utf-8")
+    assert all(svg in page for svg in plots(results).values())
+
+
+def test_a_model_gets_only_the_curves_that_its_output_allows(reported):
+    models = {"full": Model(), "margins": Model(1, "score"), "labels": Model(1, None)}
+    drawn = plots(reported({"d": Data(80)}, models, learning_curve=[0.5]))
+    assert set(models) & set(texts(drawn["learning_curves"])) == set(models)
+    assert set(models) & set(texts(drawn["roc"])) == {"full", "margins"}
+    assert set(models) & set(texts(drawn["calibration"])) == {"full"}
+
+
+def test_a_diverged_model_does_not_squash_the_others(reported):
+    results = reported({"d": Data(80, None)}, {"good": Model(0.5), "wild": Model(1e7)})
+    assert "wild" not in texts(plots(results)["leaderboard"])
+    assert "Too far behind to plot: wild." in (results.out / "report.html").read_text("utf-8")
+    good = results.leaderboard["estimate"][0]
+    assert f"{good:.2f}" in (results.out / "tables/leaderboard.md").read_text("utf-8")
+
+
+def test_a_model_keeps_its_colour_where_another_is_absent(awkward, names):
+    look = looks_of(awkward.run["config"]["models"])[names[4]]
+    for path in awkward.out.glob("plots/*/leaderboard.svg"):
+        root = ElementTree.parse(path).getroot()
+        [y] = [float(t.get("y")) for t in root.iter(f"{SVG}text") if t.text == names[4]]
+        marker = min(root.iter(f"{SVG}use"), key=lambda use: abs(float(use.get("y")) - y - 4))
+        assert look.colour in marker.get("style")
+
+
+def test_thirty_models_differ_in_colour_or_shape():
+    assert len({(look.colour, look.marker) for look in looks_of(models_of(30)).values()}) == 31
+
+
+def test_groups_of_ranks():
+
+    ranks = np.array([1.964, 2.000, 2.893, 3.143])
+    assert alike_groups(ranks, 1.25) == [(0, 3)]
+    assert alike_groups(ranks, 1.12) == [(0, 2), (2, 3)]
+    assert alike_groups(ranks, 0.01) == []
+
+
+@given(st.lists(st.floats(-1e200, 1e200).filter(lambda x: x == 0 or abs(x) > 1e-200), max_size=4))
+def test_tick_labels_say_where_they_stand(values):
+    scale = Scale(*limits(values), 0, 300)
+    places, labels = scale.ticks(is_level=True)
+    numbers = [float(label.replace("−", "-").replace(",", "")) for label in labels]
+    np.testing.assert_allclose(scale(numbers), places, atol=0.5)
+
+
+@given(st.text(), st.integers(20, 300))
+def test_a_shortened_name_fits_and_is_valid_xml(name, room):
+    short = shortened(name, room)
+    assert width_of(short) <= room
+    element = ElementTree.Element("text")
+    element.text = short
+    assert (ElementTree.fromstring(ElementTree.tostring(element)).text or "") == short
