@@ -1,8 +1,7 @@
-"""foldwise: read -> split -> fit -> score -> compare -> report, with the final model beside it.
-
-Stored fits are found by their fingerprints before the graph is built, so the graph holds just the
-jobs that remain. See docs/architecture.md.
-"""
+# foldwise: read -> split -> fit -> score -> compare -> report, with the final model beside it.
+#
+# Stored fits are found by their fingerprints before the graph is built, so the graph holds just
+# the jobs that remain. See docs/architecture.md.
 
 from foldwise.workflow.attach import attach
 from foldwise.workflow.dispatch import conclude, run_model, run_warm

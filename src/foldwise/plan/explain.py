@@ -38,7 +38,8 @@ def explain(found: Survey) -> list[str]:
 def _describe(works: list[Work]) -> str:
     models_by_dataset: dict[str, list[str]] = defaultdict(list)
     for work in works:
-        models_by_dataset[work.dataset].append(work.model)
+        condition = f" (if {work.only_if})" if work.only_if else ""
+        models_by_dataset[work.dataset].append(work.model + condition)
     datasets_by_models: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for dataset, models in models_by_dataset.items():
         datasets_by_models[tuple(models)].append(dataset)

@@ -23,6 +23,7 @@ class Work:
     total: int  # batches
     pending: list[int]  # positions among them
     reason: str = ""
+    only_if: str | None = None  # the task that the model needs, while the data's is unknown
     fits: Path | None = None  # unknown until the data has been read
 
 
@@ -94,7 +95,8 @@ def _survey_model(found: Survey, dataset: str, model: str, data: Record | None) 
     earlier_models = (found.published or {"causes": {}})["causes"].get(dataset)
     if data is None:
         reason = "the data is new" if earlier_models is None else "the data or its reading changed"
-        return Work(dataset, model, len(batches), list(range(len(batches))), reason)
+        everything = list(range(len(batches)))
+        return Work(dataset, model, len(batches), everything, reason, found.config.models[model].task)
 
     causes = keys.fit_causes(found.config, dataset, model, data, found.user_code[model])
     fits = found.folder.fits(dataset, model, digest(causes))
@@ -118,4 +120,4 @@ def _survey_model(found: Survey, dataset: str, model: str, data: Record | None) 
         reason = "these splits are not stored yet"
     else:
         reason = "the model is new"
-    return Work(dataset, model, len(batches), pending, reason, fits)
+    return Work(dataset, model, len(batches), pending, reason, fits=fits)

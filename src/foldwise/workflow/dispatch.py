@@ -52,7 +52,7 @@ def run_model(
         ending = _run(flow, script, job, minutes and minutes * 60)
     except TimeoutError:
         return _fail(job, f"It ran past its time limit of {minutes:g} minutes (runtime_minutes).")
-    if ending == -signal.SIGKILL and flow.retries:
+    if ending == -signal.SIGKILL and flow.run.plan.on_cluster:
         raise WorkflowError("The job was killed, and will be tried with more memory.")
     return _fail(job, _crash(ending)) if isinstance(ending, int) else _raise(ending)
 

@@ -74,7 +74,8 @@ class Wiring:
 
     @property
     def retries(self) -> int:
-        return ATTEMPTS if self.run.plan.on_cluster else 0
+        """None inside a cluster job, which would retry within the memory that it has."""
+        return ATTEMPTS if self.run.plan.on_cluster and self.is_main_process else 0
 
     def priority(self, wildcards: Any) -> int:
         return self._jobs(wildcards).priority

@@ -1,0 +1,198 @@
+"""The speed table of docs/performance.md: python benchmarks/speed [CASE ...] [--runs N].
+
+It needs Linux and ../shared/data; the case `weka` needs Debian's weka and a JDK.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+from measure import BIN, CORES, cold_run, measure, side_by_side
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+DATA = ROOT.parent / "shared" / "data"
+WEKA = "/usr/share/java/weka.jar"
+
+Lines = Iterator[tuple[str, str, str]]  # the work, the target, what was measured
+
+
+def config(data: Path, models: Any, target: str | None = None, **resampling: Any) -> dict[str, Any]:
+    dataset = {"path": str(data), "target": target}
+    return {"datasets": {"data": dataset}, "models": models, "resampling": resampling}
+
+
+def ours(settings: dict[str, Any], folder: Path) -> Callable[[], float]:
+    return lambda: cold_run(settings, folder).seconds
+
+
+def timed(folder: Path, *command: Any) -> Callable[[], float]:
+    return lambda: measure(command, folder).seconds
+
+
+def peer(folder: Path, *arguments: Any) -> Callable[[], float]:
+    return timed(folder, sys.executable, HERE / "peer.py", *arguments)
+
+
+def ratio(seconds: float, other: float) -> str:
+    return f"{seconds / other:.2f} ({seconds:.2f} s against {other:.2f} s)"
+
+
+def credit(folder: Path, runs: int) -> Lines:
+    data, models = DATA / "credit-g.arff", "tree,knn,naive_bayes,linear,baseline"
+    found = side_by_side(
+        runs, ours(config(data, models), folder), peer(folder, "loop", data, models, 10)
+    )
+    yield (
+        "credit-g; tree, knn, naive_bayes, linear, baseline; 10×10",
+        "0.40 of the peer",
+        ratio(*found),
+    )
+
+
+def adult(folder: Path, runs: int) -> Lines:
+    data, models = DATA / "adult.data", "forest,boosting,linear"
+
+    def bare() -> float:
+        command = [sys.executable, HERE / "peer.py", "bare", data, models]
+        cost = measure(command, folder, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+        return float(cost.output.split()[-1]) / CORES
+
+    settings = config(data, models, "V15", repeats=1)
+    seconds, loop, fits = side_by_side(
+        runs, ours(settings, folder), peer(folder, "loop", data, models), bare
+    )
+    yield "adult; forest, boosting, linear; 1×10", "0.90 of the peer", ratio(seconds, loop)
+    yield "the same", "1.15 of the bare fits ÷ cores", ratio(seconds, fits)
+
+
+def busy(folder: Path, runs: int) -> Lines:
+    settings = config(
+        DATA / "adult.data", {"forest": {"params": {"n_estimators": 200}}}, "V15", repeats=1
+    )
+    [share] = side_by_side(runs, lambda: cold_run(settings, folder).busy)
+    yield (
+        "adult; a forest of 200 trees; 1×10",
+        "both cores 85% busy",
+        f"{share:.0%} (the less busy core)",
+    )
+
+
+def loo(folder: Path, runs: int) -> Lines:
+    data, models = DATA / "diabetes.arff", "knn,linear,naive_bayes"
+    found = side_by_side(
+        runs, ours(config(data, models, scheme="loo"), folder), peer(folder, "loo", data, models)
+    )
+    yield (
+        "diabetes; knn, linear, naive_bayes; leave-one-out",
+        "0.5 of `cross_val_predict`",
+        ratio(*found),
+    )
+
+
+def shared_step(folder: Path, runs: int) -> Lines:
+    def with_models(*names: str) -> Callable[[], float]:
+        models = {name: {"steps": ["autoencoder"]} for name in names}
+        return ours(config(DATA / "credit-g.arff", models, repeats=1), folder)
+
+    found = side_by_side(runs, with_models("knn", "linear", "tree"), with_models("knn"))
+    yield "credit-g; three models that share `autoencoder`; 1×10", "1.4 of one", ratio(*found)
+
+
+def weka(folder: Path, runs: int) -> Lines:
+    data = DATA / "diabetes.arff"
+    measure(["javac", "-cp", WEKA, "-d", folder, HERE / "Experimenter.java"], folder)
+    experimenter = timed(folder, "java", "-cp", f"{WEKA}:.", "Experimenter", data)
+    found = side_by_side(runs, ours(config(data, "tree,naive_bayes,knn"), folder), experimenter)
+    yield "diabetes; tree, naive_bayes, knn; 10×10", "2.0 of Weka's Experimenter", ratio(*found)
+
+
+def idle(folder: Path, runs: int) -> Lines:
+    cold_run(config(DATA / "credit-g.arff", "tree,knn,naive_bayes,linear"), folder)
+    (folder / "Snakefile").write_text("rule all:\n    input: []\n")
+    plain = [BIN / "snakemake", "--cores", CORES]
+    command, workflow, empty = side_by_side(
+        runs,
+        timed(folder, BIN / "foldwise", "run", "config.yaml"),
+        timed(folder, *plain, "--snakefile", ROOT / "Snakefile", "--configfile", "config.yaml"),
+        timed(folder, *plain),
+    )
+    yield "`foldwise run` with nothing to do", "1.5 of an empty workflow", ratio(command, empty)
+    yield "plain `snakemake` with nothing to do", "the same", ratio(workflow, empty)
+
+
+def scale(folder: Path, runs: int) -> Lines:
+    peaks: dict[int, int] = {}
+
+    def with_rows(n_rows: int) -> Callable[[], float]:
+        generator = np.random.default_rng(0)
+        X = generator.normal(size=(n_rows, 50))
+        y = np.where(X[:, :5].sum(axis=1) + 2 * generator.normal(size=n_rows) > 0, "yes", "no")
+        path = folder / f"{n_rows}.parquet"
+        pd.DataFrame(X).add_prefix("x").assign(y=y).to_parquet(path)
+
+        def run() -> float:
+            cost = cold_run(
+                config(path, "linear,naive_bayes", "y", repeats=1), folder, watch_memory=True
+            )
+            peaks[n_rows] = max(peaks.get(n_rows, 0), cost.peak_bytes)
+            return cost.seconds
+
+        return run
+
+    large, small, _ = side_by_side(runs, *map(with_rows, (1_000_000, 100_000, 100)))
+    yield "1,000,000 × 50; linear, naive_bayes; 1×10", "12 times 100,000 rows", ratio(large, small)
+    over = peaks[1_000_000] - peaks[100]
+    yield (
+        "the same: peak memory of any job",
+        "4 times the table",
+        f"{over / 400e6:.2f} ({over / 1e6:,.0f} MB)",
+    )
+
+
+def planning(folder: Path, runs: int) -> Lines:
+    def dry_run(n_datasets: int) -> Callable[[], float]:
+        settings = {
+            "datasets": {
+                f"set{k}": {"path": str(DATA / "credit-g.arff")} for k in range(n_datasets)
+            },
+            "models": {
+                f"knn{k}": {"learner": "knn", "params": {"n_neighbors": k}} for k in range(1, 21)
+            },
+        }
+        path = folder / f"{n_datasets}.yaml"
+        path.write_text(yaml.safe_dump(settings))
+        options = ["--snakefile", ROOT / "Snakefile", "--configfile", path, "--cores", CORES]
+        return timed(folder, BIN / "snakemake", "--dry-run", *options)
+
+    found = side_by_side(runs, dry_run(30), dry_run(3))
+    yield (
+        "Snakemake's dry run of 30 datasets × 20 models × 10×10",
+        "15 times 3 datasets",
+        ratio(*found),
+    )
+
+
+CASES = {
+    case.__name__: case
+    for case in (credit, adult, busy, loo, shared_step, weka, idle, scale, planning)
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
+    print("| Work | Target | Measured |\n|---|---|---|")
+    for name in arguments.cases or CASES:
+        with tempfile.TemporaryDirectory() as scratch:
+            for line in CASES[name](Path(scratch), arguments.runs):
+                print(f"| {' | '.join(line)} |", flush=True)

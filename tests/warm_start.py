@@ -1,0 +1,87 @@
+"""Running `foldwise` or `snakemake` in a fork of a process that has the libraries imported.
+
+Imports are most of a small run's time. Everything else is real: the command's own process,
+Snakemake, the fork server and a process per job.
+"""
+
+import multiprocessing
+import os
+import socket
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+import psutil
+
+from foldwise.report import PRELOAD
+
+ENTRY_POINTS = {"foldwise": "foldwise.cli", "snakemake": "snakemake.cli"}
+_JOBS = ["prepare", "check", "fit", "score", "compare", "finalize", "tables", "report", "publish"]
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(
+    [
+        "snakemake.cli",
+        "snakemake.workflow",
+        "snakemake_executor_plugin_slurm",
+        "skops.io",
+        "foldwise.cli.app",
+        "foldwise.cli.evaluation",
+        "foldwise.workflow.attach",
+        "foldwise.workflow.server",
+        "foldwise.workflow.warmup",
+        "foldwise.finalize.model",
+        *PRELOAD,
+        *(f"foldwise.jobs.{job}" for job in _JOBS),
+    ]
+)
+
+
+class WarmProcess:
+    """As much of `subprocess.Popen` as the tests use. It leads a process group of its own."""
+
+    def __init__(self, command, cwd):
+        self._streams = tempfile.TemporaryDirectory()
+        arguments = (command, str(cwd), dict(os.environ), self._streams.name)
+        self._process = _CONTEXT.Process(target=_run, args=arguments)
+        self._process.start()
+        self.pid = self._process.pid
+        while self._process.is_alive() and not (Path(self._streams.name) / "2").exists():
+            self._process.join(0.01)
+
+    def communicate(self):
+        self._process.join(300)
+        self.returncode = self._process.exitcode
+        with self._streams as folder:
+            return [(Path(folder) / name).read_text() for name in "12"]
+
+
+def _run(command, cwd, environment, streams):
+    os.setsid()
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.path[:] = [path for path in sys.path if Path(path) != Path(__file__).parent]
+    sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+    sys.argv = command
+    for number in (1, 2):
+        with (Path(streams) / str(number)).open("w") as stream:
+            os.dup2(stream.fileno(), number)
+    _fork_the_server()
+    import_module(ENTRY_POINTS[Path(command[0]).name]).main()
+
+
+def _fork_the_server():
+    from foldwise.workflow.server import serve
+    from foldwise.workflow.warm import SERVER
+
+    ours, theirs = socket.socketpair()
+    if pid := os.fork():
+        theirs.close()
+        SERVER._control, SERVER._process = ours, psutil.Process(pid)
+        return
+    ours.close()
+    try:
+        serve(theirs, [])
+    finally:
+        os._exit(0)
