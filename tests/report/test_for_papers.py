@@ -11,7 +11,7 @@ from report_size import Data, Model, models_of
 
 from foldwise.config.model import ModelConfig
 from foldwise.report.model_wording import describe_model, describe_preprocessing
-from foldwise.report.table import latex_text, markdown_text
+from foldwise.report.table import Table, as_latex, latex_text, markdown_text
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -156,3 +156,9 @@ def test_preprocessing_follows_learners_and_steps():
     assert "features for knn, ranged, tree and rotated, any missing" in told
     assert "standardised for knn and rotated." in told
     assert "as they are to bayes." in told
+
+
+def test_a_long_latex_table_is_cut_into_pages():
+    written = as_latex(Table("Long", "", ["n"], rows=[[str(n)] for n in range(70)]))
+    assert written.count(r"\begin{table}") == 3
+    assert re.findall(r"^(\d+) ", written, re.MULTILINE) == [str(n) for n in range(70)]

@@ -158,7 +158,7 @@ class Chapter:
             "learning_curves",
             "Estimates by the number of training rows",
             "A curve that still improves at its right end would gain from more rows. Upright "
-            f"lines are {self.view.level} intervals.{self._featured()}"
+            f"lines are {self.view.level} intervals, cut at the edge.{self._featured()}"
             + " Points far behind the baseline, or without a value, are left out."
             * has_gaps,
         )

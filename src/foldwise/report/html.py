@@ -50,7 +50,9 @@ def _cell(tag: str, cell: Cell, is_words: bool, looks: Mapping[str, Look]) -> st
     if cell.below:
         content += f"<small>{escape(cell.below)}</small>"
     classes = ["w"] if is_words else []
-    if (is_words or tag == "th") and any(len(word) > _LONG_WORD for word in cell.text.split()):
+    if (is_words or tag == "th") and any(
+        len(word) > _LONG_WORD for word in f"{cell.text} {cell.below}".split()
+    ):
         classes.append("long")
     if cell.shade:
         classes.append(f"s{cell.shade}")

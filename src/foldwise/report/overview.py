@@ -7,7 +7,7 @@ from foldwise.report.blocks import Block, Items, section
 from foldwise.report.html import render
 from foldwise.report.looks import Look, looks_of
 from foldwise.report.ranks import rankings, ranks_table
-from foldwise.report.statistics import leaderboard_table, model_cell
+from foldwise.report.statistics import leaderboard_table
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import DatasetView, Record, Run, grouped
 from foldwise.report.words import DASH, figure, interval, listed, metric_name
@@ -63,21 +63,21 @@ def best_models_table(views: list[DatasetView]) -> Table:
     table = Table(
         "",
         "",
-        ["Dataset", "Leading model", "Cannot be told from it", "Metric", "Estimate"],
-        text_columns=4,
+        ["Dataset", "Leading model", "Metric", Cell("Estimate", f"{views[0].level} interval")],
+        text_columns=3,
     )
     for view in views:
         best, *others = view.rows("leaderboard") or [{"estimate": None}]
         if best["estimate"] is None:
             nothing = Cell(DASH, note=table.note("No model has an estimate."))
-            table.rows.append([view.name, DASH, "", metric_name(view.metric), nothing])
+            table.rows.append([view.name, DASH, metric_name(view.metric), nothing])
             continue
+        rivals = _some(row["model"] for row in others if row["among_best"])
         digits = numbers_for([best["estimate"]])
         table.rows.append(
             [
                 view.name,
-                model_cell(best["model"]),
-                _some(row["model"] for row in others if row["among_best"]) or "none",
+                Cell(best["model"], rivals and f"cannot be told from {rivals}", is_model=True),
                 metric_name(view.metric),
                 Cell(
                     figure(best["estimate"], digits), interval(best["lower"], best["upper"], digits)
@@ -91,7 +91,11 @@ def _warnings_of(view: DatasetView) -> Iterable[tuple[int, str, str]]:
     """Each with its place in the order, a label and a text."""
     for row in view.rows("models"):
         if row["status"] == "failed":
-            yield 0, f"{row['model']} failed.", row["message"] or ""
+            yield (
+                0,
+                f"{row['model']} failed.",
+                f"{row['message']}{' (see logs/)' * bool(row['log'])}",
+            )
         elif row["status"] == "skipped":
             yield 2, f"{row['model']} was skipped.", row["message"] or ""
         elif row["message"]:

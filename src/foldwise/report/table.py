@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from foldwise.report.words import DASH, one_line
 
+_ROWS_PER_PAGE = 31
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|#")
 _HTML_MARKS = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LATEX_MARKS = str.maketrans(
@@ -92,14 +93,22 @@ def as_markdown(table: Table) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """It needs no package."""
+    """It needs no package. A float cannot pass the end of a page, so a long table is several."""
+    first, *rest = (
+        replace(table, rows=table.rows[start : start + _ROWS_PER_PAGE])
+        for start in range(0, len(table.rows), _ROWS_PER_PAGE)
+    )
+    parts = [first, *(replace(part, caption="Continued.") for part in rest)]
+    return "\n".join(map(_latex_float, parts))
 
+
+def _latex_float(table: Table) -> str:
     def written(cell: Cell) -> str:
         text = latex_text(cell.text)
         text = rf"\textbf{{{text}}}" if cell.strong else text
         text += f"$^{{{cell.note}}}$" if cell.note else ""
         if cell.below:
-            lines = rf"{text}\\{{\scriptsize {latex_text(cell.below)}}}"
+            lines = rf"{text}\\[-2pt]{{\scriptsize {latex_text(cell.below)}}}\\[2pt]"
             return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{lines}\end{{tabular}}"
         return text
 
@@ -107,13 +116,11 @@ def as_latex(table: Table) -> str:
         " & ".join(map(written, cells(r))) + r" \\" for r in [table.header, *table.rows]
     ]
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
-    notes = [
-        rf"\par{{\footnotesize $^{{{n}}}$ {latex_text(t)}}}" for n, t in enumerate(table.notes, 1)
-    ]
+    notes = [rf"\par $^{{{n}}}$ {latex_text(t)}" for n, t in enumerate(table.notes, 1)]
     lines = [
         r"\begin{table}[htbp]",
-        r"\centering\small",
-        rf"\caption{{{latex_text(_caption(table))}}}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{latex_text(_caption(table))}}}\smallskip",
         rf"\begin{{tabular}}{{{columns}}}",
         *[r"\hline", header, r"\hline", *rows, r"\hline"],
         r"\end{tabular}",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.domain import Floats
-from foldwise.report.looks import INK, MUTED, Look
+from foldwise.report.looks import GRID, INK, MUTED, Look
 from foldwise.report.plots.axes import Scale, draw_x_axis, limits, line_plot
 from foldwise.report.plots.canvas import WIDTH, Canvas
 from foldwise.report.plots.labels import shortened, width_of
@@ -122,6 +122,8 @@ def _rows(
 
 def _label_rows(canvas: Canvas, labels: Sequence[str], x: Scale, heights: Floats) -> None:
     is_beside = max(map(width_of, labels)) <= _WIDEST_LABEL_AT_SIDE
+    if not is_beside:  # or a label could belong to the row above it
+        canvas.segments(x.start, heights[:-1] + 11, x.end, heights[:-1] + 11, GRID, 1.5)
     for label, y in zip(labels, heights, strict=True):
         if is_beside:
             canvas.text(x.start - 8, y, shortened(label, _WIDEST_LABEL_AT_SIDE), "right")
