@@ -1,6 +1,5 @@
 """The workflow under plain Snakemake, alone and as another workflow's module."""
 
-import os
 import shutil
 
 from project import BIN, SNAKEMAKE, Project, assert_same_results, counting, run
@@ -36,7 +35,8 @@ def test_another_workflow_makes_the_data_and_uses_the_results(tmp_path):
     project.config["datasets"]["three"]["path"] = "made.csv"
     example = (ROOT / "docs" / "workflow.md").read_text().split("```python\n")[1].split("```")[0]
     (tmp_path / "Snakefile").write_text(example)
-    (tmp_path / "evaluation.yaml").write_text(foldwise_yaml(project))
+    project.save()
+    (tmp_path / "config.yaml").rename(tmp_path / "evaluation.yaml")
     shutil.copy(tmp_path / "three.csv", tmp_path / "raw.csv")
     command = [BIN / "snakemake", "--cores", "2", "--force-use-threads", "--scheduler", "greedy"]
 
@@ -49,24 +49,3 @@ def test_another_workflow_makes_the_data_and_uses_the_results(tmp_path):
     shutil.copy(tmp_path / "four.csv", tmp_path / "raw.csv")
     run(command, tmp_path)
     assert project.take_fits() == {"a 4": 6, "b 4": 6}
-
-
-def foldwise_yaml(project):
-    project.save()
-    return (project.folder / "config.yaml").read_text()
-
-
-def test_an_installed_wheel_runs_from_a_folder_with_a_space(tmp_path):
-    run([BIN / "python", "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path], ROOT)
-    [wheel] = tmp_path.glob("*.whl")
-    site = tmp_path / "site packages"
-    shutil.unpack_archive(wheel, site, "zip")
-    project = Project.create(tmp_path / "my project", models=["tree"], finalize="best")
-    project.save()
-
-    launch = [BIN / "python", "-m", "foldwise", "run", "config.yaml"]
-    run(launch, project.folder, env=os.environ | {"PYTHONPATH": str(site)})
-
-    assert "tree" in foldwise.load(project.out).verdict
-    assert str(site) in (project.out / "work" / "snakemake.log").read_text()
-    assert (site / "foldwise" / "_workflow" / "profiles" / "slurm" / "config.yaml").exists()

@@ -12,11 +12,11 @@ Scheme = Literal["holdout", "kfold", "loo", "temporal", "predefined"]
 class Resampling(Section):
     scheme: Scheme = "kfold"
     """Unless set: temporal for a dataset with `time`, predefined with `fold` or `test_path`."""
-    folds: int = Field(10, ge=2)
+    folds: int = Field(default=10, ge=2)
     """Folds of kfold; test periods of temporal."""
     repeats: PositiveInt = 10
     """Repeats of kfold and holdout. The other schemes have no randomness, and one repeat."""
-    test_size: float = Field(1 / 3, gt=0, lt=1)
+    test_size: float = Field(default=1 / 3, gt=0, lt=1)
     """The share of rows that a holdout tests, rounded up to a whole row."""
     stratify: bool = True
     """Keep the class shares, or the target's quantile bins, alike in all folds."""
