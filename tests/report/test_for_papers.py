@@ -2,6 +2,7 @@
 
 import html
 import re
+from typing import get_args
 
 import pytest
 from hypothesis import given
@@ -9,9 +10,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from report_size import Data, Model, models_of
 
+from foldwise.config.comparison import Comparison
 from foldwise.config.model import ModelConfig
 from foldwise.report.model_wording import describe_model, describe_preprocessing
 from foldwise.report.table import Table, as_latex, latex_text, markdown_text
+from foldwise.report.words import ADJUSTMENTS, TESTS
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -123,6 +126,12 @@ def test_methods_say_what_was_run(reported, settings, said, unsaid):
     assert [words for words in said if words not in methods] == []
     assert [words for words in unsaid if words in methods] == []
     assert f"scikit-learn {results.run['versions']['scikit-learn']}" in methods
+
+
+def test_every_test_and_adjustment_has_a_name():
+    fields = Comparison.model_fields
+    assert set(get_args(fields["test"].annotation)) == {"auto", *TESTS}
+    assert set(get_args(fields["adjust"].annotation)) == {"none", *ADJUSTMENTS}
 
 
 def test_a_model_is_described_in_full():

@@ -145,11 +145,13 @@ def test_the_notebook_shows_verdict_and_leaderboard(awkward, names):
 def test_the_notebook_shows_results_made_elsewhere(tmp_path):
     tables = simulate(tmp_path / "run", {"d": Data(60), "e": Data(60)}, models_of(2)).tables
     kept = {
-        n: tables[n].replace({"metric": {"accuracy": "lift"}}) for n in ("leaderboard", "verdicts")
+        n: tables[n].replace({"metric": {"accuracy": "lift"}})
+        for n in ("leaderboard", "verdicts", "ranks", "rank_tests", "rank_pairs")
     }
     write_compared(tmp_path / "compared", kept)
     shown = notebook_html(Results(tmp_path / "compared"))
     assert "Across 2 classification datasets" in shown
+    assert "Ranks by lift across 2 classification datasets" in shown
     assert ["model_1", f"{tables['leaderboard']['estimate'][0]:.3f}"] in [
         r[:2] for r in table_rows(shown)
     ]

@@ -63,7 +63,8 @@ class Chapter:
         plot = self._plot(
             "differences",
             f"Differences with their {view.level} intervals",
-            "A filled dot marks a pair with a winner, and an open dot a pair without one.",
+            "A filled dot marks a pair with a winner. An open dot's line may miss zero, because "
+            "the intervals make no allowance for the number of pairs.",
         )
         aside = (
             f"The best model against each other one. All {len(view.pairs)} pairs are in "

@@ -18,7 +18,11 @@ def describe_model(model: ModelConfig, tasks: Collection[str]) -> str:
 
     if model.candidates:
         folds, metric = model.params.get("folds", INNER_FOLDS), model.params.get("metric")
-        parts = [f"the best of {listed(model.candidates)} by {aim(metric)} in {folds} inner folds"]
+        names = [
+            name if one == ModelConfig(learner=name) else f"{name} ({describe_model(one, tasks)})"
+            for name, one in model.candidates.items()
+        ]
+        parts = [f"the best of {listed(names)} by {aim(metric)} in {folds} inner folds"]
     else:
         parts = [_learner(model, tasks)]
     if model.steps:
@@ -79,12 +83,13 @@ def describe_preprocessing(models: Mapping[str, ModelConfig]) -> Iterator[str]:
 
 def _learner(model: ModelConfig, tasks: Collection[str]) -> str:
     if model.pickle:
-        return f"an object of the class {model.learner}"
+        return f"an object of the class {model.learner}, as it was set up"
     paths = learner_entry(model).paths
     if model.learner not in LEARNERS:
         return model.learner + _with(model.params)
-    names = dict.fromkeys(paths[task].rpartition(".")[2] for task in sorted(tasks))
-    home = "scikit-learn" if paths[min(tasks)].startswith("sklearn.") else "foldwise"
+    used = [paths[task] for task in sorted(tasks) if task in paths] or list(paths.values())
+    names = dict.fromkeys(path.rpartition(".")[2] for path in used)
+    home = "scikit-learn" if used[0].startswith("sklearn.") else "foldwise"
     return f"{home}'s {' or '.join(names)}{_with(model.params)}"
 
 

@@ -16,6 +16,7 @@ from foldwise.wording import numbers_for
 if TYPE_CHECKING:
     from foldwise.results import Results
 
+_PLACES = {"estimate": 0, "best": 1}
 _MOST_NAMES = 4
 _LONGEST_MESSAGE = 600
 
@@ -23,11 +24,10 @@ _LONGEST_MESSAGE = 600
 def notebook_html(results: "Results") -> str:
     run = Run(results.tables)
     blocks: list[Block | None] = [verdict(run.by_dataset("verdicts").get(None, []))]
+    blocks += map(ranks_table, rankings(run))
     for view in run.datasets:
         parts = verdict(view.rows("verdicts")), warnings([view]), leaderboard_table(view)
         blocks.append(section(view.name, *parts))
-    if "datasets" in results.tables:
-        blocks[1:1] = map(ranks_table, rankings(run))
     return render("notebook", blocks, looks_in(results))
 
 
@@ -36,10 +36,10 @@ def looks_in(results: "Results") -> dict[str, Look]:
 
 
 def verdict(rows: Iterable[Record]) -> Items | None:
-    """The estimate leads, and sentences of one kind share a paragraph."""
+    """The best models lead, and the sentences on the baseline share a paragraph."""
     texts: list[str] = []
     last_kind = None
-    for row in sorted(rows, key=lambda row: row["kind"] != "estimate"):
+    for row in sorted(rows, key=lambda row: _PLACES.get(row["kind"], len(_PLACES))):
         if row["kind"] == last_kind == "baseline":
             texts[-1] += f" {row['text']}"
         else:

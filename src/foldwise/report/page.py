@@ -81,7 +81,8 @@ def _ranks(
 ) -> list[Block | None]:
     critical = ranking.tests["critical_difference"]
     caption = (
-        "Models joined by a bar at the right differ by less than Nemenyi's critical difference."
+        "Models joined by a bar at the right differ by less than Nemenyi's critical difference. "
+        "The verdict follows Wilcoxon's test below, which can disagree."
         if critical is not None
         else "There are too few datasets for a critical difference."
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from foldwise.config.run import BASELINE
 from foldwise.report.statistics import model_cell
 from foldwise.report.table import Cell, Table
-from foldwise.report.view import MOST_PAIRS, Record, Run, records
+from foldwise.report.view import MOST_PAIRS, Record, Run, grouped, records
 from foldwise.report.words import ADJUSTMENTS, figure, metric_name, p_value
 
 
@@ -26,17 +26,17 @@ class Ranking:
 
 def rankings(run: Run) -> list[Ranking]:
     found = []
-    for tests in records(run.tables.get("rank_tests")):
-        task, metric = tests["task"], tests["metric"]
-        votes = Counter(view.metric for view in run.datasets if view.facts["task"] == task)
-        if metric != max(sorted(votes), key=votes.__getitem__):
-            continue
+    datasets = records(run.tables.get("datasets"))  # none, for results made elsewhere
+    for task, of_task in grouped(records(run.tables.get("rank_tests")), "task").items():
+        votes = Counter(row["metric"] for row in datasets if row["task"] == task)
+        metric = max(sorted(votes), key=votes.__getitem__, default=of_task[0]["metric"])
         ranks, pairs = (
-            records(table[(table["task"] == task) & (table["metric"] == metric)])
+            [row for row in records(table[table["metric"] == metric]) if row["task"] == task]
             for table in (run.tables["ranks"], run.tables["rank_pairs"])
         )
         ranks.sort(key=lambda row: (row["mean_rank"], row["model"] == BASELINE, row["model"]))
         if ranks:
+            tests = next(row for row in of_task if row["metric"] == metric)
             found.append(Ranking(tests, {row["model"]: row["mean_rank"] for row in ranks}, pairs))
     return found
 

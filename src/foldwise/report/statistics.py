@@ -156,7 +156,7 @@ def _finding(row: Record, confidence: float) -> str:
     return "equivalent" if (row["p_equivalent"] or 0) >= confidence else "undecided"
 
 
-def _estimate_cell(row: Record, centre: str, digits: str, note: int | None) -> Cell:
+def _estimate_cell(row: Record, centre: str, digits: str, note: str | None) -> Cell:
     return Cell(
         figure(row[centre], digits), interval(row["lower"], row["upper"], digits), note=note
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from string import ascii_lowercase
 
 from foldwise.report.words import DASH, one_line
 
@@ -34,7 +35,7 @@ class Cell:
     text: str
     below: str = ""  # lesser text, such as an interval
     strong: bool = False
-    note: int | None = None  # counted from 1
+    note: str | None = None  # a footnote's mark
     is_model: bool = False
     shade: int = 0  # from 0 to 5
 
@@ -46,15 +47,14 @@ class Table:
     header: Sequence[Cell | str]
     text_columns: int = 1  # the first columns hold words, and the others numbers
     rows: list[Sequence[Cell | str]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: dict[str, str] = field(default_factory=dict)  # each footnote's mark, by its text
 
-    def note(self, text: str | None) -> int | None:
-        """The number of a footnote, which is added unless it is there."""
+    def note(self, text: str | None) -> str | None:
+        """Add a footnote and give its mark: a letter, since a digit would look like a power."""
         if not text:
             return None
-        if text not in self.notes:
-            self.notes.append(text)
-        return self.notes.index(text) + 1
+        rounds, letter = divmod(len(self.notes), len(ascii_lowercase))
+        return self.notes.setdefault(text, ascii_lowercase[letter] * (rounds + 1))
 
 
 def cells(row: Iterable[Cell | str]) -> list[Cell]:
@@ -88,7 +88,7 @@ def as_markdown(table: Table) -> str:
         + " |"
         for row in [header, rule, *rows]
     ]
-    notes = [f"[{n}] {markdown_text(note)}" for n, note in enumerate(table.notes, 1)]
+    notes = [f"[{n}] {markdown_text(note)}" for note, n in table.notes.items()]
     return "\n\n".join([markdown_text(_caption(table)), "\n".join(lines), *notes]) + "\n"
 
 
@@ -116,10 +116,10 @@ def _latex_float(table: Table) -> str:
         " & ".join(map(written, cells(r))) + r" \\" for r in [table.header, *table.rows]
     ]
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
-    notes = [rf"\par $^{{{n}}}$ {latex_text(t)}" for n, t in enumerate(table.notes, 1)]
+    notes = [rf"\par $^{{{n}}}$ {latex_text(t)}" for t, n in table.notes.items()]
     lines = [
         r"\begin{table}[htbp]",
-        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3.5pt}",
         rf"\caption{{{latex_text(_caption(table))}}}\smallskip",
         rf"\begin{{tabular}}{{{columns}}}",
         *[r"\hline", header, r"\hline", *rows, r"\hline"],
