@@ -11,7 +11,7 @@ def describe_dataset(facts: Mapping[str, Any]) -> str:
     positive = f", positive: {facts['positive']}" if facts["positive"] is not None else ""
     return (
         f"{facts['rows']:,} rows, {facts['features']:,} features, "
-        f"target {facts['target']} ({kind}{positive}); {describe_scheme(facts)}"
+        f"target {facts['target']!r} ({kind}{positive}); {describe_scheme(facts)}"
     )
 
 

@@ -18,7 +18,7 @@ from foldwise.store.digests import digest, file_digest
 _PACKAGE = Path(__file__).parent.parent
 READING_LIBRARIES = ("pandas", "pyarrow", "charset-normalizer", "python-calamine")
 FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn")
-OTHER_LIBRARIES = ("foldwise", "snakemake", "matplotlib", "skops")
+OTHER_LIBRARIES = ("foldwise", "snakemake", "skops")
 
 
 class UserCode(BaseModel):

@@ -1,6 +1,6 @@
 """From tables and predictions to plots, `report.html` and text for a paper.
 
-The three functions import their modules when called, so a notebook needs no matplotlib.
+The three functions import their modules when called, so that planning a run needs no pandas.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,1 +1,1 @@
-"""The plots, as SVG text. Only `canvas` knows of matplotlib."""
+"""The plots, as SVG text. Only `canvas` knows the syntax."""

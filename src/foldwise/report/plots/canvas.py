@@ -1,23 +1,14 @@
-"""A figure to draw on in points, from the top left.
+"""An SVG figure to draw on in points, from the top left.
 
-Artists go straight on the Figure, because making one Axes costs more than a whole plot here.
+Importing a plotting library alone would take several times as long as drawing every plot here.
 """
 
-import io
-import re
-import warnings
+import math
 import zlib
+from html import escape
 from typing import Any, Literal
 
-import matplotlib
 import numpy as np
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
-from matplotlib.text import Text
-from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from foldwise.domain import Floats
@@ -26,31 +17,23 @@ from foldwise.report.plots.labels import FONT_SIZE
 
 WIDTH = 360  # a phone shows it at about its own size
 
-_SETTINGS: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "foldwise",
-    "svg.id": None,
-    "path.simplify": True,
-    "path.simplify_threshold": 0.2,
-    "path.snap": False,
+_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
+_OUTLINES = {  # around the origin, of size 8
+    "o": "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0z",
+    "s": "M-3.4-3.4h6.8v6.8h-6.8z",
+    "^": "M0-4l4 8h-8z",
+    "v": "M0 4l4-8h-8z",
+    "D": "M0-4.8l4.8 4.8-4.8 4.8-4.8-4.8z",
+    "P": "M-1.3-4h2.6v2.7h2.7v2.6h-2.7v2.7h-2.6v-2.7h-2.7v-2.6h2.7z",
+    "X": "M-2-4l2 2 2-2 2 2-2 2 2 2-2 2-2-2-2 2-2-2 2-2-2-2z",
 }
-_FONT = FontProperties(family="DejaVu Sans", style="normal", weight="normal", size=FONT_SIZE)
-_ROOT = (
-    '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-    'width="{0}" height="{1}" viewBox="0 0 {0} {1}" '
-    f'font-family="Helvetica, Arial, sans-serif" font-size="{FONT_SIZE}" stroke-linejoin="round">'
-)
-_TAG = re.compile(r"<[^>]*>\s*")
-_NEEDLESS = re.compile(r'font(-size|-family)?: [^;"]*;? ?| transform="rotate\([^"]*"')
-_LONG_DECIMAL = re.compile(r"(\.\d)\d+")
 
 
 class Canvas:
     def __init__(self, height: float) -> None:
         self.height = round(height)
-        self._figure = Figure((WIDTH / 72, self.height / 72), dpi=72, frameon=False)
-        self._figure.set_layout_engine("none")
-        self._points = Affine2D().scale(1, -1).translate(0, self.height)
+        self._parts: list[str] = []
+        self._shapes: dict[str, int] = {}
 
     def text(
         self,
@@ -61,9 +44,8 @@ class Canvas:
         colour: str = INK,
     ) -> None:
         """One line, whose middle is at the height `y`."""
-        baseline = y + 0.35 * FONT_SIZE
-        plain: dict[str, Any] = {"usetex": False, "parse_math": False, "fontproperties": _FONT}
-        self._add(Text(x, baseline, text, color=colour, horizontalalignment=align, **plain))
+        place = f'x="{x:.1f}" y="{y + 0.35 * FONT_SIZE:.1f}" text-anchor="{_ANCHORS[align]}"'
+        self._parts.append(f'<text {place} fill="{colour}">{escape(text)}</text>')
 
     def line(
         self,
@@ -72,68 +54,64 @@ class Canvas:
         colour: str,
         width: float = 1,
         dashes: tuple[float, ...] = (),
-        **style: Any,
+        alpha: float = 1,
+        cap: str = "butt",
     ) -> None:
         """NaN breaks the line."""
-        plain = {"solid_capstyle": "butt", "dash_capstyle": "butt", "marker": "none"} | style
-        pattern: Any = (0, dashes) if dashes else "-"
-        self._add(Line2D(x, y, color=colour, linewidth=width, linestyle=pattern, **plain))  # type: ignore[arg-type]
+        steps, pen = [], "M"
+        for across, down in np.column_stack([x, y]).tolist():
+            if math.isnan(across + down):
+                pen = "M"
+            else:
+                steps.append(f"{pen}{across:.1f} {down:.1f}")
+                pen = " "
+        style = f'fill="none" stroke="{colour}" stroke-width="{width:.2g}"'
+        if dashes:
+            pattern = " ".join(f"{dash * width:.1f}" for dash in dashes)
+            style += f' stroke-dasharray="{pattern}"'
+        if alpha < 1:
+            style += f' opacity="{alpha}" stroke-linecap="{cap}"'
+        self._parts.append(f'<path d="{"".join(steps)}" {style}/>')
 
     def segments(
         self, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, *look: Any, **style: Any
     ) -> None:
         """Many strokes as one path. `look` and `style` are those of `line`."""
         x0, y0, x1, y1, gap = np.broadcast_arrays(x0, y0, x1, y1, [np.nan])
-        if len(gap):
-            x, y = np.column_stack([x0, x1, gap]), np.column_stack([y0, y1, gap])
-            self.line(x.ravel(), y.ravel(), *look, **style)
+        x, y = np.column_stack([x0, x1, gap]), np.column_stack([y0, y1, gap])
+        self.line(x.ravel(), y.ravel(), *look, **style)
 
     def dots(self, x: ArrayLike, y: ArrayLike, colour: str, size: float = 3) -> None:
         """Round ends of tiny strokes take a quarter of the bytes of markers."""
-        self.segments(x, y, np.add(x, 0.3), y, colour, size, solid_capstyle="round", alpha=0.5)
+        self.segments(x, y, np.add(x, 0.3), y, colour, size, alpha=0.5, cap="round")
 
     def markers(
         self, x: ArrayLike, y: ArrayLike, look: Look, size: float = 7, filled: bool = True
     ) -> None:
-        self._add(
-            Line2D(
-                np.atleast_1d(x),
-                np.atleast_1d(y),
-                linestyle="none",
-                marker=look.marker,
-                markersize=size * (0.85 if look.marker in "sD" else 1),
-                markerfacecolor=look.colour if filled else "white",
-                markeredgecolor=look.colour,
-                markeredgewidth=1 if filled else 1.5,
+        shape = f'd="{_OUTLINES[look.marker]}" transform="scale({size / 8:.2f})"'
+        number = self._shapes.setdefault(shape, len(self._shapes))
+        fill = look.colour if filled else "white; stroke-width: 1.5"
+        for across, down in np.column_stack([x, y]).tolist():
+            self._parts.append(
+                f'<use xlink:href="#\0{number}" x="{across:.1f}" y="{down:.1f}" '
+                f'style="stroke: {look.colour}; fill: {fill}"/>'
             )
-        )
 
     def svg(self) -> str:
-        drawn = io.StringIO()
-        no_metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-            FigureCanvasSVG(self._figure).print_svg(drawn, metadata=no_metadata)
-        body = drawn.getvalue().partition("</defs>")[2]  # what precedes styles the whole page
-        prefix = f"p{zlib.crc32(body.encode()):x}"
-        compact = _TAG.sub(lambda tag: _compact(tag[0], prefix), body.strip())
-        return _ROOT.format(WIDTH, self.height) + compact + "\n"
-
-    def _add(self, artist: Line2D | Text) -> None:
-        artist.set_transform(self._points)
-        artist.set_zorder(0)
-        self._figure.add_artist(artist)
+        shapes = "".join(f'<path id="\0{n}" {shape}/>' for shape, n in self._shapes.items())
+        body = f"<defs>{shapes}</defs>{''.join(self._parts)}"
+        body = body.replace("\0", f"p{zlib.crc32(body.encode()):x}-")  # ids unique in a page
+        return (
+            '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+            f'width="{WIDTH}" height="{self.height}" viewBox="0 0 {WIDTH} {self.height}" '
+            f'font-family="Helvetica, Arial, sans-serif" font-size="{FONT_SIZE}" '
+            f'stroke-linejoin="round">{body}</svg>\n'
+        )
 
 
 def round_numbers(low: float, high: float, most: int) -> Floats:
-    found = np.asarray(MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high))
-    slack = (high - low) * 1e-9
-    return found[(found >= low - slack) & (found <= high + slack)]
-
-
-def _compact(tag: str, id_prefix: str) -> str:
-    """Keep ids from repeating in a page of many plots, and drop digits that no one can see."""
-    if tag.startswith(("<g ", "<g>", "</g>")):
-        return ""
-    tag = tag.replace(' id="', f' id="{id_prefix}').replace('href="#', f'href="#{id_prefix}')
-    return " ".join(_LONG_DECIMAL.sub(r"\1", _NEEDLESS.sub("", tag)).split())
+    """The multiples of 1, 2 or 5 times a power of ten that give at most `most` steps."""
+    least = (high - low) / most
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    return np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
