@@ -16,9 +16,9 @@ import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from foldwise.config.dataset import DatasetConfig
-from foldwise.config.load import Overrides, apply_overrides, settings_of
+from foldwise.config.load import Overrides, configure, settings_of
 from foldwise.config.resampling import Resampling
-from foldwise.config.resolve import absolute, resolve, results_folder
+from foldwise.config.resolve import absolute, results_folder
 from foldwise.config.run import Config
 from foldwise.errors import InputError, suggest
 from foldwise.files import atomic, file_name
@@ -66,15 +66,20 @@ def evaluate(
     if not is_frame and not isinstance(frame_or_path, str | Path):
         raise InputError(f"Give a DataFrame or a path, not {type(frame_or_path).__name__}.")
     settings, base = ({}, Path.cwd()) if is_frame else settings_of(Path(frame_or_path))
-    folder = Folder(absolute(out, Path.cwd()) if out else results_folder(settings, base))
+    folder = Folder(
+        results_folder(settings | ({"out": absolute(out, Path.cwd())} if out else {}), base)
+    )
     claim(folder)
     if is_frame:
         settings["datasets"] = {name: {"path": _store_frame(frame_or_path, name, folder)}}
     if isinstance(models, str):
         models = [model.strip() for model in models.split(",")]
     if models is not None:
-        settings["models"] = _models(models, settings.get("models"), folder)
-    config = resolve(apply_overrides(settings, overrides), base)
+        known = settings.get("models")
+        known = known if isinstance(known, dict) else {}
+        given = _models(models, known, folder)
+        settings["models"], overrides.models = known | given, list(given)
+    config = configure(settings, overrides, base)
 
     arguments = [f"--cores={cores}"] if cores is not None else []
     arguments += [f"--profile={profile}"] if profile else []
@@ -116,13 +121,15 @@ def _plain(value: Any) -> Any:
     return to_jsonable_python(value, fallback=from_numpy)
 
 
-def _models(given: Mapping[str, Any] | Sequence[Any], known: Any, folder: Folder) -> dict[str, Any]:
+def _models(
+    given: Mapping[str, Any] | Sequence[Any], known: dict[str, Any], folder: Folder
+) -> dict[str, Any]:
     if isinstance(given, Mapping):
         return {str(name): _model(model, folder) for name, model in given.items()}
     models: dict[str, Any] = {}
     for model in [given] if hasattr(given, "fit") else given:
         if isinstance(model, str):
-            models[model] = known.get(model) if isinstance(known, dict) else None
+            models[model] = known.get(model)
             continue
         name, number = type(model).__name__, 1
         while name in models:

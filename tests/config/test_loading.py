@@ -53,6 +53,8 @@ def test_defaults(tmp_path):
         ("datasets: {d: {target: y}}", "Give either `path` or `builtin`"),
         ("seed: 1", "required. (datasets)"),
         ("", "holds no settings"),
+        ("datasets: {d: d.csv}", "Write `key: value` entries here, not 'd.csv'. (datasets.d)"),
+        (IRIS + "models: {knn: {params: {p: !!set {a}}}}", "line 2"),
         ("a: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("a: " + "[" * 5000, "nested past the limit"),
         ("a: &a [*a]", "nested past the limit"),
@@ -63,7 +65,7 @@ def test_defaults(tmp_path):
             "over the limit",
         ),
     ],
-    ids=range(19),
+    ids=range(21),
 )
 def test_a_bad_config_names_its_cause(tmp_path, text, message):
     with pytest.raises(InputError) as error:
@@ -152,3 +154,12 @@ def test_any_settings_give_a_config_that_resolves_to_itself_or_a_clear_error(set
         assert error.problems
     else:
         assert resolve(config.model_dump(), Path("/other")).model_dump() == config.model_dump()
+
+
+def test_picking_select_keeps_its_candidates_settings_and_drop_adds(tmp_path):
+    text = "datasets: {d: {path: ~d.csv, drop: leak}}\nmodels: {select: , knn: {params: {p: 1}}}"
+    config = load(tmp_path, text, models=["select"], dataset={"drop": ["age"]})
+    assert list(config.models) == ["select", "baseline"]
+    assert config.models["select"].candidates["knn"].params == {"p": 1}
+    assert config.datasets["d"].drop == ["leak", "age"]
+    assert config.datasets["d"].path == str(tmp_path / "~d.csv")

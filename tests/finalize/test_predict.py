@@ -51,6 +51,8 @@ def test_the_final_model_is_the_pipeline_fitted_on_all_rows(project):
     )
     with pytest.raises(foldwise.InputError, match="x1"):
         model.predict(new.drop(columns="x1"))
+    with pytest.raises(foldwise.InputError, match="Did you mean 'sheet'"):
+        model.predict(new, read={"shet": "1"})
 
 
 def test_a_final_model_is_fitted_once(project, tmp_path):

@@ -261,3 +261,20 @@ def test_clean_frees_just_the_unused_work(project):
     assert project.take_fits() == fits_of("b")
     run([*FOLDWISE, "clean", "--all"], project.folder)
     assert "Fitting a, b, baseline" in project.run("--dry-run").stdout
+
+
+def test_clean_keeps_the_fits_of_a_run_that_was_stopped(project):
+    project.config["models"]["c"] = counting("c")
+    project.run("--", "--until", "score_model")
+    assert project.take_fits() == fits_of("c")
+    run([*FOLDWISE, "clean"], project.folder)
+    assert "No split needs a fit" in project.run("--dry-run").stdout
+
+
+def test_a_results_folder_may_be_a_link_and_its_run_json_may_be_edited(project):
+    (project.folder / "deep").mkdir()
+    project.out.symlink_to(project.out.rename(project.folder / "deep" / "scratch"))
+    (project.out / "run.json").write_text((project.out / "run.json").read_text() + " ")
+    project.run()
+    assert "Nothing has changed" in project.run().stdout
+    assert list(project.out.glob("work/edited/*/run.json"))

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 def clean(
     config: Annotated[
-        Path | None, Argument(help="The config whose work to keep. Default: the last run's.")
+        Path | None, Argument(help="A results folder, or the config whose work to keep.")
     ] = None,
     out: Annotated[Path | None, Option(help="The results folder. Default: results.")] = None,
     everything: Annotated[
@@ -19,5 +19,6 @@ def clean(
     """Free stored work that the config no longer uses. The results stay."""
     from foldwise.plan.clean import free_unused
 
-    files, size = free_unused(config, out, everything=everything, dry_run=dry_run)
-    print(f"{'Would free' if dry_run else 'Freed'} {size / 2**20:,.1f} MB in {files:,} files.")
+    folder, files, size = free_unused(config, out, everything=everything, dry_run=dry_run)
+    verb = "Would free" if dry_run else "Freed"
+    print(f"{verb} {size / 2**20:,.1f} MB in {files:,} files of {folder}.")

@@ -11,6 +11,7 @@ from foldwise.errors import InputError
 from foldwise.plan.cut import freeze, make_plan, refuse_foreign_results
 from foldwise.plan.explain import explain
 from foldwise.plan.frozen import Run
+from foldwise.plan.names import refuse_unknown_names
 from foldwise.plan.survey import survey
 from foldwise.store.folder import Folder
 from foldwise.store.lock import lock
@@ -33,7 +34,9 @@ def evaluate(
     folder = Folder(Path(str(config.out)))
     try:
         execution.check()
-        if not dry_run:
+        if dry_run:
+            refuse_unknown_names(config)
+        else:
             lock(folder)
         found = survey(config)
         has_work = not found.is_up_to_date or bool(execution.arguments)
@@ -66,7 +69,7 @@ def evaluate(
 def _conclude(published: Record, folder: Folder, quiet: bool) -> int:
     if not quiet:
         show_results(published["summary"], folder.out)
-    return _EXIT_FAILED if published["failed"] else 0
+    return _EXIT_FAILED if not published["is_complete"] else 0
 
 
 def _tell_why_unfinished(run: Run, ended_well: bool, verbose: bool) -> int:

@@ -19,6 +19,8 @@ def init(
 
     from foldwise.cli.starter import starter_config
 
+    if out.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"A config's name must end in .yaml, and {out.name!r} does not. (--out)")
     text = starter_config(data, target, out.parent)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)

@@ -15,6 +15,7 @@ class Section(BaseModel):
         use_attribute_docstrings=True,
         coerce_numbers_to_str=True,
         defer_build=True,
+        ser_json_inf_nan="constants",  # `C: .inf` must not reach a job as null
     )
 
     @model_validator(mode="before")
@@ -33,10 +34,10 @@ class Section(BaseModel):
         return given
 
 
-def _as_list(given: Any) -> Any:
+def as_list(given: Any) -> Any:
     if given is None:
         return []
     return given if isinstance(given, list | tuple) else [given]
 
 
-Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)]
+Names = Annotated[list[str], BeforeValidator(as_list, json_schema_input_type=list[str] | str)]

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from foldwise.config.base import as_list
 from foldwise.config.resolve import absolute, dataset_name, resolve
-from foldwise.config.run import Config
+from foldwise.config.run import BASELINE, Config
 from foldwise.config.yaml_file import read_yaml
 from foldwise.errors import InputError
 from foldwise.files import read_json
@@ -28,7 +29,16 @@ class Overrides:
 
 def load_config(source: Path | None, overrides: Overrides) -> Config:
     settings, folder = settings_of(source) if source else (EXAMPLE, Path.cwd())
-    return resolve(apply_overrides(settings, overrides), folder)
+    return configure(settings, overrides, folder)
+
+
+def configure(settings: Mapping[str, Any], overrides: Overrides, folder: Path) -> Config:
+    config = resolve(_apply(settings, overrides), folder)
+    if overrides.models is not None:
+        # Only now, so that `select` has found the settings of the models that it names.
+        kept = {*overrides.models, BASELINE}
+        config.models = {name: model for name, model in config.models.items() if name in kept}
+    return config
 
 
 def settings_of(source: Path) -> tuple[dict[str, Any], Path]:
@@ -41,19 +51,21 @@ def settings_of(source: Path) -> tuple[dict[str, Any], Path]:
 def read_settings(path: Path) -> dict[str, Any]:
     """A config file's settings, or those that a `run.json` records."""
     settings = read_yaml(path)
-    # JSON spells some text and numbers in ways that YAML reads differently.
-    is_run = path.suffix == ".json" and settings.keys() >= {"format_version", "config"}
-    return read_json(path)["config"] if is_run else settings
+    if path.suffix != ".json" or "format_version" not in settings:
+        return settings
+    if "config" not in settings:
+        raise InputError(f"{path} is from `foldwise compare`, which has no config and no fits.")
+    return read_json(path)["config"]  # YAML reads some of JSON's text and numbers differently
 
 
-def apply_overrides(settings: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
+def _apply(settings: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
     settings = {**settings, **overrides.top}
     if "out" in overrides.top:
         settings["out"] = str(absolute(overrides.top["out"], Path.cwd()))
     if overrides.models is not None:
         known = settings.get("models")
         known = known if isinstance(known, dict) else {}
-        settings["models"] = {name: known.get(name) for name in overrides.models}
+        settings["models"] = dict.fromkeys(overrides.models) | known
     if overrides.metrics is not None:
         settings["metrics"] = overrides.metrics
     if overrides.dataset or overrides.resampling:
@@ -66,7 +78,10 @@ def apply_overrides(settings: Mapping[str, Any], overrides: Overrides) -> dict[s
 
 def _override_dataset(dataset: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
     resampling = _mapping(dataset.get("resampling"), "resampling") | overrides.resampling
-    return dataset | overrides.dataset | {"resampling": resampling}
+    changes = overrides.dataset | {"resampling": resampling}
+    if changes.get("drop"):  # adds, so that a column that was dropped for leaking stays dropped
+        changes["drop"] = [*as_list(dataset.get("drop")), *as_list(changes["drop"])]
+    return dataset | changes
 
 
 def _mapping(given: Any, key: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from foldwise.config.base import Section
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
@@ -17,27 +18,37 @@ from foldwise.errors import InputError
 
 DEFAULT_OUT = "results"
 Named = TypeVar("Named")
+Validated = TypeVar("Validated", bound=Section)
 
 
 def resolve(settings: Mapping[str, Any], folder: Path) -> Config:
     """Validate, anchor paths at `folder`, expand globs and fill in what is implied."""
-    try:
-        config = Config.model_validate(settings)
-        config.datasets = _resolve_datasets(config, folder)
-        config.models = _resolve_models(config.models)
-    except ValidationError as error:
-        raise InputError(*_problems(error)) from error
+    config = validated(Config, settings)
+    config.datasets = _resolve_datasets(config, folder)
+    config.models = _resolve_models(config.models)
     config.out = str(results_folder(settings, folder))
     return with_paths(config, lambda path: str(absolute(path, folder)))
 
 
+def validated(section: type[Validated], given: Any) -> Validated:
+    try:
+        return section.model_validate(given)
+    except ValidationError as error:
+        raise InputError(*_problems(error)) from error
+
+
 def results_folder(settings: Mapping[str, Any], folder: Path) -> Path:
+    """Its real path, which is the one that the jobs see."""
     out = settings.get("out")
-    return absolute(str(out), folder) if out else absolute(DEFAULT_OUT, Path.cwd())
+    return (absolute(str(out), folder) if out else Path(DEFAULT_OUT)).resolve()
 
 
 def absolute(path: str | Path, folder: Path) -> Path:
-    return Path(os.path.normpath(folder.absolute() / Path(path).expanduser()))
+    return Path(os.path.normpath(folder.resolve() / _with_home(path)))
+
+
+def _with_home(path: str | Path) -> str:
+    return os.path.expanduser(path)  # noqa: PTH111  (Path's raises on a file called `~a.csv`)
 
 
 def with_paths(config: Config, change: Callable[[str], str]) -> Config:
@@ -75,6 +86,8 @@ def _problems(error: ValidationError) -> Iterator[str]:
         message = fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "missing":
             message = "This key is required."
+        elif fault["type"] in ("model_type", "dict_type"):
+            message = f"Write `key: value` entries here, not {str(fault['input'])[:60]!r}."
         elif fault["type"] != "value_error":
             message = f"{message}, not {str(fault['input'])[:60]!r}."
         yield f"{message} ({'.'.join(keys)})" if keys else message
@@ -105,9 +118,10 @@ def _expand_glob(
     pattern = dataset.path
     if not pattern or glob.escape(pattern) == pattern or absolute(pattern, folder).exists():
         return [(name, dataset)]
-    pattern = str(Path(pattern).expanduser())
+    pattern = _with_home(pattern)
     matches = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
-    files = [match for match in matches if (folder / match).is_file()]
+    # Excel keeps a `~$` file beside each workbook that is open.
+    files = [m for m in matches if (folder / m).is_file() and not Path(m).name.startswith("~$")]
     if not files:
         raise InputError(f"No file matches {pattern!r} in {folder}. (datasets.{name}.path)")
     stems = Counter(dataset_name(file) for file in files)
@@ -150,7 +164,7 @@ def _candidates(name: str, listed: Any, models: dict[str, ModelConfig]) -> dict[
     if not listed or not isinstance(listed, dict):
         raise InputError(f"List the models to select among. (models.{name}.params.models)")
     candidates = {
-        other: _with_learner(other, ModelConfig.model_validate(model))
+        other: _with_learner(other, validated(ModelConfig, model))
         for other, model in _by_name(listed).items()
     }
     if any(candidate.learner == "select" for candidate in candidates.values()):

@@ -85,6 +85,8 @@ def _prepare_nodes(root: yaml.Node, path: Path) -> None:
             raise _too_deep(path)
         if len(waiting) > limits.CONFIG_VALUES:
             raise InputError(f"{path.name} is over the limit of {limits.CONFIG_VALUES:,} values.")
+        if node.tag.removeprefix(_TAG) in ("set", "binary"):
+            raise InputError(f"{path.name}, line {node.start_mark.line + 1}: write a list or text.")
         if isinstance(node, yaml.SequenceNode):
             waiting += [(item, (*keys, "")) for item in node.value]
         elif isinstance(node, yaml.MappingNode):

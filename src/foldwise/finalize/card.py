@@ -10,7 +10,7 @@ from foldwise.store.folder import FORMAT_VERSION
 
 
 class Card(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(use_attribute_docstrings=True, ser_json_inf_nan="constants")
 
     format_version: int = FORMAT_VERSION
     dataset: str

@@ -14,7 +14,7 @@ import sklearn
 from threadpoolctl import threadpool_limits
 
 from foldwise.config.dataset import ReadOptions
-from foldwise.config.resolve import absolute, with_pickles
+from foldwise.config.resolve import absolute, validated, with_pickles
 from foldwise.errors import InputError
 from foldwise.finalize.card import Card
 from foldwise.finalize.storage import (
@@ -24,7 +24,7 @@ from foldwise.finalize.storage import (
     read_card,
     refuse_untrusted,
 )
-from foldwise.fit import Problem, check_model, describe, fit_final, predict_with
+from foldwise.fit import LEARNERS, STEPS, Problem, check_model, describe, fit_final, predict_with
 from foldwise.read import Schema, read_like
 from foldwise.store.data import features_from
 from foldwise.store.predictions import prediction_columns, with_id
@@ -52,12 +52,17 @@ class FinalModel:
         """A row per row of `data`, in its order. `read` takes a dataset's `read` options."""
         source = data if isinstance(data, pd.DataFrame) else Path(data)
         schema = Schema.model_validate(self.card.columns)
-        frame, X, checks = read_like(source, schema, ReadOptions(**read) if read else None)
+        frame, X, checks = read_like(source, schema, validated(ReadOptions, read or {}))
         for check in checks:
             if check.level == "warning":
                 warnings.warn(check.message, stacklevel=2)
         classes = self.card.classes
-        predicted, scores, kind = predict_with(self.estimator, X, len(classes) if classes else None)
+        try:
+            predicted, scores, kind = predict_with(self.estimator, X, len(classes or ()) or None)
+        except ValueError as error:
+            raise InputError(
+                f"{self.card.model} cannot predict this data: {error} Look for extreme values."
+            ) from error
         columns = {"row": np.arange(len(X))} | prediction_columns(classes, predicted, scores, kind)
         if self.card.id in frame:
             columns = with_id(columns, str(self.card.id), pa.array(frame[self.card.id]))
@@ -92,7 +97,7 @@ def _refit(path: Path, card: Card, trusted: Sequence[str]) -> Any:
     settings = with_pickles(card.settings, lambda name: str(path.with_name(Path(name).name)))
     models = [settings, *settings.candidates.values()]
     imported = {name for model in models for name in (model.learner, *dict(model.named_steps))}
-    foreign = {name for name in imported if "." in name and not name.startswith("sklearn.")}
+    foreign = {name for name in imported - {*LEARNERS, *STEPS} if not name.startswith("sklearn.")}
     # A pickle can run any code, whatever class it is said to hold.
     refuse_untrusted(path, foreign | {"pickle" for model in models if model.pickle}, trusted)
     check_model(card.model, settings)

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from foldwise.config.load import CONFIG_SUFFIXES, Overrides, load_config
 from foldwise.config.resolve import DEFAULT_OUT
+from foldwise.config.run import Config
 from foldwise.errors import InputError
+from foldwise.files import read_json
+from foldwise.plan.frozen import Run
 from foldwise.plan.keys import data_key
 from foldwise.plan.survey import Survey, survey
 from foldwise.store.batches import batches_of, stored_batches
 from foldwise.store.digests import digest
+from foldwise.store.folder import Folder
 from foldwise.store.lock import lock
 from foldwise.store.publish import RUN_FILE, remove
 
@@ -28,36 +33,51 @@ _OWN_FILE = re.compile(
 
 def free_unused(
     source: Path | None, out: Path | None, *, everything: bool, dry_run: bool
-) -> tuple[int, int]:
-    """Returns the number of files and their bytes."""
+) -> tuple[Path, int, int]:
+    """Returns the results folder, and the number and bytes of the files."""
     if source and source.is_dir():
         source, out = None, source
-    if source is None or source.suffix.lower() not in CONFIG_SUFFIXES:
-        out = out or Path(DEFAULT_OUT)
-        source = out / RUN_FILE
-        if not source.exists():
-            raise InputError(
-                f"{out} holds no finished run. Name its config, or its folder (--out)."
-            )
-    found = survey(load_config(source, Overrides(top={"out": out} if out else {})))
-    if not found.folder.lock.exists():
-        return 0, 0
-    lock(found.folder)
-    kept = {*_inputs(found), *(() if everything else _used(found))}
+    if source is None:
+        configs = _recent_configs(Folder((out or Path(DEFAULT_OUT)).resolve()))
+    elif source.suffix.lower() in CONFIG_SUFFIXES:
+        configs = [load_config(source, Overrides(top={"out": out} if out else {}))]
+    else:
+        raise InputError(f"{source} is neither a results folder nor a config.")
+    folder = Folder(Path(str(configs[0].out)))
+    if not folder.lock.exists():
+        return folder.out, 0, 0
+    lock(folder)
+    kept: set[Path] = set()
+    for found in map(survey, configs):
+        kept |= {*_inputs(found), *(() if everything else _used(found))}
     unused = [
         path
-        for path in found.folder.work.rglob("*")
-        if _OWN_FILE.fullmatch(path.relative_to(found.folder.work).as_posix())
+        for path in folder.work.rglob("*")
+        if _OWN_FILE.fullmatch(path.relative_to(folder.work).as_posix())
         and path.is_file()
         and (re.fullmatch(_SCRATCH, path.name) or kept.isdisjoint([path, *path.parents]))
     ]
     size = sum(path.stat().st_size for path in unused)
     if not dry_run:
         if everything:
-            found.folder.published.unlink(missing_ok=True)
+            folder.published.unlink(missing_ok=True)
         for path in unused:
-            remove(path, found.folder.work)
-    return len(unused), size
+            remove(path, folder.work)
+    return folder.out, len(unused), size
+
+
+def _recent_configs(folder: Folder) -> list[Config]:
+    """Of the last finished run, and of a later one that was stopped and may yet resume."""
+    configs = []
+    if (folder.out / RUN_FILE).exists():
+        configs.append(load_config(folder.out / RUN_FILE, Overrides(top={"out": folder.out})))
+    with suppress(OSError, ValueError):
+        latest = Run.load(folder, read_json(folder.latest_plan))
+        if not (latest.path / "published.json").exists():
+            configs.append(latest.config.model_copy(update={"out": str(folder.out)}))
+    if not configs:
+        raise InputError(f"{folder.out} holds no run. Name the results folder or its config.")
+    return configs
 
 
 def _inputs(found: Survey) -> Iterator[Path]:

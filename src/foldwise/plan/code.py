@@ -64,7 +64,7 @@ def user_code(model: ModelConfig, module_folders: Sequence[str]) -> UserCode:
     models = [model, *model.candidates.values()]
     code = UserCode(files={m.pickle: file_digest(Path(m.pickle)) for m in models if m.pickle})
     paths = [name for m in models for name in (m.learner, *dict(m.named_steps))]
-    waiting = [path for path in paths if "." in path]
+    waiting = [path.replace(":", ".") for path in paths if "." in path or ":" in path]
     waiting += [module for m in models if m.pickle for module in _pickled_modules(Path(m.pickle))]
     seen = set()
     while waiting:

@@ -21,6 +21,12 @@ def explain(found: Survey) -> list[str]:
             lines.append(f"{path} was altered. It will be rebuilt, and kept under {edited}.")
         else:
             lines.append(f"{path} is missing and will be rebuilt.")
+    earlier = found.published["causes"] if found.published else {}
+    if gone := [dataset for dataset in earlier if dataset not in found.config.datasets]:
+        lines.append(
+            f"This replaces the results for {_some(gone, 'datasets')} in {found.folder.out}. "
+            "Their fits stay stored; another --out would keep both."
+        )
     if reused := [work for work in found.work if len(work.pending) < work.total]:
         lines.append(f"Reusing the stored fits of {_describe(reused)}.")
     by_reason: dict[str, list[Work]] = defaultdict(list)

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from foldwise.config.run import Config
 from foldwise.plan.code import UserCode
@@ -25,6 +25,8 @@ class FitJobs(BaseModel):
 
 
 class Plan(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
     id: str
     config: Config
     working_folder: str
@@ -64,10 +66,6 @@ class Run:
     def progress(self) -> Path:
         """Grows by a byte for each batch that is fitted."""
         return self.path / "progress"
-
-    @property
-    def problems(self) -> Path:
-        return self.path / "problems.json"
 
     @cached_property
     def datasets(self) -> dict[str, str]:

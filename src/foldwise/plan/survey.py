@@ -13,6 +13,8 @@ from foldwise.store.digests import RememberedDigests, digest
 from foldwise.store.folder import DATA_RECORD, FINAL_RECORD, SKIP_RECORD, Folder
 from foldwise.store.records import Record, check_record, read_record
 
+_READ_AGAIN = "the data or its settings changed (if it reads as the same table, no fit is repeated)"
+
 
 @dataclass
 class Work:
@@ -94,9 +96,11 @@ def _survey_model(found: Survey, dataset: str, model: str, data: Record | None) 
     batches = batches_of(found.config.designs(dataset))
     earlier_models = (found.published or {"causes": {}})["causes"].get(dataset)
     if data is None:
-        reason = "the data is new" if earlier_models is None else "the data or its reading changed"
+        reason = "the data is new" if earlier_models is None else _READ_AGAIN
         everything = list(range(len(batches)))
-        return Work(dataset, model, len(batches), everything, reason, found.config.models[model].task)
+        return Work(
+            dataset, model, len(batches), everything, reason, found.config.models[model].task
+        )
 
     causes = keys.fit_causes(found.config, dataset, model, data, found.user_code[model])
     fits = found.folder.fits(dataset, model, digest(causes))

@@ -21,7 +21,9 @@ def owned_files(folder: Folder) -> dict[str, list[str]]:
         run = read_json(folder.out / RUN_FILE)
         listed = run["files"] if run["format_version"] else {}
         owned = {name: [digest] for name, digest in listed.items() if _is_inside(name)}
-        owned[RUN_FILE] = [file_digest(folder.out / RUN_FILE) or ""]
+        if not _claims(folder).exists():
+            owned[RUN_FILE] = [file_digest(folder.out / RUN_FILE) or ""]
+        owned.setdefault(RUN_FILE, [])
     claimed = read_record(_claims(folder)) or {"owned": {}}
     for name, digests in claimed["owned"].items():
         owned[name] = owned.get(name, []) + digests

@@ -65,7 +65,7 @@ def conclude(flow: Wiring) -> None:
     published = read_record(flow.run.folder.published)
     if published and published["run"] == flow.run.plan.id and not flow.is_launched:
         show_results(published["summary"], flow.run.folder.out)
-        if published["failed"]:
+        if not published["is_complete"]:
             raise SystemExit(1)
 
 
