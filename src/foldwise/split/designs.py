@@ -61,12 +61,11 @@ def _within_half(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> 
     _require_halves(rows, resampling, "conservative_z", units_per_half=2)
     halving, side = divmod(repeat, 2)
     strata = strata_of(rows, resampling.stratify)
-    # Halves with like targets hide the luck of the draw, which is what they are to measure.
-    # Classes stay stratified, so that no half loses one.
-    kept_alike = np.zeros_like(strata) if rows.classes is None else strata
-    half = np.flatnonzero(
-        _halve(kept_alike, rows.groups, Chance(seed, Purpose.HALVING, halving)) == side
-    )
+    # Halves that are made alike hide the luck of the draw, which is what they are to measure.
+    sides = _halve(np.zeros_like(strata), rows.groups, Chance(seed, Purpose.HALVING, halving))
+    if _starves_a_class(rows, sides):
+        sides = _halve(strata, rows.groups, Chance(seed, Purpose.HALVING, halving))
+    half = np.flatnonzero(sides == side)
     groups = None if rows.groups is None else np.unique(rows.groups[half], return_inverse=True)[1]
     folds = min(folds_within_half(resampling), len(half) if groups is None else groups.max() + 1)
 
@@ -76,6 +75,17 @@ def _within_half(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> 
     first_train = np.full(len(strata), folds, np.int32)
     first_train[half] = 0
     return Partition(test_fold, first_train)
+
+
+def _starves_a_class(rows: Rows, sides: Ints) -> bool:
+    """Whether a half has a class in under two rows or groups, so that a fold trains without it."""
+    if rows.classes is None:
+        return False
+    n_cells = 2 * len(rows.classes)
+    cells = 2 * rows.y.astype(np.int64) + sides
+    if rows.groups is not None:
+        cells = np.unique(rows.groups.astype(np.int64) * n_cells + cells) % n_cells
+    return bool(np.bincount(cells, minlength=n_cells).min() < 2)
 
 
 def _halve(strata: Ints, groups: Ints | None, chance: Chance) -> Ints:
