@@ -15,7 +15,10 @@ _ROPE = 0.01
 _WITHOUT_USUAL_ROPE = ("log_loss", "brier", "calibration_slope")
 _POWER_OF_TARGET_UNIT = {"mae": 1, "rmse": 1, "mse": 2}
 
-_LEAVE_ONE_OUT = "Approximate: leave-one-out is treated as one test set."
+_LEAVE_ONE_OUT = (
+    "Approximate: leave-one-out is treated as one test set, "
+    "which is too bold for unstable learners such as trees."
+)
 _GROUPED = "Approximate: the rows come in groups."
 _TEMPORAL = "Approximate: later periods depend on earlier ones."
 

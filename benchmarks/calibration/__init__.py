@@ -1,0 +1,1 @@
+"""How often foldwise's intervals and verdicts are wrong, on problems whose truth is known."""
