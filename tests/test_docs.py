@@ -46,7 +46,7 @@ def test_the_readme(tmp_path):
     example, own_file, python = follow("README.md", tmp_path)
 
     [shown] = [text for language, text in blocks("README.md") if language == "text"]
-    assert shown.splitlines()[0] in example
+    assert all(line.rstrip(" .") in example for line in shown.splitlines())
     assert "baseline" in own_file and "linear" in python
 
     # The installed copy carries its own workflow, and needs nothing from the checkout.

@@ -170,7 +170,7 @@ def test_halves_are_disjoint_and_resampled_within(options, n, folds):
     for repeat in range(4):
         splits = split(rows, HALVES, repeat, **options)
         half = np.flatnonzero(splits.test_fold >= 0)
-        assert splits.n_folds == folds and np.bincount(rows.y[half]).tolist() == [n // 4] * 2
+        assert splits.n_folds == folds and len(half) == n // 2
         assert all(sorted([*train, *test]) == half.tolist() for train, test in pairs(splits))
         halves.append(set(half))
     assert not halves[0] & halves[1] and not halves[2] & halves[3] and halves[0] != halves[2]

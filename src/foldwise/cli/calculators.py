@@ -46,6 +46,6 @@ def size(
         print(json.dumps({"rows": rows}))
     else:
         print(
-            f"{rows:,} test rows give an accuracy near {accuracy:g} "
-            f"an exact {100 * confidence:g}% interval of ±{margin:g}."
+            f"{rows:,} test rows are needed to know an accuracy near {accuracy:g} to within "
+            f"±{margin:g} ({100 * confidence:g}% exact interval)."
         )

@@ -1,5 +1,6 @@
 """Comparing predictions on one test set that were made elsewhere."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,7 +17,7 @@ from foldwise.domain import Partition, Predictions, Rows, Task
 from foldwise.errors import InputError, suggest
 from foldwise.score import METRICS, Evaluation, check_evaluation, summarise
 
-_ROW_LABELS = ("id", "row")
+_NO_MODEL = re.compile("id|row|repeat|fold|(prob|score)_.*", re.IGNORECASE)
 _MOST_WHOLE_NUMBERS_AS_CLASSES = 20
 
 
@@ -32,7 +33,12 @@ def compare_predictions(
 ) -> dict[str, pd.DataFrame]:
     """From a column of actual values and a column of predictions for each model."""
     given.require(frame, [actual, *(models or ())])
-    others = [c for c in frame.columns if c != actual and str(c).casefold() not in _ROW_LABELS]
+    if "repeat" in frame and frame["repeat"].nunique() > 1:
+        raise InputError(
+            "Column 'repeat' shows that rows were tested several times, and repeats add no data. "
+            "Keep one repeat, or give the per-split scores."
+        )
+    others = [c for c in frame.columns if c != actual and not _NO_MODEL.fullmatch(str(c))]
     names = list(dict.fromkeys(models or others))
     given.check_models(names)
     columns = [given.filled(frame[name]) for name in (actual, *names)]

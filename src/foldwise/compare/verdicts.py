@@ -123,7 +123,7 @@ class Verdict:
         if len(set(best) - {BASELINE}) > 1:
             text = (
                 f"The best of {len(self.models)} estimates is optimistic, as luck helped to pick "
-                "it. For a fair estimate of taking the best, add a model with the learner `select`."
+                "it. Evaluating the learner `select` gives a fair estimate of taking the best."
             )
             yield "optimism", text
 

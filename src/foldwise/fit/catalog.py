@@ -25,6 +25,7 @@ class Entry:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     argmax_margin: float | None = None  # a lead in probability from which `predict` must agree
     readable: bool = False  # prints as rules or a tree
+    gains_from_threads: bool = False  # and its result is the same, to the last bit
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -89,19 +90,24 @@ LEARNERS: dict[str, Entry] = {
         defaults={"max_iter": 1000},
     ),
     "forest": Entry(
-        "A random forest", _pair("sklearn.ensemble.RandomForest"), cost=40, argmax_margin=0
+        "A random forest",
+        _pair("sklearn.ensemble.RandomForest"),
+        cost=40,
+        argmax_margin=0,
+        gains_from_threads=True,
     ),
     "boosting": Entry(
         "Gradient-boosted trees on histograms",
         _pair("sklearn.ensemble.HistGradientBoosting"),
         cost=30,
+        gains_from_threads=True,
         argmax_margin=_ROUNDING,
     ),
     "rules": Entry(
         "A pruned rule list (RIPPER)",
         _classes("foldwise.learners.Ripper"),
         takes="columns",
-        cost=15,
+        cost=8,
         readable=True,
     ),
     "one_rule": Entry(
@@ -118,7 +124,7 @@ LEARNERS: dict[str, Entry] = {
         readable=True,
     ),
     "lvq": Entry(
-        "Learning vector quantisation", _classes("foldwise.learners.LVQ"), takes="scaled", cost=10
+        "Learning vector quantisation", _classes("foldwise.learners.LVQ"), takes="scaled", cost=20
     ),
     "model_tree": Entry(
         "A tree with linear leaves, pruned and smoothed (M5)",

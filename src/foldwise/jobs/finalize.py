@@ -50,8 +50,8 @@ def finalize_model(job: Job) -> None:
 
 
 def _fit(job: Job, name: str, data: StoredData, fits: Path) -> Record:
-    with model_at_work(job, name):
-        estimator = fit_final(job.run.config.models[name], problem_of(job, data))
+    with model_at_work(job, name) as model:
+        estimator = fit_final(model, problem_of(job, data))
         facts = {
             "description": describe(estimator, data.rows.classes),
             "choices": choices_of(estimator),

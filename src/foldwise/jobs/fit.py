@@ -1,5 +1,6 @@
 """Fit one model on its job's share of the splits, and store the predictions."""
 
+import os
 import time
 import traceback
 import warnings
@@ -44,12 +45,15 @@ def fit_model(job: Job) -> None:
     partitions = {name: data.partitions(name) for name in designs}
     share = batches_of(designs.values())[job.part :: plan.jobs[job.dataset][job.model].parts]
     stored = stored_batches(fits).files
-    model, problem = plan.config.models[job.model], problem_of(job, data)
+    problem = problem_of(job, data)
     cache = StepCache(job.run.path / "steps") if job.model in plan.sharing_steps else None
 
     failure, unstored, stored_at = None, [], time.monotonic()
     try:
-        with model_at_work(job, job.model), job.run.progress.open("ab", buffering=0) as progress:
+        with (
+            model_at_work(job, job.model) as model,
+            job.run.progress.open("ab", buffering=0) as progress,
+        ):
             for batch in (batch for batch in share if batch not in stored):
                 split = partitions[batch.design][batch.repeat]
                 folds = range(batch.number, split.n_folds, designs[batch.design].batches)
@@ -66,14 +70,17 @@ def fit_model(job: Job) -> None:
 
 
 @contextmanager
-def model_at_work(job: Job, model: str) -> Iterator[None]:
-    """Give the model its threads, and turn whatever it raises into a `ModelFailure`."""
+def model_at_work(job: Job, model: str) -> Iterator[ModelConfig]:
+    """Give the model the job's threads, and turn whatever it raises into a `ModelFailure`."""
     if changed := job.run.plan.user_code[model].changed_files():
         raise ModelFailure(f"{changed[0]} changed during the run. Run the command again.")
     if job.threads > 1:
         threadpool_limits(job.threads)
+        os.environ["OMP_NUM_THREADS"] = str(job.threads)  # for libraries that are not loaded yet
+    settings = job.run.config.models[model].model_copy(deep=True)
+    settings.resources.threads = job.threads
     try:
-        yield
+        yield settings
     except (Exception, SystemExit) as error:
         if is_out_of_space(error):
             raise

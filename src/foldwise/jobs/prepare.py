@@ -28,13 +28,14 @@ from foldwise.workflow.job import Job
 def prepare_dataset(job: Job) -> None:
     """Bad input is an outcome here, so that the faults of all datasets are told together."""
     config, name = job.run.config, job.dataset
+    changed_at = source_digests(config, name, _change_time)
     sources = source_digests(config, name, file_digest)
     read = read_key(config, name, sources)
     key = data_key(config, name, read)
     path = job.run.folder.data(key)
     try:
         if check_record(path / DATA_RECORD)[0] is None:
-            _store(config, name, sources, path)
+            _store(config, name, changed_at, path)
     except InputError as error:
         write_json(job.output, {"dataset": name, "problems": error.problems})
         return
@@ -44,10 +45,10 @@ def prepare_dataset(job: Job) -> None:
     write_json(job.output, outcome)
 
 
-def _store(config: Config, name: str, sources: list[str | None], path: Path) -> None:
+def _store(config: Config, name: str, changed_at: list[str | None], path: Path) -> None:
     settings = config.datasets[name]
     dataset = read_dataset(name, settings)
-    if source_digests(config, name, file_digest) != sources:
+    if source_digests(config, name, _change_time) != changed_at:
         raise InputError(f"The data of {name} changed while it was read. Run the command again.")
     try:
         partitions = {
@@ -72,6 +73,10 @@ def _store(config: Config, name: str, sources: list[str | None], path: Path) -> 
         "checks": [asdict(check) for check in checks],
     }
     write_record(path / DATA_RECORD, facts, [*files, TABLE_FILE, SPLITS_FILE])
+
+
+def _change_time(path: Path) -> str | None:
+    return str(path.stat().st_ctime_ns) if path.exists() else None
 
 
 def _splits_table(partitions: Sequence[Partition]) -> pa.Table:

@@ -50,6 +50,7 @@ def make_plan(found: Survey, cores: int, on_cluster: bool, *, list_all_jobs: boo
         on_cluster=on_cluster,
         user_code=found.user_code,
         jobs=jobs,
+        spare_threads=1 if on_cluster else max(1, cores // len(config.datasets)),
         plot_parts=max(1, min(cores // len(config.datasets), _MOST_PLOT_JOBS)),
         source_bytes=sizes,
         sharing_steps=_sharing_steps(config),

@@ -33,6 +33,7 @@ class Plan(BaseModel):
     on_cluster: bool
     user_code: dict[str, UserCode]
     jobs: dict[str, dict[str, FitJobs]]  # by dataset and model
+    spare_threads: int  # for a final fit, when all other fits are done
     plot_parts: int  # jobs per dataset
     source_bytes: dict[str, int]
     sharing_steps: list[str]  # models whose first step is another model's too

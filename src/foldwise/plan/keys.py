@@ -66,7 +66,7 @@ def fit_causes(
             for name, candidate in settings.candidates.items()
         }
     parts = {
-        "the data": data["content"],
+        "the data": _content(data),
         "the seed": config.seed,
         "the resampling": resampling.model_dump(include=splitting),
         "the model's settings": [described, None if is_plain else data["positive"]],
@@ -74,6 +74,12 @@ def fit_causes(
         "foldwise": code.own_code(*_FITTING_CODE),
     }
     return {cause: digest(part) for cause, part in parts.items()}
+
+
+def _content(data: Record) -> list[Any]:
+    """Fits depend on what was read and not on the file's bytes, so saving it anew costs no fit."""
+    arrays = {name: data["files"][f"{name}.npy"] for name in ("X", *data["row_arrays"])}
+    return [data["features"], data["classes"], arrays]
 
 
 def portable(config: Config, out: Path) -> dict[str, Any]:

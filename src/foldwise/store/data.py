@@ -1,7 +1,5 @@
 """A dataset as the jobs use it: encoded and split once, in files that they map into memory."""
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -78,10 +76,6 @@ def write_arrays(
         "row_arrays": list(row_arrays(rows)),
     }
     arrays = {"X": X, **row_arrays(rows)}
-    # Fits depend on what was read and not on its bytes, so saving a file anew costs no fit.
-    content = hashlib.sha256(json.dumps(facts).encode())
-    for array in arrays.values():
-        content.update(np.ascontiguousarray(array).data)
     for design, repeats in partitions.items():
         arrays[f"splits-{design}"] = np.array([[p.test_fold, p.first_train] for p in repeats])
     for name, array in arrays.items():
@@ -91,5 +85,5 @@ def write_arrays(
                 file, np.lib.format.header_data_from_array_1_0(array)
             )
             file.write(np.ascontiguousarray(array).data)
-    facts |= {"content": content.hexdigest(), "positive": rows.positive, "task": rows.task}
+    facts |= {"positive": rows.positive, "task": rows.task}
     return facts, [f"{name}.npy" for name in arrays]

@@ -21,7 +21,9 @@ def write_tables(out: Path, tables: Mapping[str, pd.DataFrame]) -> None:
 
 def write_parquet(path: Path, table: pd.DataFrame) -> None:
     with atomic(path) as scratch:
-        table.to_parquet(scratch, index=False)
+        # Trying a dictionary on columns of measurements takes most of the time, in vain.
+        repetitive = [name for name, dtype in table.dtypes.items() if dtype.kind != "f"]
+        table.to_parquet(scratch, index=False, use_dictionary=repetitive)
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

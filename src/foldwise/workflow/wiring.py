@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from foldwise.config.model import Resources
+from foldwise.config.model import ModelConfig, Resources
+from foldwise.config.run import BASELINE
 from foldwise.files import read_json
+from foldwise.fit.catalog import learner_entry
 from foldwise.plan.frozen import FitJobs, Run
 from foldwise.store.folder import MAIN_TABLES
 
@@ -81,7 +83,11 @@ class Wiring:
         return self._jobs(wildcards).priority
 
     def threads(self, wildcards: Any) -> int:
-        return self.resources(wildcards).threads
+        model = self._model(wildcards)
+        takes_more = learner_entry(model).gains_from_threads and not model.steps
+        is_last = wildcards.model == LEADER
+        spare = self.run.plan.spare_threads if is_last and takes_more and not model.calibrate else 1
+        return max(model.resources.threads, spare)
 
     def attempt(self, wildcards: Any, attempt: int) -> int:
         return attempt
@@ -99,16 +105,16 @@ class Wiring:
         return math.ceil(minutes) + _STARTUP_MINUTES if minutes else None
 
     def resources(self, wildcards: Any) -> Resources:
+        return self._model(wildcards).resources
+
+    def _model(self, wildcards: Any) -> ModelConfig:
+        """The leader is known once the job's inputs exist, when Snakemake asks again."""
         models = self.run.config.models
         if wildcards.model != LEADER:
-            return models[self.run.models[wildcards.model]].resources
-        ranked = self._ranked(wildcards)
-        return models[ranked[0]].resources if ranked else Resources()
-
-    def _ranked(self, wildcards: Any) -> list[str]:
-        """Snakemake asks for a job's resources again once its inputs exist."""
+            return models[self.run.models[wildcards.model]]
         compared = Path(self.outcome(f"compared/{wildcards.dataset}"))
-        return read_json(compared)["ranked"] if compared.exists() else []
+        ranked = read_json(compared)["ranked"] if compared.exists() else []
+        return models[ranked[0] if ranked else BASELINE]
 
     def _usual_memory(self, wildcards: Any) -> int:
         size = self.run.plan.source_bytes[self.run.datasets[wildcards.dataset]]
