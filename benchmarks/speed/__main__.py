@@ -74,14 +74,12 @@ def adult(folder: Path, runs: int) -> Lines:
 
 
 def busy(folder: Path, runs: int) -> Lines:
-    settings = config(
-        DATA / "adult.data", {"forest": {"params": {"n_estimators": 200}}}, "V15", repeats=1
-    )
+    settings = config(DATA / "adult.data", {"mlp": {"params": {"max_iter": 30}}}, "V15", repeats=1)
     [share] = side_by_side(runs, lambda: cold_run(settings, folder).busy)
     yield (
-        "adult; a forest of 200 trees; 1×10",
+        "adult; mlp, 30 epochs; 1×10",
         "both cores 85% busy",
-        f"{share:.0%} (the less busy core)",
+        f"{share:.0%}",
     )
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 import psutil
@@ -23,7 +23,7 @@ CORES = 2
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    busy: float  # the share of the time that the least busy core worked
+    busy: float  # the share of the time that the cores worked
     peak_bytes: int  # of the largest single process
     output: str
 
@@ -40,7 +40,7 @@ def measure(
             peak = max(peak, _peak_of_children(process.pid))
             time.sleep(0.05)
         status, seconds = process.wait(), time.perf_counter() - started
-        idle = max(after - before for after, before in zip(_idle(), idle_before, strict=True))
+        idle = _idle() - idle_before
         output.seek(0)
         if status:
             raise RuntimeError(f"{command} failed:\n{output.read()}")
@@ -60,9 +60,9 @@ def side_by_side(runs: int, *contenders: Callable[[], float]) -> list[float]:
     return [median(figures) for figures in zip(*rounds, strict=True)]
 
 
-def _idle() -> list[float]:
+def _idle() -> float:
     cores = psutil.cpu_times(percpu=True)
-    return [cores[core].idle + cores[core].iowait for core in os.sched_getaffinity(0)]
+    return mean(cores[core].idle + cores[core].iowait for core in os.sched_getaffinity(0))
 
 
 def _peak_of_children(pid: int) -> int:

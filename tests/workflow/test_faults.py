@@ -11,6 +11,8 @@ import pytest
 from project import Project, assert_same_results, counting, wait_until
 
 import foldwise
+from foldwise.store.batches import stored_batches
+from foldwise.store.parts import read_batches, write_part
 
 REASONS = {
     "raise": "ZeroDivisionError: no luck",
@@ -76,7 +78,7 @@ def test_plain_snakemake_also_ends_with_1_after_a_failed_model(project):
 
 
 def test_a_run_killed_at_20_moments_ends_like_one_left_alone(tmp_path):
-    settings = {"resampling": {"folds": 3, "repeats": 2, "folds_per_job": 2}, "finalize": "all"}
+    settings = {"resampling": {"folds": 3, "repeats": 2, "folds_per_job": 3}, "finalize": "best"}
     alone = Project.create(tmp_path / "alone", **settings)
     alone.run("--dry-run")  # so that no import is timed
     started = time.monotonic()
@@ -167,3 +169,17 @@ def test_a_file_that_foldwise_did_not_write_stays(tmp_path, name):
     assert "did not write" in project.run(status=2).stderr
     assert mine.read_text() == "mine"
     assert project.take_fits() == {}
+
+
+def test_fits_that_the_jobs_of_a_killed_run_add_are_counted_once(project, undisturbed):
+    [fits] = project.out.glob("work/fits/three/a/*")
+    batches = read_batches(stored_batches(fits).files)
+    write_part(fits, batches[1::2])
+    write_part(fits, batches[:3])
+    (fits / ".half-written.part").write_text("...")
+    (project.out / "report.html").unlink()
+
+    project.run()
+
+    assert project.take_fits() == {}
+    assert_same_results(project.out, undisturbed.out)

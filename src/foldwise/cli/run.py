@@ -58,6 +58,7 @@ def run(
     from foldwise.cli.evaluation import evaluate
     from foldwise.config.load import Overrides, load_config
     from foldwise.workflow.launch import Execution, usable_cores
+    from foldwise.workflow.location import EXAMPLE_CONFIG
 
     overrides = Overrides(
         top=_given(seed=seed, out=out),
@@ -77,7 +78,7 @@ def run(
     execution = Execution(
         cores or usable_cores(), profile, account, partition, jobs, context.meta[_PASSED_ON]
     )
-    config = load_config(source, overrides)
+    config = load_config(source or EXAMPLE_CONFIG, overrides)
     raise typer.Exit(evaluate(config, execution, dry_run=dry_run, verbose=verbose, quiet=quiet))
 
 

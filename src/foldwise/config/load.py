@@ -13,7 +13,6 @@ from foldwise.errors import InputError
 from foldwise.files import read_json
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
-EXAMPLE = {"datasets": {"breast_cancer": {"builtin": "breast_cancer"}}}
 
 
 @dataclass
@@ -27,8 +26,8 @@ class Overrides:
     metrics: list[str] | None = None
 
 
-def load_config(source: Path | None, overrides: Overrides) -> Config:
-    settings, folder = settings_of(source) if source else (EXAMPLE, Path.cwd())
+def load_config(source: Path, overrides: Overrides) -> Config:
+    settings, folder = settings_of(source)
     return configure(settings, overrides, folder)
 
 
