@@ -98,10 +98,10 @@ def loo(folder: Path, runs: int) -> Lines:
 def shared_step(folder: Path, runs: int) -> Lines:
     def with_models(*names: str) -> Callable[[], float]:
         models = {name: {"steps": ["autoencoder"]} for name in names}
-        return ours(config(DATA / "credit-g.arff", models, repeats=1), folder)
+        return ours(config(DATA / "credit-g.arff", models), folder)
 
     found = side_by_side(runs, with_models("knn", "linear", "tree"), with_models("knn"))
-    yield "credit-g; three models that share `autoencoder`; 1×10", "1.4 of one", ratio(*found)
+    yield "credit-g; three models that share `autoencoder`; 10×10", "1.4 of one", ratio(*found)
 
 
 def weka(folder: Path, runs: int) -> Lines:

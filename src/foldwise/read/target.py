@@ -33,7 +33,7 @@ def find_target(table: RawTable, given: str | None) -> str:
             f"{_likely_target(list(table.columns))!r}. Its columns are {listed(table.columns, 40)}."
         )
     if table.default_target != "target":
-        message = f"The target is {table.default_target!r}. Set target for another column."
+        message = f"The target is {table.default_target!r}. Set `target` to predict another column."
         table.checks.append(guess("target", message, table.default_target))
     return table.default_target
 
@@ -66,7 +66,7 @@ def type_target(typist: Typist, name: str, task: str, categorical: bool) -> pd.S
             else f"The target {name!r} holds labels"
         )
         message += f", so the task is {'regression' if measured else 'classification'}. "
-        table.checks.append(guess("task", message + "Set task if that is wrong.", name))
+        table.checks.append(guess("task", message + "Set `task` if that is wrong.", name))
         if measured:
             return typist.convert(name, "number")
     if column.declared == "labels":
