@@ -63,6 +63,17 @@ def test_the_tutorial(tmp_path):
     assert list(pd.read_csv(tmp_path / "predicted.csv")["predicted"]) == ["malignant"] * 5
 
 
+def test_the_page_on_extending(tmp_path):
+    models, own_class, objects = (text for _, text in blocks("docs/extending.md"))
+    (tmp_path / "mymodels.py").write_text(own_class)
+    small = "datasets: {iris: {builtin: iris}}\nresampling: {folds: 5, repeats: 1}\n"
+    (tmp_path / "config.yaml").write_text(small + models)
+
+    assert "Every model beats" in run([BIN / "foldwise", "run", "config.yaml"], tmp_path).stdout
+    script = objects + "print(results.verdict)"
+    assert "mine beats the baseline" in run([sys.executable, "-c", script], tmp_path).stdout
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

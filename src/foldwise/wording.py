@@ -1,8 +1,22 @@
-"""Phrases and numbers that the terminal and the report share."""
+"""Phrases and numbers that messages, the terminal and the report share."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any
+
+
+def counted(items: Sized | int, noun: str) -> str:
+    count = len(items) if isinstance(items, Sized) else items
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(phrases: Iterable[str]) -> str:
+    *most, last = list(phrases) or [""]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.6g}%"
 
 
 def describe_dataset(facts: Mapping[str, Any]) -> str:

@@ -37,6 +37,11 @@ def test_a_lead_that_fails_only_when_adjusted_shows_no_interval():
     assert "is ahead" not in text
 
 
+def test_models_that_beat_the_same_rivals_share_a_clause():
+    text = verdict(a=(0.15, 0), b=(0.1, 0.01), c=(0.1, -0.01), d=(0, 0.001))
+    assert "Among the others, b and c are ahead of d." in text
+
+
 def test_the_baseline():
     text = verdict(baseline=(0, 0), a=(0.1, 0.01), b=(0, 0.01), c=(-0.1, 0.01))
     assert "a beats the baseline" in text and "b cannot be told from the baseline" in text

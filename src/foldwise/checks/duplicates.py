@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldwise.checks.evidence import Evidence, Finding
-from foldwise.checks.wording import GROUP, counted
+from foldwise.checks.wording import GROUP
 from foldwise.domain import Floats, Ints, Partition
+from foldwise.wording import counted
 
 _SHARE_THAT_MATTERS = 0.01
 _TIMES_CHANCE = 2

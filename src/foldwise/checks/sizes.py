@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldwise.checks.evidence import Evidence, Finding
-from foldwise.checks.wording import GROUP, SCHEME, counted, joined
+from foldwise.checks.wording import GROUP, SCHEME, joined
+from foldwise.wording import counted
 
 _DOMINANT_SHARE = 0.8
 _FEWEST_TEST_ROWS = 100

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from foldwise.wording import listed
+
 DROP = "`drop` (--drop)"
 GROUP = "`group` (--group)"
 SCHEME = "resampling.scheme (--scheme)"
@@ -17,8 +19,4 @@ def joined(phrases: Sequence[str]) -> str:
     shown = list(phrases[:_MOST_LISTED])
     if len(phrases) > _MOST_LISTED:
         shown.append(f"{len(phrases) - _MOST_LISTED:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+    return listed(shown)

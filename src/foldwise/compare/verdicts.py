@@ -9,6 +9,7 @@ from foldwise.compare.intervals import TOO_NARROW
 from foldwise.compare.setting import BASELINE
 from foldwise.compare.standings import Standings
 from foldwise.compare.wording import agree, names
+from foldwise.wording import percent
 
 Sentence = tuple[str, str]  # its kind and its text
 
@@ -49,7 +50,7 @@ class Verdict:
             f"{value:.3f}" if in_points else wording.number(value)
             for value in (row["estimate"], row["lower"], row["upper"])
         ]
-        bounds = f" ({wording.percent(self.confidence)} interval {shown[1]} to {shown[2]})"
+        bounds = f" ({percent(self.confidence)} interval {shown[1]} to {shown[2]})"
         bounds = "" if np.isnan(row["lower"]) else bounds
         ranks = self.standings.ranks
         is_alone_on_top = len(ranks) > 1 and [m for m in ranks if ranks[m] == 1] == [model]
@@ -107,7 +108,14 @@ class Verdict:
 
     def _among_the_rest(self, models: Sequence[str]) -> Iterator[Sentence]:
         leads = {m: [other for other in models if self.standings.beats(m, other)] for m in models}
-        told = [f"{model} is ahead of {names(beaten)}" for model, beaten in leads.items() if beaten]
+        winners: dict[tuple[str, ...], list[str]] = {}
+        for model, beaten in leads.items():
+            if beaten:
+                winners.setdefault(tuple(beaten), []).append(model)
+        told = [
+            f"{agree(ahead, 'is', 'are')} ahead of {names(beaten)}"
+            for beaten, ahead in winners.items()
+        ]
         if len(told) > _MOST_OTHER_LEADS:
             count, pairs = sum(map(len, leads.values())), len(models) * (len(models) - 1) // 2
             yield "ahead", f"Of the other {pairs} pairs, {count} have a winner: see comparisons."
@@ -148,7 +156,7 @@ class Verdict:
         lead, bounds = self._lead(first, second)
         text = (
             f"{first} is ahead of {second} by {lead} {'of' if self._in_points else 'in'} "
-            f"{self.metric} ({wording.percent(self.confidence)} interval {bounds}, "
+            f"{self.metric} ({percent(self.confidence)} interval {bounds}, "
             f"{self._p(first, second)})."
         )
         if self._alike(first, second):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from math import floor, log10
 
+from foldwise.wording import listed
+
 _MOST_NAMES = 6
 
 
@@ -10,7 +12,7 @@ def names(models: Sequence[str]) -> str:
     shown = list(models)
     if len(shown) > _MOST_NAMES:
         shown[_MOST_NAMES - 1 :] = [f"{len(shown) - _MOST_NAMES + 1} others"]
-    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
+    return listed(shown)
 
 
 def agree(models: Sequence[str], singular: str, plural: str) -> str:
@@ -28,10 +30,6 @@ def points(value: float) -> str:
     """Hundredths, to one decimal unless that would hide the value."""
     hundredths = 100 * round(value, 12) + 0.0
     return number(hundredths, 1) if 0 < abs(hundredths) < 0.095 else f"{hundredths:.1f}"
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.6g}%"
 
 
 def p_text(p_value: float, alpha: float) -> str:

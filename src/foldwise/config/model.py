@@ -13,9 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+from foldwise import limits
 from foldwise.config.base import Section
-
-MOST_CANDIDATES = 10_000
 
 
 class Range(Section):
@@ -55,10 +54,10 @@ class Tune(Section):
         for key, values in self.space.items():
             if values == []:
                 raise ValueError(f"{key!r} has no values. List those to try.")
-        if self.n_candidates > MOST_CANDIDATES:
+        if self.n_candidates > limits.CANDIDATES:
             raise ValueError(
                 f"The search has {self.n_candidates:,} candidates, over the limit of "
-                f"{MOST_CANDIDATES:,}. Use `random` with fewer `trials`."
+                f"{limits.CANDIDATES:,}. Use `random` with fewer `trials`."
             )
         return self
 

@@ -1,6 +1,6 @@
 """Faults that know their config key, and gathering them to be told together."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
@@ -49,11 +49,6 @@ def quoted(text: str) -> str:
 def listed(items: Iterable[object], most: int = 5) -> str:
     first = [quoted(i) if isinstance(i, str) else str(i) for i in islice(items, most + 1)]
     return ", ".join(first[:most]) + (" and more" if len(first) > most else "")
-
-
-def counted(items: Sized | int, noun: str) -> str:
-    count = items if isinstance(items, int) else len(items)
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def refuse_over(limit: int, found: int, what: str, file: str) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check, Floats
 from foldwise.read import numbers
-from foldwise.read.faults import Fault, Faults, counted, listed
+from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.formats import read_file
 from foldwise.read.formats.stored import read_frame
 from foldwise.read.labels import respell
@@ -17,6 +17,7 @@ from foldwise.read.raw import RawTable, Wanted, match_name
 from foldwise.read.schema import Schema, SourceColumn, encode
 from foldwise.read.training import as_frame, name_by_position
 from foldwise.read.typist import Typist
+from foldwise.wording import counted
 
 
 def read_table(

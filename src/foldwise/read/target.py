@@ -8,10 +8,11 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Rows
 from foldwise.errors import suggest
 from foldwise.read import labels, numbers
-from foldwise.read.faults import Fault, counted, listed
+from foldwise.read.faults import Fault, listed
 from foldwise.read.raw import RawTable, guess, name_key
 from foldwise.read.typist import Typist, are_whole
 from foldwise.read.values import Spellings
+from foldwise.wording import counted
 
 _USUAL_NAMES = ("target", "class", "label", "outcome", "y")
 _MOST_CLASS_CODES = 10

@@ -7,13 +7,14 @@ from pandas.api.types import union_categoricals
 
 from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check
-from foldwise.read.faults import Fault, Faults, counted, listed
+from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.labels import respell
 from foldwise.read.raw import RawTable, match_name
 from foldwise.read.roles import Roles, refuse_gaps
 from foldwise.read.schema import Schema, SourceColumn, varying_parts
 from foldwise.read.target import type_target
 from foldwise.read.typist import Typist, kind_of
+from foldwise.wording import counted
 
 _FEWEST_FREE_TEXTS = 20
 _NEARLY_ALL = 0.9

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.read import dates, labels, numbers
-from foldwise.read.faults import Fault, counted, listed
+from foldwise.read.faults import Fault, listed
 from foldwise.read.raw import RawTable, guess, matches
 from foldwise.read.values import Reading, Spellings
+from foldwise.wording import counted
 
 Kind = Literal["number", "date", "time", "label"]
 _KINDS: dict[str, Kind] = {"f": "number", "i": "number", "M": "date", "m": "time"}

@@ -6,7 +6,7 @@ from pathlib import Path
 from foldwise.report import details, statistics
 from foldwise.report.blocks import Block, Items, Plot, Section, Text, row, section
 from foldwise.report.view import MOST_DOTS, MOST_FEATURED, DatasetView, grouped, plot_path
-from foldwise.report.words import counted, listed
+from foldwise.wording import counted, listed
 
 _MOST_LINES = 200  # of a final model's rules or tree
 _MOST_GUESSES = 60

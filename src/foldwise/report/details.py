@@ -7,8 +7,8 @@ from statistics import median
 from foldwise.report.statistics import model_cell
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import DatasetView, Record, grouped
-from foldwise.report.words import counted, figure
-from foldwise.wording import numbers_for
+from foldwise.report.words import figure
+from foldwise.wording import counted, numbers_for
 
 _MOST_CLASSES_IN_MATRIX = 10
 _MOST_CLASSES_LISTED = 50

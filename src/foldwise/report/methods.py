@@ -8,7 +8,8 @@ from foldwise.config.run import Config
 from foldwise.report.model_wording import describe_model, describe_preprocessing
 from foldwise.report.ranks import Ranking
 from foldwise.report.view import DatasetView, Record, Run, grouped, records
-from foldwise.report.words import ADJUSTMENTS, TESTS, counted, listed, metric_name, percent
+from foldwise.report.words import ADJUSTMENTS, TESTS, metric_name
+from foldwise.wording import counted, listed, percent
 
 _INTERVALS = {
     "corrected_t": "Nadeau and Bengio's corrected t",

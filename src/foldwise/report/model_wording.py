@@ -5,7 +5,8 @@ from typing import Any
 
 from foldwise.config.model import ModelConfig, Range, Tune
 from foldwise.fit.catalog import INNER_FOLDS, LEARNERS, learner_entry, step_entry
-from foldwise.report.words import listed, metric_name
+from foldwise.report.words import metric_name
+from foldwise.wording import listed
 
 _TUNED_FOR = {"classification": "accuracy", "regression": "rmse"}
 

@@ -10,8 +10,8 @@ from foldwise.report.ranks import rankings, ranks_table
 from foldwise.report.statistics import leaderboard_table
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import DatasetView, Record, Run, grouped
-from foldwise.report.words import DASH, figure, interval, listed, metric_name
-from foldwise.wording import numbers_for
+from foldwise.report.words import DASH, figure, interval, metric_name
+from foldwise.wording import listed, numbers_for
 
 if TYPE_CHECKING:
     from foldwise.results import Results

@@ -17,8 +17,7 @@ from foldwise.report.plots.estimates import rank_plot
 from foldwise.report.ranks import Ranking, rank_pairs_table, rankings, ranks_table
 from foldwise.report.table import Table, as_latex, as_markdown, markdown_text
 from foldwise.report.view import MOST_FEATURED, Run
-from foldwise.report.words import counted, listed
-from foldwise.wording import describe_dataset
+from foldwise.wording import counted, describe_dataset, listed
 
 if TYPE_CHECKING:
     from foldwise.results import Results

@@ -11,8 +11,9 @@ import pandas as pd
 
 from foldwise.config.run import BASELINE
 from foldwise.files import file_name
-from foldwise.report.words import metric_name, percent
+from foldwise.report.words import metric_name
 from foldwise.score.metrics import METRICS
+from foldwise.wording import percent
 
 Record = dict[str, Any]
 

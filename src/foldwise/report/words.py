@@ -44,19 +44,6 @@ def metric_name(metric: str) -> str:
     return _METRIC_NAMES.get(metric, metric.replace("_", " "))
 
 
-def listed(names: Iterable[str]) -> str:
-    *most, last = list(names) or [""]
-    return f"{', '.join(most)} and {last}" if most else last
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.4g}%"
-
-
 def digits_for(values: Iterable[float | None]) -> str:
     """One format for a column. A diverged model's value does not cost the others their digits."""
     sizes = [abs(value) for value in values if value]

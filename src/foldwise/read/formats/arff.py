@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.read.faults import Fault, counted, quoted, refuse_large_table
+from foldwise.read.faults import Fault, quoted, refuse_large_table
 from foldwise.read.formats.text import TextFile
 from foldwise.read.raw import Column, RawTable, name_key, named_table
+from foldwise.wording import counted
 
 Lines = Iterator[tuple[int, str]]
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[{}]|%.*|[^\s,{}]+""")

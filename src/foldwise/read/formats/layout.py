@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.read.dates import is_date_or_clock
-from foldwise.read.faults import Fault, counted, listed
+from foldwise.read.faults import Fault, listed
 from foldwise.read.numbers import MISSING_NUMBERS, is_number, missing_spellings
 from foldwise.read.raw import Wanted, guess, name_key
+from foldwise.wording import counted
 
 Row = list[str]
 _MOST_ROWS_ABOVE = 100

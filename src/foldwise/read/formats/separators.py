@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from foldwise.read.formats.text import LINE_BYTES
+from foldwise import limits
 from foldwise.read.numbers import is_number
 from foldwise.read.raw import Wanted, name_key
 
@@ -27,7 +27,7 @@ def records(lines: Iterable[str], separator: str, padded: bool) -> Iterator[tupl
             else:
                 yield number, line.split()
         return
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * LINE_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded)
     for row in reader:
         yield reader.line_num, row

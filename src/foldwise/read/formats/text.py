@@ -11,10 +11,7 @@ from foldwise import limits
 from foldwise.read.faults import Fault, refuse_over
 from foldwise.read.raw import guess
 
-LINE_BYTES = 8 * 2**20
 CHUNK_BYTES = 2**20
-_ALWAYS_UNPACKED_BYTES = 128 * 2**20
-_HIGHEST_PACKING = 200
 _HEAD_LINES = 300
 _HEAD_CHARACTERS = 2**18
 _FEWEST_HEAD_LINES = 8
@@ -23,9 +20,9 @@ _LINES_BESIDE_ROWS = 1000  # a header, notes and the last line's end
 
 def refuse_bomb(unpacked: int, packed: int, file: str) -> None:
     refuse_over(limits.UNPACKED_BYTES, unpacked, "bytes unpacked", file)
-    if unpacked > max(_ALWAYS_UNPACKED_BYTES, _HIGHEST_PACKING * packed):
+    if unpacked > max(limits.ALWAYS_UNPACKED_BYTES, limits.PACKING * packed):
         raise Fault(
-            f"{file} unpacks to over {_HIGHEST_PACKING} times its size, which is past the "
+            f"{file} unpacks to over {limits.PACKING} times its size, which is past the "
             "limit. If it is a real table, save it as plain CSV."
         )
 
@@ -59,7 +56,7 @@ class TextFile:
             file = gzip.GzipFile(fileobj=raw) if self._gzipped else raw
             while chunk := file.read(CHUNK_BYTES):
                 if not sample and not chunk.isascii():
-                    sample = chunk + file.readline(LINE_BYTES)
+                    sample = chunk + file.readline(limits.LINE_BYTES)
                     chunk = sample = sample + (file.read(1) if len(sample) % 2 else b"")
                 self.size += len(chunk)
                 end = b"\n" if b"\n" in chunk else b"\r"
@@ -67,7 +64,7 @@ class TextFile:
                 self.n_lines += ends
                 self.n_quotes += chunk.count(b'"') if b'"' in chunk else 0
                 line += chunk.find(end) if ends else len(chunk)
-                refuse_over(LINE_BYTES, line, "bytes in a line", self.name)
+                refuse_over(limits.LINE_BYTES, line, "bytes in a line", self.name)
                 line = len(chunk) - chunk.rfind(end) if ends else line
                 refuse_bomb(self.size, raw.tell(), self.name)
                 refuse_over(limits.ROWS, self.n_lines - _LINES_BESIDE_ROWS, "rows", self.name)
@@ -90,7 +87,7 @@ class TextFile:
                 head.append(line)
                 size += len(line)
                 enough = size > _HEAD_CHARACTERS and len(head) >= _FEWEST_HEAD_LINES
-                if enough or len(head) == _HEAD_LINES or size > LINE_BYTES:
+                if enough or len(head) == _HEAD_LINES or size > limits.LINE_BYTES:
                     break
         if 10 * sum(line.count("\0") for line in head) > size:
             raise UnicodeError

@@ -17,11 +17,10 @@ from foldwise.errors import suggest
 from foldwise.read.faults import Fault, refuse_large_table, refuse_over
 from foldwise.read.formats.grid import laid_out
 from foldwise.read.formats.layout import find_layout
-from foldwise.read.formats.text import CHUNK_BYTES, LINE_BYTES, refuse_bomb
+from foldwise.read.formats.text import CHUNK_BYTES, refuse_bomb
 from foldwise.read.numbers import table_mark
 from foldwise.read.raw import TEXT, Column, RawTable, Wanted, guess, match_name, name_key
 
-SHEET_CELLS = 50_000_000  # a sheet is held whole, empty cells too
 _HEAD_ROWS = 300
 _FILLED_CELL = re.compile(
     rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,18})["'][^<>]*(?<!/)>"""
@@ -99,7 +98,7 @@ def _refuse_large(path: Path) -> None:
                 else:
                     n_shared += xml.count(b't="s"')
                     rows, columns = map(max, (rows, columns), _reach(xml))
-                    refuse_over(SHEET_CELLS, rows * columns, "cells in a sheet", path.name)
+                    refuse_over(limits.SHEET_CELLS, rows * columns, "cells in a sheet", path.name)
         refuse_over(limits.UNPACKED_BYTES, longest * n_shared, "bytes unpacked", path.name)
 
 
@@ -123,7 +122,7 @@ def _whole_cells(archive: zipfile.ZipFile, part: str, file: str) -> Iterator[byt
             cut = xml.rfind(b"<") if b"<" in xml else len(xml)
             yield xml[:cut]
             rest = xml[cut:]
-            refuse_over(LINE_BYTES, len(rest), "bytes in a cell", file)
+            refuse_over(limits.LINE_BYTES, len(rest), "bytes in a cell", file)
     yield rest
 
 
