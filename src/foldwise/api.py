@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import numpy as np
 import pandas as pd
 from pydantic_core import to_jsonable_python
 
+from foldwise.config.base import as_list
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.load import Overrides, configure, settings_of
 from foldwise.config.resampling import Resampling
@@ -22,12 +24,14 @@ from foldwise.config.resolve import absolute, results_folder
 from foldwise.config.run import Config
 from foldwise.errors import InputError, suggest
 from foldwise.files import atomic, file_name
+from foldwise.read.formats.stored import storable
 from foldwise.results import Results, load
 from foldwise.store.folder import FORMAT_VERSION, Folder
 from foldwise.store.lock import claim
 from foldwise.store.records import read_record
 
 _EXIT_BAD_INPUT = 2
+_NAMING_COLUMNS = ("target", "id", "drop", "categorical", "group", "time", "fold")
 _SECTIONS = {
     "dataset": set(DatasetConfig.model_fields) - {"path", "builtin", "resampling"},
     "resampling": set(Resampling.model_fields),
@@ -56,6 +60,8 @@ def evaluate(
     dataset (`task`, `group`, ...), for resampling (`scheme`, `folds`, ...) and for the run
     (`seed`, `comparison`, ...). Bad input raises `InputError`; a failed model gives a warning.
     """
+    if isinstance(target, pd.Series | np.ndarray | list):
+        raise InputError("`target` is a column's name. Add the values to the table as a column.")
     overrides = _overrides(options | ({} if target is None else {"target": target}))
     if out is not None:
         overrides.top["out"] = str(out)
@@ -71,7 +77,8 @@ def evaluate(
     )
     claim(folder)
     if is_frame:
-        settings["datasets"] = {name: {"path": _store_frame(frame_or_path, name, folder)}}
+        frame = _with_named_levels(frame_or_path, overrides.dataset)
+        settings["datasets"] = {name: {"path": _store_frame(frame, name, folder)}}
     if isinstance(models, str):
         models = [model.strip() for model in models.split(",")]
     if models is not None:
@@ -145,7 +152,9 @@ def _model(model: Any, folder: Folder) -> dict[str, Any]:
     if isinstance(model, Mapping):
         others = {key: value for key, value in model.items() if key != "learner"}
         return _plain(others) | _model(model.get("learner"), folder)
-    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
+    if isinstance(model, type):
+        raise InputError(f"{model.__name__} is a class. Give {model.__name__}(). (models)")
+    if not (hasattr(model, "fit") and hasattr(model, "predict")):
         raise InputError(
             f"{model!r} is no estimator object: it needs `fit` and `predict`. (models)"
         )
@@ -153,14 +162,19 @@ def _model(model: Any, folder: Folder) -> dict[str, Any]:
     return {"learner": f"{type(model).__module__}.{type(model).__name__}", "pickle": path}
 
 
+def _with_named_levels(frame: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
+    """The index is no feature, as in scikit-learn, but an option may give a level a role."""
+    named = [name for key in _NAMING_COLUMNS for name in as_list(options.get(key))]
+    levels = [n for n in frame.index.names if n is not None and n in named and n not in frame]
+    return frame.reset_index(levels) if levels else frame
+
+
 def _store_frame(frame: pd.DataFrame, name: str, folder: Folder) -> str:
     frame = frame.rename(columns=str).reset_index(drop=True)
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"Two columns are called {repeated!r}. Rename one.")
-    for column in frame:
-        if pd.api.types.infer_dtype(frame[column]) in ("mixed", "mixed-integer", "interval"):
-            frame[column] = frame[column].astype("str")  # Parquet holds one type per column
+    frame = pd.DataFrame({column: storable(cells) for column, cells in frame.items()})
     return _store_input(frame.to_parquet(), f"{{key}}/{file_name(name)}.parquet", folder)
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
+Dtype = Literal["float64", "int64", "bool", "category", "str"]
 Task = Literal["classification", "regression"]
 
 
@@ -27,6 +28,7 @@ class Feature:
 
     name: str
     levels: tuple[str, ...] | None = None
+    dtype: Dtype | None = None  # in the user's DataFrame, where that is known
 
 
 @dataclass(frozen=True)

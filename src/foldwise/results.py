@@ -1,12 +1,12 @@
 """A results folder, opened."""
 
-import json
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import pyarrow as pa
 
 from foldwise.errors import InputError, suggest
 from foldwise.files import read_json, write_json
@@ -121,7 +121,7 @@ def load(out: str | Path = "results") -> Results:
 def summary_of(tables: Mapping[str, pd.DataFrame]) -> dict[str, list[dict[str, Any]]]:
     """What the terminal shows, as plain values, so that showing it again needs no pandas."""
     return {
-        name: json.loads(tables[name].to_json(orient="records", double_precision=15))
+        name: pa.Table.from_pandas(tables[name], preserve_index=False).to_pylist()
         for name in _SUMMARY_TABLES
         if name in tables
     }

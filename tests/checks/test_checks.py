@@ -210,3 +210,19 @@ def test_odd_small_tables_never_fail(check, seed):
     task = ["classification", "regression"][seed % 2]
     frame = frame.assign(y=np.arange(n) % 3, z=np.arange(n) % 2)
     assert "small_test_set" in check(frame, {"folds": 3}, task=task)
+
+
+@pytest.mark.parametrize("classes", [None, "ab"])
+def test_a_row_of_totals_is_found_without_a_label(check, rng, classes):
+    frame = noise(rng, classes=classes)
+    numeric = list(frame.select_dtypes("number"))
+    frame[numeric] += 5
+    assert "total_row" not in check(frame)
+    frame.loc[len(frame) - 1, numeric] = frame[numeric][:-1].sum().round(1)
+    assert list(check(frame)["total_row"]) == ["x0" if classes else "y"]
+
+
+def test_a_date_of_birth_is_no_time_of_observation(check, rng):
+    dates = pd.Timestamp("1950") + pd.to_timedelta(rng.integers(0, 9000, 300), "D")
+    found = check(noise(rng).assign(date_of_birth=dates, visit=dates))
+    assert list(found["undeclared_time"]) == ["visit"]

@@ -163,3 +163,19 @@ def test_picking_select_keeps_its_candidates_settings_and_drop_adds(tmp_path):
     assert config.models["select"].candidates["knn"].params == {"p": 1}
     assert config.datasets["d"].drop == ["leak", "age"]
     assert config.datasets["d"].path == str(tmp_path / "~d.csv")
+
+
+@pytest.mark.parametrize(
+    ("given", "scheme"), [("test_size: 0.2", "holdout"), ("test_size: 0.2, folds: 5", "kfold")]
+)
+def test_a_lone_test_size_means_a_holdout(tmp_path, given, scheme):
+    config = load(tmp_path, f"{IRIS}resampling: {{{given}}}")
+    assert config.datasets["iris"].resampling.scheme == scheme
+
+
+def test_listed_spellings_stay_text_and_header_is_no_row_number(tmp_path):
+    text = "datasets: {d: {path: d.csv, read: {missing: [null], not_missing: [None, no]}}}"
+    read = load(tmp_path, text).datasets["d"].read
+    assert (read.missing, read.not_missing) == (["null"], ["None", "no"])
+    with pytest.raises(InputError, match="Write true or false"):
+        load(tmp_path, "datasets: {d: {path: d.csv, read: {header: 0}}}")

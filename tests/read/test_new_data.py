@@ -70,3 +70,28 @@ def test_read_table_keeps_chosen_columns_as_text(write):
     chosen = read_table(path, text=["Actual"])[0]
     assert chosen.to_dict("list") == {"actual": ["01", "NA"], "p": [0.5, 0.25]}
     assert list(read_table(path, text=True)[0]["p"]) == ["0.5", "0.25"]
+
+
+def test_a_point_in_a_column_that_was_whole_is_asked_about(read, write):
+    schema = read("x,y\n950,a\n3400,b\n").schema
+    with pytest.raises(InputError, match=r"'2\.500' may have a decimal mark or a thousands mark"):
+        read_like(write("x\n2.500\n"), schema)
+    assert read_like(write("x\n2.5\n"), schema)[1].tolist() == [[2.5]]
+
+
+def test_dotted_dates_do_not_take_the_month_first_from_training(read, write):
+    schema = read("when,y\n01/31/2020,a\n02/03/2020,b\n").schema
+    with pytest.raises(InputError, match="day or the month first"):
+        read_like(write("when\n01.12.2023\n"), schema)
+
+
+def test_ones_and_zeros_match_booleans(data, write):
+    new = write("x,code,flag,when\n1.5,01,1,31/01/2020\n,02,0,03/02/2020\n")
+    _, X, checks = read_like(new, data.schema)
+    np.testing.assert_array_equal(X, data.X)
+    assert all(check.level == "guess" for check in checks)
+
+
+def test_an_empty_column_is_reported(data, write):
+    checks = read_like(write("x,code,flag,when\n1,01,,\n2,01,TRUE,\n"), data.schema)[2]
+    assert [c.column for c in checks if c.check == "all_missing"] == ["when"]

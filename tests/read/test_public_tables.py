@@ -40,7 +40,9 @@ def test_a_table_is_read_as_r_or_weka_reads_it(file, tmp_path):
     data.frame.to_parquet(tmp_path / "stored.parquet")
     stored = DatasetConfig(path=str(tmp_path / "stored.parquet"), target=data.target)
     again = read_dataset("d", stored)
-    assert again.features == data.features
+    assert [(f.name, f.levels) for f in again.features] == [
+        (f.name, f.levels) for f in data.features
+    ]
     np.testing.assert_array_equal(again.X, data.X)
 
 

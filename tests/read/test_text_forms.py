@@ -38,7 +38,7 @@ FORMS = {
     "utf-16 big end": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "cp1252": CLEAN.encode("cp1252"),
     "split accents": CLEAN.replace("ö", "o\u0308", 1),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.strip(),
@@ -142,7 +142,7 @@ def test_a_wrong_decimal_option_is_refused(refusal):
         (HEADER + "\n", "no rows"),
         ("", "no rows"),
         (bytes(range(256)), "read.encoding"),
-        (gzip.compress(CLEAN.encode())[:-20], "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "damaged gzip"),
     ],
 )
 def test_a_broken_file_is_refused_with_the_cause(refusal, content, cause):

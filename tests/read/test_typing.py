@@ -131,3 +131,55 @@ def test_free_text_is_left_out_and_a_large_category_stays_one_column(read):
     assert len(data.features[1].levels) == 3000
     assert "free_text" in kinds(data)
     assert read(content, categorical="note").schema.sources == ("n", "note", "c")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        *[("01.2020", "10.2021"), ("1/2020", "10/2021"), ("Jan-20", "Oct-21")],
+        *[("2020Q1", "2021-Q4"), ("Q1 2020", "Q4/2021"), ("1. 1. 2020", "01. 10. 2021")],
+    ],
+)
+def test_months_and_quarters_are_their_first_day(read, cells):
+    expected = pd.to_datetime(["2020-01-01", "2021-10-01"])
+    assert list(read(table(when=cells)).frame["when"]) == list(expected)
+
+
+def test_an_iso_week_is_its_monday(read):
+    found = read(table(when=["2020-W01", "2020W53"])).frame["when"]
+    assert list(found) == list(pd.to_datetime(["2019-12-30", "2020-12-28"]))
+
+
+def test_rates_that_look_like_months_stay_numbers(read):
+    assert list(read(table(rate=["1.2020", "1.1998"])).frame["rate"]) == [1.202, 1.1998]
+
+
+@pytest.mark.parametrize("cells", [("950", "3.447"), ("12", "2.500")])
+def test_points_between_tabs_that_may_mark_thousands_are_asked_about(read, refusal, cells):
+    content = table(x=cells).replace(",", "\t")
+    assert refusal(content).endswith("(datasets.d.read.decimal)")
+    found = read(content, read={"decimal": ","}).frame["x"]
+    assert list(found) == [int(cell.replace(".", "")) for cell in cells]
+
+
+def test_three_decimals_between_tabs_are_a_recorded_guess(read):
+    data = read(table(x=["1.250", "3.447"]).replace(",", "\t"))
+    assert list(data.frame["x"]) == [1.25, 3.447] and "decimal" in kinds(data)
+
+
+def test_percentages_among_bare_numbers_get_a_warning(read):
+    assert "mixed_units" in kinds(read(table(x=["86", "66%"])))
+    assert "mixed_units" not in kinds(read(table(x=["0", "66%"])))
+
+
+@pytest.mark.parametrize("label", ["NA", "NULL", "."])
+def test_a_class_that_may_mean_missing_gets_a_warning(read, label):
+    [found] = [c for c in read(table(y=["a", "b", label])).checks if c.level == "warning"]
+    assert found.message.startswith(f"{label!r} is a class.")
+
+
+@pytest.mark.parametrize(
+    "content", ["x,c,y\n-,-,-\n1,u,a\n2,v,b\n", " x | c | y\n---+---+---\n 1 | u | a\n 2 | v | b\n"]
+)
+def test_a_line_of_dashes_below_the_header_is_no_data(read, content):
+    assert read(content).frame.equals(read("x,c,y\n1,u,a\n2,v,b\n").frame)

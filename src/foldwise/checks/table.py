@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from foldwise.checks import columns, duplicates, groups, leaks, sizes, time
+from foldwise.checks import columns, duplicates, groups, leaks, sizes, time, totals
 from foldwise.checks.evidence import Evidence, Finding
 from foldwise.checks.wording import listing
 from foldwise.config.resampling import Resampling
@@ -11,6 +11,7 @@ from foldwise.read import Dataset
 
 CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
     "leak": leaks.leak,
+    "total_row": totals.total_row,
     "undeclared_group": groups.undeclared_group,
     "duplicates": duplicates.duplicates,
     "id_like": columns.id_like,

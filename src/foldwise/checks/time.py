@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from foldwise.checks.evidence import Evidence, Finding
+from foldwise.checks.evidence import Evidence, Finding, words_of
 from foldwise.checks.wording import SCHEME
 
 _FEWEST_DATES = 3
+_BIRTH = frozenset({"birth", "birthdate", "birthday", "born", "dob"})  # no time of observation
 
 
 def time_ignored(evidence: Evidence) -> Iterator[Finding]:
@@ -23,7 +24,7 @@ def undeclared_time(evidence: Evidence) -> Iterator[Finding]:
     if evidence.rows.times is not None or not evidence.shuffles:
         return
     for column in evidence.dataset.schema.columns:
-        if column.kind != "date":
+        if column.kind != "date" or not _BIRTH.isdisjoint(words_of(column.name)):
             continue
         dates = evidence.dataset.frame[column.name]
         if dates.nunique() >= _FEWEST_DATES:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SUFFIXES = (".csv", ".parquet")
+_LISTS = ("missing", "not_missing")
 
 
 def predict(
@@ -25,7 +26,8 @@ def predict(
     ] = False,
     trust: Annotated[list[str] | None, Option(help="Your own classes in the model.")] = None,
     read: Annotated[
-        list[str] | None, Option(help="A `read` option for the new data, such as sheet=2024.")
+        list[str] | None,
+        Option(help="A `read` option, such as sheet=2024. Repeat it for each missing=WORD."),
     ] = None,
     force: Annotated[bool, Option("--force", help="Overwrite any file at --out.")] = False,
 ) -> None:
@@ -54,7 +56,7 @@ def predict(
 def _read_options(pairs: list[str]) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for key, _, value in (pair.partition("=") for pair in pairs):
-        options[key] = [*options.get(key, []), value] if key == "missing" else value
+        options[key] = [*options.get(key, []), value] if key in _LISTS else value
     return options
 
 

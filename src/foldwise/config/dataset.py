@@ -28,6 +28,13 @@ class ReadOptions(Section):
     merge_labels: bool = True
     """Merge labels that differ only in case or outer spaces."""
 
+    @field_validator("header", mode="before", json_schema_input_type=bool | None)
+    @classmethod
+    def _is_no_row_number(cls, given: object) -> object:
+        if type(given) is int:  # in pandas, 0 means that there is a header
+            raise ValueError("Write true or false. `skip_rows` counts the lines above the table.")
+        return given
+
     @field_validator("encoding")
     @classmethod
     def _is_an_encoding(cls, given: str | None) -> str | None:

@@ -11,7 +11,7 @@ Scheme = Literal["holdout", "kfold", "loo", "temporal", "predefined"]
 
 class Resampling(Section):
     scheme: Scheme = "kfold"
-    """Unless set: temporal for a dataset with `time`, predefined with `fold` or `test_path`."""
+    """Unless set, it follows from `time`, `fold`, `test_path` or a lone `test_size`."""
     folds: int = Field(default=10, ge=2)
     """Folds of kfold; test periods of temporal."""
     repeats: PositiveInt = 10

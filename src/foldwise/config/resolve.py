@@ -103,13 +103,17 @@ def _resolve_datasets(config: Config, folder: Path) -> dict[str, DatasetConfig]:
 
 
 def _resampling_of(dataset: DatasetConfig, common: Resampling) -> Resampling:
+    given = common.model_dump(exclude_unset=True) | dataset.resampling.model_dump(
+        exclude_unset=True
+    )
     implied = {}
     if dataset.fold or dataset.test_path:
         implied = {"scheme": "predefined"}
     elif dataset.time:
         implied = {"scheme": "temporal"}
-    own = dataset.resampling.model_dump(exclude_unset=True)
-    return Resampling.model_validate(implied | common.model_dump(exclude_unset=True) | own)
+    elif "test_size" in given and "folds" not in given:
+        implied = {"scheme": "holdout"}
+    return Resampling.model_validate(implied | given)
 
 
 def _expand_glob(

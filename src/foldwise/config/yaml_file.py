@@ -13,7 +13,19 @@ from foldwise.errors import InputError
 _TAG = "tag:yaml.org,2002:"
 # These name columns and labels, so `positive: yes` and `drop: [01]` mean just that text.
 _TEXT_KEYS = frozenset(
-    ["target", "positive", "id", "drop", "categorical", "group", "time", "fold", "missing", "sheet"]
+    [
+        "target",
+        "positive",
+        "id",
+        "drop",
+        "categorical",
+        "group",
+        "time",
+        "fold",
+        "sheet",
+        "missing",
+        "not_missing",
+    ]
 )
 
 
@@ -34,7 +46,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
         loader = _Loader(text)
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
-            raise InputError(f"{path.name} holds no settings. `foldwise init` writes a config.")
+            raise InputError(
+                f"{path.name} holds no settings. `foldwise init` writes a config. If it is data, "
+                "save it as CSV, xlsx or Parquet."
+            )
         _prepare_nodes(root, path)
         return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
@@ -112,4 +127,5 @@ def _prepare_keys(mapping: yaml.MappingNode, path: Path) -> None:
 
 def _is_label(value: str, keys: tuple[str, ...]) -> bool:
     in_dataset = keys[0] == "datasets" and not _TEXT_KEYS.isdisjoint(keys[2:])
-    return in_dataset and value not in ("", "~", "null")
+    is_listed = keys[-1] == ""  # `missing: [null]` means the word
+    return in_dataset and (is_listed or value not in ("", "~", "null"))

@@ -26,7 +26,7 @@ class Card(BaseModel):
     resampling: Resampling
     seed: int
     python_path: list[str]
-    features: list[tuple[str, list[str] | None]]
+    features: list[tuple[str, tuple[str, ...] | None]]
     columns: dict[str, Any]
     """How the training table's columns were typed and encoded."""
     versions: dict[str, str | None]

@@ -26,7 +26,6 @@ from foldwise.finalize.storage import (
 )
 from foldwise.fit import LEARNERS, STEPS, Problem, check_model, describe, fit_final, predict_with
 from foldwise.read import Schema, read_like
-from foldwise.store.data import features_from
 from foldwise.store.predictions import prediction_columns, with_id
 
 
@@ -49,12 +48,17 @@ class FinalModel:
     def predict(
         self, data: str | Path | pd.DataFrame, read: dict[str, Any] | None = None
     ) -> pd.DataFrame:
-        """A row per row of `data`, in its order. `read` takes a dataset's `read` options."""
+        """A row per row of `data`, in its order and under a DataFrame's own index.
+
+        `read` takes a dataset's `read` options.
+        """
+        if not isinstance(data, pd.DataFrame | str | Path):
+            raise InputError(f"Give a DataFrame or a path, not {type(data).__name__}.")
         source = data if isinstance(data, pd.DataFrame) else Path(data)
         schema = Schema.model_validate(self.card.columns)
         frame, X, checks = read_like(source, schema, validated(ReadOptions, read or {}))
         for check in checks:
-            if check.level == "warning":
+            if check.level == "warning" or check.check == "sheet":  # guesses have no table here
                 warnings.warn(check.message, stacklevel=2)
         classes = self.card.classes
         try:
@@ -66,7 +70,8 @@ class FinalModel:
         columns = {"row": np.arange(len(X))} | prediction_columns(classes, predicted, scores, kind)
         if self.card.id in frame:
             columns = with_id(columns, str(self.card.id), pa.array(frame[self.card.id]))
-        return pa.table(columns).to_pandas()
+        predictions = pa.table(columns).to_pandas()
+        return predictions.set_axis(data.index) if isinstance(data, pd.DataFrame) else predictions
 
 
 def load_model(
@@ -102,7 +107,7 @@ def _refit(path: Path, card: Card, trusted: Sequence[str]) -> Any:
     refuse_untrusted(path, foreign | {"pickle" for model in models if model.pickle}, trusted)
     check_model(card.model, settings)
     X, rows = load_training_data(path.with_name(TRAINING_DATA), card)
-    features = features_from(card.features)
+    features = Schema.model_validate(card.columns).features
     problem = Problem(X=X, features=features, rows=rows, resampling=card.resampling, seed=card.seed)
     with threadpool_limits(settings.resources.threads):
         return fit_final(settings, problem)

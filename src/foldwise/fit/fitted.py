@@ -47,23 +47,29 @@ class ScaledNumbers:
 
 @dataclass
 class NamedColumns:
-    """The matrix as a DataFrame under the user's names, with categories or text."""
+    """The matrix as a DataFrame, with the user's names and dtypes."""
 
     features: Sequence[Feature]
-    as_text: bool
+    label_dtype: str  # for labels whose format does not say
+    text_dtype: str  # for labels that were stored as text
 
     def transform(self, X: Floats) -> pd.DataFrame:
         return pd.DataFrame({f.name: self._column(f, X[:, j]) for j, f in enumerate(self.features)})
 
     def _column(self, feature: Feature, values: Floats) -> Any:
+        """New data with gaps or fractions cannot keep the dtype int64 or bool."""
         if feature.levels is None:
-            return values
+            stays_whole = feature.dtype == "int64" and (values == np.rint(values)).all()
+            return values.astype(np.int64) if stays_whole else values
         levels = list(feature.levels)
         codes = np.where(values < 0, len(levels), np.nan_to_num(values, nan=-1)).astype(np.intp)
+        if feature.dtype == "bool":
+            flags = np.array([*(level.lower() == "true" for level in levels), np.nan])[codes]
+            return flags if np.isnan(flags).any() else flags.astype(bool)
         if (codes == len(levels)).any():
             levels.append(max(levels, key=len, default="") + _UNSEEN)
-        column = pd.Series(pd.Categorical.from_codes(codes, levels))
-        return column.astype(object) if self.as_text else column
+        dtype = self.text_dtype if feature.dtype == "str" else feature.dtype or self.label_dtype
+        return pd.Series(pd.Categorical.from_codes(codes, levels)).astype(dtype)
 
 
 @dataclass

@@ -87,16 +87,17 @@ def _learner_input(model: ModelConfig, learner: Any, training: Training) -> Any:
 def _frame_for(estimator: Any, training: Training) -> NamedColumns | None:
     """A DataFrame's maker, if the estimator picks columns or encodes categories itself."""
     parts = [estimator, *deep_params(estimator).values()]
-    if not any(kind.__name__ in _READING_COLUMNS for part in parts for kind in type(part).__mro__):
+    names = tuple(feature.name for feature in training.features)
+    encodes = any(k.__name__ in _READING_COLUMNS for part in parts for k in type(part).__mro__)
+    if not encodes and not any(isinstance(p, list) and _holds_a_name(p, names) for p in parts):
         return None
     selectors = [columns for part in parts for *_, columns in getattr(part, "transformers", ())]
-    dtypes = str(
+    asked = str(
         [getattr(s, key, None) for s in selectors for key in ("dtype_include", "dtype_exclude")]
     )
-    asks_for_text = any(word in dtypes for word in ("object", "str", "'O'"))
-    return NamedColumns(
-        training.features, as_text=asks_for_text and "categor" not in dtypes.lower()
-    )
+    text_dtype = "object" if "object" in asked or "'O'" in asked else "str"
+    wants_text = (text_dtype == "object" or "str" in asked) and "categor" not in asked.lower()
+    return NamedColumns(training.features, text_dtype if wants_text else "category", text_dtype)
 
 
 def _agree_on_labels(

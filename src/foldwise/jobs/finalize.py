@@ -83,7 +83,7 @@ def _stage(job: Job, name: str, data: StoredData, estimator: Path, record: Recor
         resampling=plan.config.datasets[job.dataset].resampling,
         seed=plan.config.seed,
         python_path=[os.path.relpath(folder, published) for folder in plan.config.python_path],
-        features=data.record["features"],
+        features=[(feature.name, feature.levels) for feature in data.features],
         columns=data.record["schema"],
         versions=library_versions({name: plan.user_code[name]}),
     )

@@ -29,6 +29,17 @@ _NAMED = (
 )
 _CLOCK = r"\d{1,2}(?::[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|\.[0-5]\d\.[0-5]\d)(?: ?[ap]m)?"
 _DATE_OR_CLOCK = re.compile("|".join((_YEAR_FIRST, _YEAR_LAST, _NAMED, _CLOCK)), re.I | re.A)
+_YEAR = r"((?:19|20)\d\d)"
+_WEEK = rf"{_YEAR}-?w(\d\d)"
+# Months and quarters become their first day. `Jan-20` is how Excel shows a month.
+_RESPELLED = [
+    (r"(\d{1,2})\. (\d{1,2})\. (\d{4})", r"\1.\2.\3"),
+    (rf"(0?[1-9]|1[0-2])[-/.]{_YEAR}$", r"\2-\1-01"),
+    (r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-(\d\d)$", r"1-\1-\2"),
+    (rf"q([1-4])[- /]?{_YEAR}$", r"\2q\1"),
+    *((rf"{_YEAR}[- /]?q{n + 1}$", rf"\1-{3 * n + 1}-01") for n in range(4)),
+]
+_FEWEST_UNPADDED_MONTHS = 3
 _FIRST_SHORT_YEAR = 69  # as in POSIX: 69 is 1969 and 68 is 2068
 _NO_DATE = np.datetime64("NaT", "us")
 
@@ -37,10 +48,25 @@ def is_date_or_clock(cell: str) -> bool:
     return bool(_DATE_OR_CLOCK.fullmatch(cell))
 
 
+def are_dotted_months(text: pa.Array) -> bool:
+    """Whether cells such as 01.2020 are months, though they read as numbers too."""
+    pattern = rf"(?:0?[1-9]|1[0-2])\.{_YEAR}"
+    text = text.drop_null()
+    if not (matches(text[:5], pattern).all() and matches(text, pattern).all()):
+        return False
+    months = {cell.partition(".")[0] for cell in text.to_pylist()}
+    return len(months) >= _FEWEST_UNPADDED_MONTHS or any(month[0] == "0" for month in months)
+
+
 def parse_dates(text: pa.Array) -> tuple[Dates, Dates]:
     """The cells read day first and month first; NaT for no date. Zoned times become UTC."""
     text = pc.utf8_lower(text)
+    for pattern, usual in _RESPELLED:
+        text = pc.replace_substring_regex(text, f"^{pattern}", usual)
     day_first = np.full(len(text), _NO_DATE)
+    if (found := matches(text, _WEEK)).any():
+        mondays = pc.replace_substring_regex(text.filter(found), _WEEK, r"\1 \2 1")
+        day_first[found] = _by_pandas(mondays, "%G %V %u")
     if (found := matches(text, _YEAR_FIRST)).any():
         day_first[found] = _year_first(text.filter(found))
     if (found := matches(text, _NAMED)).any():

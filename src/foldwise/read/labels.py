@@ -26,8 +26,9 @@ def label_key(label: str) -> str:
 
 
 def _value_key(label: str) -> object:
-    """Equal also for 1 and 01, since a spreadsheet turns one into the other."""
+    """Equal also for 1, 01 and True, since programs turn one into the other."""
     key = label_key(label)
+    key = {"false": "0", "true": "1"}.get(key, key)
     return Decimal(key.replace(",", ".")) if _NUMBER.fullmatch(key) else key
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from foldwise.domain import Check, Floats, Ints
+from foldwise.domain import Check, Dtype, Floats, Ints
 from foldwise.errors import suggest
 from foldwise.read.faults import Fault, listed
 
@@ -25,6 +25,7 @@ class Column:
     declared: Literal["text", "labels", "nested", "row names"] | None = None
     gaps: frozenset[str] = frozenset()  # spellings that the reader has already made missing
     numbers: Floats | None = None  # a sheet's true numbers among text, NaN elsewhere
+    dtype: Dtype | None = None  # where the format stores one
 
     @property
     def is_text(self) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from foldwise.domain import Feature, Floats
+from foldwise.domain import Dtype, Feature, Floats
 from foldwise.read.raw import unique_names
 from foldwise.read.typist import Kind
 
@@ -32,6 +32,7 @@ class SourceColumn(BaseModel):
 
     name: str
     kind: Kind
+    dtype: Dtype | None = None
     levels: tuple[str, ...] | None = None  # labels
     parts: tuple[Part, ...] = ()  # dates
     day_first: bool | None = None  # dates
@@ -75,9 +76,11 @@ class Schema(BaseModel):
 
     @property
     def features(self) -> tuple[Feature, ...]:
-        pairs = [(name, c.levels) for c in self.columns for name in c.feature_names()]
+        pairs = [(name, c) for c in self.columns for name in c.feature_names()]
         names = unique_names([name for name, _ in pairs])
-        return tuple(Feature(name, levels) for name, (_, levels) in zip(names, pairs, strict=True))
+        return tuple(
+            Feature(name, c.levels, c.dtype) for name, (_, c) in zip(names, pairs, strict=True)
+        )
 
 
 def encode(frame: pd.DataFrame, schema: Schema) -> Floats:

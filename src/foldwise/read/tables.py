@@ -66,6 +66,7 @@ def read_like(
                 with faults.gathered():
                     columns[column.name] = _type_like(column, typist)
         faults.tell()
+        _note_empty_columns(columns, table)
         for name, raw in table.columns.items():
             if name not in columns:
                 as_typed = raw.is_text or name == schema.id
@@ -126,10 +127,17 @@ def _rename(table: RawTable, schema: Schema, faults: Faults) -> None:
     table.columns = {renamed.get(name, name): column for name, column in table.columns.items()}
 
 
+def _note_empty_columns(columns: dict[str, pd.Series], table: RawTable) -> None:
+    empty = [name for name, column in columns.items() if not column.count()]
+    if empty and table.n_rows > 1:
+        message = f"No row of {table.file} has a value for {listed(empty)}. Check the file."
+        table.checks.append(Check("all_missing", empty[0], message))
+
+
 def _type_like(column: SourceColumn, typist: Typist) -> pd.Series:
     name = column.name
     if column.kind != "label":
-        return typist.convert(name, column.kind, column.day_first)
+        return typist.convert(name, column.kind, column.day_first, column.dtype == "int64")
     levels = column.levels or ()
     # A spelling that was never a label in training can only be a gap.
     gaps = {"?", *numbers.DOUBTFUL_LABELS} - numbers.spellings(levels)

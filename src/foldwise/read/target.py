@@ -119,9 +119,9 @@ def target_rows(target: pd.Series, config: DatasetConfig, file: str, checks: lis
             f"The target {name!r} of {file} has {len(classes):,} classes, past the limit of "
             f"{limits.CLASSES:,}. Choose another target, or set task to regression."
         )
-    if doubtful := [label for label in classes if label.lower() in numbers.DOUBTFUL_LABELS]:
+    if doubtful := [label for label in classes if label.lower() in {".", *numbers.DOUBTFUL_LABELS}]:
         message = f"{listed(doubtful)} is a class. If it means missing, list it under read.missing."
-        checks.append(guess("missing", message, name))
+        checks.append(Check("missing", name, message))
     y = target.cat.codes.to_numpy(np.int64)
     return Rows(y, classes, _positive(config.positive, classes, y, name))
 

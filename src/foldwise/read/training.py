@@ -6,7 +6,7 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from foldwise.config.dataset import DatasetConfig
-from foldwise.domain import Check
+from foldwise.domain import Check, Dtype
 from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.labels import respell
 from foldwise.read.raw import RawTable, match_name
@@ -152,7 +152,8 @@ class Training:
     def _like(self, name: str, typist: Typist, found: str) -> pd.Series:
         column = self.columns[name]
         if (kind := kind_of(column)) != "label":
-            return typist.convert(found, kind, self.typist.day_first.get(name))
+            was_whole = self._dtype(name) == "int64"
+            return typist.convert(found, kind, self.typist.day_first.get(name), was_whole)
         levels = list(column.cat.categories)
         labels = typist.labels(found, self.typist.label_gaps[name], levels)
         return respell(labels, levels, self.config.read.merge_labels)
@@ -186,12 +187,23 @@ class Training:
         column = self.columns[name]
         kind = kind_of(column)
         if kind == "label":
-            return SourceColumn(name=name, kind=kind, levels=tuple(column.cat.categories))
+            levels = tuple(column.cat.categories)
+            return SourceColumn(name=name, kind=kind, dtype=self._dtype(name), levels=levels)
         if kind == "date":
             order = self.typist.day_first.get(name)
             order = self.config.read.day_first if order is None else order
             return SourceColumn(name=name, kind=kind, parts=varying_parts(column), day_first=order)
-        return SourceColumn(name=name, kind=kind)
+        return SourceColumn(name=name, kind=kind, dtype=self._dtype(name))
+
+    def _dtype(self, name: str) -> Dtype | None:
+        """As the format stores it, or else as pandas would read it."""
+        column, stored = self.columns[name], self.table.columns[name].dtype
+        if kind_of(column) != "label":
+            return "int64" if column.dtype.kind == "i" and stored != "float64" else "float64"
+        if stored in ("category", "str"):
+            return stored
+        levels = [level.lower() for level in column.cat.categories]
+        return "bool" if set(levels) <= {"false", "true"} and not column.hasnans else None
 
 
 def _keep_rows_with(target: pd.Series, name: str, table: RawTable) -> pd.Series:

@@ -52,7 +52,7 @@ class Typist:
             return None  # digits that were stored as text are codes
         if not cells.filled.any() and len(numbers.spellings(cells.gaps) - {""}) > 1:
             return None  # such as None and NA, with no number to make gaps of them
-        best = cells.as_numbers()
+        best = cells.as_dates(None) if dates.are_dotted_months(cells.text) else cells.as_numbers()
         if best.stray.any() and cells.has_digits:
             others = (cells.as_dates(None), cells.as_times())
             best = max((best, *others), key=cells.share)
@@ -70,8 +70,13 @@ class Typist:
             )
         return None
 
-    def convert(self, name: str, kind: Kind, day_first: bool | None = None) -> pd.Series:
-        """The column as numbers, dates or times, whatever it looks like."""
+    def convert(
+        self, name: str, kind: Kind, day_first: bool | None = None, was_whole: bool = False
+    ) -> pd.Series:
+        """The column as numbers, dates or times, whatever it looks like.
+
+        `day_first` and `was_whole` are what the column was like in training.
+        """
         column = self.table.columns[name]
         if not column.is_text:
             values = column.cells.to_numpy()
@@ -80,7 +85,8 @@ class Typist:
         cells = Spellings(self.table, name, self.options)
         if kind == "date":
             return self._accept(cells, cells.as_dates(day_first))
-        return self._accept(cells, cells.as_numbers() if kind == "number" else cells.as_times())
+        reading = cells.as_numbers(was_whole) if kind == "number" else cells.as_times()
+        return self._accept(cells, reading)
 
     def labels(
         self, name: str, gaps: Iterable[str] | None = None, known: Sequence[str] = ()

@@ -17,6 +17,7 @@ from foldwise.read.raw import Mask, RawTable, guess, matches
 MARK_NAMES = {".": "point", ",": "comma"}
 _FEW_WORDS = 3
 _FEW_STRAYS = 0.1
+_DWARFING = 5
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Spellings:
         needed = 3 * words if self.share(reading) >= 0.5 else 10
         return bool(words <= _FEW_WORDS and values > needed)
 
-    def as_numbers(self) -> Reading:
+    def as_numbers(self, was_whole: bool = False) -> Reading:
         text, stored = self.text, np.full(len(self.text), np.nan)
         if (in_sheet := self.table.columns[self.name].numbers) is not None:
             known = ~np.isnan(in_sheet)
@@ -79,7 +80,46 @@ class Spellings:
         reading.values = np.where(np.isnan(stored), reading.values, stored)
         reading.values[~self.filled] = np.nan
         reading.stray = self.filled & np.isnan(reading.values)
+        if not (self.options.decimal or self.table.decimal or reading.doubt):
+            self._question_points(text, reading, was_whole)
+        self._note_percentages(text, reading)
         return reading
+
+    def _question_points(self, text: pa.Array, reading: Reading, was_whole: bool) -> None:
+        """Nothing in the table shows its decimal mark, so 2.500 may be 2,500."""
+        beside_commas = self.table.separator in (",", None)
+        if beside_commas and not was_whole:
+            return
+        points = pc.match_substring(text, ".").fill_null(False).to_numpy(zero_copy_only=False)
+        points = points & ~reading.stray
+        if not points.any() or numbers.shown_mark(text):
+            return
+        bare = np.abs(reading.values[self.filled & ~reading.stray & ~points])
+        # A program that pads 2.500 would not write 950, and 950 is far from 3.447.
+        is_odd = len(bare) and (
+            matches(text, ".*0")[points].any()
+            or bare.max() > _DWARFING * np.abs(reading.values[points]).max()
+        )
+        if is_odd or (was_whole and (reading.values[points] % 1).any()):
+            reading.doubt = self._unsure_mark(points)
+        elif not beside_commas:
+            reading.checks.append(decimal_guess("."))
+
+    def _note_percentages(self, text: pa.Array, reading: Reading) -> None:
+        percent = pc.ends_with(text, "%").fill_null(False).to_numpy(zero_copy_only=False)
+        if percent.any() and (bare := ~percent & (np.abs(reading.values) > 1)).any():
+            message = (
+                f"In {self.name!r}, {quoted(self.examples(percent)[0])} is read as a fraction, "
+                f"but {quoted(self.examples(bare)[0])} as it stands. Give all cells the % or none."
+            )
+            reading.checks.append(Check("mixed_units", self.name, message))
+
+    def _unsure_mark(self, unsure: Mask) -> Fault:
+        return Fault(
+            f"In column {self.name!r} of {self.table.file}, {quoted(self.examples(unsure)[0])} "
+            "may have a decimal mark or a thousands mark. Give the decimal mark: '.' or ','.",
+            "read.decimal",
+        )
 
     def _parse_numbers(self, text: pa.Array) -> Reading:
         option, table = self.options.decimal, self.table
@@ -107,11 +147,7 @@ class Spellings:
         if table.decimal:  # between commas, a quoted "1,2" may be a list and proves little
             unsure = points & (table.decimal == table.separator == ",")
         if not shown and unsure.any():
-            reading.doubt = Fault(
-                f"In column {self.name!r} of {table.file}, {quoted(self.examples(unsure)[0])} "
-                "may have a decimal mark or a thousands mark. Give the decimal mark: '.' or ','.",
-                "read.decimal",
-            )
+            reading.doubt = self._unsure_mark(unsure)
         elif commas.any() or (mark == "," and points.any()):
             reading.checks.append(decimal_guess(mark))
             if mark == "," and not shown and _dwarfed(reading.values, commas, parsed & ~commas):
@@ -131,6 +167,8 @@ class Spellings:
         differ = ~np.isnat(by_day) & ~np.isnat(by_month) & (by_day != by_month)
         shown = bool(only_day >= only_month) if only_day or only_month else None
         dotted = True if differ.any() and matches(self.text, r"\d+\..*")[differ].all() else None
+        if dotted and usual_order is False:  # each speaks against the other
+            dotted = usual_order = None
         orders = (self.options.day_first, shown, usual_order, dotted)
         day_first = next((order for order in orders if order is not None), None)
         values = by_month if day_first is False else by_day
@@ -170,7 +208,7 @@ def _dwarfed(values: NDArray, marked: Mask, bare: Mask) -> bool:
     """1,360 beside 955 and 870 is more likely 1360, whatever the other columns use."""
     if bare.sum() < 3 or not marked.any():
         return False
-    return bool(np.abs(values[bare]).min() > 5 * np.abs(values[marked]).max())
+    return bool(np.abs(values[bare]).min() > _DWARFING * np.abs(values[marked]).max())
 
 
 def decimal_guess(mark: str) -> Check:

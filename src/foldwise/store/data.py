@@ -54,7 +54,8 @@ class StoredData:
 
 def features_from(listed: Sequence[Sequence]) -> tuple[Feature, ...]:
     return tuple(
-        Feature(name, None if levels is None else tuple(levels)) for name, levels in listed
+        Feature(name, None if levels is None else tuple(levels), dtype)
+        for name, levels, dtype in listed
     )
 
 
@@ -71,7 +72,7 @@ def write_arrays(
 ) -> tuple[Record, list[str]]:
     """Returns what `StoredData` needs in the record, and the names of the files."""
     facts: Record = {
-        "features": [[feature.name, feature.levels] for feature in features],
+        "features": [[feature.name, feature.levels, feature.dtype] for feature in features],
         "classes": rows.classes,
         "row_arrays": list(row_arrays(rows)),
     }

@@ -21,7 +21,7 @@ def read_file(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
     except UnicodeError:
         raise Fault(
             f"{path.name} is not text in {options.encoding or 'one known encoding'}. Save it as "
-            "UTF-8, or name its encoding.",
+            "CSV in UTF-8, xlsx or Parquet, or name its encoding.",
             "read.encoding",
         ) from None
     except (gzip.BadGzipFile, zlib.error, EOFError):

@@ -65,6 +65,8 @@ class _Reader:
         first = self.layout.first_data
         self.lines_above = skipped + (numbered[first - 1][0] if first else 0)
         self.decimal = numbers.table_mark(rows[first:])
+        cells = (cell.strip() for row in rows[first:] for cell in row if "." in cell)
+        self.has_points = any(map(numbers.is_number, cells))
         # Quoted cells may span lines, so only then can lines overstate the rows.
         at_least = text.n_lines - self.lines_above - text.n_quotes
         refuse_large_table(at_least, self.layout.width, text.name)
@@ -114,7 +116,8 @@ class _Reader:
             return None
 
     def _numeric_candidates(self) -> set[int]:
-        mark_unknown = self.separator == ";" and not (self.options.decimal or self.decimal)
+        may_be_thousands = self.separator == ";" or (self.separator != "," and self.has_points)
+        mark_unknown = may_be_thousands and not (self.options.decimal or self.decimal)
         small = self.text.size < LARGE_BYTES and self.layout.width < _WIDE
         if small or self.wanted.as_text is None or mark_unknown:
             return set()

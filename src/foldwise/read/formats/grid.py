@@ -11,7 +11,7 @@ from foldwise.domain import Check
 from foldwise.read.formats.layout import Layout
 from foldwise.read.raw import Column, RawTable, Wanted, matches, named_table
 
-_TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
+_TOTAL = re.compile(r"\s*(grand )?(total[es]?|totaal|sum|summe|gesamt):?\s*", re.IGNORECASE)
 
 
 def laid_out(file: str, layout: Layout, columns: Sequence[Column], wanted: Wanted) -> RawTable:

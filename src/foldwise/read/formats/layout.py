@@ -1,5 +1,6 @@
 """Where the table stands among the rows of a text file or sheet, and whether it has a header."""
 
+import re
 from dataclasses import dataclass
 
 from foldwise.config.dataset import ReadOptions
@@ -11,6 +12,7 @@ from foldwise.read.raw import Wanted, guess, name_key
 from foldwise.wording import counted
 
 Row = list[str]
+_RULE = re.compile(r"[-+=:]{3,}")
 _MOST_ROWS_ABOVE = 100
 _BODY_ROWS = 30
 _COLUMNS_LOOKED_AT = 500
@@ -114,6 +116,10 @@ class _Sample:
         again = self.recurring(i)
         return 3 * sum(again) < len(again)
 
+    def is_rule(self, i: int) -> bool:
+        """The dashes that databases and Markdown put below a header."""
+        return i < len(self.rows) and bool(_RULE.fullmatch("".join(self.rows[i])))
+
     def is_units(self, i: int) -> bool:
         if i >= len(self.rows):
             return False
@@ -145,6 +151,9 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
         checks.append(guess("header", f"The first row {found}. Set read.header if that is wrong."))
 
     first_data = start + header
+    if header and sample.is_rule(first_data):
+        checks.append(guess("rule_row", "The line of dashes below the header is left out."))
+        first_data += 1
     if header and options.skip_rows is None and sample.is_units(first_data):
         message = (
             f"The row below the header is left out, as it has words such as "

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pandas.api.types import infer_dtype
 from pyarrow import types
 
 from foldwise import limits
@@ -26,6 +27,7 @@ def read_parquet(path: Path) -> RawTable:
         schema = metadata.schema.to_arrow_schema()
         # As dictionaries, a long text that is repeated can be measured before it is spelled out.
         texts = [field.name for field in schema if field.type in _TEXT_TYPES]
+        categorical = _categorical_names(schema)
         names, columns, size = [], [], 0
         with pq.ParquetFile(path, metadata=metadata, read_dictionary=texts) as file:
             for name in dict.fromkeys(schema.names):
@@ -42,6 +44,8 @@ def read_parquet(path: Path) -> RawTable:
                     refuse_over(limits.UNPACKED_BYTES, size, "bytes unpacked", path.name)
                     if types.is_dictionary(cells.type):
                         cells = cells.cast(schema.field(position).type)
+                    elif name in categorical:
+                        cells = cells.dictionary_encode()
                     names.append(name)
                     columns.append(_column(cells))
         for name, cells in _named_ranges(schema, metadata.num_rows):
@@ -53,6 +57,14 @@ def read_parquet(path: Path) -> RawTable:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise Fault(f"{path.name} is a damaged Parquet file: {cause}. Write it again.") from None
     return named_table(path.name, names, columns)
+
+
+def _categorical_names(schema: pa.Schema) -> set[str]:
+    """Parquet itself keeps only categories of text. pandas notes the others in the metadata."""
+    with suppress(ValueError, KeyError, TypeError, AttributeError):  # not as pandas writes it
+        columns = (schema.pandas_metadata or {}).get("columns", [])
+        return {each["field_name"] for each in columns if each["pandas_type"] == "categorical"}
+    return set()
 
 
 def _named_ranges(schema: pa.Schema, n_rows: int) -> Iterator[tuple[str, pa.ChunkedArray]]:
@@ -93,10 +105,26 @@ def read_frame(frame: pd.DataFrame, file: str) -> RawTable:
     return named_table(file, [str(name) for name, _ in pairs], columns)
 
 
+def storable(series: pd.Series) -> pd.Series:
+    """The column in a type that Arrow and Parquet hold, without loss of its meaning."""
+    dtype = series.dtype
+    if isinstance(dtype, pd.SparseDtype):
+        return storable(series.sparse.to_dense())
+    if isinstance(dtype, pd.PeriodDtype):
+        return series.dt.to_timestamp()
+    if isinstance(dtype, pd.CategoricalDtype):
+        labels = storable(dtype.categories.to_series())
+        is_text = isinstance(labels.dtype, pd.StringDtype)
+        return series.astype("str").astype("category") if is_text else series
+    if infer_dtype(series) in ("mixed", "mixed-integer", "interval", "complex"):
+        return series.astype("str")
+    return series
+
+
 def _from_series(series: pd.Series) -> Column:
     try:
-        cells = pa.array(series, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError):  # mixed types, typed like a text file
+        cells = pa.array(storable(series), from_pandas=True)
+    except (pa.ArrowException, TypeError, OverflowError):  # typed like a text file
         return Column(pa.chunked_array([pa.array(series.astype("str"), TEXT, from_pandas=True)]))
     return _column(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
 
@@ -106,15 +134,15 @@ def _column(cells: pa.ChunkedArray) -> Column:
     kind = cells.type
     if types.is_dictionary(kind):
         values = cells.cast(TEXT if kind.value_type in _TEXT_TYPES else kind.value_type)
-        return Column(_column(values).text(), "labels")
+        return Column(_column(values).text(), "labels", dtype="category")
     if types.is_boolean(kind):
-        return Column(pc.if_else(cells, "True", "False"), "labels")
+        return Column(pc.if_else(cells, "True", "False"), "labels", dtype="bool")
     if types.is_integer(kind):
         if kind == pa.uint64() and (pc.max(cells).as_py() or 0) >= 2**63:
             return Column(cells.cast(TEXT))
-        return Column(cells.cast(pa.int64()))
+        return Column(cells.cast(pa.int64()), dtype="int64")
     if types.is_floating(kind) or types.is_null(kind):
-        return Column(cells.cast(pa.float64()))
+        return Column(cells.cast(pa.float64()), dtype="float64")
     if types.is_decimal(kind):  # through text, to get the float nearest to the decimal
         return Column(cells.cast(TEXT).cast(pa.float64()))
     if types.is_timestamp(kind) or types.is_date(kind):
@@ -125,7 +153,7 @@ def _column(cells: pa.ChunkedArray) -> Column:
         return Column(cells.cast(pa.duration("us"), safe=False))
     if kind in _TEXT_TYPES:
         try:
-            return Column(cells.cast(TEXT), "text")
+            return Column(cells.cast(TEXT), "text", dtype="str")
         except pa.ArrowInvalid:
             pass  # bytes that are no text
     shown = [None if value is None else str(value) for value in cells.to_pylist()]
