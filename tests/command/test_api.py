@@ -103,6 +103,28 @@ def test_pandas_own_types_and_an_index_level_with_a_role(tmp_path):
     assert len(results.final_model().predict(frame)) == 60
 
 
+def test_a_fold_for_each_group_is_scored_as_leave_one_out(tmp_path):
+    frame = table().assign(g=np.arange(60) // 15)
+    options = {"group": "g", "finalize": "none"}
+    folded = foldwise.evaluate(frame, "y", "linear", tmp_path / "a", folds=4, repeats=3, **options)
+    left_out = foldwise.evaluate(frame, "y", "linear", tmp_path / "b", scheme="loo", **options)
+
+    for name in ("metrics", "comparisons", "datasets"):
+        pd.testing.assert_frame_equal(getattr(folded, name), getattr(left_out, name))
+    assert "leave_one_out" in set(folded.checks["check"])
+
+
+def test_a_point_of_the_curve_that_cannot_be_fitted_costs_only_itself(tmp_path):
+    results = foldwise.evaluate(
+        table(), "y", "knn", tmp_path, folds=3, repeats=1, learning_curve=[0.05, 0.5]
+    )
+    curve = results.learning_curves.query("model == 'knn' and metric == 'accuracy'")
+    assert list(curve["estimate"].isna()) == [True, False, False]
+    assert "n_neighbors" in curve["note"].iloc[0]
+    knn = results.models.set_index("model").loc["knn"]
+    assert knn["status"] == "ok" and "No learning curve at 5% of the rows" in knn["message"]
+
+
 def test_bad_input_raises(tmp_path):
     with pytest.raises(foldwise.InputError, match="a column's name"):
         foldwise.evaluate(table(), table()["y"], out=tmp_path)

@@ -110,3 +110,12 @@ def test_only_a_slight_lead_points_to_the_stricter_test():
         assert tables["verdicts"].text.str.contains("conservative_z").any() == is_slight
         seen.add(is_slight)
     assert seen == {True, False}
+
+
+def test_a_beaten_model_could_not_be_the_best():
+    text = verdict(a=(0.11, 0.15), b=(0.1, 0.001), c=(0.05, -0.001), d=(0.1, -0.02))
+    assert "Any of a, b and d could be the best." in text
+
+
+def test_an_interval_has_digits_enough_to_show_its_width():
+    assert "0.9996 (95% interval 0.9995 to 0.9997)" in verdict(a=(0.1996, 0.0001))

@@ -95,3 +95,7 @@ def test_ones_and_zeros_match_booleans(data, write):
 def test_an_empty_column_is_reported(data, write):
     checks = read_like(write("x,code,flag,when\n1,01,,\n2,01,TRUE,\n"), data.schema)[2]
     assert [c.column for c in checks if c.check == "all_missing"] == ["when"]
+
+
+def test_read_table_leaves_out_pandas_row_numbers(write):
+    assert list(read_table(write(",a,b\n0,0.5,0.6\n1,0.7,0.8\n"))[0]) == ["a", "b"]

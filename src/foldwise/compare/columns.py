@@ -26,7 +26,7 @@ _COLUMNS = {
     "p_adjusted p_repeated_t winner note detectable rope p_a_better p_equivalent p_b_better",
     "confusion": "dataset model actual predicted mean_count",
     "per_class": "dataset model class support precision recall f1",
-    "learning_curves": "dataset model metric fraction n_train estimate lower upper",
+    "learning_curves": "dataset model metric fraction n_train estimate lower upper note",
     "leaderboard": "dataset model metric rank estimate lower upper among_best beats_baseline",
     "verdicts": "dataset kind text",
     "ranks": "metric model mean_rank task n_datasets",

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldwise.compare.adjust import adjust, level_to_pass
 from foldwise.compare.paired import Pairs, Tested
+from foldwise.compare.scarcity import within_the_rows
 from foldwise.compare.setting import Setting, join_notes
 from foldwise.score import Summary
 
@@ -14,7 +15,9 @@ from foldwise.score import Summary
 def compare_models(setting: Setting, name: str, summaries: Sequence[Summary]) -> dict[str, Any]:
     pairs = Pairs(setting, name, summaries)
     models = [summary.model for summary in summaries]
-    rows = comparison_rows(setting, name, models, pairs.test())
+    tested, is_scarce = within_the_rows(pairs.test(), pairs)
+    rows = comparison_rows(setting, name, models, tested)
+    rows["note"][is_scarce] = join_notes("Too few rows to tell the uncertainty.", setting.caveat)
     return rows | {"p_repeated_t": pairs.repeated_t.p_value}
 
 

@@ -1,6 +1,7 @@
 """All the tables of one dataset, from its models' summaries."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -140,7 +141,8 @@ def _learning_curve(setting: Setting, summary: Summary) -> Iterator[Part]:
     for name in setting.metrics:
         for fraction, point in sorted({**summary.curve, 1.0: summary}.items()):
             size = {"fraction": fraction, "n_train": point.splits.n_train.mean()}
-            yield {**_estimate(setting, name, point), **size}
+            # Smaller training sets overlap less, so they must not widen the corrected t.
+            yield {**_estimate(setting, name, replace(point, splits=summary.splits)), **size}
 
 
 _OF_ONE_MODEL = {

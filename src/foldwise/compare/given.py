@@ -67,6 +67,11 @@ def scale_of(name: str, values: Floats, lower_is_better: bool) -> Scale:
     known = METRICS.get(name)
     if known and not ((values < known.range[0]) | (values > known.range[1])).any():
         return known
+    if known and known.higher_is_better is False and (values < 0).any():
+        raise InputError(
+            f"{name} cannot be negative, but the table has {np.nanmin(values):g}. If the scores "
+            "are negated, as scikit-learn's are, change their sign."
+        )
     higher_is_better = known.higher_is_better if known else not lower_is_better
     return Scale(higher_is_better=higher_is_better, range=(-np.inf, np.inf))
 

@@ -42,16 +42,19 @@ def compare_predictions(
     names = list(dict.fromkeys(models or others))
     given.check_models(names)
     columns = [given.filled(frame[name]) for name in (actual, *names)]
-    guess = None
+    warnings = []
     if task is None:
-        task = "regression" if _is_quantity(columns[0]) else "classification"
+        asked = {task for name in metrics or () if name in METRICS for task in METRICS[name].tasks}
+        is_quantity = asked == {"regression"} or _is_quantity(columns[0])
+        task = "regression" if is_quantity else "classification"
         if pd.api.types.is_numeric_dtype(columns[0]):
-            guess = f"Column {actual!r} holds numbers, taken for {task}; --task changes that."
+            warnings += [f"Column {actual!r} holds numbers, taken for {task}; --task changes that."]
     if task == "regression":
         y, *predicted = map(given.numbers, columns)
         rows = Rows(y)
     else:
         rows, predicted = _classes(columns, positive)
+        warnings += _stray_classes(rows, actual)
 
     usual = [n for n, m in METRICS.items() if m.usual and m.needs == "labels" and m.suits(rows)]
     zeros = np.zeros(len(frame), dtype=np.intp)
@@ -74,10 +77,21 @@ def compare_predictions(
     ]
     tables = compare_dataset(evaluation, summaries)
     tables["scores"].loc[:, "n_train"] = pd.NA
-    if guess:
-        note = build_table("verdicts", [{"dataset": dataset, "kind": "warning", "text": guess}])
-        tables["verdicts"] = pd.concat([tables["verdicts"], note], ignore_index=True)
+    notes = build_table("verdicts", [{"dataset": dataset, "kind": "warning", "text": warnings}])
+    tables["verdicts"] = pd.concat([tables["verdicts"], notes], ignore_index=True)
     return tables
+
+
+def _stray_classes(rows: Rows, actual: str) -> list[str]:
+    classes = rows.classes or ()
+    strays = np.flatnonzero(np.bincount(rows.y, minlength=len(classes)) == 0)
+    if not len(strays) or len(classes) == 2:
+        return []
+    return [
+        f"{classes[strays[0]]!r} is predicted but never occurs in {actual!r}. It counts as a "
+        f"class, so every model's recall and the like are means over {len(classes)} classes. "
+        "If it is a slip, mend it."
+    ]
 
 
 def _is_quantity(column: pd.Series) -> bool:

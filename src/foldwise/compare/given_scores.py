@@ -96,8 +96,7 @@ def _of_splits(
 ) -> dict[str, pd.DataFrame]:
     if "repeat" not in scores:
         scores = scores.assign(repeat=0)
-    has_folds = "fold" in scores
-    if not has_folds:
+    if "fold" not in scores:
         scores = scores.assign(fold=scores.groupby(["model", "metric", "repeat"]).cumcount())
     keys = [given.filled(scores[key]) for key in ("repeat", "fold")]
     split = scores.groupby(keys, sort=False).ngroup().to_numpy()
@@ -125,7 +124,7 @@ def _of_splits(
         n_test = np.full(len(fold), test_size or 1 / (fold.max() + 1))
         n_train = 1 - n_test
     guess = None
-    if not (has_sizes or has_folds or test_size):
+    if not (has_sizes or test_size):
         guess = (
             f"The scores are taken for the folds of {fold.max() + 1}-fold cross-validation; "
             "if they are not, give --test-size."
@@ -143,7 +142,13 @@ def _of_splits(
     scales = {name: scales[name] for name in metrics}
     extent = f"{len(fold):,} splits"
     setting = Setting(
-        dataset, comparison, scales, given.ropes(scales, comparison), extent, reason=guess
+        dataset,
+        comparison,
+        scales,
+        given.ropes(scales, comparison),
+        extent,
+        reason=guess,
+        n_scarcest=len(fold),
     )
     tables = tables_of(setting, summaries)
     if not has_sizes:

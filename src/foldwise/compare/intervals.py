@@ -17,6 +17,9 @@ TOO_NARROW = (
     "The interval is probably too narrow, because stratified folds have like targets. "
     "Use `stratify: false` or `test: conservative_z`."
 )
+NEVER_VARIES = "The score never varies, so the interval cannot show the uncertainty."
+NO_INTERVAL = "Too few splits, rows or groups give a value for an interval."
+POOLING_BIAS = "Pooling over leave-one-out fits is biased against the model on this metric."
 _NARROW_SHARE = 0.8
 _BIASED_WHEN_LEFT_OUT = (
     "roc_auc average_precision calibration_slope r2 rse rrse rae correlation".split()  # noqa: SIM905
@@ -37,19 +40,20 @@ def interval(setting: Setting, name: str, evidence: Evidence, splits: Splits) ->
     lower, upper, method = _unclipped(setting, evidence, splits)
     remark = None
     if np.isnan(lower):
-        remark = "Too few splits, rows or groups give a value for an interval."
+        remark = NO_INTERVAL
+    elif np.isinf(upper):
+        remark = "The errors are too large to compute an interval."
     elif evidence.counts is not None:
         floor = binomial_interval(*evidence.counts, confidence)
         if floor[0] < lower or floor[1] > upper:
             lower, upper = min(lower, floor[0]), max(upper, floor[1])
             remark = "Widened to hold the exact binomial interval."
     elif upper - lower <= ROUNDING * abs(evidence.estimate):
-        remark = "The score never varies, so the interval cannot show the uncertainty."
+        remark = NEVER_VARIES
     elif _hides_luck_of_rows(setting, evidence, upper - lower):
         remark = TOO_NARROW
-    bias = None
-    if setting.is_leave_one_out and name in _BIASED_WHEN_LEFT_OUT:
-        bias = "Pooling over leave-one-out fits is biased against the model on this metric."
+    is_biased = setting.pools_fits and evidence.pooled and name in _BIASED_WHEN_LEFT_OUT
+    bias = POOLING_BIAS if is_biased else None
     lower, upper = np.clip([lower, upper], *setting.metrics[name].range)
     note = join_notes(evidence.note, setting.caveat, bias, remark)
     return Interval(lower, upper, None if np.isnan(lower) else method, note)

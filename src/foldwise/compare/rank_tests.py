@@ -70,7 +70,8 @@ def wilcoxon(differences: Floats) -> tuple[float, float]:
     """The sum of the positive differences' ranks, and the two-sided p-value.
 
     As R's wilcox.test: zeros are dropped; p is exact for under 50 differences with no tie or
-    zero, and otherwise from the normal curve with a continuity correction.
+    zero, and otherwise from the normal curve with a continuity correction. Unlike in R, that
+    never goes below the least exact p, 2 / 2^n.
     """
     nonzero = differences[differences != 0]
     n = len(nonzero)
@@ -88,4 +89,4 @@ def wilcoxon(differences: Floats) -> tuple[float, float]:
             ways[rank:] = ways[rank:] + ways[:-rank]
         return statistic, min(1.0, float(ways.sum() / 2 ** (n - 1)))
     z = max(ranks.sum() / 2 - smaller - 0.5, 0) / np.sqrt((ranks**2).sum() / 4)
-    return statistic, float(2 * special.ndtr(-z))
+    return statistic, max(float(2 * special.ndtr(-z)), 2.0 ** (1 - n))

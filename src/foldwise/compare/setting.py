@@ -34,10 +34,11 @@ class Setting:
     classes: tuple[str, ...] | None = None
     reason: str | None = None  # why the leading metric leads, or how its scores were read
     caveat: str | None = None  # holds for every interval and test
-    is_leave_one_out: bool = False
     has_dependent_rows: bool = False
     is_stratified: bool = False
     can_be_halved: bool = False  # whether the test conservative_z is open to the user
+    n_scarcest: float = np.inf  # the test rows, those of the rarest class, or the given scores
+    pools_fits: bool = False  # whether each fit leaves out a single row or group
 
 
 def setting_of(evaluation: Evaluation) -> Setting:
@@ -60,10 +61,11 @@ def setting_of(evaluation: Evaluation) -> Setting:
         rows.classes,
         reason,
         dependence or caveat,
-        evaluation.is_leave_one_out,
         dependence is not None,
         evaluation.resampling.stratify and evaluation.resampling.scheme in ("kfold", "holdout"),
         evaluation.resampling.scheme not in ("temporal", "predefined"),
+        _count_scarcest(evaluation),
+        evaluation.resampling.scheme == "loo",
     )
 
 
@@ -78,6 +80,15 @@ def rope_for(metric: str, comparison: Comparison, target_sd: float = 0.0) -> flo
 
 def join_notes(*notes: str | None) -> str | None:
     return " ".join(note for note in dict.fromkeys(notes) if note) or None
+
+
+def _count_scarcest(evaluation: Evaluation) -> int:
+    """Above two classes, a mean over the classes does not rest on the rarest alone."""
+    y = evaluation.rows.y[evaluation.partitions["main"][0].test_fold >= 0]
+    if evaluation.rows.positive is None:
+        return len(y)
+    counts = np.bincount(y)
+    return int(counts[counts > 0].min())
 
 
 def _extent(evaluation: Evaluation) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from foldwise.compare import wording
-from foldwise.compare.intervals import TOO_NARROW
+from foldwise.compare.intervals import NEVER_VARIES, NO_INTERVAL, POOLING_BIAS, TOO_NARROW
 from foldwise.compare.setting import BASELINE
 from foldwise.compare.standings import Standings
 from foldwise.compare.wording import agree, names
@@ -15,12 +15,21 @@ Sentence = tuple[str, str]  # its kind and its text
 
 _MOST_TOLD_IN_FULL = 4  # rivals of the best model that get a sentence of their own
 _MOST_OTHER_LEADS = 3
+_MOST_DIGITS = 6
 _SLIGHT_P = 0.01
 _WARNINGS = {
     "repeated_t": "The test repeated_t takes repeats for new data. Between equally good models "
     "it names a winner most of the time; use `test: auto` for a verdict to rely on.",
     "welch": "Welch's test takes the scores for independent. If they come from overlapping "
     "training sets, as in cross-validation, it is optimistic; give the per-split scores instead.",
+}
+
+_NOTES_TOLD = {
+    TOO_NARROW: TOO_NARROW.replace("interval", "interval of {}"),
+    NEVER_VARIES: "The score of {} never varies, so its interval cannot show the uncertainty.",
+    NO_INTERVAL: "Too few splits, rows or groups give a value for an interval for {}.",
+    POOLING_BIAS: "Pooling over leave-one-out fits is biased against {} on this metric, so a loss "
+    "to the baseline or to another model may be no more than that. Use kfold, or another metric.",
 }
 
 
@@ -46,10 +55,15 @@ class Verdict:
 
     def _estimate(self, model: str) -> str:
         row, in_points = self.standings.rows[model], self.standings.metric.in_points
-        shown = [
-            f"{value:.3f}" if in_points else wording.number(value)
-            for value in (row["estimate"], row["lower"], row["upper"])
-        ]
+        for digits in range(3, _MOST_DIGITS + 1):
+            shown = [
+                f"{value:.{digits}f}" if in_points else wording.number(value, digits)
+                for value in (row["estimate"], row["lower"], row["upper"])
+            ]
+            hides_width = shown[1] == shown[2] and row["lower"] < row["upper"]
+            seems_perfect = in_points and row["estimate"] < float(shown[0]) == 1
+            if not (hides_width or seems_perfect):
+                break
         bounds = f" ({percent(self.confidence)} interval {shown[1]} to {shown[2]})"
         bounds = "" if np.isnan(row["lower"]) else bounds
         ranks = self.standings.ranks
@@ -123,7 +137,8 @@ class Verdict:
             yield "ahead", f"Among the others, {'; '.join(told)}."
 
     def _best(self) -> Iterator[Sentence]:
-        best = self.standings.among_best
+        beats = self.standings.beats
+        best = [m for m in self.standings.among_best if not any(beats(o, m) for o in self.ranked)]
         if len(self.models) < 2:
             return
         if len(best) > 2:
@@ -144,8 +159,9 @@ class Verdict:
             yield "warning", f"{agree(absent, 'has', 'have')} no {self.metric}. {reasons}".strip()
         if self.standings.test in _WARNINGS:
             yield "warning", _WARNINGS[self.standings.test]
-        if narrow := [model for model in self.models if TOO_NARROW in (rows[model]["note"] or "")]:
-            yield "warning", TOO_NARROW.replace("interval", f"interval of {names(narrow)}")
+        for note, warning in _NOTES_TOLD.items():
+            if noted := [model for model in self.models if note in (rows[model]["note"] or "")]:
+                yield "warning", warning.format(names(noted))
         if self.ranked and self.setting.caveat:
             cause = self.setting.caveat.removeprefix("Approximate: ")
             yield "warning", f"The intervals and tests are approximate: {cause}"
@@ -154,10 +170,11 @@ class Verdict:
         if self.standings.beats(second, first):  # on the splits that both could be scored on
             first, second = second, first
         lead, bounds = self._lead(first, second)
+        is_own_interval = self.standings.test != "five_by_two"  # that test has none
+        interval = f"{percent(self.confidence)} interval {bounds}, " if is_own_interval else ""
         text = (
             f"{first} is ahead of {second} by {lead} {'of' if self._in_points else 'in'} "
-            f"{self.metric} ({percent(self.confidence)} interval {bounds}, "
-            f"{self._p(first, second)})."
+            f"{self.metric} ({interval}{self._p(first, second)})."
         )
         if self._alike(first, second):
             text += f" That is within the {self._rope()} taken not to matter."

@@ -1,11 +1,14 @@
 """What several jobs look up."""
 
 import pickle
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from foldwise.config.designs import CURVE, MAIN
 from foldwise.files import atomic, read_json
 from foldwise.plan.keys import fit_causes
+from foldwise.split import SCHEMES, in_effect
 from foldwise.store.data import StoredData
 from foldwise.store.digests import digest
 from foldwise.workflow.job import Job
@@ -38,7 +41,7 @@ def problem_of(job: Job, data: StoredData) -> "Problem":
     from foldwise.fit import Problem
 
     config = job.run.config
-    resampling = config.datasets[job.dataset].resampling
+    resampling = in_effect(config.datasets[job.dataset].resampling, data.rows)
     return Problem(
         X=data.X, features=data.features, rows=data.rows, resampling=resampling, seed=config.seed
     )
@@ -48,16 +51,19 @@ def evaluation_of(job: Job, dataset: str, data: StoredData) -> "Evaluation":
     from foldwise.score import Evaluation
 
     config = job.run.config
+    resampling = in_effect(config.datasets[dataset].resampling, data.rows)
     designs = config.designs(dataset)
+    if not SCHEMES[resampling.scheme].is_random:
+        designs = [replace(d, repeats=1) if d.kind in (MAIN, CURVE) else d for d in designs]
     return Evaluation(
         dataset=dataset,
         rows=data.rows,
-        resampling=config.datasets[dataset].resampling,
+        resampling=resampling,
         comparison=config.comparison,
         seed=config.seed,
         metrics=config.metrics or None,
         designs=designs,
-        partitions={design.name: data.partitions(design.name) for design in designs},
+        partitions={d.name: data.partitions(d.name)[: d.repeats] for d in designs},
     )
 
 

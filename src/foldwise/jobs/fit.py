@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from foldwise.config.designs import CURVE
 from foldwise.config.model import ModelConfig
 from foldwise.domain import Partition, Predictions
 from foldwise.files import write_json
@@ -49,6 +50,7 @@ def fit_model(job: Job) -> None:
     cache = StepCache(job.run.path / "steps") if job.model in plan.sharing_steps else None
 
     failure, unstored, stored_at = None, [], time.monotonic()
+    failed_points: dict[str, str] = {}  # of the learning curve, by design
     try:
         with (
             model_at_work(job, job.model) as model,
@@ -57,7 +59,14 @@ def fit_model(job: Job) -> None:
             for batch in (batch for batch in share if batch not in stored):
                 split = partitions[batch.design][batch.repeat]
                 folds = range(batch.number, split.n_folds, designs[batch.design].batches)
-                unstored.append(_fit_batch(model, problem, batch, split, folds, cache))
+                try:
+                    if batch.design not in failed_points:
+                        unstored.append(_fit_batch(model, problem, batch, split, folds, cache))
+                except Exception as error:
+                    # Too few training rows for a learner say nothing against it on all of them.
+                    if designs[batch.design].kind != CURVE or is_out_of_space(error):
+                        raise
+                    failed_points[batch.design] = _one_line(type(error), error)
                 progress.write(b".")
                 if time.monotonic() - stored_at > _STORE_EVERY_SECONDS:
                     write_part(fits, unstored)
@@ -66,7 +75,8 @@ def fit_model(job: Job) -> None:
         failure = str(error)
     if unstored:
         write_part(fits, unstored)
-    write_json(job.output, {"failure": failure, "log": job.log.relative_to(job.out).as_posix()})
+    log = job.log.relative_to(job.out).as_posix()
+    write_json(job.output, {"failure": failure, "log": log, "failed_points": failed_points})
 
 
 @contextmanager

@@ -11,18 +11,25 @@ import pyarrow.parquet as pq
 from foldwise.checks import run_checks
 from foldwise.config.designs import MAIN
 from foldwise.config.run import Config
-from foldwise.domain import Partition
+from foldwise.domain import Check, Partition
 from foldwise.errors import InputError
 from foldwise.files import atomic, copy, write_json
 from foldwise.plan.keys import data_key, read_key, source_digests
 from foldwise.read import read_dataset
-from foldwise.split import partition
+from foldwise.split import in_effect, partition
 from foldwise.store.data import SPLITS_FILE, TABLE_FILE, write_arrays
 from foldwise.store.digests import file_digest
 from foldwise.store.folder import DATA_RECORD, table_path
 from foldwise.store.records import check_record, write_record
 from foldwise.store.tables import write_parquet
 from foldwise.workflow.job import Job
+
+_AS_LEAVE_ONE_OUT = Check(
+    "leave_one_out",
+    None,
+    "With a fold for each row or group, every repeat has the same splits, so one repeat is "
+    "scored, as leave-one-out. Set resampling.scheme (--scheme) to loo, or use fewer folds.",
+)
 
 
 def prepare_dataset(job: Job) -> None:
@@ -60,12 +67,16 @@ def _store(config: Config, name: str, changed_at: list[str | None], path: Path) 
         }
     except InputError as error:
         raise InputError(*(f"{name}: {problem}" for problem in error.problems)) from error
-    checks = [*dataset.checks, *run_checks(dataset, settings.resampling, partitions[MAIN])]
+    resampling, main = in_effect(settings.resampling, dataset.rows), partitions[MAIN]
+    checks = dataset.checks
+    if resampling != settings.resampling:
+        main, checks = main[:1], [*checks, _AS_LEAVE_ONE_OUT]
+    checks = [*checks, *run_checks(dataset, resampling, main)]
 
     facts, files = write_arrays(path, dataset.X, dataset.features, dataset.rows, partitions)
     write_parquet(path / TABLE_FILE, dataset.frame)
     with atomic(path / SPLITS_FILE) as scratch:
-        pq.write_table(_splits_table(partitions[MAIN]), scratch)
+        pq.write_table(_splits_table(main), scratch)
     facts |= {
         "target": dataset.target,
         "id": dataset.id,

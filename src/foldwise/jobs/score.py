@@ -24,6 +24,7 @@ from foldwise.store.data import TABLE_FILE, StoredData
 from foldwise.store.folder import model_path
 from foldwise.store.parts import FittedBatch, join, read_batches
 from foldwise.store.predictions import prediction_columns, with_id
+from foldwise.wording import percent
 from foldwise.workflow.job import Job
 
 _MOST_WARNINGS = 3
@@ -59,23 +60,34 @@ def _failed(job: Job, fit: dict[str, Any]) -> dict[str, Any]:
 def _scored(job: Job, data: StoredData) -> dict[str, Any]:
     evaluation = evaluation_of(job, job.dataset, data)
     stored = stored_batches(fits_folder(job, job.model, data)).files
-    needed = batches_of(evaluation.designs)
+    failed = {
+        design: f"The fit failed: {error}"
+        for fit in outcomes(job, "fits")
+        for design, error in fit["failed_points"].items()
+    }
+    designs = [design for design in evaluation.designs if design.name not in failed]
+    needed = batches_of(designs)
     if not stored.keys() >= set(needed):
         message = "Its data, code or stored fits changed during the run. Run the command again."
         return {"status": "failed", "message": message}
     batches = read_batches({batch: stored[batch] for batch in needed})
     predictions = {
         design.name: join([s for b in batches if b.batch.design == design.name for s in b.splits])
-        for design in evaluation.designs
+        for design in designs
     }
     for fitted in batches:
         fitted.splits.clear()
     main = [fitted for fitted in batches if fitted.batch.design == MAIN]
     _stage_predictions(job, data, predictions[MAIN])
-    hand_on(job, (summarise(evaluation, job.model, predictions), _choices(main)))
+    hand_on(job, (summarise(evaluation, job.model, predictions, failed), _choices(main)))
+    messages = [
+        f"No learning curve at {percent(design.fraction)} of the rows. {failed[design.name]}"
+        for design in evaluation.designs
+        if design.name in failed
+    ]
     return {
         "status": "ok",
-        "message": _warnings(main),
+        "message": "; ".join(filter(None, [_warnings(main), *messages])) or None,
         "fit_seconds": sum(fitted.fit_seconds for fitted in main),
         "predict_seconds": sum(fitted.predict_seconds for fitted in main),
     }

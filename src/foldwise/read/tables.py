@@ -25,12 +25,14 @@ def read_table(
 ) -> tuple[pd.DataFrame, list[Check]]:
     """The typed table. The columns in `text`, or all if it is True, stay text as typed.
 
-    A column that cannot be typed also stays text, with a warning that says why.
+    A column that cannot be typed also stays text, with a warning that says why. An unnamed first
+    column that numbers the rows is left out.
     """
     options, faults = options or ReadOptions(), Faults()
     names = [] if isinstance(text, bool) else list(text)
     with faults.gathered():
         table = read_file(Path(path), options, Wanted(names, None if text is True else names))
+        table.columns = {n: c for n, c in table.columns.items() if c.declared != "row names"}
         typist, columns = Typist(table, options), {}
         found = (match_name(name, table.columns) for name in names)
         kept = set(table.columns if text is True else found)

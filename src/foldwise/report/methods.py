@@ -56,7 +56,7 @@ def _scheme(facts: Record, config: Config) -> str:
     folds, repeats, scheme = facts["folds"], facts["repeats"], facts["scheme"]
     units = "groups" if facts["groups"] else "rows"
     about = "about " * (units == "groups")
-    share = f"{about}{100 * settings.resampling.test_size:.3g}% of the {units}"
+    share = f"{about}{100 * settings.resampling.test_size:.3g}% of the rows"
     text = {
         "kfold": f"{repeats} repeats of " * (repeats > 1) + f"{folds}-fold cross-validation",
         "holdout": f"{repeats} random holdouts of {share}"
@@ -175,12 +175,20 @@ def _where(rows: Sequence[Record], words: Mapping[str, str]) -> str:
         return words.get(rows[0]["how"], rows[0]["how"])
     told = []
     for how, own in ways.items():
-        metrics, datasets = (list(grouped(own, column)) for column in ("metric", "dataset"))
         others = [r for r in rows if r["how"] != how]
-        places = []
-        if any(r["dataset"] in datasets for r in others):
-            places.append(f"for {listed(map(metric_name, metrics))}")
-        if any(r["metric"] in metrics for r in others) or not places:
-            places.append(f"on {listed(datasets)}")
-        told.append(f"{words.get(how, how)} ({' '.join(places)})")
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for dataset, found in grouped(own, "dataset").items():
+            alike.setdefault(tuple(grouped(found, "metric")), []).append(dataset)
+        places = "; ".join(_place(metrics, datasets, others) for metrics, datasets in alike.items())
+        told.append(f"{words.get(how, how)} ({places})")
     return listed(told)
+
+
+def _place(metrics: Sequence[str], datasets: Sequence[str], others: Sequence[Record]) -> str:
+    """As much as it takes to set these apart from the others."""
+    words = []
+    if any(row["dataset"] in datasets for row in others):
+        words.append(f"for {listed(map(metric_name, metrics))}")
+    if any(row["metric"] in metrics for row in others) or not words:
+        words.append(f"on {listed(datasets)}")
+    return " ".join(words)

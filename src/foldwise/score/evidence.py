@@ -46,8 +46,7 @@ def gather(name: str, layout: Layout, as_one_test_set: bool) -> Evidence:
         as_one_test_set = True  # as where each left-out group has one class
     pooled = metric.pooled or (as_one_test_set and layout.folds.count > 1)
     if lack := missing_input(metric, layout):
-        nothing = np.full(layout.folds.count, np.nan)
-        return Evidence(np.nan, pooled, nothing, np.full(layout.repeats.count, np.nan), note=lack)
+        return no_evidence(layout, lack, pooled)
 
     scores = _finite(metric.compute(layout.by_split))
     per_repeat = _finite(metric.compute(layout.by_repeat)) if pooled else _means(scores, layout)
@@ -69,6 +68,11 @@ def gather(name: str, layout: Layout, as_one_test_set: bool) -> Evidence:
     folds = np.bincount(layout.repeat_of_split)[layout.repeat_of_split]
     rest = _finite(metric.compute(layout.without_each_fold))
     return replace(evidence, terms=terms, pseudo_values=terms + (folds - 1) * (terms - rest))
+
+
+def no_evidence(layout: Layout, reason: str, pooled: bool = False) -> Evidence:
+    scores, per_repeat = (np.full(part.count, np.nan) for part in (layout.folds, layout.repeats))
+    return Evidence(np.nan, pooled, scores, per_repeat, note=reason)
 
 
 def estimates_per_repeat(metric: Metric, layout: Layout, pooled: bool) -> Floats:
@@ -98,7 +102,17 @@ def missing_input(metric: Metric, layout: Layout) -> str | None:
         return "The model gives classes only, with no probabilities or decision values."
     if metric.needs == "probabilities" and layout.predictions.score_kind != "prob":
         return "The model gives decision values, not probabilities."
+    if metric.needs_variation and _each_split_is_constant(metric, layout):
+        # Pooled, they would follow the training means, which fall where the test rows' rise.
+        return "Undefined: the predictions do not vary within any split."
     return None
+
+
+def _each_split_is_constant(metric: Metric, layout: Layout) -> bool:
+    scores = None if metric.needs == "labels" else layout.predictions.scores
+    values = layout.predicted if scores is None else scores[:, 0]
+    in_one_split = np.diff(layout.folds.of_row) == 0
+    return bool(in_one_split.any() and not np.diff(values)[in_one_split].any())
 
 
 def _note(

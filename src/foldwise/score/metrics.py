@@ -40,6 +40,7 @@ class Metric(Scale):
     undefined: str = "the errors are too large to compute"  # when there is no value
     usual: bool = True
     two_classes_only: bool = False
+    needs_variation: bool = False  # of the predictions, within a split
 
     def suits(self, rows: Rows) -> bool:
         return rows.task in self.tasks and (rows.positive is not None or not self.two_classes_only)
@@ -169,6 +170,7 @@ METRICS: dict[str, Metric] = {
         undefined="the probabilities are constant, or separate the classes",
         usual=False,
         two_classes_only=True,
+        needs_variation=True,
     ),
     "rmse": _numeric("root mean squared error", regression.rmse),
     "mse": _numeric("mean squared error", regression.mse),
@@ -184,6 +186,7 @@ METRICS: dict[str, Metric] = {
         pooled=True,
         chance=lambda rows: 0.0,
         undefined="the actual or the predicted values do not vary",
+        needs_variation=True,
     ),
     "r2": _numeric(
         "share of the variance explained: 1 - rse",

@@ -16,6 +16,7 @@ from foldwise.score.evidence import (
     estimates_per_repeat,
     gather,
     missing_input,
+    no_evidence,
     scores_per_split,
 )
 from foldwise.score.layout import Layout, Splits
@@ -43,9 +44,12 @@ class Summary:
 
 @np.errstate(over="ignore", invalid="ignore")  # a diverged model's scores become null
 def summarise(
-    evaluation: Evaluation, model: str, predictions: Mapping[str, Predictions]
+    evaluation: Evaluation,
+    model: str,
+    predictions: Mapping[str, Predictions],
+    failed_points: Mapping[str, str] | None = None,
 ) -> Summary:
-    """Score one model's predictions, which are given by design name."""
+    """Score one model's predictions. They, and the failures on its curve, go by design name."""
     names, _ = choose_metrics(evaluation.metrics, evaluation.rows)
     one_test_set = evaluation.has_one_test_set
 
@@ -57,7 +61,12 @@ def summarise(
     evidence = {name: gather(name, main, one_test_set) for name in names}
     curve = {}
     for design in evaluation.designs:
-        if design.kind == CURVE:
+        if failed_points and design.name in failed_points:
+            partitions = evaluation.partitions[design.name]
+            layout = Layout(evaluation.rows, partitions, main.predictions, evaluation.seed)
+            nothing = no_evidence(layout, failed_points[design.name])
+            curve[design.fraction] = Summary(model, layout.splits, dict.fromkeys(names, nothing))
+        elif design.kind == CURVE:
             layout = lay_out(design.name)
             points = {name: gather(name, layout, one_test_set) for name in names}
             curve[design.fraction] = Summary(model, layout.splits, points)

@@ -2,6 +2,6 @@
 
 from foldwise.split.designs import partition
 from foldwise.split.inner import InnerSplitter
-from foldwise.split.schemes import SCHEMES
+from foldwise.split.schemes import SCHEMES, in_effect
 
-__all__ = ["SCHEMES", "InnerSplitter", "partition"]
+__all__ = ["SCHEMES", "InnerSplitter", "in_effect", "partition"]

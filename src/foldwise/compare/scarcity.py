@@ -1,0 +1,63 @@
+"""Bounds on what few rows can show, where a test's own variance would overstate it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.compare.intervals import ROUNDING
+from foldwise.compare.paired import Pairs, Tested
+from foldwise.compare.setting import Setting
+from foldwise.compare.student import Student, variance
+from foldwise.domain import Floats
+from foldwise.score.evidence import Evidence
+
+# By the rule of three, agreeing on this many rows bounds a difference by one point.
+_ROWS_TO_TRUST_AGREEMENT = 300
+_ON_ONE_CLASS = ("recall", "specificity")
+
+
+def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
+    """The test, and the pairs for which it rests on too few rows to tell its uncertainty.
+
+    A lead in m rows, with none against it, has the exact p-value 2 / 2^m.
+    """
+    evidence, (a, b), lead = pairs.evidence, (pairs.a, pairs.b), tested.belief.centre
+    rows = _rows_behind(pairs.setting, evidence)
+    rows = np.minimum(rows[a], rows[b])
+    is_share = any(one.counts for one in evidence)
+    in_favour = np.ceil(np.abs(lead) * rows - 1e-6) if is_share else rows
+    least_p = np.minimum(1, np.exp2(1 - in_favour))
+
+    on_one_class = pairs.name in _ON_ONE_CLASS and any(one.is_binomial for one in evidence)
+    is_bounded = (np.isinf(tested.statistic) | on_one_class) & (least_p > tested.p_value)
+    is_flat = np.array([_never_varies(one) for one in evidence])
+    agree_by_luck = (lead == 0) & is_flat[a] & is_flat[b] & (rows < _ROWS_TO_TRUST_AGREEMENT)
+    is_scarce = (is_bounded & (least_p >= pairs.alpha) & (tested.p_value < pairs.alpha)) | (
+        agree_by_luck & (tested.belief.error == 0)
+    )
+
+    def known(values: Floats) -> Floats:
+        return np.where(is_scarce, np.nan, values)
+
+    return replace(
+        tested,
+        p_value=np.where(is_bounded, least_p, tested.p_value),
+        belief=Student(lead, known(tested.belief.error), tested.belief.df),
+        lower=known(tested.lower),
+        upper=known(tested.upper),
+        detectable=lambda level: known(tested.detectable(level)),
+    ), is_scarce
+
+
+def _rows_behind(setting: Setting, evidence: Sequence[Evidence]) -> Floats:
+    return np.array(
+        [one.counts[1] if one.counts else setting.n_scarcest for one in evidence], float
+    )
+
+
+def _never_varies(evidence: Evidence) -> bool:
+    values = evidence.replicates if evidence.pseudo_values is None else evidence.pseudo_values
+    if values is None:
+        return False
+    return bool(np.sqrt(variance(values)) <= ROUNDING * abs(evidence.estimate))
