@@ -24,7 +24,7 @@ def describe_dataset(facts: Mapping[str, Any]) -> str:
     kind = f"{facts['classes']} classes" if facts["classes"] else "regression"
     positive = f", positive: {facts['positive']}" if facts["positive"] is not None else ""
     return (
-        f"{facts['rows']:,} rows, {facts['features']:,} features, "
+        f"{counted(facts['rows'], 'row')}, {counted(facts['features'], 'feature')}, "
         f"target {facts['target']!r} ({kind}{positive}); {describe_scheme(facts)}"
     )
 
