@@ -54,6 +54,41 @@ def test_stored_scores_give_the_same_comparisons_again(run):
     pd.testing.assert_frame_equal(tables["comparisons"], original["comparisons"])
 
 
+@pytest.mark.parametrize(
+    ("text", "usual", "typed"),
+    [
+        (PREDICTIONS, "actual", "Actual"),
+        (PREDICTIONS, "actual", "y_true"),
+        (WIDE, "fold", "Split"),
+        (MEANS, "model,mean,sd,n", "Model,Mean,SD,N"),
+    ],
+    ids=["Actual", "y_true", "Split", "Mean"],
+)
+def test_columns_are_known_by_their_usual_spellings(run, text, usual, typed):
+    assert run(text.replace(usual, typed))[0] == run(text)[0]
+
+
+@pytest.mark.parametrize(
+    ("actual", "predicted", "accuracy"),
+    [
+        ("None,Some", "None,None", 0.5),
+        ("Yes,No", "yes,NO", 1),
+        ("True,False", "1,0", 1),
+        ("01,02", "1,2", 1),
+    ],
+)
+def test_predicted_classes_are_matched_to_the_actual_ones(run, actual, predicted, accuracy):
+    rows = map(",".join, zip(actual.split(","), predicted.split(","), strict=True))
+    _, tables = run("\n".join(["actual,a", *rows]), "--positive", actual.split(",")[0])
+    assert tables["leaderboard"].estimate[0] == accuracy
+
+
+def test_reading_warns_and_takes_options(run):
+    text = "fold;a;b\n1;1,703;1,751\n2;1,802;1,950\nmade today\n"
+    output, tables = run(text, "--read", "decimal=,")
+    assert "'made today'" in output and tables["scores"].value[0] == 1.703
+
+
 def test_the_direction_of_scores(run):
     output, _ = run(WIDE)
     assert "a is ahead of b" in output and "--lower-is-better" in output
@@ -88,8 +123,10 @@ def test_percentages_are_not_clipped(run):
         (WIDE, ["--metric", "accuracy", "--lower-is-better"], "not better"),
         (WIDE, ["--test", "mcnemar"], "more than scores"),
         (MEANS.replace(",10", ",1"), [], "whole number from 2"),
-        (MEANS.replace("sd", "std"), [], "no column 'sd'"),
+        (MEANS.replace("sd", "spread"), [], "no column 'sd'"),
         (MEANS, ["--models", "a,c"], "no model 'c'"),
+        (WIDE + "mean,0.85,0.76\n", [], "sums up other rows"),
+        ("label,a,b\n0,0,1\n1,1,1\n", [], "like predicted classes"),
     ],
 )
 def test_bad_input(run, text, options, cause):

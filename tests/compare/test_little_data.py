@@ -47,6 +47,20 @@ def test_two_perfect_scores_are_equivalent_only_on_many_rows(n_rows, is_equivale
     assert ("equivalent" in text) == is_equivalent and "nan" not in text
 
 
+def test_a_perfect_auc_on_six_positives_has_the_exact_rank_sum_p():
+    y = (np.arange(200) < 6).astype(int)
+    evaluation = evaluation_of(Rows(y, ("n", "p"), 1), ["roc_auc"], folds=3, repeats=2)
+    made = predict(evaluation)["main"]
+    scores = {"perfect": np.eye(2)[y[made.row]], "blind": np.full_like(made.scores, 0.5)}
+    summaries = [
+        summarise(evaluation, name, {"main": replace(made, scores=own)})
+        for name, own in scores.items()
+    ]
+    pair = compare_dataset(evaluation, summaries)["comparisons"].iloc[0]
+    exact = stats.mannwhitneyu(range(6), range(6, 200), method="exact").pvalue
+    assert pair.p_value == pytest.approx(exact) and pair.winner == "perfect"
+
+
 def test_recall_on_four_positive_rows_has_mcnemars_p():
     actual = ["p"] * 4 + ["n"] * 16
     frame = pd.DataFrame({"actual": actual, "a": actual, "b": ["p"] + ["n"] * 19})

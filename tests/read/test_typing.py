@@ -183,3 +183,32 @@ def test_a_class_that_may_mean_missing_gets_a_warning(read, label):
 )
 def test_a_line_of_dashes_below_the_header_is_no_data(read, content):
     assert read(content).frame.equals(read("x,c,y\n1,u,a\n2,v,b\n").frame)
+
+
+def test_a_first_row_of_signs_is_data(read):
+    assert len(read("a,b,y\n-,-,-\n+,-,+\n-,+,-\n").frame) == 3
+
+
+def test_points_that_are_no_decimals_do_not_decide_for_other_columns(read, refusal):
+    content = "when;price;x;y\n{};19,5;1.991;a\n{};10,5;950;b\n"
+    assert list(read(content.format("01.2020", "02.2020")).frame["x"]) == [1991, 950]
+    assert "'1.991' may have a decimal mark" in refusal(content.format("1.1", "2.1"))
+
+
+@pytest.mark.parametrize("form", ["%b-%d", "%y-%m-%d"])
+def test_days_that_are_read_as_years_get_a_warning(read, form):
+    days = pd.date_range("2023-01-01", periods=20)
+    assert "short_year" in kinds(read(table(when=days.strftime(form))))
+    assert "short_year" not in kinds(read(table(when=days.strftime("%d-%m-%y"))))
+
+
+def test_a_word_among_numbers_does_not_make_a_header(read):
+    content = "1,0,m,A5\n" + "".join(f"{i},{i % 2},{'mf'[i % 2]},{i}00\n" for i in range(2, 9))
+    assert read(content, target="V2", categorical="V4").frame.shape == (8, 4)
+    assert list(read("# a b y\n1 2 u\n3 4 v\n").frame) == ["a", "b", "y"]
+
+
+def test_periods_in_parquet_are_dates(read, tmp_path):
+    months = pd.PeriodIndex(["2020-01", None, "2021-03"], freq="M")
+    pd.DataFrame({"month": months, "y": list("aba")}).to_parquet(tmp_path / "p.parquet")
+    assert read(tmp_path / "p.parquet").frame["month"].equals(pd.Series(months.to_timestamp()))

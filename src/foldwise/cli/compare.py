@@ -1,10 +1,13 @@
 """`foldwise compare`: the tables and the verdict for results that were made elsewhere."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from foldwise.cli.options import ReadPairs, read_options
+from foldwise.cli.text import printable
 from foldwise.errors import InputError
 
 
@@ -33,14 +36,17 @@ def compare(
     rope: Annotated[
         float | None, Option(help="The largest difference in --metric that does not matter.")
     ] = None,
+    read: ReadPairs = None,
     out: Annotated[Path | None, Option(help="A folder to write the tables to.")] = None,
 ) -> None:
     """Compare results made elsewhere: predictions, scores, or means with their deviations."""
     from foldwise.cli.display import show_tables
+    from foldwise.compare.given_file import read_given
     from foldwise.compare.given_means import compare_means
     from foldwise.compare.given_predictions import compare_predictions
     from foldwise.compare.given_scores import compare_scores
-    from foldwise.read import read_table
+    from foldwise.config.dataset import ReadOptions
+    from foldwise.config.resolve import validated
     from foldwise.results import write_compared
 
     metrics = _names(metric)
@@ -48,11 +54,17 @@ def compare(
         raise InputError("--rope is in the units of one metric. Name it with --metric.")
     ropes = {metrics[0]: rope} if metrics and rope is not None else {}
     comparison = _comparison(test=test, adjust=adjust, confidence=confidence, rope=ropes)
-    frame, _ = read_table(file)
-    common = frame, file.stem, comparison, _names(models), metrics
+    given = read_given(file, validated(ReadOptions, read_options(read)), actual)
+    for warning in given.warnings:
+        print(printable(f"Warning: {warning}"), file=sys.stderr)
+    frame = given.typed
+    chosen = [name if "model" in frame else given.find(name) for name in _names(models)]
+    common = frame, file.stem, comparison, chosen, metrics
     if actual is not None or "actual" in frame:
         _refuse("predictions", lower_is_better=lower_is_better or None, test_size=test_size)
-        tables = compare_predictions(*common, actual or "actual", task, positive)
+        tables = compare_predictions(
+            *common, given.find(actual or "actual"), task, positive, given.text
+        )
     elif "mean" in frame:
         _refuse("means", task=task, positive=positive, test_size=test_size)
         tables = compare_means(*common, lower_is_better)

@@ -3,10 +3,11 @@
 import sys
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from foldwise.cli.options import ReadPairs, read_options
 from foldwise.cli.text import printable, split_commas
 from foldwise.errors import InputError
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SUFFIXES = (".csv", ".parquet")
-_LISTS = ("missing", "not_missing")
 
 
 def predict(
@@ -25,10 +25,7 @@ def predict(
         bool, Option("--refit", help="Fit the model again from its stored data.")
     ] = False,
     trust: Annotated[list[str] | None, Option(help="Your own classes in the model.")] = None,
-    read: Annotated[
-        list[str] | None,
-        Option(help="A `read` option, such as sheet=2024. Repeat it for each missing=WORD."),
-    ] = None,
+    read: ReadPairs = None,
     force: Annotated[bool, Option("--force", help="Overwrite any file at --out.")] = False,
 ) -> None:
     """Predict new data with a saved model."""
@@ -41,7 +38,7 @@ def predict(
         raise InputError("--out is the data file itself. Choose another name.")
     with warnings.catch_warnings(record=True) as caught:
         final = load_model(model, trusted=split_commas(trust) or (), refit=refit)
-        predictions = final.predict(data, _read_options(read or []))
+        predictions = final.predict(data, read_options(read))
     if out.exists() and not force and not _holds_predictions(out, predictions):
         raise InputError(f"{out} exists and holds something else. Choose another, or add --force.")
     for message in dict.fromkeys(str(warning.message) for warning in caught):
@@ -51,13 +48,6 @@ def predict(
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from error
     print(printable(f"Wrote {len(predictions):,} predictions of {final.card.target} to {out}"))
-
-
-def _read_options(pairs: list[str]) -> dict[str, Any]:
-    options: dict[str, Any] = {}
-    for key, _, value in (pair.partition("=") for pair in pairs):
-        options[key] = [*options.get(key, []), value] if key in _LISTS else value
-    return options
 
 
 def _holds_predictions(path: Path, predictions: "pd.DataFrame") -> bool:

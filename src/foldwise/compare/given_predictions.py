@@ -15,6 +15,7 @@ from foldwise.config.designs import MAIN, Design
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Partition, Predictions, Rows, Task
 from foldwise.errors import InputError, suggest
+from foldwise.read.labels import merge_spellings, respell
 from foldwise.score import METRICS, Evaluation, check_evaluation, summarise
 
 _NO_MODEL = re.compile("id|row|repeat|fold|(prob|score)_.*", re.IGNORECASE)
@@ -30,8 +31,12 @@ def compare_predictions(
     actual: str = "actual",
     task: Task | None = None,
     positive: str | None = None,
+    text: pd.DataFrame | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """From a column of actual values and a column of predictions for each model."""
+    """From a column of actual values and a column of predictions for each model.
+
+    `text` holds the same cells as the file spells them, from which classes are taken.
+    """
     given.require(frame, [actual, *(models or ())])
     if "repeat" in frame and frame["repeat"].nunique() > 1:
         raise InputError(
@@ -41,7 +46,7 @@ def compare_predictions(
     others = [c for c in frame.columns if c != actual and not _NO_MODEL.fullmatch(str(c))]
     names = list(dict.fromkeys(models or others))
     given.check_models(names)
-    columns = [given.filled(frame[name]) for name in (actual, *names)]
+    columns = [frame[name] for name in (actual, *names)]
     warnings = []
     if task is None:
         asked = {task for name in metrics or () if name in METRICS for task in METRICS[name].tasks}
@@ -50,10 +55,10 @@ def compare_predictions(
         if pd.api.types.is_numeric_dtype(columns[0]):
             warnings += [f"Column {actual!r} holds numbers, taken for {task}; --task changes that."]
     if task == "regression":
-        y, *predicted = map(given.numbers, columns)
+        y, *predicted = (given.numbers(given.filled(column)) for column in columns)
         rows = Rows(y)
     else:
-        rows, predicted = _classes(columns, positive)
+        rows, predicted = _classes(_labels(columns, frame if text is None else text), positive)
         warnings += _stray_classes(rows, actual)
 
     usual = [n for n, m in METRICS.items() if m.usual and m.needs == "labels" and m.suits(rows)]
@@ -97,11 +102,10 @@ def _stray_classes(rows: Rows, actual: str) -> list[str]:
 def _is_quantity(column: pd.Series) -> bool:
     if not pd.api.types.is_numeric_dtype(column) or column.nunique() <= 2:
         return False
-    return bool((column % 1 != 0).any() or column.nunique() > _MOST_WHOLE_NUMBERS_AS_CLASSES)
+    return bool((column % 1 > 0).any() or column.nunique() > _MOST_WHOLE_NUMBERS_AS_CLASSES)
 
 
-def _classes(columns: list[pd.Series], positive: str | None) -> tuple[Rows, list[np.ndarray]]:
-    labels = [_labels(column) for column in columns]
+def _classes(labels: list[pd.Series], positive: str | None) -> tuple[Rows, list[np.ndarray]]:
     occurring = set(labels[0].unique())
     for column in labels[1:]:
         calls = set(column.unique())
@@ -126,7 +130,15 @@ def _classes(columns: list[pd.Series], positive: str | None) -> tuple[Rows, list
     return Rows(y, classes, rarer if positive is None else classes.index(positive)), predicted
 
 
-def _labels(column: pd.Series) -> pd.Series:
-    """One tool writes the class 1 as 1.0, and another as 1."""
-    text = column.astype("str")
-    return text.str.removesuffix(".0") if pd.api.types.is_numeric_dtype(column) else text
+def _labels(columns: list[pd.Series], text: pd.DataFrame) -> list[pd.Series]:
+    """Spelled as the actual classes are: one tool writes 1, another 1.0 and a third True."""
+    actual, *predicted = (text[column.name].astype("str") for column in columns)
+    codes, spellings = pd.factorize(given.filled(actual.where(columns[0].notna())))
+    merged = np.array(merge_spellings(list(spellings), np.bincount(codes))[0])
+    classes = sorted(set(merged.tolist()))
+    labels = [pd.Series(merged[codes], dtype="str", name=actual.name)]
+    for typed, cells in zip(columns[1:], predicted, strict=True):
+        cells = given.filled(cells.where(typed.notna() | cells.isin(classes)))  # `None` may be one
+        respelled = respell(cells.astype("category"), classes, loosely=True)
+        labels.append(respelled.astype("str").rename(cells.name))
+    return labels

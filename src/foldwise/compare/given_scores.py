@@ -20,6 +20,7 @@ from foldwise.score.sample import defined_mean
 
 _KEYS = ("dataset", "metric", "repeat", "fold", "n_train", "n_test")
 _VALUE_COLUMNS = ("value", "score", "estimate")
+_SUMMARIES = ("mean", "average", "avg", "median", "std", "sd", "total")
 
 
 def compare_scores(
@@ -84,7 +85,20 @@ def _long(
         given.check_models(names)
         columns = [frame[keys].assign(model=n, value=given.numbers(frame[n])) for n in names]
         scores = pd.concat(columns, ignore_index=True)
+    _refuse_what_is_no_score(scores)
     return given.select(scores, dataset, models, metrics)
+
+
+def _refuse_what_is_no_score(scores: pd.DataFrame) -> None:
+    for key in ("dataset", "repeat", "fold"):
+        names = scores[key].astype("str") if key in scores else pd.Series([], dtype="str")
+        if len(found := names[names.str.lower().isin(_SUMMARIES)]):
+            raise InputError(f"The {key} {found.iloc[0]!r} sums up other rows. Remove its row.")
+    if scores["value"].isin([0, 1]).all() and "fold" not in scores:
+        raise InputError(
+            "The table holds only 0 and 1, like predicted classes. Name the column of actual "
+            "values with --actual, or add a column `fold` if they are scores."
+        )
 
 
 def _of_splits(
@@ -148,7 +162,7 @@ def _of_splits(
         given.ropes(scales, comparison),
         extent,
         reason=guess,
-        n_scarcest=len(fold),
+        n_tested=(len(fold),),
     )
     tables = tables_of(setting, summaries)
     if not has_sizes:

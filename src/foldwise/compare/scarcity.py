@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from foldwise.compare.intervals import ROUNDING
 from foldwise.compare.paired import Pairs, Tested
@@ -14,20 +15,25 @@ from foldwise.score.evidence import Evidence
 
 # By the rule of three, agreeing on this many rows bounds a difference by one point.
 _ROWS_TO_TRUST_AGREEMENT = 300
+_MOST_DOUBLINGS = 1000  # that a float holds
 _ON_ONE_CLASS = ("recall", "specificity")
 
 
 def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
     """The test, and the pairs for which it rests on too few rows to tell its uncertainty.
 
-    A lead in m rows, with none against it, has the exact p-value 2 / 2^m.
+    A lead in m rows, with none against it, has the exact p-value 2 / 2^m. Telling two classes
+    apart without a fault has 2 over the number of ways to deal the rows into them.
     """
     evidence, (a, b), lead = pairs.evidence, (pairs.a, pairs.b), tested.belief.centre
     rows = _rows_behind(pairs.setting, evidence)
     rows = np.minimum(rows[a], rows[b])
     is_share = any(one.counts for one in evidence)
     in_favour = np.ceil(np.abs(lead) * rows - 1e-6) if is_share else rows
-    least_p = np.minimum(1, np.exp2(1 - in_favour))
+    outcomes = np.exp2(np.minimum(in_favour, _MOST_DOUBLINGS))
+    if not is_share and len(pairs.setting.n_tested) == 2:
+        outcomes[:] = special.comb(sum(pairs.setting.n_tested), pairs.setting.n_tested[0])
+    least_p = np.minimum(1, 2 / outcomes)
 
     on_one_class = pairs.name in _ON_ONE_CLASS and any(one.is_binomial for one in evidence)
     is_bounded = (np.isinf(tested.statistic) | on_one_class) & (least_p > tested.p_value)
@@ -52,7 +58,7 @@ def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
 
 def _rows_behind(setting: Setting, evidence: Sequence[Evidence]) -> Floats:
     return np.array(
-        [one.counts[1] if one.counts else setting.n_scarcest for one in evidence], float
+        [one.counts[1] if one.counts else min(setting.n_tested) for one in evidence], float
     )
 
 

@@ -37,7 +37,7 @@ class Setting:
     has_dependent_rows: bool = False
     is_stratified: bool = False
     can_be_halved: bool = False  # whether the test conservative_z is open to the user
-    n_scarcest: float = np.inf  # the test rows, those of the rarest class, or the given scores
+    n_tested: tuple[int, ...] = ()  # test rows, for each of two classes or in all; or given scores
     pools_fits: bool = False  # whether each fit leaves out a single row or group
 
 
@@ -64,7 +64,7 @@ def setting_of(evaluation: Evaluation) -> Setting:
         dependence is not None,
         evaluation.resampling.stratify and evaluation.resampling.scheme in ("kfold", "holdout"),
         evaluation.resampling.scheme not in ("temporal", "predefined"),
-        _count_scarcest(evaluation),
+        _count_tested(evaluation),
         evaluation.resampling.scheme == "loo",
     )
 
@@ -82,13 +82,11 @@ def join_notes(*notes: str | None) -> str | None:
     return " ".join(note for note in dict.fromkeys(notes) if note) or None
 
 
-def _count_scarcest(evaluation: Evaluation) -> int:
-    """Above two classes, a mean over the classes does not rest on the rarest alone."""
+def _count_tested(evaluation: Evaluation) -> tuple[int, ...]:
     y = evaluation.rows.y[evaluation.partitions["main"][0].test_fold >= 0]
     if evaluation.rows.positive is None:
-        return len(y)
-    counts = np.bincount(y)
-    return int(counts[counts > 0].min())
+        return (len(y),)
+    return tuple(np.unique(y, return_counts=True)[1].tolist())
 
 
 def _extent(evaluation: Evaluation) -> str:

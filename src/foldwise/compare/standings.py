@@ -39,8 +39,7 @@ class Standings:
 
     @cached_property
     def among_best(self) -> list[str]:
-        leaders = [model for model, rank in self.ranks.items() if rank == 1]
-        return [m for m in self.ranks if not any(self.beats(leader, m) for leader in leaders)]
+        return [m for m in self.ranks if not any(self.beats(other, m) for other in self.ranks)]
 
     def of_pair(self, first: str, second: str, column: str) -> Any:
         return self._comparisons[column][self._position[frozenset((first, second))]]

@@ -137,8 +137,7 @@ class Verdict:
             yield "ahead", f"Among the others, {'; '.join(told)}."
 
     def _best(self) -> Iterator[Sentence]:
-        beats = self.standings.beats
-        best = [m for m in self.standings.among_best if not any(beats(o, m) for o in self.ranked)]
+        best = self.standings.among_best
         if len(self.models) < 2:
             return
         if len(best) > 2:

@@ -58,6 +58,16 @@ def are_dotted_months(text: pa.Array) -> bool:
     return len(months) >= _FEWEST_UNPADDED_MONTHS or any(month[0] == "0" for month in months)
 
 
+def doubtful_years(text: pa.Array) -> bool:
+    """Whether the two digits read as years are more like days, as in Jan-15 and 23-01-15."""
+    text = text.drop_null()
+    pattern = r"(?:[A-Za-z]{3}|\d\d[-/](?:0[1-9]|1[0-2]))[-/](?:0[1-9]|[12]\d|3[01])"
+    if not (matches(text[:5], pattern).all() and matches(text, pattern).all()):
+        return False
+    cells = text.to_pylist()
+    return len({cell[-2:] for cell in cells}) > len({cell[:3] for cell in cells})
+
+
 def parse_dates(text: pa.Array) -> tuple[Dates, Dates]:
     """The cells read day first and month first; NaT for no date. Zoned times become UTC."""
     text = pc.utf8_lower(text)

@@ -34,6 +34,7 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _WITH_POINT, _WITH_COMMA = (re.compile(pattern) for pattern in PATTERNS.values())
+_DOTTED_MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
 
 
 def is_number(cell: str) -> bool:
@@ -63,17 +64,17 @@ def shown_mark(text: pa.Array) -> str | None:
     return "," if only_comma > only_point else "."
 
 
-def table_mark(rows: Iterable[list[str]]) -> str | None:
-    """The decimal mark of a table's first rows. One cell that needs a point decides for it."""
-    cells = {cell for row in rows for cell in row if "." in cell or "," in cell}
-    mark = None
-    for cell in map(str.strip, cells):
+def table_mark(rows: Iterable[list[str]], separator: str | None = None) -> str | None:
+    """The decimal mark of a table's first rows, or None if they show neither or both."""
+    cells = {cell.strip() for row in rows for cell in row if "." in cell or "," in cell}
+    marks = set()
+    for cell in cells:
         point, comma = _WITH_POINT.fullmatch(cell), _WITH_COMMA.fullmatch(cell)
-        if point and not comma:
-            return "."
-        if comma and not point:
-            mark = ","
-    return mark
+        if bool(point) != bool(comma) and not _DOTTED_MONTH.fullmatch(cell):
+            marks.add("." if point else ",")
+    if separator == "," and "." in marks:  # between commas, a quoted "1,2" may be a list
+        return "."
+    return marks.pop() if len(marks) == 1 else None
 
 
 def plain_numbers(text: pa.Array, mark: str = ".") -> pa.Array | None:

@@ -52,7 +52,12 @@ class Typist:
             return None  # digits that were stored as text are codes
         if not cells.filled.any() and len(numbers.spellings(cells.gaps) - {""}) > 1:
             return None  # such as None and NA, with no number to make gaps of them
-        best = cells.as_dates(None) if dates.are_dotted_months(cells.text) else cells.as_numbers()
+        if dates.are_dotted_months(cells.text):
+            best = cells.as_dates(None)
+            message = f"{name!r} is read as months. If it holds numbers, add a 0 after each."
+            best.checks.append(guess("months", message, name))
+        else:
+            best = cells.as_numbers()
         if best.stray.any() and cells.has_digits:
             others = (cells.as_dates(None), cells.as_times())
             best = max((best, *others), key=cells.share)

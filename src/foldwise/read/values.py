@@ -173,6 +173,12 @@ class Spellings:
         day_first = next((order for order in orders if order is not None), None)
         values = by_month if day_first is False else by_day
         reading = Reading("dates", values, self.filled & np.isnat(values))
+        if dates.doubtful_years(self.text):
+            message = (
+                f"In {self.name!r}, dates such as {quoted(self.examples(self.filled)[0])} are read "
+                "as ending in the year. If they end in the day, write them as 2024-01-31."
+            )
+            reading.checks.append(Check("short_year", self.name, message))
         if shown is None and not differ.any():
             return reading
         reading.day_first = day_first

@@ -179,7 +179,7 @@ def _where(rows: Sequence[Record], words: Mapping[str, str]) -> str:
         alike: dict[tuple[str, ...], list[str]] = {}
         for dataset, found in grouped(own, "dataset").items():
             alike.setdefault(tuple(grouped(found, "metric")), []).append(dataset)
-        places = ", and ".join(
+        places = "; also ".join(
             _place(metrics, datasets, others) for metrics, datasets in alike.items()
         )
         told.append(f"{words.get(how, how)} ({places})")

@@ -64,7 +64,7 @@ class _Reader:
         self.layout = find_layout(rows, options, wanted, text.name)
         first = self.layout.first_data
         self.lines_above = skipped + (numbered[first - 1][0] if first else 0)
-        self.decimal = numbers.table_mark(rows[first:])
+        self.decimal = numbers.table_mark(rows[first:], self.separator)
         cells = (cell.strip() for row in rows[first:] for cell in row if "." in cell)
         self.has_points = any(map(numbers.is_number, cells))
         # Quoted cells may span lines, so only then can lines overstate the rows.

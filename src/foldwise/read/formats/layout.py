@@ -12,7 +12,8 @@ from foldwise.read.raw import Wanted, guess, name_key
 from foldwise.wording import counted
 
 Row = list[str]
-_RULE = re.compile(r"[-+=:]{3,}")
+_RULE = re.compile(r"(:?-[-+]*:?|=+)?")
+_UNNAMED = re.compile(r"v\d+")
 _MOST_ROWS_ABOVE = 100
 _BODY_ROWS = 30
 _COLUMNS_LOOKED_AT = 500
@@ -107,18 +108,21 @@ class _Sample:
         row = self.rows[i]
         if self.n_expected(i):
             return True
-        if unnamed:
+        if unnamed or (self.expected and all(map(_UNNAMED.fullmatch, self.expected))):
             return False
-        if -1 in self.votes(i) or (len(row) > 2 and row == [str(j) for j in range(len(row))]):
+        if len(row) > 2 and row == [str(j) for j in range(len(row))]:
             return True
-        if 1 in self.votes(i):
-            return False
-        again = self.recurring(i)
-        return 3 * sum(again) < len(again)
+        votes, again = self.votes(i), self.recurring(i)
+        is_unlike_rest = 3 * sum(again) < len(again)
+        if -1 in votes:  # but a row of data may have a word in a column of mostly numbers
+            return sum(votes) <= 0 or is_unlike_rest
+        return 1 not in votes and is_unlike_rest
 
     def is_rule(self, i: int) -> bool:
         """The dashes that databases and Markdown put below a header."""
-        return i < len(self.rows) and bool(_RULE.fullmatch("".join(self.rows[i])))
+        row = self.rows[i] if i < len(self.rows) else []
+        is_dashes = len("".join(row)) > 2 and all(map(_RULE.fullmatch, row))
+        return is_dashes and not any(self.recurring(i))
 
     def is_units(self, i: int) -> bool:
         if i >= len(self.rows):
@@ -168,6 +172,8 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
         return Layout(None, first_data, width, checks)
     names = rows[start]
     data = [rows[i] for i in sample.filled if i >= first_data]
+    if len(names) == width + 1 and names[0] == "#":  # as NumPy writes a header
+        names = names[1:]
     if len(names) == width - 1 > 1 and _have_row_names(data, width):
         names = ["", *names]
     return Layout(names, first_data, len(names), checks)

@@ -1,5 +1,6 @@
 """Tables whose columns already have types: Parquet files and data frames."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -27,7 +28,7 @@ def read_parquet(path: Path) -> RawTable:
         schema = metadata.schema.to_arrow_schema()
         # As dictionaries, a long text that is repeated can be measured before it is spelled out.
         texts = [field.name for field in schema if field.type in _TEXT_TYPES]
-        categorical = _categorical_names(schema)
+        in_pandas = _pandas_types(schema)
         names, columns, size = [], [], 0
         with pq.ParquetFile(path, metadata=metadata, read_dictionary=texts) as file:
             for name in dict.fromkeys(schema.names):
@@ -44,8 +45,8 @@ def read_parquet(path: Path) -> RawTable:
                     refuse_over(limits.UNPACKED_BYTES, size, "bytes unpacked", path.name)
                     if types.is_dictionary(cells.type):
                         cells = cells.cast(schema.field(position).type)
-                    elif name in categorical:
-                        cells = cells.dictionary_encode()
+                    else:
+                        cells = _as_in_pandas(cells, in_pandas.get(name, ""))
                     names.append(name)
                     columns.append(_column(cells))
         for name, cells in _named_ranges(schema, metadata.num_rows):
@@ -59,12 +60,25 @@ def read_parquet(path: Path) -> RawTable:
     return named_table(path.name, names, columns)
 
 
-def _categorical_names(schema: pa.Schema) -> set[str]:
-    """Parquet itself keeps only categories of text. pandas notes the others in the metadata."""
+def _pandas_types(schema: pa.Schema) -> dict[str, str]:
     with suppress(ValueError, KeyError, TypeError, AttributeError):  # not as pandas writes it
-        columns = (schema.pandas_metadata or {}).get("columns", [])
-        return {each["field_name"] for each in columns if each["pandas_type"] == "categorical"}
-    return set()
+        return {
+            each["field_name"]: f"{each['pandas_type']} {each['numpy_type']}"
+            for each in (schema.pandas_metadata or {}).get("columns", [])
+        }
+    return {}
+
+
+def _as_in_pandas(cells: pa.ChunkedArray, noted: str) -> pa.ChunkedArray:
+    """Parquet holds periods, and categories that are no text, as bare values."""
+    if noted.startswith("categorical"):
+        return cells.dictionary_encode()
+    if period := re.search(r"period\[(.+)\]", noted):
+        with suppress(ValueError, pa.ArrowException):
+            ordinals = cells.cast(pa.int64()).fill_null(np.iinfo(np.int64).min).to_numpy()
+            starts = pd.PeriodIndex.from_ordinals(ordinals, freq=period[1]).to_timestamp()
+            return pa.chunked_array([pa.array(starts, from_pandas=True)])
+    return cells
 
 
 def _named_ranges(schema: pa.Schema, n_rows: int) -> Iterator[tuple[str, pa.ChunkedArray]]:

@@ -1,6 +1,7 @@
 """Scales, grids and legends."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -127,7 +128,5 @@ def _tick_labels(values: Floats) -> list[str]:
         digits = f".{max(0, math.floor(math.log10(size) + 1e-9) + decimals)}e"
     else:
         digits = f",.{max(0, decimals)}f"
-    return [
-        "0" if abs(value) < step / 1e6 else format(value, digits).replace("-", "−")
-        for value in values
-    ]
+    labels = ("0" if abs(value) < step / 1e6 else format(value, digits) for value in values)
+    return [re.sub(r"e\+?(-?)0?", r"e\1", label).replace("-", "−") for label in labels]
