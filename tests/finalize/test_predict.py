@@ -1,4 +1,7 @@
 import json
+import os
+import py_compile
+import shutil
 import zipfile
 
 import numpy as np
@@ -68,6 +71,32 @@ def test_own_classes_load_only_when_trusted(project, tmp_path):
     assert "--trust own_learners.Counting" in predict(project, "mine", *arguments, status=2).stderr
     predict(project, "mine", *arguments, "--trust", "own_learners.Counting")
     assert len(pd.read_csv(tmp_path / "p.csv")) == 60
+
+
+def test_edited_code_is_told_and_is_refitted_in_spite_of_old_bytecode(project, tmp_path):
+    copy = project.copy(tmp_path / "copy")
+    source = copy.folder / "own_learners.py"
+    py_compile.compile(source)
+    before = source.stat()
+    source.write_text(source.read_text().replace("fits.log", "redo.log"))
+    os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    arguments = ["three.csv", "--out", "p.csv", "--trust", "own_learners.Counting"]
+    assert "is not the code that mine.skops" in predict(copy, "mine", *arguments).stderr
+    copy.run()
+    assert (copy.folder / "redo.log").exists()
+
+
+def test_other_data_is_told_in_a_repeat_and_refused_for_a_refit(project, tmp_path):
+    copy = project.copy(tmp_path / "copy")
+    kept = shutil.copy(saved(copy, "linear"), saved(copy, "kept"))
+    table(seed=5).to_csv(copy.folder / "three.csv", index=False)
+
+    again = run([*FOLDWISE, "run", "results/run.json"], copy.folder)
+
+    assert "The data of three is not what" in again.stderr
+    with pytest.raises(foldwise.InputError, match="from another run"):
+        foldwise.load_model(kept, refit=True)
 
 
 def test_predict_overwrites_no_other_file(project):

@@ -24,6 +24,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
+from foldwise.config.resampling import Resampling
 from foldwise.domain import Feature
 from foldwise.errors import InputError
 from foldwise.fit import StepCache
@@ -203,3 +204,17 @@ def test_jobs_that_want_a_step_at_once_fit_it_once(tmp_path):
     with ThreadPoolExecutor(3) as pool:
         found = pool.map(lambda _: StepCache(tmp_path).get("key", fit_slowly), range(3))
     assert (list(found), len(fits)) == (["fitted"] * 3, 1)
+
+
+def test_tuning_respects_both_groups_and_time():
+    rows = np.arange(120)
+    problem = mixed(groups=rows // 4, times=rows // 4 + rows % 4)
+    problem = replace(problem, resampling=Resampling(scheme="temporal"))
+    fit = run(problem, "knn", steps=[{"wrapper": {"k": 1}}], tune={"grid": {"n_neighbors": [1, 3]}})
+    assert len(chosen(fit, "parameter")) == len(chosen(fit, "attribute")) == 1
+
+
+def test_a_failing_candidate_is_named_with_its_cause():
+    with pytest.warns(UserWarning, match="candidate n_neighbors = 500 failed.*n_samples_fit"):
+        fit = run(mixed(), "knn", tune={"grid": {"n_neighbors": [500, 3]}})
+    assert chosen(fit, "parameter") == [("n_neighbors", "3")]

@@ -11,6 +11,7 @@ from foldwise.plan.cut import freeze, make_plan
 from foldwise.plan.frozen import Run
 from foldwise.plan.names import refuse_unknown_names
 from foldwise.plan.survey import survey
+from foldwise.store.lock import claim
 
 
 def config_in(folder, **settings):
@@ -33,6 +34,33 @@ def test_own_code_is_followed_through_packages_and_relative_imports(tmp_path, pa
         (tmp_path / "package" / f"{name}.py").write_text(text)
     files = user_code(ModelConfig(learner=path), [str(tmp_path)]).files
     assert set(files) == {str(tmp_path / "package" / f"{name}.py") for name in list(sources)[:3]}
+
+
+def test_own_code_is_followed_into_a_folder_that_it_puts_on_the_path(tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "helper.py").write_text("x = 1")
+    (tmp_path / "mine.py").write_text("import sys\nsys.path.insert(0, 'lib')\nimport helper")
+    found = user_code(ModelConfig(learner="mine.Mine"), [str(tmp_path)])
+    assert list(found.sources) == ["helper", "mine"]
+
+
+def test_two_modules_that_swap_their_code_are_a_change(tmp_path):
+    (tmp_path / "mine.py").write_text("import a, b")
+    keys = set()
+    for first, second in ("ab", "ba"):
+        (tmp_path / f"{first}.py").write_text("x = 1")
+        (tmp_path / f"{second}.py").write_text("x = 2")
+        keys.add(user_code(ModelConfig(learner="mine.Mine"), [str(tmp_path)]).key)
+    assert len(keys) == 2
+
+
+def test_a_folder_whose_lock_was_deleted_is_still_ours(tmp_path):
+    found = survey(config_in(tmp_path))
+    claim(found.folder)
+    freeze(found, make_plan(found, cores=2, on_cluster=False))
+    found.folder.lock.unlink()
+    claim(found.folder)
+    assert found.folder.lock.exists()
 
 
 @pytest.mark.parametrize(

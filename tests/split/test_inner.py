@@ -32,6 +32,18 @@ def test_folds_are_lowered_to_what_the_data_allows(by, folds):
         assert by != "time" or X[train, -1].max() < X[test, -1].min()
 
 
+@pytest.mark.parametrize("stagger", [0, 2])
+def test_groups_stay_whole_while_time_runs_forward(stagger):
+    groups = np.arange(24) // 4
+    times = np.arange(24) % 4 + stagger * groups
+    splitter = InnerSplitter(3, 0, False, False, "group and time")
+    splits = list(splitter.split(np.column_stack([groups, times])))
+    assert len(splits) == 3
+    for train, test in splits:
+        assert not set(groups[train]) & set(groups[test])
+        assert not stagger or times[train].max() < times[test].min()
+
+
 def test_one_group_is_refused():
     with pytest.raises(InputError, match="single group"):
         InnerSplitter(3, 0, True, True, "group").get_n_splits(X[:6])

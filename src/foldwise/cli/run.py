@@ -7,7 +7,7 @@ import typer
 from typer import Option
 from typer.core import TyperCommand
 
-from foldwise.cli.text import split_commas
+from foldwise.cli.text import printable, split_commas
 
 _PASSED_ON = "foldwise.snakemake_arguments"
 
@@ -57,6 +57,8 @@ def run(
     """Evaluate and compare models. Arguments after -- go to Snakemake."""
     from foldwise.cli.evaluation import evaluate
     from foldwise.config.load import Overrides, load_config
+    from foldwise.plan.explain import differences_from
+    from foldwise.store.publish import RUN_FILE
     from foldwise.workflow.launch import Execution, usable_cores
     from foldwise.workflow.location import EXAMPLE_CONFIG
 
@@ -79,6 +81,9 @@ def run(
         cores or usable_cores(), profile, account, partition, jobs, context.meta[_PASSED_ON]
     )
     config = load_config(source or EXAMPLE_CONFIG, overrides)
+    if source and source.name == RUN_FILE:
+        for warning in differences_from(source, config):
+            typer.echo(printable(warning), err=True)
     raise typer.Exit(evaluate(config, execution, dry_run=dry_run, verbose=verbose, quiet=quiet))
 
 

@@ -30,3 +30,7 @@ class Card(BaseModel):
     columns: dict[str, Any]
     """How the training table's columns were typed and encoded."""
     versions: dict[str, str | None]
+    sources: dict[str, str | None]
+    """The SHA-256 of each of the user's modules that the model was evaluated with."""
+    training_data: str
+    """The SHA-256 of the file that a refit needs."""

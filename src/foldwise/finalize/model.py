@@ -13,7 +13,9 @@ import pyarrow as pa
 import sklearn
 from threadpoolctl import threadpool_limits
 
+from foldwise import learners, steps
 from foldwise.config.dataset import ReadOptions
+from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import absolute, validated, with_pickles
 from foldwise.errors import InputError
 from foldwise.finalize.card import Card
@@ -24,7 +26,17 @@ from foldwise.finalize.storage import (
     read_card,
     refuse_untrusted,
 )
-from foldwise.fit import LEARNERS, STEPS, Problem, check_model, describe, fit_final, predict_with
+from foldwise.fit import (
+    LEARNERS,
+    STEPS,
+    TRUSTED_TYPES,
+    Problem,
+    check_model,
+    describe,
+    fit_final,
+    predict_with,
+)
+from foldwise.plan.code import user_code
 from foldwise.read import Schema, read_like
 from foldwise.store.predictions import prediction_columns, with_id
 
@@ -85,8 +97,9 @@ def load_model(
     path, trusted = Path(path), [trusted] if isinstance(trusted, str) else trusted
     card = read_card(path)
     if trusted:
-        folders = [Path.cwd(), *(absolute(folder, path.parent) for folder in card.python_path)]
+        folders = [*(absolute(folder, path.parent) for folder in card.python_path), Path.cwd()]
         sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
+        _warn_of_changed_code(path, card)
     if refit:
         return FinalModel(_refit(path, card, trusted), card)
     if (saved_with := card.versions["scikit-learn"]) != sklearn.__version__:
@@ -98,11 +111,31 @@ def load_model(
     return FinalModel(load_estimator(path, trusted), card)
 
 
+def _settings(path: Path, card: Card) -> ModelConfig:
+    return with_pickles(card.settings, lambda name: str(path.with_name(Path(name).name)))
+
+
+def _warn_of_changed_code(path: Path, card: Card) -> None:
+    own_folders = [
+        folder for folder in sys.path if not folder.startswith((sys.prefix, sys.base_prefix))
+    ]
+    found = user_code(_settings(path, card), own_folders)
+    for file, module in found.names.items():
+        if card.sources.get(module, found.files[file]) != found.files[file]:
+            warnings.warn(
+                f"{file} is not the code that {path.name} was evaluated with, so its estimates "
+                "may not hold. Restore that file, or evaluate the model again.",
+                stacklevel=3,
+            )
+
+
 def _refit(path: Path, card: Card, trusted: Sequence[str]) -> Any:
-    settings = with_pickles(card.settings, lambda name: str(path.with_name(Path(name).name)))
+    settings = _settings(path, card)
     models = [settings, *settings.candidates.values()]
     imported = {name for model in models for name in (model.learner, *dict(model.named_steps))}
-    foreign = {name for name in imported - {*LEARNERS, *STEPS} if not name.startswith("sklearn.")}
+    own = {f"{home.__name__}.{name}" for home in (learners, steps) for name in home.__all__}
+    unlisted = imported - {*LEARNERS, *STEPS, *TRUSTED_TYPES, *own}
+    foreign = {name for name in unlisted if not name.startswith("sklearn.")}
     # A pickle can run any code, whatever class it is said to hold.
     refuse_untrusted(path, foreign | {"pickle" for model in models if model.pickle}, trusted)
     check_model(card.model, settings)

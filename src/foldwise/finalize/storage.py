@@ -16,6 +16,7 @@ from foldwise.files import atomic, write_text
 from foldwise.finalize.card import Card
 from foldwise.fit import TRUSTED_TYPES
 from foldwise.store.data import row_arrays
+from foldwise.store.digests import file_digest
 from foldwise.store.folder import refuse_newer_format
 
 TRAINING_DATA = "training_data.npz"
@@ -102,12 +103,11 @@ def save_training_data(X: Floats, rows: Rows, path: Path) -> None:
 
 
 def load_training_data(path: Path, card: Card) -> tuple[Floats, Rows]:
-    try:
-        with np.load(path) as stored:
-            arrays = dict(stored)
-        return arrays.pop("X"), Rows(classes=card.classes, positive=card.positive, **arrays)
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+    if file_digest(path) != card.training_data:
         raise InputError(
-            f"A refit needs {path}, which is missing or damaged. "
+            f"A refit needs {path}, which is missing, damaged or from another run. "
             "Keep the model together with the other files of its folder."
-        ) from error
+        )
+    with np.load(path) as stored:
+        arrays = dict(stored)
+    return arrays.pop("X"), Rows(classes=card.classes, positive=card.positive, **arrays)

@@ -25,7 +25,7 @@ def inner_splits(
         )
     is_class = setting.classes is not None
     splitter = InnerSplitter(folds, setting.seed, setting.stratify, is_class, setting.split_by)
-    return list(splitter.split((y if keys is None else keys)[:, None], y))
+    return list(splitter.split((y if keys is None else keys).reshape(len(y), -1), y))
 
 
 @dataclass(frozen=True)

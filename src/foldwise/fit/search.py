@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import loguniform, randint, uniform
+from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import GridSearchCV, ParameterGrid, ParameterSampler
 
 from foldwise.config.model import ModelConfig, Range, Tune
@@ -36,10 +37,9 @@ def fit_best(model: ModelConfig, setting: Setting, sample: Sample) -> FittedMode
             if not any(reasons_against(variant, setting.classes))
         ]
         folds, metric = model.params.get("folds", INNER_FOLDS), model.params.get("metric")
-    models = [candidate for candidate, _ in candidates]
-    best, choices = models[0], list[Choice]()
+    best, choices = candidates[0][0], list[Choice]()
     if setting.classes is None or np.ptp(sample.y[sample.rows]) > 0:  # one class leaves no choice
-        best, choices = candidates[_best(models, setting, sample, folds, metric)]
+        best, choices = candidates[_best(candidates, setting, sample, folds, metric)]
     fitted = fit_model(best, setting, sample)
     fitted.choices[:0] = choices
     if setting.classes is not None:
@@ -48,8 +48,9 @@ def fit_best(model: ModelConfig, setting: Setting, sample: Sample) -> FittedMode
 
 
 def _best(
-    models: list[ModelConfig], setting: Setting, sample: Sample, folds: int, metric: str | None
+    candidates: list[Candidate], setting: Setting, sample: Sample, folds: int, metric: str | None
 ) -> int:
+    models = [model for model, _ in candidates]
     y, keys = sample.y[sample.rows], None if sample.keys is None else sample.keys[sample.rows]
     splits, scorer = inner_splits(setting, folds, y, keys), InnerScorer.of(metric, setting)
     X = sample.X.take(sample.rows, axis=0)
@@ -65,7 +66,10 @@ def _best(
             error_score=error_score,
         )
         with warnings.catch_warnings(), np.errstate(invalid="ignore"):
-            warnings.filterwarnings("ignore", "One or more of the test scores are non-finite")
+            warnings.filterwarnings(
+                "ignore", "One or more of the test scores are non-finite|Scoring failed"
+            )
+            warnings.simplefilter("ignore", FitFailedWarning)
             results = search.fit(X, y, keys=keys).cv_results_
         by_fold = [results[f"split{fold}_test_score"] for fold in range(len(splits))]
         return [standing(scores) for scores in np.transpose(by_fold)]
@@ -80,6 +84,12 @@ def _best(
             f"{scorer.metric} is undefined in every inner fold, so nothing can be chosen by it. "
             "Use another metric, or fewer inner folds."
         )
+    if unscored := [k for k, (defined, _) in enumerate(found) if not defined]:
+        try:
+            standings([models[unscored[0]]], error_score="raise")
+        except Exception as error:
+            name = ", ".join(f"{key} = {value}" for _, key, value in candidates[unscored[0]][1])
+            warnings.warn(f"The candidate {name} failed, and ranks last: {error}", stacklevel=1)
     return found.index(max(found))
 
 

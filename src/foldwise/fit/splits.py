@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +15,7 @@ from foldwise.fit.estimators import is_builtin
 from foldwise.fit.fitted import Choice, FittedModel, ScoreKind, predict_with
 from foldwise.fit.recipe import Recipe, fit_model
 from foldwise.fit.training import Sample, Setting
+from foldwise.split.inner import SplitBy
 
 _FINAL = -1  # the repeat and fold of the fit on all rows
 
@@ -85,13 +85,16 @@ def fit_final(model: ModelConfig, problem: Problem) -> FittedModel:
 
 def _setting(problem: Problem, seed: int, cache: StepCache | None = None) -> Setting:
     rows, resampling = problem.rows, problem.resampling
-    split_by: Literal["row", "group", "time"] = "row" if rows.groups is None else "group"
+    split_by: SplitBy = "row" if rows.groups is None else "group"
     if rows.times is not None and (rows.groups is None or resampling.scheme == "temporal"):
-        split_by = "time"
+        split_by = "time" if rows.groups is None else "group and time"
     return Setting(rows.classes, rows.positive, split_by, resampling.stratify, seed, cache)
 
 
 def _sample(problem: Problem, setting: Setting, train: Ints) -> Sample:
-    keys = {"row": None, "group": problem.rows.groups, "time": problem.rows.times}[setting.split_by]
+    groups, times = problem.rows.groups, problem.rows.times
+    keys = times if setting.split_by == "time" else groups
+    if setting.split_by == "group and time" and groups is not None and times is not None:
+        keys = np.column_stack([groups, times])
     X, y = np.asarray(problem.X), np.asarray(problem.rows.y)
     return Sample(X, y, keys, tuple(problem.features), np.asarray(train))

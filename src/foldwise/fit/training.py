@@ -1,7 +1,7 @@
 """A split's training rows on their way through the steps."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from foldwise.domain import Feature, Floats, Ints, Task
 from foldwise.fit.fitted import Choice, ScaledNumbers
 from foldwise.learners.inputs import categorical_mask
+from foldwise.split.inner import SplitBy
 from foldwise.steps.encoding import Encoder
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class Setting:
 
     classes: tuple[str, ...] | None
     positive: int | None
-    split_by: Literal["row", "group", "time"]
+    split_by: SplitBy
     stratify: bool
     seed: int
     cache: "Cache | None" = None
@@ -41,7 +42,7 @@ class Sample:
 
     X: Floats
     y: NDArray
-    keys: Ints | None  # the group or the time, for inner resampling
+    keys: Ints | None  # the group, the time or a column of each, for inner resampling
     features: tuple[Feature, ...]
     rows: Ints
 

@@ -4,6 +4,7 @@ _DISTANCES = (
     *("BrayCurtis", "Canberra", "Chebyshev", "Dice", "Euclidean", "Hamming", "Haversine"),
     *("Jaccard", "Mahalanobis", "Manhattan", "Minkowski", "SEuclidean"),
 )
+_SCORERS = ("chi2", "f_classif", "f_regression", "r_regression")
 TRUSTED_TYPES: tuple[str, ...] = (
     "foldwise.domain.Feature",
     "foldwise.fit.fitted.FittedModel",
@@ -16,9 +17,21 @@ TRUSTED_TYPES: tuple[str, ...] = (
     "foldwise.learners.one_rule.OneRule",
     "foldwise.learners.pruned_tree.PrunedTree",
     "foldwise.learners.ripper.Ripper",
+    "foldwise.steps.cfs.CFS",
     "foldwise.steps.encoding.Encoder",
     "foldwise.steps.networks.Autoencoder",
     "foldwise.steps.networks.NeuralFeatures",
+    "foldwise.steps.ranking.ChiSquaredRanking",
+    "foldwise.steps.ranking.CorrelationRanking",
+    "foldwise.steps.ranking.InfoGainRanking",
+    "foldwise.steps.wrapper.WrapperSelection",
+    "numpy.dtype",
+    "sklearn.compose._column_transformer.make_column_selector",
+    *(f"sklearn.feature_selection._univariate_selection.{name}" for name in _SCORERS),
+    *(
+        f"sklearn.feature_selection._mutual_info.mutual_info_{task}"
+        for task in ("classif", "regression")
+    ),
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     *(f"sklearn.metrics._dist_metrics.{name}Distance64" for name in _DISTANCES),
     "sklearn.neighbors._ball_tree.BallTree",

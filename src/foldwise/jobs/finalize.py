@@ -20,6 +20,7 @@ from foldwise.jobs.context import fits_folder, handed_on, outcomes, problem_of, 
 from foldwise.jobs.fit import ModelFailure, model_at_work
 from foldwise.plan.keys import library_versions
 from foldwise.store.data import StoredData
+from foldwise.store.digests import file_digest
 from foldwise.store.folder import FINAL_RECORD, model_path
 from foldwise.store.records import Record, check_record, write_record
 from foldwise.workflow.job import Job
@@ -70,6 +71,8 @@ def _stage(job: Job, name: str, data: StoredData, estimator: Path, record: Recor
     model = with_pickles(plan.config.models[name], lambda source: _copy_beside(source, path))
     metrics = handed_on(job.input["compared"][0])["metrics"]
     estimates = metrics.loc[metrics["model"] == name].drop(columns=["dataset", "model"])
+    if not (path.parent / TRAINING_DATA).exists():
+        save_training_data(data.X, data.rows, path.parent / TRAINING_DATA)
     card = Card(
         dataset=job.dataset,
         model=name,
@@ -86,10 +89,10 @@ def _stage(job: Job, name: str, data: StoredData, estimator: Path, record: Recor
         features=[(feature.name, feature.levels) for feature in data.features],
         columns=data.record["schema"],
         versions=library_versions({name: plan.user_code[name]}),
+        sources=plan.user_code[name].sources,
+        training_data=str(file_digest(path.parent / TRAINING_DATA)),
     )
     attach_card(estimator, card, path)
-    if not (path.parent / TRAINING_DATA).exists():
-        save_training_data(data.X, data.rows, path.parent / TRAINING_DATA)
     return path
 
 

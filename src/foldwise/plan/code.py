@@ -1,9 +1,11 @@
 """Fingerprints of the code that a result depends on. Nothing is imported to get them."""
 
 import ast
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
@@ -25,12 +27,17 @@ class UserCode(BaseModel):
     """What a model uses beyond foldwise and its dependencies."""
 
     files: dict[str, str | None] = {}
+    names: dict[str, str] = {}  # of the modules in those files
     versions: dict[str, str | None] = {}
 
     @property
+    def sources(self) -> dict[str, str | None]:
+        """Each module's digest. Leaves the paths out, so that a project can move."""
+        return dict(sorted((name, self.files[path]) for path, name in self.names.items()))
+
+    @property
     def key(self) -> str:
-        """Leaves the paths out, so that a project can move."""
-        return digest([sorted(map(str, self.files.values())), self.versions])
+        return digest([sorted(map(str, self.files.values())), self.sources, self.versions])
 
     def changed_files(self) -> list[str]:
         return [path for path, known in self.files.items() if file_digest(Path(path)) != known]
@@ -66,7 +73,7 @@ def user_code(model: ModelConfig, module_folders: Sequence[str]) -> UserCode:
     paths = [name for m in models for name in (m.learner, *dict(m.named_steps))]
     waiting = [path.replace(":", ".") for path in paths if "." in path or ":" in path]
     waiting += [module for m in models if m.pickle for module in _pickled_modules(Path(m.pickle))]
-    seen = set()
+    seen, module_folders = set(), list(module_folders)
     while waiting:
         name = waiting.pop()
         top = name.partition(".")[0]
@@ -74,7 +81,7 @@ def user_code(model: ModelConfig, module_folders: Sequence[str]) -> UserCode:
             continue
         seen.add(name)
         specs = list(_specs_along(name, module_folders))
-        is_local = PathFinder.find_spec(top, list(module_folders)) is not None
+        is_local = PathFinder.find_spec(top, module_folders) is not None
         if not specs or (top in sys.stdlib_module_names and not is_local):
             continue
         libraries = _libraries_by_module().get(top, [])
@@ -84,7 +91,10 @@ def user_code(model: ModelConfig, module_folders: Sequence[str]) -> UserCode:
             is_installed = libraries and {"site-packages", "dist-packages"} & set(source.parts)
             if source.is_file() and not is_installed and str(source) not in code.files:
                 code.files[str(source)] = file_digest(source)
-                waiting += _imports_in(source, spec.parent or "")
+                code.names[str(source)] = spec.name
+                nodes = _nodes_of(source)
+                waiting += _imports_in(nodes, spec.parent or "")
+                module_folders += _folders_added_to_path(nodes, source)
     return code
 
 
@@ -106,16 +116,31 @@ def _specs_along(name: str, module_folders: Sequence[str]) -> Iterator[ModuleSpe
             spec.name = f"{parent}.{spec.name}"
 
 
-def _imports_in(source: Path, package: str) -> Iterator[str]:
+def _nodes_of(source: Path) -> list[ast.AST]:
     try:
-        for node in ast.walk(ast.parse(source.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
+        return list(ast.walk(ast.parse(source.read_bytes())))
+    except (SyntaxError, ValueError):
+        return []  # compiled or broken source; importing it will tell the user of the latter
+
+
+def _imports_in(nodes: Sequence[ast.AST], package: str) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):
                 module = resolve_name("." * node.level + (node.module or ""), package)
                 yield from (f"{module}.{alias.name}" for alias in node.names)
-    except (SyntaxError, ValueError, ImportError):
-        return  # compiled or broken source; importing it will tell the user of the latter
+
+
+def _folders_added_to_path(nodes: Sequence[ast.AST], source: Path) -> list[str]:
+    """Where a module that edits `sys.path` may look: its folder, the one above, or one it names."""
+    if not any(isinstance(n, ast.Attribute) and ast.unparse(n) == "sys.path" for n in nodes):
+        return []
+    texts = [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
+    named = [*texts, *(text.lstrip("/") for text in texts), ""]
+    folders = (base / name for base in source.parents[:2] for name in named)
+    return [str(folder) for folder in folders if os.path.isdir(folder)]  # noqa: PTH112  (Path's raises on long text)
 
 
 def _pickled_modules(path: Path) -> Iterator[str]:

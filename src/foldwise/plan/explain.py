@@ -1,8 +1,13 @@
 """Saying what a run will reuse and what it will fit, and why."""
 
 from collections import defaultdict
+from pathlib import Path
 
+from foldwise.config.run import Config
+from foldwise.files import read_json
+from foldwise.plan.keys import source_digests
 from foldwise.plan.survey import Survey, Work
+from foldwise.store.digests import file_digest
 
 _MOST_NAMES = 6
 
@@ -39,6 +44,17 @@ def explain(found: Survey) -> list[str]:
     if not by_reason:
         lines.append("No split needs a fit. The tables and the report will be rebuilt.")
     return lines
+
+
+def differences_from(run_file: Path, config: Config) -> list[str]:
+    """Warnings for a run that is to repeat the one in a `run.json`, but has other data."""
+    recorded = read_json(run_file).get("data", {})
+    return [
+        f"Warning: The data of {dataset} is not what {run_file} records, so the results may differ."
+        for dataset in config.datasets
+        if dataset in recorded
+        and source_digests(config, dataset, file_digest) != recorded[dataset]["sha256"]
+    ]
 
 
 def _describe(works: list[Work]) -> str:

@@ -58,7 +58,7 @@ def fit_causes(
     resampling = config.datasets[dataset].resampling
     splitting = {"scheme", *_SETTINGS_OF_SCHEME.get(resampling.scheme, {"stratify"})}
     scores_inside = settings.tune or settings.threshold is not None or settings.candidates
-    is_plain = not (scores_inside or settings.steps)
+    is_plain = not (scores_inside or "wrapper" in dict(settings.named_steps))
     described = settings.model_dump(exclude={"resources", "task", "pickle"})
     if settings.candidates:
         described["params"]["models"] = {

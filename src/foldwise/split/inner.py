@@ -12,14 +12,17 @@ from foldwise.split.chance import Chance, Purpose
 from foldwise.split.dealing import deal
 from foldwise.split.schemes import against_the_rest
 from foldwise.split.strata import strata_of
-from foldwise.split.temporal import expanding_window
+from foldwise.split.temporal import arrivals, expanding_window
+
+SplitBy = Literal["row", "group", "time", "group and time"]
 
 
 @dataclass(frozen=True)
 class InnerSplitter:
     """A scikit-learn `cv` object that splits by the same rules as the outer scheme.
 
-    With `by="group"` or `by="time"`, the last column of X holds the group or the time.
+    With `by="group"` or `by="time"`, the last column of X holds the group or the time. With
+    `by="group and time"` the last two do; where all groups begin together, only they count.
     It makes fewer than `folds` splits where there are too few rows, groups or times.
     """
 
@@ -27,39 +30,44 @@ class InnerSplitter:
     seed: int
     stratify: bool
     classification: bool
-    by: Literal["row", "group", "time"] = "row"
+    by: SplitBy = "row"
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         """Yield the training and the test positions of each split. `groups` is not used."""
-        units = self._units(X)
-        folds = self._possible_folds(units)
-        if self.by == "time":
-            splits = expanding_window(units, None, folds)
+        (whole, times), folds = self._keys(X), self.get_n_splits(X)
+        if times is not None:
+            splits = expanding_window(times, whole, folds)
         else:
-            whole = units if self.by == "group" else None
             chance = Chance(self.seed, Purpose.INNER)
-            splits = against_the_rest(deal(self._strata(y, len(units)), whole, folds, chance))
+            splits = against_the_rest(deal(self._strata(y, np.shape(X)[0]), whole, folds, chance))
         for fold in range(folds):
             yield splits.train(fold), splits.test(fold)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """How many splits `split` yields for X; without X, the most that it can."""
-        return self.folds if X is None else self._possible_folds(self._units(X))
-
-    def _units(self, X: Any) -> Ints:
-        if self.by == "row":
-            return np.arange(np.shape(X)[0])
-        return np.unique(np.asarray(X)[:, -1], return_inverse=True)[1]
-
-    def _possible_folds(self, units: Ints) -> int:
-        distinct = int(units.max(initial=-1)) + 1
+        if X is None:
+            return self.folds
+        groups, times = self._keys(X)
+        units = groups if times is None else arrivals(times, groups)
+        distinct = np.shape(X)[0] if units is None else len(np.unique(units))
         if distinct < 2:
             raise InputError(
                 f"A training set with a single {self.by} cannot be split again for tuning or "
                 "selection. Change resampling.folds (--folds) so that each trains on more, "
                 "or use a model that needs no inner splits."
             )
-        return min(self.folds, distinct - 1 if self.by == "time" else distinct)
+        return min(self.folds, distinct if times is None else distinct - 1)
+
+    def _keys(self, X: Any) -> tuple[Ints | None, Ints | None]:
+        """The groups and the times that the splits respect."""
+        if self.by == "row":
+            return None, None
+        columns = np.asarray(X).T
+        last = np.unique(columns[-1], return_inverse=True)[1]
+        if self.by != "group and time":
+            return (last, None) if self.by == "group" else (None, last)
+        groups = np.unique(columns[-2], return_inverse=True)[1]
+        return groups, last if arrivals(last, groups).any() else None
 
     def _strata(self, y: Any, n: int) -> Ints:
         if y is None or not self.stratify:

@@ -12,22 +12,25 @@ def expanding_window(times: Ints, groups: Ints | None, folds: int) -> Partition:
     A group is tested whole in the period where it first appears, so it is new to the model.
     Each of its rows joins the training rows only once that row's own period is over.
     """
-    arrivals = times if groups is None else _first_times(times, groups)[groups]
-    rows_at = np.bincount(arrivals)
+    arrived = arrivals(times, groups)
+    rows_at = np.bincount(arrived)
     distinct = np.flatnonzero(rows_at)
     if len(distinct) <= folds:
         raise InputError(_too_few_times(len(distinct), folds, grouped=groups is not None))
     starts = distinct[_period_starts(rows_at[distinct], folds)]
     return Partition(
-        test_fold=(np.searchsorted(starts, arrivals, side="right") - 1).astype(np.int32),
+        test_fold=(np.searchsorted(starts, arrived, side="right") - 1).astype(np.int32),
         first_train=np.searchsorted(starts, times, side="right").astype(np.int32),
     )
 
 
-def _first_times(times: Ints, groups: Ints) -> Ints:
+def arrivals(times: Ints, groups: Ints | None) -> Ints:
+    """Each row's time, or the first time of its group."""
+    if groups is None:
+        return times
     first = np.full(int(groups.max()) + 1, times.max())
     np.minimum.at(first, groups, times)
-    return first
+    return first[groups]
 
 
 def _period_starts(rows_at: Ints, folds: int) -> list[int]:

@@ -45,8 +45,12 @@ class Folder:
     def snakemake_log(self) -> Path:
         return self.work / "snakemake.log"
 
+    @property
+    def runs(self) -> Path:
+        return self.work / "runs"
+
     def run(self, run_id: str) -> Path:
-        return self.work / "runs" / run_id
+        return self.runs / run_id
 
     def data(self, key: str) -> Path:
         return self.work / "data" / key

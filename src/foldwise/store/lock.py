@@ -11,9 +11,9 @@ _held: dict[Path, int] = {}
 
 
 def claim(folder: Folder) -> None:
-    """Make the work folder. The lock file in it marks it as foldwise's own."""
+    """Make the work folder. The lock file or a plan in it marks it as foldwise's own."""
     try:
-        if not folder.lock.exists():
+        if not (folder.lock.exists() or (folder.latest_plan.exists() and folder.runs.is_dir())):
             if folder.work.exists() and any(folder.work.iterdir()):
                 raise InputError(
                     f"{folder.work} holds files that foldwise did not write. Choose another --out."

@@ -61,7 +61,8 @@ def _plan(workflow: Any, given: Mapping[str, Any], is_module: bool) -> Run:
     if not is_dry:
         lock(Folder(Path(str(config.out))))
     found = survey(config)
-    print(*explain(found), sep="\n", file=sys.stderr)
+    proviso = ["Unless another rule remakes the data:"] if is_module else []
+    print(*proviso, *explain(found), sep="\n", file=sys.stderr)
     last = found.published["run"] if found.published else ""
     if found.is_up_to_date and (found.folder.run(last) / PLAN_FILE).exists():
         # The same jobs as last time, all done; but the project may have moved since.

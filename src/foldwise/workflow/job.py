@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foldwise.errors import InputError
+from foldwise.workflow.own_source import import_from_source
 
 if TYPE_CHECKING:
     from foldwise.plan.frozen import Run
@@ -75,3 +76,4 @@ def _enter(job: Job) -> None:
         os.dup2(log.fileno(), 2)
     os.chdir(job.run.plan.working_folder)
     sys.path[:0] = job.run.config.python_path
+    import_from_source({path for code in job.run.plan.user_code.values() for path in code.names})
