@@ -1,9 +1,10 @@
 """Time and peak memory of reading a table of n rows and one of 10n rows.
 
-    python benchmarks/reading.py [--rows 100000] [--formats csv,parquet,arff]
+    python benchmarks/reading.py [--rows 100000] [--formats csv,parquet,arff] [--runs 3]
 
-Each reading runs in a new process. Time is CPU time, and memory is the rise of the process's
-peak resident size over its size after a small reading, which loads the libraries.
+Each reading runs in a new process. Memory is the rise of the process's peak resident size over
+its size after a small reading, which loads the libraries. The kernel's CPU time is shown apart,
+because a virtual machine can charge far more for each page of a large allocation.
 """
 
 import argparse
@@ -11,10 +12,10 @@ import multiprocessing
 import resource
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 N_NUMBERS, N_CATEGORIES = 40, 10
@@ -54,14 +55,16 @@ def peak_bytes() -> int:
     return peak if sys.platform == "darwin" else peak * 1024
 
 
-def measure(small: Path, path: Path) -> tuple[float, int, int]:
+def measure(small: Path, path: Path) -> tuple[float, float, int, int]:
     from foldwise.config.dataset import DatasetConfig
     from foldwise.read import read_dataset
 
     read_dataset("small", DatasetConfig(path=str(small), target="y"))
-    before, start = peak_bytes(), time.process_time()
+    before, start = peak_bytes(), resource.getrusage(resource.RUSAGE_SELF)
     dataset = read_dataset("large", DatasetConfig(path=str(path), target="y"))
-    return time.process_time() - start, peak_bytes() - before, dataset.X.nbytes
+    end = resource.getrusage(resource.RUSAGE_SELF)
+    user, kernel = end.ru_utime - start.ru_utime, end.ru_stime - start.ru_stime
+    return user, kernel, peak_bytes() - before, dataset.X.nbytes
 
 
 def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
@@ -70,27 +73,30 @@ def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
         return pool.submit(function, *arguments).result()
 
 
+def median_costs(form: str, sizes: tuple[int, int], runs: int) -> list[list[float]]:
+    """The sizes take turns, so that a slow spell of the machine hits them alike."""
+    with tempfile.TemporaryDirectory() as folder:
+        small, *paths = (Path(folder, f"{n_rows}.{form}") for n_rows in (100, *sizes))
+        for path in (small, *paths):
+            in_new_process(write_table, path, int(path.stem))
+        rounds = [[in_new_process(measure, small, path) for path in paths] for _ in range(runs)]
+    return [list(map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--formats", default="csv,parquet,arff")
+    parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
-    print(f"{'format':8}{'rows':>11}{'CPU s':>8}{'peak MB':>9}{'peak / float64 table':>22}")
+    sizes = arguments.rows, 10 * arguments.rows
+    print("| Format | Rows | User CPU s | Kernel CPU s | Peak MB | Peak ÷ table |")
+    print("|---|--:|--:|--:|--:|--:|")
     for form in arguments.formats.split(","):
-        results = []
-        with tempfile.TemporaryDirectory() as folder:
-            small, path = Path(folder, f"small.{form}"), Path(folder, f"large.{form}")
-            in_new_process(write_table, small, 100)
-            for n_rows in (arguments.rows, 10 * arguments.rows):
-                in_new_process(write_table, path, n_rows)
-                seconds, peak, table = in_new_process(measure, small, path)
-                results.append((seconds, max(peak, 1)))
-                print(
-                    f"{form:8}{n_rows:>11,}{seconds:>8.2f}{peak / MEGABYTE:>9.0f}"
-                    f"{peak / table:>22.1f}"
-                )
-        times, memory = (large / few for few, large in zip(*results, strict=True))
-        print(f"{form}: 10 times the rows take {times:.1f} x the time, {memory:.1f} x the memory")
+        costs = median_costs(form, sizes, arguments.runs)
+        for n_rows, (user, kernel, peak, table) in zip(sizes, costs, strict=True):
+            memory = f"{peak / MEGABYTE:.0f} | {peak / table:.1f}"
+            print(f"| {form} | {n_rows:,} | {user:.2f} | {kernel:.2f} | {memory} |", flush=True)
 
 
 if __name__ == "__main__":
