@@ -68,7 +68,9 @@ def test_names_show_as_text(page, names):
     assert any(name in tree for name in names for tree in texts("pre"))
 
 
-def test_it_fits_a_phone(page):
+@pytest.mark.parametrize("font", ["Arial", "DejaVu Sans"])
+def test_it_fits_a_phone(page, font):
+    page.add_style_tag(content=f"body, svg {{ font-family: '{font}', sans-serif }}")
     page.evaluate(OPEN_ALL)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     labels = page.evaluate(

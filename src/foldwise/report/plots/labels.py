@@ -5,6 +5,18 @@ import unicodedata
 from foldwise.report.words import one_line
 
 FONT_SIZE = 12
+# Rounded up from DejaVu Sans, the wide font that Linux shows where Arial is missing.
+_EMS = {
+    character: ems
+    for characters, ems in {
+        "ijlIJ',. ": 0.32,
+        "ftr/:;|-()[]!": 0.41,
+        "csz_*?": 0.55,
+        "w#+<=>^~&×−": 0.84,
+        "mMW@%…—": 1.0,
+    }.items()
+    for character in characters
+}
 
 
 def width_of(text: str) -> float:
@@ -24,10 +36,10 @@ def shortened(text: str, room: float) -> str:
 
 
 def _ems(character: str) -> float:
-    if unicodedata.east_asian_width(character) in "WF" or character in "MW@%…":
+    if character in _EMS:
+        return _EMS[character]
+    if unicodedata.east_asian_width(character) in "WF":
         return 1.0
-    if character in "ijlft.,:;'|!() ":
-        return 0.31
-    if character in "mw" or character.isupper():
-        return 0.8
-    return 0.57 if character.isascii() else 0.68
+    if character.isascii():
+        return 0.79 if character.isupper() else 0.64
+    return 0.85 if character.isupper() else 0.72
