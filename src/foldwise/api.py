@@ -17,7 +17,7 @@ import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from foldwise.config.base import as_list
-from foldwise.config.dataset import DatasetConfig
+from foldwise.config.dataset import NAMING_COLUMNS, DatasetConfig
 from foldwise.config.load import Overrides, configure, settings_of
 from foldwise.config.resampling import Resampling
 from foldwise.config.resolve import absolute, results_folder
@@ -31,7 +31,6 @@ from foldwise.store.lock import claim
 from foldwise.store.records import read_record
 
 _EXIT_BAD_INPUT = 2
-_NAMING_COLUMNS = ("target", "id", "drop", "categorical", "group", "time", "fold")
 _SECTIONS = {
     "dataset": set(DatasetConfig.model_fields) - {"path", "builtin", "resampling"},
     "resampling": set(Resampling.model_fields),
@@ -164,7 +163,7 @@ def _model(model: Any, folder: Folder) -> dict[str, Any]:
 
 def _with_named_levels(frame: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
     """The index is no feature, as in scikit-learn, but an option may give a level a role."""
-    named = [name for key in _NAMING_COLUMNS for name in as_list(options.get(key))]
+    named = [name for key in NAMING_COLUMNS for name in as_list(options.get(key))]
     levels = [n for n in frame.index.names if n is not None and n in named and n not in frame]
     return frame.reset_index(levels) if levels else frame
 

@@ -90,8 +90,7 @@ def _long(
 
 
 def _refuse_what_is_no_score(scores: pd.DataFrame) -> None:
-    for key in ("dataset", "repeat", "fold"):
-        names = scores[key].astype("str") if key in scores else pd.Series([], dtype="str")
+    for key, names in scores.filter(["dataset", "repeat", "fold"]).astype("str").items():
         if len(found := names[names.str.lower().isin(_SUMMARIES)]):
             raise InputError(f"The {key} {found.iloc[0]!r} sums up other rows. Remove its row.")
     if scores["value"].isin([0, 1]).all() and "fold" not in scores:

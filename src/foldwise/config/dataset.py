@@ -7,6 +7,8 @@ from pydantic import Field, NonNegativeInt, field_validator, model_validator
 from foldwise.config.base import Names, Section
 from foldwise.config.resampling import Resampling
 
+NAMING_COLUMNS = ("target", "id", "drop", "categorical", "group", "time", "fold")
+
 
 class ReadOptions(Section):
     """Each option that is left out is guessed, and the guess is recorded."""

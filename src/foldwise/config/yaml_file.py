@@ -8,25 +8,12 @@ import yaml
 from charset_normalizer import from_bytes
 
 from foldwise import limits
+from foldwise.config.dataset import NAMING_COLUMNS
 from foldwise.errors import InputError
 
 _TAG = "tag:yaml.org,2002:"
 # These name columns and labels, so `positive: yes` and `drop: [01]` mean just that text.
-_TEXT_KEYS = frozenset(
-    [
-        "target",
-        "positive",
-        "id",
-        "drop",
-        "categorical",
-        "group",
-        "time",
-        "fold",
-        "sheet",
-        "missing",
-        "not_missing",
-    ]
-)
+_TEXT_KEYS = frozenset([*NAMING_COLUMNS, "positive", "sheet", "missing", "not_missing"])
 
 
 class _Loader(yaml.SafeLoader):

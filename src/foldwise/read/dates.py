@@ -50,22 +50,23 @@ def is_date_or_clock(cell: str) -> bool:
 
 def are_dotted_months(text: pa.Array) -> bool:
     """Whether cells such as 01.2020 are months, though they read as numbers too."""
-    pattern = rf"(?:0?[1-9]|1[0-2])\.{_YEAR}"
-    text = text.drop_null()
-    if not (matches(text[:5], pattern).all() and matches(text, pattern).all()):
-        return False
-    months = {cell.partition(".")[0] for cell in text.to_pylist()}
+    cells = _cells_if_all_match(text, rf"(?:0?[1-9]|1[0-2])\.{_YEAR}")
+    months = {cell.partition(".")[0] for cell in cells}
     return len(months) >= _FEWEST_UNPADDED_MONTHS or any(month[0] == "0" for month in months)
 
 
 def doubtful_years(text: pa.Array) -> bool:
     """Whether the two digits read as years are more like days, as in Jan-15 and 23-01-15."""
-    text = text.drop_null()
     pattern = r"(?:[A-Za-z]{3}|\d\d[-/](?:0[1-9]|1[0-2]))[-/](?:0[1-9]|[12]\d|3[01])"
-    if not (matches(text[:5], pattern).all() and matches(text, pattern).all()):
-        return False
-    cells = text.to_pylist()
+    cells = _cells_if_all_match(text, pattern)
     return len({cell[-2:] for cell in cells}) > len({cell[:3] for cell in cells})
+
+
+def _cells_if_all_match(text: pa.Array, pattern: str) -> list[str]:
+    """The first few cells spare most columns a pass over all."""
+    text = text.drop_null()
+    all_match = matches(text[:5], pattern).all() and matches(text, pattern).all()
+    return text.to_pylist() if all_match else []
 
 
 def parse_dates(text: pa.Array) -> tuple[Dates, Dates]:

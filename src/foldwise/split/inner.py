@@ -34,22 +34,23 @@ class InnerSplitter:
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         """Yield the training and the test positions of each split. `groups` is not used."""
-        (whole, times), folds = self._keys(X), self.get_n_splits(X)
+        n, (whole, times) = np.shape(X)[0], self._keys(X)
+        folds = self._possible_folds(n, whole, times)
         if times is not None:
             splits = expanding_window(times, whole, folds)
         else:
             chance = Chance(self.seed, Purpose.INNER)
-            splits = against_the_rest(deal(self._strata(y, np.shape(X)[0]), whole, folds, chance))
+            splits = against_the_rest(deal(self._strata(y, n), whole, folds, chance))
         for fold in range(folds):
             yield splits.train(fold), splits.test(fold)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """How many splits `split` yields for X; without X, the most that it can."""
-        if X is None:
-            return self.folds
-        groups, times = self._keys(X)
+        return self.folds if X is None else self._possible_folds(np.shape(X)[0], *self._keys(X))
+
+    def _possible_folds(self, n: int, groups: Ints | None, times: Ints | None) -> int:
         units = groups if times is None else arrivals(times, groups)
-        distinct = np.shape(X)[0] if units is None else len(np.unique(units))
+        distinct = n if units is None else len(np.unique(units))
         if distinct < 2:
             raise InputError(
                 f"A training set with a single {self.by} cannot be split again for tuning or "

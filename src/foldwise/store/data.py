@@ -37,7 +37,10 @@ class StoredData:
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
-        return features_from(self.record["features"])
+        return tuple(
+            Feature(name, None if levels is None else tuple(levels), dtype)
+            for name, levels, dtype in self.record["features"]
+        )
 
     @cached_property
     def rows(self) -> Rows:
@@ -50,13 +53,6 @@ class StoredData:
 
     def _array(self, name: str) -> NDArray:
         return np.asarray(np.load(self.path / f"{name}.npy", mmap_mode="r"))
-
-
-def features_from(listed: Sequence[Sequence]) -> tuple[Feature, ...]:
-    return tuple(
-        Feature(name, None if levels is None else tuple(levels), dtype)
-        for name, levels, dtype in listed
-    )
 
 
 def row_arrays(rows: Rows) -> dict[str, NDArray]:
