@@ -106,10 +106,12 @@ def _tables(
     random: np.random.Generator,
 ) -> dict[str, pd.DataFrame]:
     if data.classes is None:
-        rows = Rows(random.normal(20, 2, data.rows))
+        rows = Rows("regression", random.normal(20, 2, data.rows))
     else:
         y = random.permutation(data.rows) % len(data.classes)
-        rows = Rows(y, tuple(sorted(data.classes)), 1 if len(data.classes) == 2 else None)
+        rows = Rows(
+            "classification", y, tuple(sorted(data.classes)), 1 if len(data.classes) == 2 else None
+        )
     resampling, designs = config.datasets[name].resampling, config.designs(name)
     partitions = {
         d.name: [partition(rows, resampling, 0, d, repeat) for repeat in range(d.repeats)]

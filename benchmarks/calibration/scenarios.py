@@ -37,10 +37,16 @@ class Scenario:
         """Independent rows, or independent groups with their own class share and features."""
         groups = None if self.group_size is None else np.arange(n_rows) // self.group_size
         if self.positive_share is None:
-            rows = Rows(random.normal(size=n_rows))
+            rows = Rows("regression", random.normal(size=n_rows))
         else:
             share = self.positive_share if groups is None else random.beta(2, 2, n_rows)[groups]
-            rows = Rows((random.random(n_rows) < share).astype(int), ("no", "yes"), 1, groups)
+            rows = Rows(
+                "classification",
+                (random.random(n_rows) < share).astype(int),
+                ("no", "yes"),
+                1,
+                roles={"groups": groups},
+            )
         features = {}
         for model, signal in (("a", self.signal), ("b", self.signal), ("c", self.other_signal)):
             features[model] = signal * rows.y[:, None] + random.normal(size=(n_rows, _FEATURES))

@@ -1,15 +1,18 @@
 """The plain data that the stages hand to each other."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from foldwise.tasks import TASKS
+from foldwise.tasks import Task as Task
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 Dtype = Literal["float64", "int64", "bool", "category", "str"]
-Task = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True)
@@ -33,18 +36,44 @@ class Feature:
 
 @dataclass(frozen=True)
 class Rows:
-    """All that splitting and scoring know of a dataset's rows."""
+    """A dataset's target, and whatever else the roles of its columns say of each row."""
 
+    task: Task
     y: NDArray  # positions in `classes`, or the numeric target
-    classes: tuple[str, ...] | None = None  # None for regression
+    classes: tuple[str, ...] | None = None
     positive: int | None = None  # set just where there are two classes
-    groups: Ints | None = None  # 0 .. number of groups - 1
-    times: Ints | None = None  # dense ranks, so equal times are equal
-    folds: Ints | None = None  # predefined test fold from 0; -1 is always trained on
+    roles: Mapping[str, NDArray] = field(default_factory=dict)  # each with an entry per row
+
+    def take(self, positions: Ints) -> Self:
+        """Some of the rows, with every role. Codes of groups and times keep their values."""
+        roles = {name: values[positions] for name, values in self.roles.items()}
+        return replace(self, y=self.y[positions], roles=roles)
+
+    def with_roles(self, **roles: NDArray) -> Self:
+        return replace(self, roles={**self.roles, **roles})
 
     @property
-    def task(self) -> Task:
-        return "regression" if self.classes is None else "classification"
+    def has_classes(self) -> bool:
+        return TASKS[self.task].has_classes
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes or ())
+
+    @property
+    def groups(self) -> Ints | None:
+        """From 0 to the number of groups less 1."""
+        return self.roles.get("groups")
+
+    @property
+    def times(self) -> Ints | None:
+        """Dense ranks, so that equal times are equal."""
+        return self.roles.get("times")
+
+    @property
+    def folds(self) -> Ints | None:
+        """The predefined test fold, from 0. A row with -1 is always trained on."""
+        return self.roles.get("folds")
 
 
 @dataclass(frozen=True)
@@ -75,3 +104,4 @@ class Predictions:
     predicted: NDArray  # coded like Rows.y
     scores: Floats | None = None  # a column per class
     score_kind: Literal["prob", "score"] | None = None  # probabilities or decision values
+    columns: Mapping[str, NDArray] = field(default_factory=dict)  # further values, by name

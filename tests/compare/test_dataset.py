@@ -112,7 +112,7 @@ def test_repeats_add_no_trials():
 
 
 def test_auc_on_a_fold_of_one_class_is_null_and_counted():
-    rows = Rows((np.arange(40) < 3).astype(int), ("no", "yes"), 1)
+    rows = Rows("classification", (np.arange(40) < 3).astype(int), ("no", "yes"), 1)
     tables = tables_for(evaluation_of(rows, ["roc_auc"], **SMALL), a=1)
     row = tables["metrics"].iloc[0]
     assert row.n_undefined == tables["scores"].value.isna().sum() == 4
@@ -122,7 +122,7 @@ def test_auc_on_a_fold_of_one_class_is_null_and_counted():
 
 def test_groups_of_one_class_each_still_get_an_auc():
     groups = np.arange(60) // 5
-    rows = Rows(groups % 2, ("no", "yes"), 1, groups)
+    rows = Rows("classification", groups % 2, ("no", "yes"), 1, roles={"groups": groups})
     tables = tables_for(evaluation_of(rows, ["roc_auc", "accuracy"], scheme="loo"), a=2, b=0)
     assert list(tables["comparisons"].test) == ["bootstrap", "corrected_t"]
     assert tables["metrics"].estimate[0] > 0.8

@@ -21,5 +21,5 @@ def test_the_halves_means_vary_as_those_of_independent_samples(n_classes):
 
 
 def test_no_half_loses_a_rare_class():
-    rows = Rows((np.arange(100) < 4).astype(int), ("no", "yes"), 1)
+    rows = Rows("classification", (np.arange(100) < 4).astype(int), ("no", "yes"), 1)
     assert {y.sum() for y in targets_of_halves(rows)} == {2}

@@ -9,12 +9,12 @@ from scipy import stats
 from score.builders import evaluation_of, predict, random_rows, summaries_of
 
 from foldwise.compare import compare_dataset
-from foldwise.compare.given_predictions import compare_predictions
-from foldwise.compare.given_scores import compare_scores
 from foldwise.compare.rank_tests import wilcoxon
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Rows
 from foldwise.errors import InputError
+from foldwise.imported.predictions import compare_predictions
+from foldwise.imported.scores import compare_scores
 from foldwise.score import summarise
 
 
@@ -49,7 +49,9 @@ def test_two_perfect_scores_are_equivalent_only_on_many_rows(n_rows, is_equivale
 
 def test_a_perfect_auc_on_six_positives_has_the_exact_rank_sum_p():
     y = (np.arange(200) < 6).astype(int)
-    evaluation = evaluation_of(Rows(y, ("n", "p"), 1), ["roc_auc"], folds=3, repeats=2)
+    evaluation = evaluation_of(
+        Rows("classification", y, ("n", "p"), 1), ["roc_auc"], folds=3, repeats=2
+    )
     made = predict(evaluation)["main"]
     scores = {"perfect": np.eye(2)[y[made.row]], "blind": np.full_like(made.scores, 0.5)}
     summaries = [
@@ -90,7 +92,7 @@ def test_the_training_mean_has_no_correlation():
 
 def test_the_verdict_tells_of_pooling_over_groups_of_one_class():
     groups = np.arange(60) // 5
-    rows = Rows(groups % 2, ("a", "b"), 1, groups=groups)
+    rows = Rows("classification", groups % 2, ("a", "b"), 1, roles={"groups": groups})
     evaluation = evaluation_of(rows, ["roc_auc"], scheme="loo")
     text = " ".join(compare_dataset(evaluation, summaries_of(evaluation, a=1))["verdicts"].text)
     assert "biased against a on this metric" in text

@@ -9,10 +9,10 @@ from support import reference
 
 from foldwise.compare import compare_dataset, mcnemar, rank_tests, student
 from foldwise.compare.adjust import adjust
-from foldwise.compare.given_means import compare_means
-from foldwise.compare.given_scores import compare_scores
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Predictions, Rows
+from foldwise.imported.means import compare_means
+from foldwise.imported.scores import compare_scores
 from foldwise.score import summarise
 
 PAIRED, MULTI = reference("paired_tests"), reference("multi_dataset")
@@ -56,7 +56,7 @@ def test_mcnemar_and_delong(case):
     }
     actual, n = made[case["a"]]["actual"], case["n"]
     classes = tuple(made[case["a"]]["classes"])
-    rows = Rows(np.array(actual), classes, 1 if len(classes) == 2 else None)
+    rows = Rows("classification", np.array(actual), classes, 1 if len(classes) == 2 else None)
     evaluation = evaluation_of(rows, ["accuracy", "roc_auc"], **HOLDOUT)
     summaries = []
     for model in (case["a"], case["b"]):

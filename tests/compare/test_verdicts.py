@@ -4,9 +4,9 @@ import pytest
 from score.builders import evaluation_of, random_rows, summaries_of
 
 from foldwise.compare import TABLES, compare_dataset, compare_datasets
-from foldwise.compare.given_predictions import compare_predictions
-from foldwise.compare.given_scores import compare_scores
 from foldwise.config.comparison import Comparison
+from foldwise.imported.predictions import compare_predictions
+from foldwise.imported.scores import compare_scores
 
 
 def verdict(metric="accuracy", **leads):

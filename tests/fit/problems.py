@@ -38,7 +38,9 @@ def mixed(n_classes=2, **rows):
         y = np.searchsorted(np.quantile(y, [0.35, 0.7][: n_classes - 1]), y)
         rows |= {"classes": ("bad", "good", "great")[:n_classes]}
         rows |= {"positive": 0 if n_classes == 2 else None}
-    return Problem(X, FEATURES, Rows(y, **rows), Resampling(), seed=0)
+    classes, positive = rows.pop("classes", None), rows.pop("positive", None)
+    task = "classification" if classes else "regression"
+    return Problem(X, FEATURES, Rows(task, y, classes, positive, rows), Resampling(), seed=0)
 
 
 def with_target(problem, y):

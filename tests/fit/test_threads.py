@@ -13,7 +13,7 @@ from foldwise.fit import LEARNERS, Problem, fit_final, predict_with
 )
 def test_spare_threads_change_no_bit(name):
     X = np.random.default_rng(0).normal(size=(11_000, 4))  # enough for boosting to stop early
-    rows = Rows(X[:, 0] * X[:, 1] + np.sin(99 * X[:, 2]))
+    rows = Rows("regression", X[:, 0] * X[:, 1] + np.sin(99 * X[:, 2]))
     problem = Problem(X, tuple(Feature(f"x{k}") for k in range(4)), rows, Resampling(), 0)
     params = {"n_estimators" if name == "forest" else "max_iter": 4}
 

@@ -7,10 +7,10 @@ from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import resolve
 from foldwise.plan.clean import free_unused
 from foldwise.plan.code import user_code
-from foldwise.plan.cut import freeze, make_plan
 from foldwise.plan.frozen import Run
+from foldwise.plan.job_shares import freeze, make_plan
 from foldwise.plan.names import refuse_unknown_names
-from foldwise.plan.survey import survey
+from foldwise.plan.stored_work import survey
 from foldwise.store.lock import claim
 
 

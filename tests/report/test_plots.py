@@ -9,7 +9,7 @@ from report_size import Data, Model, models_of
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
 
-from foldwise.report.looks import looks_of
+from foldwise.report.model_styles import looks_of
 from foldwise.report.plots.axes import Scale, limits
 from foldwise.report.plots.curves import STEPS, calibration_points, ranking_curves
 from foldwise.report.plots.estimates import alike_groups

@@ -15,10 +15,10 @@ HOLDOUT = {"scheme": "holdout", "repeats": 1}
 def random_rows(n, n_classes=2, seed=0, **more):
     random = np.random.default_rng(seed)
     if not n_classes:
-        return Rows(random.normal(5, 2, n), **more)
+        return Rows("regression", random.normal(5, 2, n), roles=more)
     y = random.permutation(np.arange(n) % n_classes)
     classes = tuple(f"c{code}" for code in range(n_classes))
-    return Rows(y, classes, 1 if n_classes == 2 else None, **more)
+    return Rows("classification", y, classes, 1 if n_classes == 2 else None, roles=more)
 
 
 def evaluation_of(rows, metrics=None, comparison=None, curve=(), **options):

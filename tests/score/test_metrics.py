@@ -100,9 +100,14 @@ def test_the_leading_metric():
     assert choose_metrics(None, random_rows(20))[0][0] == "accuracy"
     assert choose_metrics(None, random_rows(20, 0))[0][0] == "rmse"
     assert choose_metrics(["f1", "mae", "r2", "mae"], random_rows(20, 0)) == (["mae", "r2"], None)
-    names, reason = choose_metrics(None, Rows(np.arange(20) // 17, ("ok", "fraud"), 1))
+    names, reason = choose_metrics(
+        None, Rows("classification", np.arange(20) // 17, ("ok", "fraud"), 1)
+    )
     assert names[0] == "roc_auc" and "15.0% of the rows are 'fraud'" in reason
-    assert choose_metrics(None, Rows(np.arange(20) // 16, ("ok", "fraud"), 1))[1] is None
+    assert (
+        choose_metrics(None, Rows("classification", np.arange(20) // 16, ("ok", "fraud"), 1))[1]
+        is None
+    )
 
 
 def test_bad_metrics_are_refused():

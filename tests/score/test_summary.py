@@ -86,7 +86,7 @@ def test_bundled_rows_give_the_binomial_spread():
 @pytest.mark.parametrize("case", reference("regression_metrics")["real"])
 def test_the_train_metrics_equal_wekas(case):
     n = len(case["actual"])
-    rows = Rows(np.r_[case["actual"], case["train_mean"] - 1, case["train_mean"] + 1])
+    rows = Rows("regression", np.r_[case["actual"], case["train_mean"] - 1, case["train_mean"] + 1])
     split = Partition(np.r_[np.zeros(n, int), -1, -1], np.zeros(n + 2, int))
     evaluation = evaluation_of(rows, list(NEEDS_TRAINING_ROWS), **HOLDOUT)
     made = Predictions(*np.zeros((2, n), int), np.arange(n), np.array(case["predicted"]))

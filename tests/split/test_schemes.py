@@ -15,7 +15,7 @@ seeds = st.integers(0, 2**32)
 def labelled(y, **structure):
     y = np.asarray(y)
     structure = {name: np.asarray(codes) for name, codes in structure.items()}
-    return Rows(y, tuple(map(str, range(y.max() + 1))), **structure)
+    return Rows("classification", y, tuple(map(str, range(y.max() + 1))), roles=structure)
 
 
 def split(rows, kind=MAIN, repeat=0, seed=0, fraction=1.0, **resampling):
@@ -47,13 +47,13 @@ def test_kfold_balances_classes_and_sizes(seed, folds, n):
 
 def test_regression_folds_share_out_each_decile():
     y = np.random.default_rng(0).permutation(200)
-    for _, test in pairs(split(Rows(np.exp(y / 10)))):
+    for _, test in pairs(split(Rows("regression", np.exp(y / 10)))):
         assert np.bincount(y[test] // 20).tolist() == [2] * 10
 
 
 def test_a_much_repeated_target_is_a_stratum_of_its_own():
     y = np.r_[np.zeros(190), np.arange(1, 11)]
-    assert all(np.count_nonzero(y[test]) == 1 for _, test in pairs(split(Rows(y))))
+    assert all(np.count_nonzero(y[test]) == 1 for _, test in pairs(split(Rows("regression", y))))
 
 
 def test_unstratified_folds_ignore_the_target():
@@ -106,7 +106,7 @@ def test_splits_stay_as_released():
 def test_groups_never_straddle(seed, n_groups, scheme):
     rng = np.random.default_rng(seed)
     groups = uneven_groups(rng, min(n_groups, 20) if scheme == "loo" else n_groups)
-    rows = Rows(rng.normal(size=len(groups)), groups=groups)
+    rows = Rows("regression", rng.normal(size=len(groups)), roles={"groups": groups})
     for kind in (MAIN, HALVES, FIVE_BY_TWO, CURVE):
         for train, test in pairs(
             split(rows, kind, seed=seed, scheme=scheme, folds=5, fraction=0.1)
@@ -134,7 +134,11 @@ def test_temporal_trains_on_the_past_only(seed, folds, grouped):
     rng = np.random.default_rng(seed)
     groups = uneven_groups(rng, 30)
     times = groups + rng.integers(0, 3, len(groups))
-    rows = Rows(rng.normal(size=len(times)), times=times, groups=groups if grouped else None)
+    rows = Rows(
+        "regression",
+        rng.normal(size=len(times)),
+        roles={"times": times} | ({"groups": groups} if grouped else {}),
+    )
     splits = pairs(split(rows, scheme="temporal", folds=folds))
     assert len(splits) == folds
     for train, test in splits:
@@ -143,12 +147,19 @@ def test_temporal_trains_on_the_past_only(seed, folds, grouped):
 
 
 def test_temporal_blocks_are_equal():
-    splits = split(Rows(np.arange(40.0), times=np.arange(40)), scheme="temporal", folds=3)
+    splits = split(
+        Rows("regression", np.arange(40.0), roles={"times": np.arange(40)}),
+        scheme="temporal",
+        folds=3,
+    )
     assert [(len(a), len(b)) for a, b in pairs(splits)] == [(10, 10), (20, 10), (30, 10)]
 
 
 def test_predefined_folds_are_kept():
-    splits = split(Rows(np.arange(4.0), folds=np.array([1, -1, 0, 1])), scheme="predefined")
+    splits = split(
+        Rows("regression", np.arange(4.0), roles={"folds": np.array([1, -1, 0, 1])}),
+        scheme="predefined",
+    )
     assert [(a.tolist(), b.tolist()) for a, b in pairs(splits)] == [
         ([0, 1, 3], [2]),
         ([1, 2], [0, 3]),
@@ -177,7 +188,7 @@ def test_halves_are_disjoint_and_resampled_within(options, n, folds):
 
 
 def test_a_huge_group_does_not_fill_a_half():
-    rows = Rows(np.arange(53.0), groups=np.r_[np.zeros(50, int), 1, 2, 3])
+    rows = Rows("regression", np.arange(53.0), roles={"groups": np.r_[np.zeros(50, int), 1, 2, 3]})
     assert {split(rows, HALVES, repeat).n_folds for repeat in range(6)} == {2}
 
 

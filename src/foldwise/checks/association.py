@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from foldwise.checks.evidence import level_codes
+from foldwise.checks.inspection import level_codes
 from foldwise.domain import Floats, Ints
 
 _NATS_BEYOND_LUCK = 10

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldwise.checks.evidence import Evidence, Finding, words_of
-from foldwise.checks.wording import DROP
+from foldwise.checks.inspection import Finding, Inspection, words_of
+from foldwise.checks.remedies import DROP
 
 ID_WORDS = frozenset({"id", "uuid", "guid", "key", "#", "no", "nr", "number", "code", "name"})
 _FEWEST_ROWS_FOR_ID = 20
@@ -13,7 +13,7 @@ _SHARE_DISTINCT = 0.95
 _WIDEST_COUNTER = 2  # the span of its values, in rows
 
 
-def id_like(evidence: Evidence) -> Iterator[Finding]:
+def id_like(evidence: Inspection) -> Iterator[Finding]:
     """Nearly unique labels, or whole numbers that count the rows or are named as an ID."""
     is_unique = evidence.n_distinct >= _SHARE_DISTINCT * len(evidence.sampled)
     if evidence.n < _FEWEST_ROWS_FOR_ID:
@@ -39,7 +39,7 @@ def _named_as_id(name: str) -> bool:
     return bool(words) and (words[-1] in ID_WORDS or words[0] == "id")
 
 
-def all_missing(evidence: Evidence) -> Iterator[Finding]:
+def all_missing(evidence: Inspection) -> Iterator[Finding]:
     features = np.flatnonzero(evidence.n_present == 0)
     for rows in evidence.blocks():
         features = features[np.isnan(evidence.X[rows, features]).all(axis=0)]
@@ -51,7 +51,7 @@ def all_missing(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def constant(evidence: Evidence) -> Iterator[Finding]:
+def constant(evidence: Inspection) -> Iterator[Finding]:
     """One value throughout. A column with gaps is spared: being missing may tell something."""
     features = np.flatnonzero(evidence.n_distinct == 1)
     for rows in evidence.blocks():

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldwise.checks.evidence import Evidence, Finding
-from foldwise.checks.wording import GROUP
+from foldwise.checks.inspection import Finding, Inspection
+from foldwise.checks.remedies import GROUP
 from foldwise.domain import Floats, Ints, Partition
 from foldwise.wording import counted
 
@@ -15,7 +15,7 @@ _TIMES_CHANCE = 2
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
-def duplicates(evidence: Evidence) -> Iterator[Finding]:
+def duplicates(evidence: Inspection) -> Iterator[Finding]:
     """Rows alike in every feature and the target, beyond what few possible values explain."""
     _, copy_of, counts = np.unique(_hashes(evidence), return_inverse=True, return_counts=True)
     repeated = evidence.n - len(counts)
@@ -34,7 +34,7 @@ def duplicates(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _hashes(evidence: Evidence) -> Ints:
+def _hashes(evidence: Inspection) -> Ints:
     """64 bits per row. Two of a million unequal rows collide with a chance of 3 in 100 million."""
     hashes = np.empty(evidence.n, np.uint64)
     salts = _mix(np.arange(1, evidence.X.shape[1] + 2, dtype=np.uint64))
@@ -53,7 +53,7 @@ def _mix(bits: np.ndarray) -> np.ndarray:
     return bits ^ (bits >> np.uint64(31))
 
 
-def _pairs_by_chance(evidence: Evidence) -> float:
+def _pairs_by_chance(evidence: Inspection) -> float:
     """The pairs of rows with equal features that independent columns would give."""
     same = evidence.same_as_previous
     position = np.arange(1, same.shape[1] + 1)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from foldwise.checks.association import explained_by_levels, ranks
 from foldwise.checks.columns import ID_WORDS
-from foldwise.checks.evidence import Evidence, Finding, level_codes, words_of
-from foldwise.checks.wording import GROUP
+from foldwise.checks.inspection import Finding, Inspection, level_codes, words_of
+from foldwise.checks.remedies import GROUP
 from foldwise.domain import Ints
 
 _BEINGS = frozenset({
@@ -25,7 +25,7 @@ _TARGET_EXPLAINED = 0.2
 _FEATURES_EXPLAINED = 0.5
 
 
-def undeclared_group(evidence: Evidence) -> Iterator[Finding]:
+def undeclared_group(evidence: Inspection) -> Iterator[Finding]:
     """A repeating column named as a being or an ID, or else one whose rows are much alike."""
     if evidence.rows.groups is not None or not evidence.shuffles:
         return
@@ -64,7 +64,7 @@ def _is_id(name: str) -> bool:
     return not {"id", "uuid", "guid"}.isdisjoint(words_of(name))
 
 
-def _unnamed_candidates(evidence: Evidence) -> list[str]:
+def _unnamed_candidates(evidence: Inspection) -> list[str]:
     """Labels with many levels, and whole numbers that stand in runs down the file."""
     head = evidence.X[: len(evidence.sampled)]
     in_runs = (head[1:] == head[:-1]).sum(axis=0) >= np.maximum(
@@ -76,7 +76,7 @@ def _unnamed_candidates(evidence: Evidence) -> list[str]:
     return [evidence.sources[feature] for feature in finest_first]
 
 
-def _groups_in(evidence: Evidence, name: str, is_named: bool) -> int:
+def _groups_in(evidence: Inspection, name: str, is_named: bool) -> int:
     """How many groups the column holds, or 0 if it does not look like groups."""
     codes, levels = pd.factorize(evidence.dataset.frame[name])
     rows: Ints = np.flatnonzero(codes >= 0)
@@ -101,7 +101,7 @@ def _comparable_rows(codes: Ints, rows: Ints) -> Ints:
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), _ROWS_COMPARED)).astype(int)]
 
 
-def _features_follow(evidence: Evidence, name: str, codes: Ints, rows: Ints) -> bool:
+def _features_follow(evidence: Inspection, name: str, codes: Ints, rows: Ints) -> bool:
     """Whether two other features never vary within a level, or most vary little."""
     varying = np.flatnonzero(evidence.n_distinct > 1)
     others = [feature for feature in varying if evidence.sources[feature] != name]

@@ -10,9 +10,9 @@ from foldwise.checks.association import (
     explained_by_levels,
     ranks,
 )
-from foldwise.checks.evidence import Evidence, Finding, level_codes
+from foldwise.checks.inspection import Finding, Inspection, level_codes
 from foldwise.checks.linear import exact_combination
-from foldwise.checks.wording import DROP, GROUP, listing
+from foldwise.checks.remedies import DROP, GROUP, listing
 from foldwise.domain import Floats, Ints
 
 _MOST_SUSPECTS = 20
@@ -27,7 +27,7 @@ _RANK_CORRELATION = 0.995
 _SHARE_OF_BASELINE_ERRORS = 0.03
 
 
-def leak(evidence: Evidence) -> Iterator[Finding]:
+def leak(evidence: Inspection) -> Iterator[Finding]:
     """One column that nearly determines the target, or a few that add up to it."""
     target = evidence.dataset.target
     leaking: set[str] = set()
@@ -58,7 +58,7 @@ def _formula(terms: dict[str, float]) -> str:
     return " ".join(parts).removeprefix("+ ")
 
 
-def _suspects(evidence: Evidence) -> Ints:
+def _suspects(evidence: Inspection) -> Ints:
     """Features in whose order neighbouring rows of the sample have much the same target."""
     y = evidence.rows.y[evidence.sampled]
     if np.all(y == y[0]):
@@ -79,7 +79,7 @@ def _suspects(evidence: Evidence) -> Ints:
     return smoothest[roughness[smoothest] <= _SUSPECT_ROUGHNESS * by_chance][:_MOST_SUSPECTS]
 
 
-def _giveaway(evidence: Evidence, feature: int) -> str | None:
+def _giveaway(evidence: Inspection, feature: int) -> str | None:
     values, y = evidence.X[:, feature].copy(), evidence.rows.y
     codes = level_codes(values)
     if (groups := evidence.rows.groups) is not None:

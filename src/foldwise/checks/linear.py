@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from foldwise.checks.association import beyond_luck
-from foldwise.checks.evidence import Evidence
+from foldwise.checks.inspection import Inspection
 from foldwise.domain import Floats, Ints
 
 _MOST_TERMS = 10
@@ -15,7 +15,7 @@ _TOLERANCE = 1e-3  # of the target's spread; it allows for rounding in the file
 _COLLINEAR = 1e-10
 
 
-def exact_combination(evidence: Evidence, without: Collection[str]) -> dict[str, float]:
+def exact_combination(evidence: Inspection, without: Collection[str]) -> dict[str, float]:
     """Each column's weight, or nothing where no few columns add up to the target."""
     if evidence.rows.classes is not None:
         return {}
@@ -32,7 +32,7 @@ def exact_combination(evidence: Evidence, without: Collection[str]) -> dict[str,
     return _confirm(evidence, np.sort(features[chosen]))
 
 
-def _mostly_complete(evidence: Evidence, features: Ints) -> tuple[Ints, np.ndarray]:
+def _mostly_complete(evidence: Inspection, features: Ints) -> tuple[Ints, np.ndarray]:
     """The fullest features, as long as half the sample's rows have all of them."""
     features = features[np.argsort(-evidence.n_present[features], kind="stable")]
     complete = np.logical_and.accumulate(~np.isnan(evidence.sample[features]), axis=0)
@@ -80,7 +80,7 @@ def _prune(columns: Floats, y: Floats, chosen: list[int]) -> list[int]:
     return [chosen[position] for position in kept]
 
 
-def _confirm(evidence: Evidence, features: Ints) -> dict[str, float]:
+def _confirm(evidence: Inspection, features: Ints) -> dict[str, float]:
     table = np.vstack([evidence.X[:, features].T, evidence.rows.y])
     table = table[:, ~np.isnan(table).any(axis=0)]
     scales = np.abs(table).max(axis=1)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldwise.checks.evidence import Evidence, Finding
-from foldwise.checks.wording import GROUP, SCHEME, joined
+from foldwise.checks.inspection import Finding, Inspection
+from foldwise.checks.remedies import GROUP, SCHEME, joined
 from foldwise.wording import counted
 
 _DOMINANT_SHARE = 0.8
@@ -16,7 +16,7 @@ _LEAST_SHARE_TRAINED = 0.25
 _Z_95 = 1.96
 
 
-def rare_class(evidence: Evidence) -> Iterator[Finding]:
+def rare_class(evidence: Inspection) -> Iterator[Finding]:
     """Classes with too few rows, or groups, to be in every test set."""
     rows, scheme = evidence.rows, evidence.resampling.scheme
     if rows.classes is None:
@@ -49,7 +49,7 @@ def rare_class(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def imbalance(evidence: Evidence) -> Iterator[Finding]:
+def imbalance(evidence: Inspection) -> Iterator[Finding]:
     if evidence.rows.classes is None:
         return
     counts = np.bincount(evidence.rows.y)
@@ -63,7 +63,7 @@ def imbalance(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def small_test_set(evidence: Evidence) -> Iterator[Finding]:
+def small_test_set(evidence: Inspection) -> Iterator[Finding]:
     """Few rows, or few groups, are tested in all the repeats together."""
     tested = np.zeros(evidence.n, bool)
     for split in evidence.partitions:
@@ -88,7 +88,7 @@ def small_test_set(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
-def small_training_set(evidence: Evidence) -> Iterator[Finding]:
+def small_training_set(evidence: Inspection) -> Iterator[Finding]:
     """Groups that all begin early leave little past to train on before the last one appears."""
     if evidence.resampling.scheme != "temporal" or evidence.rows.groups is None:
         return

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from foldwise.checks import columns, duplicates, groups, leaks, sizes, time, totals
-from foldwise.checks.evidence import Evidence, Finding
-from foldwise.checks.wording import listing
+from foldwise.checks.inspection import Finding, Inspection
+from foldwise.checks.remedies import listing
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Check, Partition
 from foldwise.read import Dataset
 
-CHECKS: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
+CHECKS: dict[str, Callable[[Inspection], Iterable[Finding]]] = {
     "leak": leaks.leak,
     "total_row": totals.total_row,
     "undeclared_group": groups.undeclared_group,
@@ -31,7 +31,7 @@ def run_checks(
     dataset: Dataset, resampling: Resampling, partitions: Sequence[Partition]
 ) -> list[Check]:
     """The warnings for a dataset and its main splits, of which there is one per repeat."""
-    evidence = Evidence(dataset, resampling, partitions)
+    evidence = Inspection(dataset, resampling, partitions)
     return [
         Check(name, finding.column, finding.message)
         for name, find in CHECKS.items()

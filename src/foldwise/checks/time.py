@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from foldwise.checks.evidence import Evidence, Finding, words_of
-from foldwise.checks.wording import SCHEME
+from foldwise.checks.inspection import Finding, Inspection, words_of
+from foldwise.checks.remedies import SCHEME
 
 _FEWEST_DATES = 3
 _BIRTH = frozenset({"birth", "birthdate", "birthday", "born", "dob"})  # no time of observation
 
 
-def time_ignored(evidence: Evidence) -> Iterator[Finding]:
+def time_ignored(evidence: Inspection) -> Iterator[Finding]:
     times = evidence.rows.times
     if times is not None and evidence.shuffles:
         yield Finding(
@@ -20,7 +20,7 @@ def time_ignored(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def undeclared_time(evidence: Evidence) -> Iterator[Finding]:
+def undeclared_time(evidence: Inspection) -> Iterator[Finding]:
     if evidence.rows.times is not None or not evidence.shuffles:
         return
     for column in evidence.dataset.schema.columns:

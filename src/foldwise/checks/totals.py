@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldwise.checks.evidence import Evidence, Finding
-from foldwise.checks.wording import listing
+from foldwise.checks.inspection import Finding, Inspection
+from foldwise.checks.remedies import listing
 from foldwise.domain import Floats
 
 _FEWEST_TERMS = 5
 _ROUNDING = 1e-3
 
 
-def total_row(evidence: Evidence) -> Iterator[Finding]:
+def total_row(evidence: Inspection) -> Iterator[Finding]:
     """The last row sums the target, or at least half of the numeric features."""
     features = np.flatnonzero(evidence.is_number)
     # A total stands out, so the sample spares most columns a pass over all rows.

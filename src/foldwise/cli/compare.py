@@ -41,12 +41,12 @@ def compare(
 ) -> None:
     """Compare results made elsewhere: predictions, scores, or means with their deviations."""
     from foldwise.cli.display import show_tables
-    from foldwise.compare.given_file import read_given
-    from foldwise.compare.given_means import compare_means
-    from foldwise.compare.given_predictions import compare_predictions
-    from foldwise.compare.given_scores import compare_scores
     from foldwise.config.dataset import ReadOptions
     from foldwise.config.resolve import validated
+    from foldwise.imported.file import read_given
+    from foldwise.imported.means import compare_means
+    from foldwise.imported.predictions import compare_predictions
+    from foldwise.imported.scores import compare_scores
     from foldwise.results import write_compared
 
     metrics = _names(metric)

@@ -8,11 +8,11 @@ from foldwise.cli.progress import progress_bar
 from foldwise.cli.text import printable
 from foldwise.config.run import Config
 from foldwise.errors import InputError
-from foldwise.plan.cut import freeze, make_plan, refuse_foreign_results
 from foldwise.plan.explain import explain
 from foldwise.plan.frozen import Run
+from foldwise.plan.job_shares import freeze, make_plan, refuse_foreign_results
 from foldwise.plan.names import refuse_unknown_names
-from foldwise.plan.survey import survey
+from foldwise.plan.stored_work import survey
 from foldwise.store.folder import Folder
 from foldwise.store.lock import lock
 from foldwise.store.records import Record, read_record

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.compare import rank_tests, wording
+from foldwise.compare import rank_tests, verdict_text
 from foldwise.compare.adjust import adjust
 from foldwise.compare.columns import Part, build_table
 from foldwise.compare.setting import BASELINE
@@ -78,7 +78,7 @@ def _complete_block(
     ]
     for d in np.flatnonzero(~complete):
         lacking = [models[m] for m in np.flatnonzero(kept & ~known[d])]
-        cause = f"for {wording.names(lacking)}" if lacking and known[d].any() else "to compare"
+        cause = f"for {verdict_text.names(lacking)}" if lacking and known[d].any() else "to compare"
         reasons.append(f"dataset {datasets[d]} (no {name} {cause})")
     merits = metric.merit(values[complete][:, kept])
     return _Block(task, name, [models[m] for m in np.flatnonzero(kept)], merits, reasons)
@@ -161,7 +161,7 @@ def _verdict(
         order = sorted(ranks, key=lambda model: (ranks[model], model == BASELINE, model))
         best = [model for model in order if ranks[model] == ranks[order[0]]]
         yield (
-            f"Across {n} {datasets}, {wording.agree(best, 'has', 'share')} the best mean rank "
+            f"Across {n} {datasets}, {verdict_text.agree(best, 'has', 'share')} the best mean rank "
             f"on {block.metric} ({ranks[order[0]]:.2f} among {len(order)} models)."
         )
         if n < _FEWEST_DATASETS_TO_TEST:
@@ -169,11 +169,11 @@ def _verdict(
         else:
             p_value = found["rank_tests"]["iman_davenport_p"]
             outcome = "differ by more than chance" if p_value < alpha else "could differ by chance"
-            evidence = f"Iman-Davenport {wording.p_text(p_value, alpha)}"
+            evidence = f"Iman-Davenport {verdict_text.p_text(p_value, alpha)}"
             yield f"As a whole, the ranks {outcome} ({evidence})."
             yield _leads(order, found["rank_pairs"], n, comparison)
     if block.left_out:
-        yield f"Left out of the ranks: {wording.names(block.left_out)}."
+        yield f"Left out of the ranks: {verdict_text.names(block.left_out)}."
 
 
 def _leads(order: list[str], pairs: dict[str, Any], n: int, comparison: Comparison) -> str:
@@ -182,7 +182,7 @@ def _leads(order: list[str], pairs: dict[str, Any], n: int, comparison: Comparis
         if winner:
             beaten[winner].append(b if winner == a else a)
     told = [
-        f"{model} is ahead of {wording.names(sorted(losers, key=order.index))}"
+        f"{model} is ahead of {verdict_text.names(sorted(losers, key=order.index))}"
         for model, losers in beaten.items()
         if losers
     ]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from foldwise.compare.adjust import adjust, level_to_pass
+from foldwise.compare.few_rows import within_the_rows
 from foldwise.compare.paired import Pairs, Tested
-from foldwise.compare.scarcity import within_the_rows
 from foldwise.compare.setting import Setting, join_notes
 from foldwise.score import Summary
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from foldwise.compare import wording
+from foldwise.compare import verdict_text
 from foldwise.compare.intervals import NEVER_VARIES, NO_INTERVAL, POOLING_BIAS, TOO_NARROW
 from foldwise.compare.setting import BASELINE
 from foldwise.compare.standings import Standings
-from foldwise.compare.wording import agree, names
+from foldwise.compare.verdict_text import agree, names
 from foldwise.wording import percent
 
 Sentence = tuple[str, str]  # its kind and its text
@@ -57,7 +57,7 @@ class Verdict:
         row, in_points = self.standings.rows[model], self.standings.metric.in_points
         for digits in range(3, _MOST_DIGITS + 1):
             shown = [
-                f"{value:.{digits}f}" if in_points else wording.number(value, digits)
+                f"{value:.{digits}f}" if in_points else verdict_text.number(value, digits)
                 for value in (row["estimate"], row["lower"], row["upper"])
             ]
             hides_width = shown[1] == shown[2] and row["lower"] < row["upper"]
@@ -226,11 +226,15 @@ class Verdict:
         model_a, *values = (self.standings.of_pair(first, second, column) for column in columns)
         is_loss = self.standings.metric.higher_is_better is False
         lead, *bounds = (value if (model_a == first) != is_loss else -value for value in values)
-        shown = wording.points if self._in_points else wording.number
+        shown = verdict_text.points if self._in_points else verdict_text.number
         return self._amount(lead), " to ".join(map(shown, sorted(bounds)))
 
     def _amount(self, value: float) -> str:
-        return f"{wording.points(value)} points" if self._in_points else wording.number(value)
+        return (
+            f"{verdict_text.points(value)} points"
+            if self._in_points
+            else verdict_text.number(value)
+        )
 
     def _rope(self) -> str:
         return self._amount(self.setting.ropes[self.metric])
@@ -238,4 +242,6 @@ class Verdict:
     def _p(self, first: str, second: str) -> str:
         p_value = self.standings.of_pair(first, second, "p_adjusted")
         is_adjusted = len(self.ranked) > 2 and self.setting.comparison.adjust != "none"
-        return ("adjusted " if is_adjusted else "") + wording.p_text(p_value, 1 - self.confidence)
+        return ("adjusted " if is_adjusted else "") + verdict_text.p_text(
+            p_value, 1 - self.confidence
+        )

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
 from foldwise.store.folder import FORMAT_VERSION
+from foldwise.tasks import Task
 
 
 class Card(BaseModel):
@@ -34,3 +35,8 @@ class Card(BaseModel):
     """The SHA-256 of each of the user's modules that the model was evaluated with."""
     training_data: str
     """The SHA-256 of the file that a refit needs."""
+
+    @property
+    def task(self) -> Task:
+        """Cards name no task, since these two were all that there were."""
+        return "regression" if self.classes is None else "classification"

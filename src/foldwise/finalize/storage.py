@@ -110,4 +110,5 @@ def load_training_data(path: Path, card: Card) -> tuple[Floats, Rows]:
         )
     with np.load(path) as stored:
         arrays = dict(stored)
-    return arrays.pop("X"), Rows(classes=card.classes, positive=card.positive, **arrays)
+    X, y = arrays.pop("X"), arrays.pop("y")
+    return X, Rows(card.task, y, card.classes, card.positive, arrays)

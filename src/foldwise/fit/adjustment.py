@@ -19,12 +19,12 @@ from foldwise.fit.catalog import CALIBRATION_FOLDS
 from foldwise.fit.fitted import FittedModel, calibrated, predict_with
 from foldwise.fit.inner import InnerScorer, inner_splits
 from foldwise.fit.learning import fit_plain
-from foldwise.fit.training import Sample, Setting
+from foldwise.fit.training import FitContext, TrainingSet
 
 _MOST_THRESHOLDS = 100  # per round of the search, which then closes in on the best
 
 
-def fit_adjusted(model: ModelConfig, setting: Setting, sample: Sample) -> FittedModel:
+def fit_adjusted(model: ModelConfig, setting: FitContext, sample: TrainingSet) -> FittedModel:
     fitted, tuned = _fit_scoring(model, setting, sample), model.tuned_threshold
     if model.calibrate:
         fitted.score_kind = "prob"
@@ -49,7 +49,7 @@ def fit_adjusted(model: ModelConfig, setting: Setting, sample: Sample) -> Fitted
     return fitted
 
 
-def _fit_scoring(model: ModelConfig, setting: Setting, sample: Sample) -> FittedModel:
+def _fit_scoring(model: ModelConfig, setting: FitContext, sample: TrainingSet) -> FittedModel:
     fitted = fit_plain(model, setting, sample)
     if model.calibrate and hasattr(fitted.learner, "decision_function"):
         fitted.learner_kind = "score"  # a sigmoid fits these better than probabilities
@@ -57,7 +57,7 @@ def _fit_scoring(model: ModelConfig, setting: Setting, sample: Sample) -> Fitted
 
 
 def _out_of_fold(
-    model: ModelConfig, setting: Setting, sample: Sample, folds: int
+    model: ModelConfig, setting: FitContext, sample: TrainingSet, folds: int
 ) -> tuple[Ints, Floats]:
     """Actual classes and held-out scores, which are NaN for a class that the fold's fit lacked."""
     keys = None if sample.keys is None else sample.keys[sample.rows]
@@ -94,7 +94,7 @@ def _calibrator(method: str, scores: Floats, is_class: NDArray[np.bool_]) -> Any
     )
 
 
-def _threshold(tuned: TunedThreshold, setting: Setting, y: Ints, scores: Floats) -> float:
+def _threshold(tuned: TunedThreshold, setting: FitContext, y: Ints, scores: Floats) -> float:
     positive = setting.positive or 0
     if tuned.recall is not None:
         of_positives = np.sort(scores[y == positive])[::-1]

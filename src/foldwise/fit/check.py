@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from inspect import Parameter
 from typing import Any
 
-from foldwise.config.model import ModelConfig, Range
+from foldwise.config.model import ModelConfig
+from foldwise.config.tune import Range
 from foldwise.errors import InputError, suggest
 from foldwise.fit.catalog import LEARNERS, STEPS, Entry, learner_entry, step_entry
 from foldwise.fit.estimators import (

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from foldwise.domain import Floats, Ints
 from foldwise.errors import InputError
 from foldwise.fit.fitted import Prediction, predict_with
-from foldwise.fit.training import Setting
+from foldwise.fit.training import FitContext
 from foldwise.score import METRICS, score_split  # the one import from a later stage
 from foldwise.split import InnerSplitter
 
 
 def inner_splits(
-    setting: Setting, folds: int, y: NDArray, keys: Ints | None
+    setting: FitContext, folds: int, y: NDArray, keys: Ints | None
 ) -> list[tuple[Ints, Ints]]:
     """Training and test positions, with groups kept whole and time running forward."""
     if keys is None and setting.split_by != "row":
@@ -33,10 +33,10 @@ class InnerScorer:
     """A scikit-learn scorer of a `Recipe`: higher is better, and NaN is undefined."""
 
     metric: str
-    setting: Setting
+    setting: FitContext
 
     @classmethod
-    def of(cls, metric: str | None, setting: Setting) -> "InnerScorer":
+    def of(cls, metric: str | None, setting: FitContext) -> "InnerScorer":
         return cls(metric or ("rmse" if setting.classes is None else "accuracy"), setting)
 
     def __call__(self, recipe: Any, X: Floats, y: NDArray) -> float:

@@ -18,16 +18,16 @@ from foldwise.fit.estimators import (
     seed_globals,
 )
 from foldwise.fit.fitted import FittedModel, NamedColumns
-from foldwise.fit.training import Sample, Setting, Training
+from foldwise.fit.training import FitContext, StepState, TrainingSet
 from foldwise.learners.inputs import NativeMixin
 
 _NAMING_A_CLASS = ("pos_label", "constant")
 _READING_COLUMNS = {"ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"}
 
 
-def fit_plain(model: ModelConfig, setting: Setting, sample: Sample) -> FittedModel:
+def fit_plain(model: ModelConfig, setting: FitContext, sample: TrainingSet) -> FittedModel:
     learner = new_learner(model, setting.task, setting.seed)
-    training = Training.of(sample)
+    training = StepState.of(sample)
     if model.steps and (setting.classes is None or np.ptp(training.target) > 0):
         from foldwise.fit.stepping import apply_steps
 
@@ -68,7 +68,7 @@ def _fit_learner(model: ModelConfig, learner: Any, X: Any, y: NDArray, seed: int
         learner.fit(X, y)
 
 
-def _learner_input(model: ModelConfig, learner: Any, training: Training) -> Any:
+def _learner_input(model: ModelConfig, learner: Any, training: StepState) -> Any:
     entry = learner_entry(model)
     if entry.takes == "nothing":
         return np.broadcast_to(0.0, (len(training.rows), len(training.features)))
@@ -84,7 +84,7 @@ def _learner_input(model: ModelConfig, learner: Any, training: Training) -> Any:
     return training.numbers(entry.takes == "scaled", keep_missing=imputes(learner))
 
 
-def _frame_for(estimator: Any, training: Training) -> NamedColumns | None:
+def _frame_for(estimator: Any, training: StepState) -> NamedColumns | None:
     """A DataFrame's maker, if the estimator picks columns or encodes categories itself."""
     parts = [estimator, *deep_params(estimator).values()]
     names = tuple(feature.name for feature in training.features)

@@ -11,10 +11,10 @@ from foldwise.config.model import ModelConfig
 from foldwise.domain import Feature, Floats, Ints
 from foldwise.fit.fitted import FittedModel
 from foldwise.fit.learning import fit_plain
-from foldwise.fit.training import Sample, Setting
+from foldwise.fit.training import FitContext, TrainingSet
 
 
-def fit_model(model: ModelConfig, setting: Setting, sample: Sample) -> FittedModel:
+def fit_model(model: ModelConfig, setting: FitContext, sample: TrainingSet) -> FittedModel:
     """Search, fit, calibrate and set the threshold, all on the sample's rows alone."""
     if model.tune or model.candidates:
         from foldwise.fit.search import fit_best
@@ -30,14 +30,16 @@ def fit_model(model: ModelConfig, setting: Setting, sample: Sample) -> FittedMod
 class Recipe(BaseEstimator):
     """A model on the encoded matrix and the coded target. `fitted_` is the `FittedModel`."""
 
-    def __init__(self, model: ModelConfig, setting: Setting, features: tuple[Feature, ...]) -> None:
+    def __init__(
+        self, model: ModelConfig, setting: FitContext, features: tuple[Feature, ...]
+    ) -> None:
         self.model = model
         self.setting = setting
         self.features = features
 
     def fit(self, X: Floats, y: NDArray, keys: Ints | None = None) -> Self:
         """`keys` holds each row's group or time, which inner resampling respects."""
-        sample = Sample(np.asarray(X), np.asarray(y), keys, self.features, np.arange(len(X)))
+        sample = TrainingSet(np.asarray(X), np.asarray(y), keys, self.features, np.arange(len(X)))
         self.fitted_ = fit_model(self.model, self.setting, sample)
         return self
 

@@ -10,7 +10,8 @@ from scipy.stats import loguniform, randint, uniform
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import GridSearchCV, ParameterGrid, ParameterSampler
 
-from foldwise.config.model import ModelConfig, Range, Tune
+from foldwise.config.model import ModelConfig
+from foldwise.config.tune import Range, Tune
 from foldwise.errors import InputError
 from foldwise.fit.cache import SearchCache
 from foldwise.fit.catalog import INNER_FOLDS
@@ -19,13 +20,13 @@ from foldwise.fit.fitted import Choice, FittedModel, ScoreKind
 from foldwise.fit.inner import InnerScorer, inner_splits
 from foldwise.fit.recipe import Recipe, fit_model
 from foldwise.fit.suitability import reasons_against, variants
-from foldwise.fit.training import Sample, Setting
+from foldwise.fit.training import FitContext, TrainingSet
 from foldwise.steps.wrapper import standing
 
 Candidate = tuple[ModelConfig, list[Choice]]
 
 
-def fit_best(model: ModelConfig, setting: Setting, sample: Sample) -> FittedModel:
+def fit_best(model: ModelConfig, setting: FitContext, sample: TrainingSet) -> FittedModel:
     """Fit the candidate with the best inner score. The first wins a tie."""
     if model.tune:
         candidates = [_with_values(model, values) for values in _trials(model.tune, setting.seed)]
@@ -48,7 +49,11 @@ def fit_best(model: ModelConfig, setting: Setting, sample: Sample) -> FittedMode
 
 
 def _best(
-    candidates: list[Candidate], setting: Setting, sample: Sample, folds: int, metric: str | None
+    candidates: list[Candidate],
+    setting: FitContext,
+    sample: TrainingSet,
+    folds: int,
+    metric: str | None,
 ) -> int:
     models = [model for model, _ in candidates]
     y, keys = sample.y[sample.rows], None if sample.keys is None else sample.keys[sample.rows]
@@ -140,7 +145,7 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)
 
 
-def _common_kind(model: ModelConfig, setting: Setting) -> ScoreKind | None:
+def _common_kind(model: ModelConfig, setting: FitContext) -> ScoreKind | None:
     """The kind of scores that every candidate gives, so that all splits store the same columns."""
     kinds: set[ScoreKind | None]
     if model.calibrate:

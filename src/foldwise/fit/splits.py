@@ -14,7 +14,7 @@ from foldwise.fit.cache import StepCache
 from foldwise.fit.estimators import is_builtin
 from foldwise.fit.fitted import Choice, FittedModel, ScoreKind, predict_with
 from foldwise.fit.recipe import Recipe, fit_model
-from foldwise.fit.training import Sample, Setting
+from foldwise.fit.training import FitContext, TrainingSet
 from foldwise.split.inner import SplitBy
 
 _FINAL = -1  # the repeat and fold of the fit on all rows
@@ -83,18 +83,18 @@ def fit_final(model: ModelConfig, problem: Problem) -> FittedModel:
     return fit_model(model, setting, _sample(problem, setting, np.arange(len(problem.X))))
 
 
-def _setting(problem: Problem, seed: int, cache: StepCache | None = None) -> Setting:
+def _setting(problem: Problem, seed: int, cache: StepCache | None = None) -> FitContext:
     rows, resampling = problem.rows, problem.resampling
     split_by: SplitBy = "row" if rows.groups is None else "group"
     if rows.times is not None and (rows.groups is None or resampling.scheme == "temporal"):
         split_by = "time" if rows.groups is None else "group and time"
-    return Setting(rows.classes, rows.positive, split_by, resampling.stratify, seed, cache)
+    return FitContext(rows.classes, rows.positive, split_by, resampling.stratify, seed, cache)
 
 
-def _sample(problem: Problem, setting: Setting, train: Ints) -> Sample:
+def _sample(problem: Problem, setting: FitContext, train: Ints) -> TrainingSet:
     groups, times = problem.rows.groups, problem.rows.times
     keys = times if setting.split_by == "time" else groups
     if setting.split_by == "group and time" and groups is not None and times is not None:
         keys = np.column_stack([groups, times])
     X, y = np.asarray(problem.X), np.asarray(problem.rows.y)
-    return Sample(X, y, keys, tuple(problem.features), np.asarray(train))
+    return TrainingSet(X, y, keys, tuple(problem.features), np.asarray(train))

@@ -12,12 +12,12 @@ from foldwise.fit.cache import key_of
 from foldwise.fit.catalog import INNER_FOLDS, STEPS, learner_entry, step_entry
 from foldwise.fit.estimators import imputes, new_step, seed_globals
 from foldwise.fit.fitted import KeptColumns, dense
-from foldwise.fit.training import Setting, Training
+from foldwise.fit.training import FitContext, StepState
 
 _WORTH_SHARING = 2  # the cost from which a step goes through the cache
 
 
-def apply_steps(model: ModelConfig, setting: Setting, training: Training) -> None:
+def apply_steps(model: ModelConfig, setting: FitContext, training: StepState) -> None:
     entries = [*(step_entry(name) for name, _ in model.named_steps), learner_entry(model)]
     for position, (name, params) in enumerate(model.named_steps):
         stage, role = _Stage(name, params, setting, training), entries[position].role
@@ -37,8 +37,8 @@ def apply_steps(model: ModelConfig, setting: Setting, training: Training) -> Non
 class _Stage:
     name: str
     params: dict[str, Any]
-    setting: Setting
-    training: Training
+    setting: FitContext
+    training: StepState
 
     def new(self) -> Any:
         return new_step(self.name, self.params, self.setting.task, self.setting.seed)
@@ -115,7 +115,7 @@ class _Stage:
         stem = self.name.rpartition(".")[2].lower()
         return names if len(names) == width else [f"{stem}{column}" for column in range(width)]
 
-    def _aside(self) -> Training:
+    def _aside(self) -> StepState:
         """A copy on which to scale and encode, leaving the user's columns as they are."""
         return replace(self.training, transforms=[])
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Setting:
+class FitContext:
     """What stays the same through all the fits inside one split."""
 
     classes: tuple[str, ...] | None
@@ -37,7 +37,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingSet:
     """Some rows of a matrix. `y` and `keys` have a value for every row of the matrix."""
 
     X: Floats
@@ -48,7 +48,7 @@ class Sample:
 
 
 @dataclass
-class Training:
+class StepState:
     """The state between two steps.
 
     Imputation and scaling are put off until something needs them, and are learned from `basis`,
@@ -67,7 +67,7 @@ class Training:
     choices: list[Choice] = field(default_factory=list)
 
     @classmethod
-    def of(cls, sample: Sample) -> "Training":
+    def of(cls, sample: TrainingSet) -> "StepState":
         return cls(sample.X, sample.y, sample.keys, sample.features, sample.rows, sample.rows)
 
     @property

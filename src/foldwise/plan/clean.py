@@ -12,7 +12,7 @@ from foldwise.errors import InputError
 from foldwise.files import read_json
 from foldwise.plan.frozen import Run
 from foldwise.plan.keys import data_key
-from foldwise.plan.survey import Survey, survey
+from foldwise.plan.stored_work import StoredWork, survey
 from foldwise.store.batches import batches_of, stored_batches
 from foldwise.store.digests import digest
 from foldwise.store.folder import Folder
@@ -80,12 +80,12 @@ def _recent_configs(folder: Folder) -> list[Config]:
     return configs
 
 
-def _inputs(found: Survey) -> Iterator[Path]:
+def _inputs(found: StoredWork) -> Iterator[Path]:
     yield from (Path(d.path) for d in found.config.datasets.values() if d.path)
     yield from (Path(path) for code in found.user_code.values() for path in code.files)
 
 
-def _used(found: Survey) -> Iterator[Path]:
+def _used(found: StoredWork) -> Iterator[Path]:
     config, folder = found.config, found.folder
     if found.published:
         yield folder.run(found.published["run"])

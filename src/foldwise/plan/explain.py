@@ -6,13 +6,13 @@ from pathlib import Path
 from foldwise.config.run import Config
 from foldwise.files import read_json
 from foldwise.plan.keys import source_digests
-from foldwise.plan.survey import Survey, Work
+from foldwise.plan.stored_work import StoredWork, Work
 from foldwise.store.digests import file_digest
 
 _MOST_NAMES = 6
 
 
-def explain(found: Survey) -> list[str]:
+def explain(found: StoredWork) -> list[str]:
     if found.is_up_to_date:
         return ["Nothing has changed: all results are reused."]
     lines = [

@@ -1,6 +1,6 @@
 """A dataset's config turned into its table, matrix and rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +11,14 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Feature, Floats, Rows
 from foldwise.read import roles as structure
 from foldwise.read.builtin import read_builtin
+from foldwise.read.column_types import kind_of
 from foldwise.read.faults import Faults, refuse_large_table
 from foldwise.read.formats import read_file
 from foldwise.read.raw import RawTable, Wanted
 from foldwise.read.roles import Roles
 from foldwise.read.schema import Schema, encode
 from foldwise.read.target import target_rows
-from foldwise.read.training import Training, as_frame
-from foldwise.read.typist import kind_of
+from foldwise.read.typed_table import TypedTable, as_frame
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def _build(
     name: str, config: DatasetConfig, table: RawTable, test: RawTable | None, faults: Faults
 ) -> Dataset:
     roles = structure.find_roles(table, config, faults)
-    training = Training(table, config, roles, faults)
+    training = TypedTable(table, config, roles, faults)
     n_train = table.n_rows
     if test is not None:
         refuse_large_table(n_train + test.n_rows, len(table.columns), f"{table.file} with its test")
@@ -78,7 +78,7 @@ def _build(
             "categorical, or set read.separator if the columns were not told apart.",
             "drop" if roles.drop else "path",
         )
-    rows = Rows(np.empty(0))
+    rows = Rows("regression", np.empty(0))
     if roles.target in frame:
         with faults.gathered("target"):
             rows = target_rows(frame[roles.target], config, table.file, table.checks)
@@ -86,7 +86,7 @@ def _build(
     faults.tell()
 
     if test is not None:
-        rows = replace(rows, folds=np.where(np.arange(len(frame)) < n_train, -1, 0))
+        rows = rows.with_roles(folds=np.where(np.arange(len(frame)) < n_train, -1, 0))
     schema = training.schema()
     checks = list(dict.fromkeys([*table.checks, *(test.checks if test else [])]))
     table.columns.clear()  # so that no more than two copies of the data are held at once
@@ -99,7 +99,7 @@ def _with_structure(rows: Rows, frame: pd.DataFrame, roles: Roles, faults: Fault
     if any(name not in frame or frame[name].hasnans for name in roles.structure):
         return rows  # the typing has noted why
     if roles.group:
-        rows = replace(rows, groups=structure.group_codes(frame, roles.group))
+        rows = rows.with_roles(groups=structure.group_codes(frame, roles.group))
     if text := [name for name in roles.time if kind_of(frame[name]) == "label"]:
         faults.add(
             f"The time column {text[0]!r} holds text such as {frame[text[0]].iloc[0]!r}. It needs "
@@ -107,8 +107,8 @@ def _with_structure(rows: Rows, frame: pd.DataFrame, roles: Roles, faults: Fault
             "time",
         )
     elif roles.time:
-        rows = replace(rows, times=structure.time_ranks(frame, roles.time))
+        rows = rows.with_roles(times=structure.time_ranks(frame, roles.time))
     if roles.fold:
         with faults.gathered("fold"):
-            rows = replace(rows, folds=structure.fold_codes(frame[roles.fold[0]]))
+            rows = rows.with_roles(folds=structure.fold_codes(frame[roles.fold[0]]))
     return rows

@@ -7,11 +7,11 @@ import pandas as pd
 
 from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Ints
+from foldwise.read.column_types import kind_of
 from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.labels import natural_key
 from foldwise.read.raw import RawTable
 from foldwise.read.target import find_target
-from foldwise.read.typist import kind_of
 
 _TRAIN_WORDS = {"train", "training"}
 _ALWAYS_TRAINED = {"-1", "-1.0"}

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from foldwise.domain import Dtype, Feature, Floats
+from foldwise.read.column_types import Kind
 from foldwise.read.raw import unique_names
-from foldwise.read.typist import Kind
 
 Part = Literal["days", "year", "month", "day", "weekday", "hour"]
 _DAY, _HOUR = np.timedelta64(1, "D"), np.timedelta64(1, "h")

@@ -8,9 +8,9 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Rows
 from foldwise.errors import suggest
 from foldwise.read import labels, numbers
+from foldwise.read.column_types import ColumnTyper, are_whole
 from foldwise.read.faults import Fault, listed
 from foldwise.read.raw import RawTable, guess, name_key
-from foldwise.read.typist import Typist, are_whole
 from foldwise.read.values import Spellings
 from foldwise.wording import counted
 
@@ -39,11 +39,11 @@ def find_target(table: RawTable, given: str | None) -> str:
     return table.default_target
 
 
-def type_target(typist: Typist, name: str, task: str, categorical: bool) -> pd.Series:
+def type_target(typer: ColumnTyper, name: str, task: str, categorical: bool) -> pd.Series:
     """The target as numbers for regression, or as a category for classification."""
-    table = typist.table
+    table = typer.table
     column = table.columns[name]
-    cells = Spellings(table, name, typist.options)
+    cells = Spellings(table, name, typer.options)
     reading = cells.as_numbers()
     if task == "regression":
         if cells.share(reading) < 0.5:
@@ -53,7 +53,7 @@ def type_target(typist: Typist, name: str, task: str, categorical: bool) -> pd.S
                 "Use classification, or another target.",
                 "task",
             )
-        return typist.convert(name, "number")
+        return typer.convert(name, "number")
 
     values = np.unique(reading.values[np.isfinite(reading.values)])
     if task == "auto" and column.declared != "labels" and not categorical:
@@ -69,12 +69,12 @@ def type_target(typist: Typist, name: str, task: str, categorical: bool) -> pd.S
         message += f", so the task is {'regression' if measured else 'classification'}. "
         table.checks.append(guess("task", message + "Set `task` if that is wrong.", name))
         if measured:
-            return typist.convert(name, "number")
+            return typer.convert(name, "number")
     if column.declared == "labels":
-        return typist.labels(name)
+        return typer.labels(name)
     # Among words, NA is a word too. Among numbers it is a gap.
     numeric = len(values) > 1 and not reading.stray.any()
-    return typist.labels(name, numbers.MISSING_NUMBERS - {"none"} if numeric else {"?"})
+    return typer.labels(name, numbers.MISSING_NUMBERS - {"none"} if numeric else {"?"})
 
 
 def _are_codes(values: np.ndarray) -> bool:
@@ -106,7 +106,7 @@ def target_rows(target: pd.Series, config: DatasetConfig, file: str, checks: lis
                 "classification.",
                 "positive",
             )
-        return Rows(y)
+        return Rows("regression", y)
 
     classes = tuple(target.cat.categories)
     if len(classes) == 1:
@@ -123,7 +123,7 @@ def target_rows(target: pd.Series, config: DatasetConfig, file: str, checks: lis
         message = f"{listed(doubtful)} is a class. If it means missing, list it under read.missing."
         checks.append(Check("missing", name, message))
     y = target.cat.codes.to_numpy(np.int64)
-    return Rows(y, classes, _positive(config.positive, classes, y, name))
+    return Rows("classification", y, classes, _positive(config.positive, classes, y, name))
 
 
 def _positive(given: str | None, classes: tuple[str, ...], y: np.ndarray, name: str) -> int | None:

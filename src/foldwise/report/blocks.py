@@ -36,22 +36,22 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     title: str
     blocks: Sequence["Block"]
     aside: str = ""
     is_folded: bool = False
 
 
-Block = Text | Items | Plot | Row | Section | Table
+Block = Text | Items | Plot | Row | PageSection | Table
 
 
 def section(
     title: str, *blocks: Block | None, aside: str = "", is_folded: bool = False
-) -> Section | None:
+) -> PageSection | None:
     """A section of the blocks that exist, unless none does."""
     present = [block for block in blocks if block is not None]
-    return Section(title, present, aside, is_folded) if present else None
+    return PageSection(title, present, aside, is_folded) if present else None
 
 
 def row(*blocks: Block | None) -> Row | None:

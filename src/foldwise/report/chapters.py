@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from foldwise.report import details, statistics
-from foldwise.report.blocks import Block, Items, Plot, Section, Text, row, section
+from foldwise.report.blocks import Block, Items, PageSection, Plot, Text, row, section
 from foldwise.report.view import MOST_DOTS, MOST_FEATURED, DatasetView, grouped, plot_path
 from foldwise.wording import counted, listed
 
@@ -20,7 +20,7 @@ class Chapter:
     most_models: int  # that get their errors by class and their final form shown
     plots: list[Plot] = field(default_factory=list)  # the most important first
 
-    def sections(self) -> list[Section | None]:
+    def sections(self) -> list[PageSection | None]:
         view = self.view
         is_regression = view.facts["task"] == "regression"
         return [
@@ -48,7 +48,7 @@ class Chapter:
         self.plots.append(Plot(title, caption, path, (self.out / path).read_text("utf-8")))
         return self.plots[-1]
 
-    def _leaderboard(self) -> Section | None:
+    def _leaderboard(self) -> PageSection | None:
         plot = self._plot(
             "leaderboard",
             "Estimates against the baseline",
@@ -58,7 +58,7 @@ class Chapter:
         )
         return section("Leaderboard", row(statistics.leaderboard_table(self.view), plot))
 
-    def _differences(self) -> Section | None:
+    def _differences(self) -> PageSection | None:
         view, shown = self.view, self.view.shown_pairs
         plot = self._plot(
             "differences",
@@ -80,7 +80,7 @@ class Chapter:
         aside = aside * (len(shown) < len(view.pairs)) + self._off_scale()
         return section("Differences", row(plot, scores), table, aside=aside.strip())
 
-    def _curves(self) -> Section | None:
+    def _curves(self) -> PageSection | None:
         positive = self.view.facts["positive"]
         plots = row(
             self._plot(
@@ -111,7 +111,7 @@ class Chapter:
         )
         return section("Ranking and calibration", plots, aside=aside)
 
-    def _residuals(self) -> Section | None:
+    def _residuals(self) -> PageSection | None:
         plots = row(
             self._plot(
                 "predicted",
@@ -130,12 +130,12 @@ class Chapter:
         aside = f"Each dot is a held-out row{repeat}{sample}.{self._featured()}"
         return section("Predictions", plots, aside=aside)
 
-    def _errors_by_class(self) -> Section | None:
+    def _errors_by_class(self) -> PageSection | None:
         view = self.view
         cells, classes = (grouped(view.rows(name), "model") for name in ("confusion", "per_class"))
         models = [model for model in view.contenders or view.order if model in classes]
         shown = [
-            Section(
+            PageSection(
                 m,
                 [
                     details.confusion_table(cells[m], classes[m]),
@@ -152,7 +152,7 @@ class Chapter:
         others = section("The other models", row(*shown[MOST_FEATURED:]), is_folded=True)
         return section("Errors by class", row(*shown[:MOST_FEATURED]), others, aside=aside)
 
-    def _learning_curves(self) -> Section | None:
+    def _learning_curves(self) -> PageSection | None:
         values = (point["estimate"] for point in self.view.rows("learning_curves"))
         has_gaps = not all(map(self.view.fits_scale, values))
         learning = self._plot(
@@ -165,7 +165,7 @@ class Chapter:
         )
         return section("Learning curves", learning)
 
-    def _final_models(self) -> Section | None:
+    def _final_models(self) -> PageSection | None:
         finals = [r for r in self.view.rows("final_models") if r["path"] or r["description"]]
         blocks: list[Block] = []
         for place, final in enumerate(
@@ -182,7 +182,7 @@ class Chapter:
                 blocks.append(Text("\n".join(lines), "code"))
         return section("Final models" if len(finals) > 1 else "Final model", *blocks)
 
-    def _guesses(self) -> Section | None:
+    def _guesses(self) -> PageSection | None:
         texts = [row["message"] for row in self.view.rows("checks") if row["level"] != "warning"]
         items = [("", text) for text in texts[:_MOST_GUESSES]]
         if len(texts) > len(items):

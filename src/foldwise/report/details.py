@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
+from foldwise.report.metric_names import figure
 from foldwise.report.statistics import model_cell
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import DatasetView, Record, grouped
-from foldwise.report.words import figure
 from foldwise.wording import counted, numbers_for
 
 _MOST_CLASSES_IN_MATRIX = 10

@@ -9,12 +9,12 @@ import pandas as pd
 
 from foldwise.config.run import BASELINE
 from foldwise.files import write_text
-from foldwise.report.looks import INK, Look, looks_of
+from foldwise.report.metric_names import metric_name
+from foldwise.report.model_styles import INK, Look, looks_of
 from foldwise.report.plots import estimates, predictions
-from foldwise.report.plots.estimates import Interval
+from foldwise.report.plots.estimates import IntervalRow
 from foldwise.report.plots.labels import shortened
-from foldwise.report.view import DatasetView, Record, Run, grouped, is_loss, plot_path, titled
-from foldwise.report.words import metric_name
+from foldwise.report.view import DatasetView, Record, RunView, grouped, is_loss, plot_path, titled
 from foldwise.store.folder import model_path
 
 Plots = Iterator[tuple[str, str]]  # a name and its SVG
@@ -31,7 +31,7 @@ def draw_plots(
     parts: int,
     models: Sequence[str],
 ) -> None:
-    view = DatasetView(Run(tables), dataset)
+    view = DatasetView(RunView(tables), dataset)
     painter = _Painter(out, view, looks_of([*models, *tables["models"]["model"]]))
     # The plots from predictions stay together, so that each file is read once.
     shares = [painter.from_predictions, painter.from_estimates, painter.from_splits]
@@ -56,7 +56,7 @@ class _Painter:
         }
         if board:
             intervals = [
-                Interval(model, *_numbers(row, "estimate"), self.looks[model])
+                IntervalRow(model, *_numbers(row, "estimate"), self.looks[model])
                 for model, row in board.items()
             ]
             baseline = board.get(BASELINE, {}).get("estimate")
@@ -65,7 +65,7 @@ class _Painter:
         # The plot above shows the gaps to the baseline, which would dwarf the others here.
         compared = set(board) - {BASELINE} if len(board) > 2 else set(board)
         differences = [
-            Interval(
+            IntervalRow(
                 _pair_label(row), *_numbers(row, "difference"), _OF_A_PAIR, bool(row["winner"])
             )
             for row in view.shown_pairs

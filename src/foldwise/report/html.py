@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from foldwise.report.blocks import Block
-from foldwise.report.looks import Look
+from foldwise.report.model_styles import Look
 from foldwise.report.table import Cell, Table, cells
 
 _SETTING = re.compile(r"`([a-z_.]+(?:: \w+)?)`")

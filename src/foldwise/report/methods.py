@@ -5,10 +5,10 @@ from typing import Any
 
 from foldwise.config.designs import HALVINGS
 from foldwise.config.run import Config
-from foldwise.report.model_wording import describe_model, describe_preprocessing
+from foldwise.report.metric_names import ADJUSTMENTS, TESTS, metric_name
+from foldwise.report.model_descriptions import describe_model, describe_preprocessing
 from foldwise.report.ranks import Ranking
-from foldwise.report.view import DatasetView, Record, Run, grouped, records
-from foldwise.report.words import ADJUSTMENTS, TESTS, metric_name
+from foldwise.report.view import DatasetView, Record, RunView, grouped, records
 from foldwise.wording import counted, listed, percent
 
 _INTERVALS = {
@@ -20,7 +20,9 @@ _INTERVALS = {
 _LIBRARIES = ("foldwise", "scikit-learn", "numpy", "scipy", "pandas")
 
 
-def methods_paragraphs(run: Run, across: Sequence[Ranking], facts: Mapping[str, Any]) -> list[str]:
+def methods_paragraphs(
+    run: RunView, across: Sequence[Ranking], facts: Mapping[str, Any]
+) -> list[str]:
     config = Config.model_validate(facts["config"])
     parts = [
         _resampling(run.datasets, config),
@@ -98,7 +100,7 @@ def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
             yield f"The model {model} {verb} on {listed(row['dataset'] for row in rows)}."
 
 
-def _estimates(run: Run) -> Iterator[str]:
+def _estimates(run: RunView) -> Iterator[str]:
     views = run.datasets
     leading = [{"metric": view.metric, "dataset": view.name} for view in views]
     yield f"The main metric was {_by_dataset(grouped(leading, 'metric'))}."
@@ -124,7 +126,7 @@ def _estimates(run: Run) -> Iterator[str]:
         yield "With groups, periods or leave-one-out, intervals and tests are approximate."
 
 
-def _tests(run: Run, config: Config) -> Iterator[str]:
+def _tests(run: RunView, config: Config) -> Iterator[str]:
     table = run.tables["comparisons"].dropna(subset="p_value")
     used = records(table[["dataset", "metric", "test"]].drop_duplicates())
     if not used:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from foldwise.report.blocks import Block, Items, section
 from foldwise.report.html import render
-from foldwise.report.looks import Look, looks_of
+from foldwise.report.metric_names import DASH, figure, interval, metric_name
+from foldwise.report.model_styles import Look, looks_of
 from foldwise.report.ranks import rankings, ranks_table
 from foldwise.report.statistics import leaderboard_table
 from foldwise.report.table import Cell, Table
-from foldwise.report.view import DatasetView, Record, Run, grouped
-from foldwise.report.words import DASH, figure, interval, metric_name
+from foldwise.report.view import DatasetView, Record, RunView, grouped
 from foldwise.wording import listed, numbers_for
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _LONGEST_MESSAGE = 600
 
 
 def notebook_html(results: "Results") -> str:
-    run = Run(results.tables)
+    run = RunView(results.tables)
     blocks: list[Block | None] = [verdict(run.by_dataset("verdicts").get(None, []))]
     blocks += map(ranks_table, rankings(run))
     for view in run.datasets:

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from foldwise.files import write_text
 from foldwise.report import overview, statistics
-from foldwise.report.blocks import Block, Items, Plot, Section, Text, row, section
+from foldwise.report.blocks import Block, Items, PageSection, Plot, Text, row, section
 from foldwise.report.chapters import Chapter
 from foldwise.report.html import render
-from foldwise.report.looks import Look
 from foldwise.report.methods import methods_paragraphs
+from foldwise.report.model_styles import Look
 from foldwise.report.plots.estimates import rank_plot
 from foldwise.report.ranks import Ranking, rank_pairs_table, rankings, ranks_table
 from foldwise.report.table import Table, as_latex, as_markdown, markdown_text
-from foldwise.report.view import MOST_FEATURED, Run
+from foldwise.report.view import MOST_FEATURED, RunView
 from foldwise.wording import counted, describe_dataset, listed
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _MOST_DETAILED = 90  # models whose errors by class are shown, over all datasets
 
 
 def write_report(results: "Results") -> None:
-    run, out, looks = Run(results.tables), results.out, overview.looks_in(results)
+    run, out, looks = RunView(results.tables), results.out, overview.looks_in(results)
     adjust, views = results.run["config"]["comparison"]["adjust"], run.datasets
     across = rankings(run)
     methods = methods_paragraphs(run, across, results.run)
@@ -69,7 +69,7 @@ def write_report(results: "Results") -> None:
     write_text(out / "report.html", page)
 
 
-def _folded(chapter: Chapter) -> Section | None:
+def _folded(chapter: Chapter) -> PageSection | None:
     view = chapter.view
     parts = overview.verdict(view.rows("verdicts")), overview.warnings([view]), *chapter.sections()
     return section(view.name, *parts, aside=describe_dataset(view.facts), is_folded=True)
@@ -92,7 +92,7 @@ def _ranks(
     return [row(ranks_table(ranking), plot), rank_pairs_table(ranking, adjust, whole=False)]
 
 
-def _provenance(run: Mapping[str, Any]) -> Section | None:
+def _provenance(run: Mapping[str, Any]) -> PageSection | None:
     items = [("Seed", str(run["config"]["seed"]))]
     for name, settings in run["config"]["datasets"].items():
         files = [PurePath(settings[key]).name for key in ("path", "test_path") if settings[key]]
@@ -120,7 +120,7 @@ def _leave_out_plots(chapters: Sequence[Chapter], excess: int) -> None:
         plot.svg = None
 
 
-def _write_tables(out: Path, run: Run, across: Sequence[Ranking], adjust: str) -> None:
+def _write_tables(out: Path, run: RunView, across: Sequence[Ranking], adjust: str) -> None:
     files: dict[str, list[Table]] = {"leaderboard": [], "metrics": [], "comparisons": []}
     for view in run.datasets:
         files["leaderboard"] += _named(view.name, [statistics.leaderboard_table(view)])

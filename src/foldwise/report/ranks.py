@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from foldwise.config.run import BASELINE
+from foldwise.report.metric_names import ADJUSTMENTS, figure, metric_name, p_value
 from foldwise.report.statistics import model_cell
 from foldwise.report.table import Cell, Table
-from foldwise.report.view import MOST_PAIRS, Record, Run, grouped, records
-from foldwise.report.words import ADJUSTMENTS, figure, metric_name, p_value
+from foldwise.report.view import MOST_PAIRS, Record, RunView, grouped, records
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Ranking:
         return f"{metric_name(self.tests['metric'])} across {self.tests['n_datasets']} {datasets}"
 
 
-def rankings(run: Run) -> list[Ranking]:
+def rankings(run: RunView) -> list[Ranking]:
     found = []
     datasets = records(run.tables.get("datasets"))  # none, for results made elsewhere
     for task, of_task in grouped(records(run.tables.get("rank_tests")), "task").items():

@@ -4,9 +4,7 @@ import re
 from collections.abc import Sequence
 
 from foldwise.config.run import BASELINE
-from foldwise.report.table import Cell, Table
-from foldwise.report.view import DatasetView, Record, grouped, is_loss, titled
-from foldwise.report.words import (
+from foldwise.report.metric_names import (
     ADJUSTMENTS,
     DASH,
     TESTS,
@@ -17,6 +15,8 @@ from foldwise.report.words import (
     p_value,
     probability,
 )
+from foldwise.report.table import Cell, Table
+from foldwise.report.view import DatasetView, Record, grouped, is_loss, titled
 
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _MOST_MODELS_ACROSS = 6

@@ -11,7 +11,7 @@ import pandas as pd
 
 from foldwise.config.run import BASELINE
 from foldwise.files import file_name
-from foldwise.report.words import metric_name
+from foldwise.report.metric_names import metric_name
 from foldwise.score.metrics import METRICS
 from foldwise.wording import percent
 
@@ -58,7 +58,7 @@ def titled(metric: str) -> str:
     return f"{metric_name(metric)} ({better[METRICS[metric].higher_is_better]})"
 
 
-class Run:
+class RunView:
     """Converts each table when it is first needed."""
 
     def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
@@ -86,7 +86,7 @@ class Run:
 
 @dataclass(frozen=True)
 class DatasetView:
-    run: Run
+    run: RunView
     name: str
 
     def rows(self, table: str) -> list[Record]:

@@ -75,6 +75,6 @@ class InnerSplitter:
             return np.zeros(n, np.uint16)
         y = np.ravel(y)
         if not self.classification:
-            return strata_of(Rows(y.astype(float)), stratify=True)
+            return strata_of(Rows("regression", y.astype(float)), stratify=True)
         labels = y.astype(str) if y.dtype == object else y  # mixed objects have no order
         return np.unique(labels, return_inverse=True)[1]

@@ -16,7 +16,6 @@ from foldwise.store.records import Record, read_record
 
 TABLE_FILE = "table.parquet"
 SPLITS_FILE = "splits.parquet"
-_ROW_ARRAYS = ("y", "groups", "times", "folds")
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,8 @@ class StoredData:
     def rows(self) -> Rows:
         classes = self.record["classes"]
         arrays = {name: self._array(name) for name in self.record["row_arrays"]}
-        return Rows(classes=classes and tuple(classes), positive=self.record["positive"], **arrays)
+        y, positive = arrays.pop("y"), self.record["positive"]
+        return Rows(self.record["task"], y, classes and tuple(classes), positive, arrays)
 
     def partitions(self, design: str) -> list[Partition]:
         return [Partition(*repeat) for repeat in self._array(f"splits-{design}")]
@@ -56,7 +56,7 @@ class StoredData:
 
 
 def row_arrays(rows: Rows) -> dict[str, NDArray]:
-    return {name: getattr(rows, name) for name in _ROW_ARRAYS if getattr(rows, name) is not None}
+    return {"y": rows.y, **rows.roles}
 
 
 def write_arrays(

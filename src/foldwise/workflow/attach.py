@@ -11,10 +11,10 @@ from foldwise.config.load import read_settings
 from foldwise.config.resolve import absolute, resolve, results_folder
 from foldwise.errors import InputError
 from foldwise.files import read_json
-from foldwise.plan.cut import freeze, make_plan, refuse_foreign_results
 from foldwise.plan.explain import explain
 from foldwise.plan.frozen import PLAN_FILE, Run
-from foldwise.plan.survey import survey
+from foldwise.plan.job_shares import freeze, make_plan, refuse_foreign_results
+from foldwise.plan.stored_work import survey
 from foldwise.store.folder import Folder
 from foldwise.store.lock import lock
 from foldwise.workflow.location import EXAMPLE_CONFIG

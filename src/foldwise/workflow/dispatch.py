@@ -12,20 +12,20 @@ from foldwise.config.resolve import absolute
 from foldwise.files import read_json, write_json
 from foldwise.store.records import read_record
 from foldwise.workflow import preload
-from foldwise.workflow.job import Fault, Job
+from foldwise.workflow.job import Job, JobError
 from foldwise.workflow.location import SCRIPTS
 from foldwise.workflow.warm import SERVER, Interrupted
 from foldwise.workflow.wiring import ATTEMPTS, Wiring
 
 # What stopped the run. It is kept in memory, since the cause may be a full disk.
-FAULTS: list[Fault] = []
+FAULTS: list[JobError] = []
 
 
 def run_warm(flow: Wiring, script: str, input: Any, output: Any, log: Any, wildcards: Any) -> None:
     job = _job(flow, input, output, log, wildcards)
     ending = _run(flow, script, job)
     if isinstance(ending, int):
-        ending = Fault((f"{script} stopped. {_crash(ending)} See {job.log}",))
+        ending = JobError((f"{script} stopped. {_crash(ending)} See {job.log}",))
     _raise(ending)
 
 
@@ -87,7 +87,9 @@ def _job(flow: Wiring, input: Any, output: Any, log: Any, wildcards: Any, thread
     )
 
 
-def _run(flow: Wiring, script: str, job: Job, seconds: float | None = None) -> Fault | int | None:
+def _run(
+    flow: Wiring, script: str, job: Job, seconds: float | None = None
+) -> JobError | int | None:
     config = flow.run.config
     SERVER.start(preload.for_run(config) if flow.is_main_process else ())
     models = [config.models[job.model]] if job.model else []
@@ -98,7 +100,7 @@ def _run(flow: Wiring, script: str, job: Job, seconds: float | None = None) -> F
             SCRIPTS / f"{script}.py", job, preload.for_script(script, models), seconds
         )
     except Interrupted:
-        return Fault(("The run was interrupted. The same command resumes it.",))
+        return JobError(("The run was interrupted. The same command resumes it.",))
 
 
 def _fail(job: Job, failure: str) -> None:
@@ -107,7 +109,7 @@ def _fail(job: Job, failure: str) -> None:
     write_json(job.output, {"dataset": job.dataset, "model": model, "failure": failure, "log": log})
 
 
-def _raise(fault: Fault | None) -> None:
+def _raise(fault: JobError | None) -> None:
     if fault:
         FAULTS.append(fault)
         raise WorkflowError("\n".join(fault.problems))

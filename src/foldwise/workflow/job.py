@@ -40,24 +40,26 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Fault:
+class JobError:
     """Why a script did not finish."""
 
     problems: tuple[str, ...]
     is_bad_input: bool = False
 
 
-def run_script(script: Path, job: Job) -> Fault | None:
+def run_script(script: Path, job: Job) -> JobError | None:
     try:
         _enter(job)
         runpy.run_path(str(script))["main"](job)
     except InputError as error:
-        return Fault(error.problems, is_bad_input=True)
+        return JobError(error.problems, is_bad_input=True)
     except Exception as error:
         if is_out_of_space(error):
-            return Fault((out_of_space_message(job.out),))
+            return JobError((out_of_space_message(job.out),))
         traceback.print_exc()
-        return Fault((f"{script.stem} stopped with {type(error).__name__}: {error} See {job.log}",))
+        return JobError(
+            (f"{script.stem} stopped with {type(error).__name__}: {error} See {job.log}",)
+        )
     return None
 
 

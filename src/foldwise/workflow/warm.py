@@ -12,7 +12,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from foldwise.workflow.job import Fault, Job
+from foldwise.workflow.job import Job, JobError
 
 # Libraries start with one thread, which also makes forking safe. A job raises that to its own.
 _ONE_THREAD = dict.fromkeys(
@@ -52,7 +52,7 @@ class ForkServer:
 
     def run(
         self, script: Path, job: Job, modules: Sequence[str], seconds: float | None = None
-    ) -> Fault | int | None:
+    ) -> JobError | int | None:
         """None if the script ended well, else its fault or the exit code of its process."""
         ours, theirs = socket.socketpair()
         with Connection(ours.detach()) as connection:

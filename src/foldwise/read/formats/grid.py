@@ -8,13 +8,15 @@ import numpy as np
 import pyarrow.compute as pc
 
 from foldwise.domain import Check
-from foldwise.read.formats.layout import Layout
+from foldwise.read.formats.layout import HeaderLayout
 from foldwise.read.raw import Column, RawTable, Wanted, matches, named_table
 
 _TOTAL = re.compile(r"\s*(grand )?(total[es]?|totaal|sum|summe|gesamt):?\s*", re.IGNORECASE)
 
 
-def laid_out(file: str, layout: Layout, columns: Sequence[Column], wanted: Wanted) -> RawTable:
+def laid_out(
+    file: str, layout: HeaderLayout, columns: Sequence[Column], wanted: Wanted
+) -> RawTable:
     """The table without empty rows, and without empty columns that have no name."""
     names = layout.names or [""] * len(columns)
     pairs = list(zip(names, columns, strict=True))

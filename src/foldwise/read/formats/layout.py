@@ -20,7 +20,7 @@ _COLUMNS_LOOKED_AT = 500
 
 
 @dataclass(frozen=True)
-class Layout:
+class HeaderLayout:
     names: Row | None
     first_data: int  # a position among the rows given
     width: int
@@ -133,7 +133,7 @@ class _Sample:
         return has_units and 1 not in votes and n_marked >= max(2, len(votes) / 2)
 
 
-def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str) -> Layout:
+def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str) -> HeaderLayout:
     """`rows` are the first few, without those that `read.skip_rows` names."""
     sample = _Sample(rows, options, wanted)
     if not sample.filled:
@@ -169,14 +169,14 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
     lengths = [len(rows[i]) for i in sample.filled if i >= first_data] or [len(rows[start])]
     width = max(dict.fromkeys(lengths), key=lengths.count)
     if not header:
-        return Layout(None, first_data, width, checks)
+        return HeaderLayout(None, first_data, width, checks)
     names = rows[start]
     data = [rows[i] for i in sample.filled if i >= first_data]
     if len(names) == width + 1 and names[0] == "#":  # as NumPy writes a header
         names = names[1:]
     if len(names) == width - 1 > 1 and _have_row_names(data, width):
         names = ["", *names]
-    return Layout(names, first_data, len(names), checks)
+    return HeaderLayout(names, first_data, len(names), checks)
 
 
 def _have_row_names(data: list[Row], width: int) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldwise.domain import Floats
-from foldwise.report.looks import GRID, MUTED, Look
+from foldwise.report.model_styles import GRID, MUTED, Look
 from foldwise.report.plots.canvas import WIDTH, Canvas, round_numbers
 from foldwise.report.plots.labels import shortened, width_of
 
@@ -18,7 +18,7 @@ _KEY = 34  # the sample of a line in a legend, with its gap
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     """Maps the values from `low` to `high` on the points from `start` to `end`."""
 
     low: float
@@ -52,7 +52,7 @@ def limits(values: ArrayLike, margin: float = 0.05) -> tuple[float, float]:
     return low - pad, high + pad
 
 
-def draw_x_axis(canvas: Canvas, x: Scale, top: float, bottom: float, title: str = "") -> None:
+def draw_x_axis(canvas: Canvas, x: AxisScale, top: float, bottom: float, title: str = "") -> None:
     """It takes 20 points below `bottom`, or 38 with a title."""
     places, labels = x.ticks(is_level=True)
     canvas.segments(places, top, places, bottom, GRID)
@@ -70,12 +70,12 @@ def draw_panel(
     x_limits: tuple[float, float],
     y_limits: tuple[float, float],
     x_title: str = "",
-) -> tuple[Scale, Scale]:
+) -> tuple[AxisScale, AxisScale]:
     """`box` is left, top, right and bottom. The labels of the y axis lie inside it."""
     left, top, right, bottom = box
-    y = Scale(*y_limits, bottom, top)
+    y = AxisScale(*y_limits, bottom, top)
     places, labels = y.ticks(is_level=False)
-    x = Scale(*x_limits, left + max([18, *map(width_of, labels)]) + 6, right)
+    x = AxisScale(*x_limits, left + max([18, *map(width_of, labels)]) + 6, right)
     canvas.segments(x.start, places, x.end, places, GRID)
     for place, label in zip(places, labels, strict=True):
         canvas.text(x.start - 5, place, label, "right", MUTED)
@@ -89,7 +89,7 @@ def line_plot(
     y_limits: tuple[float, float],
     x_title: str,
     y_title: str,
-) -> tuple[Canvas, Scale, Scale]:
+) -> tuple[Canvas, AxisScale, AxisScale]:
     """An empty panel above the legend of `looks`."""
     bottom = 254
     keys = _legend_places(list(looks), top=bottom + 52)

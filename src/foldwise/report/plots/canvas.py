@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldwise.domain import Floats
-from foldwise.report.looks import INK, Look
+from foldwise.report.model_styles import INK, Look
 from foldwise.report.plots.labels import FONT_SIZE
 
 WIDTH = 360  # a phone shows it at about its own size

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.domain import Floats
-from foldwise.report.looks import GRID, INK, MUTED, Look
-from foldwise.report.plots.axes import Scale, draw_x_axis, limits, line_plot
+from foldwise.report.model_styles import GRID, INK, MUTED, Look
+from foldwise.report.plots.axes import AxisScale, draw_x_axis, limits, line_plot
 from foldwise.report.plots.canvas import WIDTH, Canvas
 from foldwise.report.plots.labels import shortened, width_of
 
@@ -15,7 +15,7 @@ _WIDEST_LABEL_AT_SIDE = 150
 _MOST_SCORES = 100
 
 
-class Interval(NamedTuple):
+class IntervalRow(NamedTuple):
     label: str
     estimate: float
     lower: float
@@ -25,7 +25,7 @@ class Interval(NamedTuple):
 
 
 def interval_plot(
-    intervals: Sequence[Interval], title: str, reference: float | None, reference_label: str
+    intervals: Sequence[IntervalRow], title: str, reference: float | None, reference_label: str
 ) -> str:
     values = [value for i in intervals for value in (i.estimate, i.lower, i.upper)]
     span = limits([*values, np.nan if reference is None else reference])
@@ -108,19 +108,19 @@ def alike_groups(ranks: Floats, critical: float) -> list[tuple[int, int]]:
 
 def _rows(
     labels: Sequence[str], span: tuple[float, float], title: str, top: float, right: float = 0
-) -> tuple[Canvas, Scale, Floats]:
+) -> tuple[Canvas, AxisScale, Floats]:
     """Short labels stand beside their rows, and long ones above them."""
     widest = max(map(width_of, labels))
     is_beside = widest <= _WIDEST_LABEL_AT_SIDE
     pitch = (28 if len(labels) <= 10 else 21) if is_beside else 38
     bottom = top + pitch * len(labels) + 4
     canvas = Canvas(bottom + 40)
-    x = Scale(*span, widest + 10 if is_beside else 6, WIDTH - 10 - right)
+    x = AxisScale(*span, widest + 10 if is_beside else 6, WIDTH - 10 - right)
     draw_x_axis(canvas, x, top, bottom, title)
     return canvas, x, top + 2 + pitch * np.arange(len(labels)) + (pitch / 2 if is_beside else 27)
 
 
-def _label_rows(canvas: Canvas, labels: Sequence[str], x: Scale, heights: Floats) -> None:
+def _label_rows(canvas: Canvas, labels: Sequence[str], x: AxisScale, heights: Floats) -> None:
     is_beside = max(map(width_of, labels)) <= _WIDEST_LABEL_AT_SIDE
     if not is_beside:  # or a label could belong to the row above it
         canvas.segments(x.start, heights[:-1] + 11, x.end, heights[:-1] + 11, GRID, 1.5)

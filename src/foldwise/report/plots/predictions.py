@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from foldwise.domain import Floats
-from foldwise.report.looks import MUTED, Look
-from foldwise.report.plots.axes import Scale, draw_panel, limits, line_plot
+from foldwise.report.model_styles import MUTED, Look
+from foldwise.report.plots.axes import AxisScale, draw_panel, limits, line_plot
 from foldwise.report.plots.canvas import WIDTH, Canvas
 from foldwise.report.plots.curves import STEPS, calibration_points, ranking_curves
 from foldwise.report.plots.labels import shortened
@@ -176,7 +176,7 @@ def _panel(
     model: str,
     look: Look,
     *spans: tuple[float, float],
-) -> tuple[Scale, Scale]:
+) -> tuple[AxisScale, AxisScale]:
     width, height = _grid(n_panels)
     left, top = place % 2 * width, 22 + place // 2 * height
     canvas.markers(left + 7, top + 9, look)

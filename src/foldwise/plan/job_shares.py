@@ -11,7 +11,7 @@ from foldwise.errors import InputError
 from foldwise.files import write_json, write_text
 from foldwise.fit.catalog import cost_of
 from foldwise.plan.frozen import PLAN_FILE, FitJobs, Plan, Run
-from foldwise.plan.survey import Survey, Work
+from foldwise.plan.stored_work import StoredWork, Work
 from foldwise.store.digests import digest
 from foldwise.store.folder import MAIN_TABLES, table_path
 from foldwise.store.publish import RUN_FILE, refuse_foreign
@@ -23,7 +23,9 @@ _MOST_PLOT_JOBS = 3
 _BUILTIN_BYTES = 100_000
 
 
-def make_plan(found: Survey, cores: int, on_cluster: bool, *, list_all_jobs: bool = False) -> Run:
+def make_plan(
+    found: StoredWork, cores: int, on_cluster: bool, *, list_all_jobs: bool = False
+) -> Run:
     """`list_all_jobs` is for data that another rule may replace after the survey."""
     config = found.config
     sizes = {dataset: _source_bytes(config, dataset) for dataset in config.datasets}
@@ -58,7 +60,7 @@ def make_plan(found: Survey, cores: int, on_cluster: bool, *, list_all_jobs: boo
     return Run(found.folder, plan)
 
 
-def refuse_foreign_results(found: Survey) -> None:
+def refuse_foreign_results(found: StoredWork) -> None:
     """Tell of the likely clashes now, rather than when all the fits are done."""
     out = found.folder.out
     paths = [out / RUN_FILE, out / "report.html", out / "methods.md"]
@@ -68,7 +70,7 @@ def refuse_foreign_results(found: Survey) -> None:
     refuse_foreign(found.folder, paths)
 
 
-def freeze(found: Survey, run: Run) -> None:
+def freeze(found: StoredWork, run: Run) -> None:
     """Write the plan for the jobs to read. The caller holds the folder's lock."""
     for record in found.damaged:
         record.unlink(missing_ok=True)

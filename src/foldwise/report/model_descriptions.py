@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from foldwise.config.model import ModelConfig, Range, Tune
+from foldwise.config.model import ModelConfig
+from foldwise.config.tune import Range, Tune
 from foldwise.fit.catalog import INNER_FOLDS, LEARNERS, learner_entry, step_entry
-from foldwise.report.words import metric_name
+from foldwise.report.metric_names import metric_name
 from foldwise.wording import listed
 
 _TUNED_FOR = {"classification": "accuracy", "regression": "rmse"}

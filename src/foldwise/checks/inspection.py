@@ -21,7 +21,7 @@ class Finding(NamedTuple):
     message: str
 
 
-class Evidence:
+class Inspection:
     """A dataset, its splits, and a profile of each feature on a sample of the rows."""
 
     def __init__(

@@ -30,7 +30,7 @@ class Work:
 
 
 @dataclass
-class Survey:
+class StoredWork:
     config: Config
     folder: Folder
     hasher: RememberedDigests
@@ -49,10 +49,10 @@ class Survey:
         return bool(self.published["key"] == key)
 
 
-def survey(config: Config) -> Survey:
+def survey(config: Config) -> StoredWork:
     _refuse_too_many_batches(config)
     folder = Folder(Path(str(config.out)))
-    found = Survey(
+    found = StoredWork(
         config,
         folder,
         RememberedDigests(folder.work / "digests.json"),
@@ -78,7 +78,7 @@ def _refuse_too_many_batches(config: Config) -> None:
         )
 
 
-def _survey_data(found: Survey, dataset: str) -> Record | None:
+def _survey_data(found: StoredWork, dataset: str) -> Record | None:
     """What an earlier run learned by reading the same data in the same way."""
     sources = keys.source_digests(found.config, dataset, found.hasher)
     read = found.read_keys[dataset] = keys.read_key(found.config, dataset, sources)
@@ -87,12 +87,12 @@ def _survey_data(found: Survey, dataset: str) -> Record | None:
     return next(filter(None, map(read_record, readings)), None)
 
 
-def _note_damage(found: Survey, record: Path) -> None:
+def _note_damage(found: StoredWork, record: Path) -> None:
     if damaged := check_record(record, found.hasher)[1]:
         found.damaged[record] = damaged
 
 
-def _survey_model(found: Survey, dataset: str, model: str, data: Record | None) -> Work:
+def _survey_model(found: StoredWork, dataset: str, model: str, data: Record | None) -> Work:
     batches = batches_of(found.config.designs(dataset))
     earlier_models = (found.published or {"causes": {}})["causes"].get(dataset)
     if data is None:

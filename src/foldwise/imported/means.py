@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from foldwise.compare import given, student
+from foldwise.compare import student
 from foldwise.compare.comparisons import comparison_rows
 from foldwise.compare.dataset import judge
 from foldwise.compare.paired import Tested
 from foldwise.compare.setting import Setting
 from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
+from foldwise.imported import columns as given
 
 
 def compare_means(

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from foldwise.compare import given
 from foldwise.compare.across import compare_datasets
 from foldwise.compare.columns import build_table
 from foldwise.compare.dataset import tables_of
 from foldwise.compare.setting import Setting
 from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
+from foldwise.imported import columns as given
 from foldwise.score import Summary
 from foldwise.score.evidence import Evidence
 from foldwise.score.layout import Splits

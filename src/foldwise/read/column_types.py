@@ -28,7 +28,7 @@ def kind_of(column: pd.Series) -> Kind:
     return _KINDS.get(column.dtype.kind, "label")
 
 
-class Typist:
+class ColumnTyper:
     """Types a raw table's columns, and adds each guess to the table's checks."""
 
     def __init__(self, table: RawTable, options: ReadOptions) -> None:
@@ -126,7 +126,7 @@ class Typist:
     def unused(self, name: str) -> pd.Series:
         """A column that no model sees, so that nothing in it is a fault or worth a check."""
         alone = replace(self.table, columns={name: self.table.columns[name]}, checks=[])
-        quiet = Typist(alone, self.options)
+        quiet = ColumnTyper(alone, self.options)
         try:
             typed = quiet.infer(name)
         except Fault:

@@ -7,13 +7,13 @@ from pandas.api.types import union_categoricals
 
 from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Dtype
+from foldwise.read.column_types import ColumnTyper, kind_of
 from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.labels import respell
 from foldwise.read.raw import RawTable, match_name
 from foldwise.read.roles import Roles, refuse_gaps
 from foldwise.read.schema import Schema, SourceColumn, varying_parts
 from foldwise.read.target import type_target
-from foldwise.read.typist import Typist, kind_of
 from foldwise.wording import counted
 
 _FEWEST_FREE_TEXTS = 20
@@ -50,18 +50,18 @@ def name_by_position(table: RawTable, width: int, target: str, optional: bool) -
     table.columns = dict(zip(names, table.columns.values(), strict=True))
 
 
-class Training:
+class TypedTable:
     """The typed columns of a dataset. A column with a fault is absent, and the fault is noted."""
 
     def __init__(
         self, table: RawTable, config: DatasetConfig, roles: Roles, faults: Faults
     ) -> None:
         self.table, self.config, self.roles, self.faults = table, config, roles, faults
-        self.typist = Typist(table, config.read)
+        self.typer = ColumnTyper(table, config.read)
         self.columns: dict[str, pd.Series] = {}
         if (target := roles.target) is not None:
             with faults.gathered("target"):
-                typed = type_target(self.typist, target, config.task, target in roles.categorical)
+                typed = type_target(self.typer, target, config.task, target in roles.categorical)
                 self.columns[target] = _keep_rows_with(typed, target, table)
         self._type_others()
         self.failed = len(self.columns) < len(table.columns)
@@ -71,7 +71,7 @@ class Training:
         self.features = [name for name in usable if self._is_feature(name)]
 
     def _type_others(self) -> None:
-        roles, typist = self.roles, self.typist
+        roles, typer = self.roles, self.typer
         labelled = {*roles.group, *roles.fold, *roles.categorical} - set(roles.time)
         unused = set(roles.drop) - set(roles.structure)
         labels = []
@@ -80,21 +80,21 @@ class Training:
                 continue
             with self.faults.gathered("path"):
                 if name in roles.id and name not in roles.structure:
-                    self.columns[name] = typist.text(name)
+                    self.columns[name] = typer.text(name)
                 elif name in unused:
-                    self.columns[name] = typist.unused(name)
+                    self.columns[name] = typer.unused(name)
                 elif name in labelled or (typed := self._infer(name)) is None:
                     labels.append(name)
                 else:
                     self.columns[name] = typed
         for name in labels:
-            self.columns[name] = typist.labels(name, () if name in roles.id else None)
+            self.columns[name] = typer.labels(name, () if name in roles.id else None)
 
     def _infer(self, name: str) -> pd.Series | None:
         column = self.table.columns[name]
         if name in self.roles.time and column.declared:  # an order needs values, not labels
             self.table.columns[name] = type(column)(column.cells)
-        return self.typist.infer(name)
+        return self.typer.infer(name)
 
     def _is_feature(self, name: str) -> bool:
         column, declared = self.columns[name], self.table.columns[name].declared
@@ -127,35 +127,35 @@ class Training:
         target = self.roles.target
         if target is None or target not in self.columns:
             return
-        typist, added = Typist(test, self.config.read), {}
+        typer, added = ColumnTyper(test, self.config.read), {}
         needed = {*self.features, *self.roles.structure}
         with self.faults.gathered("test_path"):
             if not self.table.has_header:
                 name_by_position(test, len(self.table.columns), target, optional=False)
             found = test.find(target)
-            added[target] = _keep_rows_with(self._like(target, typist, found), found, test)
+            added[target] = _keep_rows_with(self._like(target, typer, found), found, test)
             self._compare_classes(self.columns[target], added[target], test)
         if target not in added:
             return
         for name, column in self.columns.items():
             if name in needed:
                 with self.faults.gathered("test_path"):
-                    added[name] = self._like(name, typist, test.find(name))
+                    added[name] = self._like(name, typer, test.find(name))
             elif name != target:
                 there = match_name(name, test.columns)
                 empty = pd.Series(index=range(test.n_rows), dtype="str")
-                added[name] = empty if there is None else typist.text(there)
+                added[name] = empty if there is None else typer.text(there)
                 self.columns[name] = column.astype("str")
         self._refuse_gaps(added, test)
         self.columns = {name: _joined(self.columns[name], added[name]) for name in added}
 
-    def _like(self, name: str, typist: Typist, found: str) -> pd.Series:
+    def _like(self, name: str, typer: ColumnTyper, found: str) -> pd.Series:
         column = self.columns[name]
         if (kind := kind_of(column)) != "label":
             was_whole = self._dtype(name) == "int64"
-            return typist.convert(found, kind, self.typist.day_first.get(name), was_whole)
+            return typer.convert(found, kind, self.typer.day_first.get(name), was_whole)
         levels = list(column.cat.categories)
-        labels = typist.labels(found, self.typist.label_gaps[name], levels)
+        labels = typer.labels(found, self.typer.label_gaps[name], levels)
         return respell(labels, levels, self.config.read.merge_labels)
 
     def _compare_classes(self, trained: pd.Series, tested: pd.Series, test: RawTable) -> None:
@@ -190,7 +190,7 @@ class Training:
             levels = tuple(column.cat.categories)
             return SourceColumn(name=name, kind=kind, dtype=self._dtype(name), levels=levels)
         if kind == "date":
-            order = self.typist.day_first.get(name)
+            order = self.typer.day_first.get(name)
             order = self.config.read.day_first if order is None else order
             return SourceColumn(name=name, kind=kind, parts=varying_parts(column), day_first=order)
         return SourceColumn(name=name, kind=kind, dtype=self._dtype(name))

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from foldwise import limits
-from foldwise.compare import given
 from foldwise.compare.columns import build_table
 from foldwise.compare.dataset import compare_dataset
 from foldwise.config.comparison import Comparison
@@ -15,6 +14,7 @@ from foldwise.config.designs import MAIN, Design
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Partition, Predictions, Rows, Task
 from foldwise.errors import InputError, suggest
+from foldwise.imported import columns as given
 from foldwise.read.labels import merge_spellings, respell
 from foldwise.score import METRICS, Evaluation, check_evaluation, summarise
 
@@ -56,7 +56,7 @@ def compare_predictions(
             warnings += [f"Column {actual!r} holds numbers, taken for {task}; --task changes that."]
     if task == "regression":
         y, *predicted = (given.numbers(given.filled(column)) for column in columns)
-        rows = Rows(y)
+        rows = Rows("regression", y)
     else:
         rows, predicted = _classes(_labels(columns, frame if text is None else text), positive)
         warnings += _stray_classes(rows, actual)
@@ -127,7 +127,9 @@ def _classes(labels: list[pd.Series], positive: str | None) -> tuple[Rows, list[
     if positive is not None and positive not in classes:
         raise InputError(f"There is no class {positive!r}. {suggest(positive, classes)}")
     rarer = int(2 * y.sum() <= len(y)) if len(classes) == 2 else None
-    return Rows(y, classes, rarer if positive is None else classes.index(positive)), predicted
+    return Rows(
+        "classification", y, classes, rarer if positive is None else classes.index(positive)
+    ), predicted
 
 
 def _labels(columns: list[pd.Series], text: pd.DataFrame) -> list[pd.Series]:

@@ -1,0 +1,1 @@
+"""Results that other tools made: reading them, and judging them as foldwise judges its own."""
