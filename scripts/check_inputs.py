@@ -1,5 +1,5 @@
 from foldwise.jobs.check import check_inputs
-from foldwise.workflow.job import Job
+from foldwise.plan.job import Job
 
 
 def main(job: Job) -> None:

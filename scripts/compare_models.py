@@ -1,5 +1,5 @@
 from foldwise.jobs.compare import compare_models
-from foldwise.workflow.job import Job
+from foldwise.plan.job import Job
 
 
 def main(job: Job) -> None:

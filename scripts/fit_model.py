@@ -1,5 +1,5 @@
 from foldwise.jobs.fit import fit_model
-from foldwise.workflow.job import Job
+from foldwise.plan.job import Job
 
 
 def main(job: Job) -> None:

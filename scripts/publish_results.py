@@ -1,5 +1,5 @@
 from foldwise.jobs.publish import publish_results
-from foldwise.workflow.job import Job
+from foldwise.plan.job import Job
 
 
 def main(job: Job) -> None:

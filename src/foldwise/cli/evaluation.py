@@ -10,6 +10,7 @@ from foldwise.config.run import Config
 from foldwise.errors import InputError
 from foldwise.plan.explain import explain
 from foldwise.plan.frozen import Run
+from foldwise.plan.job import is_out_of_space
 from foldwise.plan.job_shares import freeze, make_plan, refuse_foreign_results
 from foldwise.plan.names import refuse_unknown_names
 from foldwise.plan.stored_work import survey
@@ -17,7 +18,7 @@ from foldwise.store.folder import Folder
 from foldwise.store.lock import lock
 from foldwise.store.records import Record, read_record
 from foldwise.workflow import preload
-from foldwise.workflow.job import is_out_of_space, out_of_space_message
+from foldwise.workflow.job import out_of_space_message
 from foldwise.workflow.launch import Execution, run_snakemake
 from foldwise.workflow.warm import SERVER
 

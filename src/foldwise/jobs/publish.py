@@ -5,10 +5,10 @@ from pathlib import Path
 
 from foldwise.files import write_json
 from foldwise.jobs.context import outcomes
+from foldwise.plan.job import Job
 from foldwise.plan.keys import run_key
 from foldwise.store.publish import publish, seal_stage
 from foldwise.store.records import write_record
-from foldwise.workflow.job import Job
 
 
 def publish_results(job: Job) -> None:

@@ -10,9 +10,10 @@ from snakemake_interface_common.exceptions import WorkflowError
 from foldwise.cli.display import show_results
 from foldwise.config.resolve import absolute
 from foldwise.files import read_json, write_json
+from foldwise.plan.job import Job
 from foldwise.store.records import read_record
 from foldwise.workflow import preload
-from foldwise.workflow.job import Job, JobError
+from foldwise.workflow.job import JobError
 from foldwise.workflow.location import SCRIPTS
 from foldwise.workflow.warm import SERVER, Interrupted
 from foldwise.workflow.wiring import ATTEMPTS, Wiring

@@ -1,42 +1,15 @@
-"""What a rule's script is given, and how it is run inside its process."""
+"""Running a rule's script inside its own process."""
 
-import errno
 import os
 import runpy
 import sys
 import traceback
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from foldwise.errors import InputError
+from foldwise.plan.job import Job, is_out_of_space
 from foldwise.workflow.own_source import import_from_source
-
-if TYPE_CHECKING:
-    from foldwise.plan.frozen import Run
-
-_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-
-
-@dataclass(frozen=True)
-class Job:
-    out: Path
-    run_id: str
-    input: dict[str, list[Path]]
-    output: Path
-    log: Path
-    threads: int = 1
-    dataset: str = ""
-    model: str = ""
-    part: int = 0
-
-    @cached_property
-    def run(self) -> "Run":
-        from foldwise.plan.frozen import Run
-        from foldwise.store.folder import Folder
-
-        return Run.load(Folder(self.out), self.run_id)
 
 
 @dataclass(frozen=True)
@@ -61,10 +34,6 @@ def run_script(script: Path, job: Job) -> JobError | None:
             (f"{script.stem} stopped with {type(error).__name__}: {error} See {job.log}",)
         )
     return None
-
-
-def is_out_of_space(error: BaseException) -> bool:
-    return isinstance(error, OSError) and error.errno in _NO_SPACE
 
 
 def out_of_space_message(out: Path) -> str:

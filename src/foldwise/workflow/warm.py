@@ -12,7 +12,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from foldwise.workflow.job import Job, JobError
+from foldwise.plan.job import Job
+from foldwise.workflow.job import JobError
 
 # Libraries start with one thread, which also makes forking safe. A job raises that to its own.
 _ONE_THREAD = dict.fromkeys(
