@@ -1,6 +1,12 @@
 """From predictions to scores."""
 
-from foldwise.score.choice import check_metrics, choose_metrics
+from foldwise.score.choice import (
+    available_metrics,
+    check_metrics,
+    choose_metrics,
+    metrics_for,
+    primary_reason,
+)
 from foldwise.score.evaluation import Evaluation, check_evaluation
 from foldwise.score.metrics import METRICS, Metric, score_split
 from foldwise.score.summary import Summary, summarise
@@ -10,9 +16,12 @@ __all__ = [
     "Evaluation",
     "Metric",
     "Summary",
+    "available_metrics",
     "check_evaluation",
     "check_metrics",
     "choose_metrics",
+    "metrics_for",
+    "primary_reason",
     "score_split",
     "summarise",
 ]

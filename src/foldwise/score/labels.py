@@ -65,6 +65,13 @@ def mcc(sample: Sample) -> Floats:
     return ratio(n * correct.sum(1) - (actual * predicted).sum(1), np.sqrt(spreads))
 
 
+def never_predicted(sample: Sample) -> str | None:
+    _, actual, predicted = sample.counts
+    if sample.positive is None and ((predicted == 0) & (actual > 0)).any():
+        return "The mean leaves out the classes that are never predicted."
+    return None
+
+
 def _true_negatives(sample: Sample) -> Floats:
     correct, actual, predicted = sample.counts
     return sample.subsets.sizes[:, None] - actual - predicted + correct

@@ -39,7 +39,7 @@ class Layout:
         self.fold_of_split = fold[is_start].astype(np.intp)
         self.folds = Blocks(is_start.cumsum() - 1, len(self.fold_of_split))
         self.repeats = Blocks(repeat.astype(np.intp), len(partitions))
-        dtype = np.float64 if rows.classes is None else np.intp
+        dtype = np.intp if rows.has_classes else np.float64
         self.actual = rows.y[predictions.row].astype(dtype, copy=False)
         self.predicted = predictions.predicted.astype(dtype, copy=False)
 
@@ -81,7 +81,7 @@ class Layout:
 
     @cached_property
     def _train_mean(self) -> Floats | None:
-        if self.rows.classes is not None:
+        if self.rows.has_classes:
             return None
         origin = float(self.rows.y[0])  # so that a constant target has exactly its own mean
         means = origin + ratio(self._training_sums(self.rows.y - origin), self.splits.n_train)
@@ -104,7 +104,7 @@ class Layout:
             self.actual,
             self.predicted,
             None if scores is None else scores.astype(np.float64, copy=False),
-            len(self.rows.classes or ()),
+            self.rows.n_classes,
             self.rows.positive,
             self._train_mean,
         )

@@ -20,6 +20,12 @@ class Scale:
     higher_is_better: bool | None = True  # None where the best value is 1, inside the range
     range: tuple[float, float] = (0, 1)
     in_points: bool = False  # whether differences are told in hundredths
+    title: str | None = None  # as a report writes it, where that is not the name
+    unit_power: int = 0  # 1 if the values are in the target's unit, 2 if in its square
+    has_usual_rope: bool = True  # whether one size of difference is negligible on all data
+    is_biased_by_loo: bool = False  # when pooled over fits that each leave out one row or group
+    is_of_one_class: bool = False  # whether only the rows of one actual class count
+    row_test: Literal["mcnemar", "delong"] | None = None  # the paired test on one test set
 
     def merit(self, value: Any) -> Any:
         """The value on a scale on which more is better, for choosing and ranking."""
@@ -41,6 +47,10 @@ class Metric(Scale):
     usual: bool = True
     two_classes_only: bool = False
     needs_variation: bool = False  # of the predictions, within a split
+    two_class_range: tuple[float, float] | None = None  # where it is narrower than `range`
+    row_loss: Callable[[Sample], Floats] | None = None  # set where the metric is the mean of these
+    is_root: bool = False  # whether it is the square root of that mean
+    remark: Callable[[Sample], str | None] = lambda sample: None  # on a value that is defined
 
     def suits(self, rows: Rows) -> bool:
         return rows.task in self.tasks and (rows.positive is not None or not self.two_classes_only)
@@ -61,10 +71,14 @@ def _numeric(description: str, compute: Callable[[Sample], Floats], **rest: Any)
 
 
 def _one_in_classes(rows: Rows) -> float:
-    return 1 / len(rows.classes or ())
+    return 1 / rows.n_classes
 
 
-_RELATIVE: dict[str, Any] = {"pooled": True, "undefined": "the actual values do not vary"}
+_RELATIVE: dict[str, Any] = {
+    "pooled": True,
+    "is_biased_by_loo": True,
+    "undefined": "the actual values do not vary",
+}
 _TO_TRAINING: dict[str, Any] = {
     "usual": False,
     "undefined": "the actual values equal the training mean",
@@ -72,19 +86,29 @@ _TO_TRAINING: dict[str, Any] = {
 _RANKING: dict[str, Any] = {
     "needs": "scores",
     "in_points": True,
+    "is_biased_by_loo": True,
     "undefined": "the test rows hold one class",
 }
-_LOSS: dict[str, Any] = {"higher_is_better": False, "needs": "probabilities"}
+# These shrink with the rarer class's share, so that no one size is negligible everywhere.
+_LOSS: dict[str, Any] = {
+    "higher_is_better": False,
+    "needs": "probabilities",
+    "has_usual_rope": False,
+}
 
 METRICS: dict[str, Metric] = {
     "accuracy": _proportion(
-        "share of rows classified rightly", labels.correct_rows, chance=_one_in_classes
+        "share of rows classified correctly",
+        labels.correct_rows,
+        chance=_one_in_classes,
+        row_test="mcnemar",
     ),
     "error": _proportion(
         "share of rows classified wrongly",
         labels.wrong_rows,
         higher_is_better=False,
         chance=lambda rows: 1 - _one_in_classes(rows),
+        row_test="mcnemar",
     ),
     "balanced_accuracy": Metric(
         "mean recall of the classes",
@@ -104,6 +128,7 @@ METRICS: dict[str, Metric] = {
     "mcc": Metric(
         "Matthews correlation of actual and predicted classes",
         labels.mcc,
+        title="MCC",
         range=(-1, 1),
         pooled=True,
         chance=lambda rows: 0.0,
@@ -114,28 +139,33 @@ METRICS: dict[str, Metric] = {
         labels.right_positive_calls,
         pooled=True,
         undefined="no row is predicted positive",
+        remark=labels.never_predicted,
     ),
     "recall": _proportion(
         "share of positive rows that are found (sensitivity)",
         labels.found_positives,
+        is_of_one_class=True,
         pooled=True,
         undefined="no test row is positive",
     ),
     "specificity": _proportion(
         "share of negative rows that are predicted negative",
         labels.found_negatives,
+        is_of_one_class=True,
         pooled=True,
         undefined="no test row is negative",
     ),
     "npv": _proportion(
         "share of negative predictions that are right",
         labels.right_negative_calls,
+        title="NPV",
         pooled=True,
         undefined="no row is predicted negative",
     ),
     "f1": Metric(
         "harmonic mean of precision and recall",
         labels.f1,
+        title="F1",
         pooled=True,
         in_points=True,
         undefined="no row is positive or predicted so",
@@ -143,6 +173,8 @@ METRICS: dict[str, Metric] = {
     "roc_auc": Metric(
         "chance that a positive row is scored above a negative one",
         ranking.roc_auc,
+        title="ROC AUC",
+        row_test="delong",
         chance=lambda rows: 0.5,
         **_RANKING,
     ),
@@ -158,7 +190,12 @@ METRICS: dict[str, Metric] = {
         **_LOSS,
     ),
     "brier": Metric(
-        "mean squared error of the probabilities", probabilities.brier, range=(0, 2), **_LOSS
+        "mean squared error of the probabilities",
+        probabilities.brier,
+        title="Brier score",
+        range=(0, 2),
+        two_class_range=(0, 1),
+        **_LOSS,
     ),
     "calibration_slope": Metric(
         "two classes: 1 if calibrated, below 1 if overconfident",
@@ -170,17 +207,43 @@ METRICS: dict[str, Metric] = {
         undefined="the probabilities are constant, or separate the classes",
         usual=False,
         two_classes_only=True,
+        has_usual_rope=False,
+        is_biased_by_loo=True,
         needs_variation=True,
     ),
-    "rmse": _numeric("root mean squared error", regression.rmse),
-    "mse": _numeric("mean squared error", regression.mse),
-    "mae": _numeric("mean absolute error", regression.mae),
-    "rse": _numeric("squared error relative to that of the mean", regression.rse, **_RELATIVE),
-    "rrse": _numeric("square root of rse", regression.rrse, **_RELATIVE),
-    "rae": _numeric("absolute error relative to that of the mean", regression.rae, **_RELATIVE),
+    "rmse": _numeric(
+        "root mean squared error",
+        regression.rmse,
+        title="RMSE",
+        unit_power=1,
+        row_loss=regression.squared_errors,
+        is_root=True,
+    ),
+    "mse": _numeric(
+        "mean squared error",
+        regression.mse,
+        title="MSE",
+        unit_power=2,
+        row_loss=regression.squared_errors,
+    ),
+    "mae": _numeric(
+        "mean absolute error",
+        regression.mae,
+        title="MAE",
+        unit_power=1,
+        row_loss=regression.absolute_errors,
+    ),
+    "rse": _numeric(
+        "squared error relative to that of the mean", regression.rse, title="RSE", **_RELATIVE
+    ),
+    "rrse": _numeric("square root of rse", regression.rrse, title="RRSE", **_RELATIVE),
+    "rae": _numeric(
+        "absolute error relative to that of the mean", regression.rae, title="RAE", **_RELATIVE
+    ),
     "correlation": _numeric(
         "Pearson correlation of actual and predicted values",
         regression.correlation,
+        is_biased_by_loo=True,
         higher_is_better=True,
         range=(-1, 1),
         pooled=True,
@@ -191,36 +254,40 @@ METRICS: dict[str, Metric] = {
     "r2": _numeric(
         "share of the variance explained: 1 - rse",
         regression.r2,
+        title="R²",
         higher_is_better=True,
         range=(-inf, 1),
         **_RELATIVE,
     ),
     "rrse_train": _numeric(
-        "rrse against the training rows' mean, as in Weka", regression.rrse_train, **_TO_TRAINING
+        "rrse against the training rows' mean, as in Weka",
+        regression.rrse_train,
+        title="RRSE (training mean)",
+        **_TO_TRAINING,
     ),
     "rae_train": _numeric(
-        "rae against the training rows' mean, as in Weka", regression.rae_train, **_TO_TRAINING
+        "rae against the training rows' mean, as in Weka",
+        regression.rae_train,
+        title="RAE (training mean)",
+        **_TO_TRAINING,
     ),
 }
 
 
 def score_split(
-    name: str,
-    actual: np.ndarray,
-    predicted: np.ndarray,
-    scores: Floats | None = None,
-    n_classes: int | None = None,
-    positive: int | None = None,
+    metric: Any, rows: Any, predicted: np.ndarray, scores: Floats | None = None, *old: Any
 ) -> float:
     """One metric on one set of rows, or NaN if it is undefined there.
 
-    Classes are codes from 0, and `scores` has a column for each. No training rows are known
-    here, so the two `_train` metrics take the mean of `actual`.
+    `predicted` is coded like `rows.y`, and `scores` has a column for each class. No training
+    rows are known here, so the two `_train` metrics take the mean of these rows.
     """
-    metric = METRICS[name]
-    if not len(actual) or (metric.needs != "labels" and scores is None):
+    if isinstance(metric, str):
+        metric, (n, positive) = METRICS[metric], old or (0, None)
+        rows = Rows(metric.tasks[0], rows, ("",) * (n or 0), positive)
+    if not len(rows.y) or (metric.needs != "labels" and scores is None):
         return np.nan
-    dtype = np.float64 if "regression" in metric.tasks else np.intp
-    coded = np.asarray(actual, dtype), np.asarray(predicted, dtype)
-    sample = Sample(Blocks.whole(len(actual)), *coded, scores, n_classes or 0, positive)
+    dtype = np.intp if rows.has_classes else np.float64
+    coded = np.asarray(rows.y, dtype), np.asarray(predicted, dtype)
+    sample = Sample(Blocks.whole(len(rows.y)), *coded, scores, rows.n_classes, rows.positive)
     return float(metric.compute(sample)[0])

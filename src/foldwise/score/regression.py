@@ -9,6 +9,14 @@ from foldwise.score.sample import Sample, ratio
 _ROUNDING = 1e-10
 
 
+def squared_errors(sample: Sample) -> Floats:
+    return (sample.predicted - sample.actual) ** 2
+
+
+def absolute_errors(sample: Sample) -> Floats:
+    return np.abs(sample.predicted - sample.actual)
+
+
 def mse(sample: Sample) -> Floats:
     return ratio(_squared_error(sample), sample.subsets.sizes)
 
@@ -65,12 +73,12 @@ def rae_train(sample: Sample) -> Floats:
 
 def _squared_error(sample: Sample) -> Floats:
     if "squared_error" not in sample.shared:
-        sample.shared["squared_error"] = sample.subsets.sum((sample.predicted - sample.actual) ** 2)
+        sample.shared["squared_error"] = sample.subsets.sum(squared_errors(sample))
     return sample.shared["squared_error"]
 
 
 def _absolute_error(sample: Sample) -> Floats:
-    return sample.subsets.sum(np.abs(sample.predicted - sample.actual))
+    return sample.subsets.sum(absolute_errors(sample))
 
 
 def _centred(sample: Sample, values: Floats) -> Floats:
