@@ -71,6 +71,10 @@ class Rows:
         return self.roles.get("times")
 
     @property
+    def weights(self) -> Floats | None:
+        return self.roles.get("weights")
+
+    @property
     def folds(self) -> Ints | None:
         """The predefined test fold, from 0. A row with -1 is always trained on."""
         return self.roles.get("folds")
@@ -105,3 +109,10 @@ class Predictions:
     scores: Floats | None = None  # a column per class
     score_kind: Literal["prob", "score"] | None = None  # probabilities or decision values
     columns: Mapping[str, NDArray] = field(default_factory=dict)  # further values, by name
+
+    def take(self, positions: NDArray) -> "Predictions":
+        keys = (values[positions] for values in (self.repeat, self.fold, self.row, self.predicted))
+        repeat, fold, row, predicted = keys
+        scores = None if self.scores is None else self.scores[positions]
+        columns = {name: values[positions] for name, values in self.columns.items()}
+        return Predictions(repeat, fold, row, predicted, scores, self.score_kind, columns)

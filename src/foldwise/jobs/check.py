@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from foldwise.config.run import BASELINE, Config
 from foldwise.errors import InputError
-from foldwise.files import write_json
 from foldwise.fit import check_model, unsuited
-from foldwise.jobs.context import evaluation_of, outcomes, stored_data
+from foldwise.jobs.context import evaluation_of, stored_data, told
+from foldwise.plan.outcomes import Checked, Prepared
 from foldwise.score import check_evaluation, check_metrics, choose_metrics
 from foldwise.store.data import StoredData
 from foldwise.workflow.job import Job
@@ -15,9 +15,9 @@ from foldwise.workflow.job import Job
 
 def check_inputs(job: Job) -> None:
     config = job.run.config
-    prepared = outcomes(job, "prepared")
-    problems = [problem for outcome in prepared for problem in outcome["problems"]]
-    data = {o["dataset"]: stored_data(job, o) for o in prepared if not o["problems"]}
+    prepared = told(job, Prepared)
+    problems = [problem for outcome in prepared for problem in outcome.problems]
+    data = {o.dataset: stored_data(job, o) for o in prepared if not o.problems}
 
     with _gathering(problems):
         check_metrics([*config.metrics, *config.comparison.rope])
@@ -41,7 +41,7 @@ def check_inputs(job: Job) -> None:
                 skipped[dataset][name] = reason
     if problems:
         raise InputError(*dict.fromkeys(problems))
-    write_json(job.output, {"skipped": skipped})
+    Checked(skipped).write(job.output)
 
 
 def _reasons_to_skip(

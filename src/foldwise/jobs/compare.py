@@ -7,8 +7,9 @@ import pandas as pd
 from foldwise.compare import compare_dataset
 from foldwise.config.designs import MAIN
 from foldwise.config.run import BASELINE
-from foldwise.files import write_json
-from foldwise.jobs.context import evaluation_of, hand_on, handed_on, outcomes, stored_data
+from foldwise.jobs.context import evaluation_of, stored_data, told
+from foldwise.jobs.handover import DatasetTables, ModelResults
+from foldwise.plan.outcomes import Compared, Scored
 from foldwise.score import Evaluation, choose_metrics
 from foldwise.store.data import StoredData
 from foldwise.store.run_tables import run_table
@@ -18,36 +19,35 @@ from foldwise.workflow.job import Job
 def compare_models(job: Job) -> None:
     data = stored_data(job)
     evaluation = evaluation_of(job, job.dataset, data)
-    scored = outcomes(job, "scored")
-    handed = {
-        outcome["model"]: handed_on(path)
+    scored = told(job, Scored)
+    results = {
+        outcome.model: ModelResults.beside(path)
         for path, outcome in zip(job.input["scored"], scored, strict=True)
-        if outcome["status"] == "ok"
+        if outcome.status == "ok"
     }
-    tables = compare_dataset(evaluation, [summary for summary, _ in handed.values()])
-
-    named = {"dataset": job.dataset}
-    learners = {name: model.learner for name, model in job.run.config.models.items()}
+    tables = compare_dataset(evaluation, [found.summary for found in results.values()])
+    named, models = {"dataset": job.dataset}, job.run.config.models
     tables["models"] = run_table(
         "models",
-        [o | named | {"learner": learners[o["model"]]} for o in scored if o["status"] != "unused"],
+        [
+            vars(outcome) | named | {"learner": models[outcome.model].learner}
+            for outcome in scored
+            if outcome.status != "unused"
+        ],
     )
     tables["checks"] = run_table("checks", [check | named for check in data.record["checks"]])
     tables["choices"] = run_table(
         "choices",
-        [(job.dataset, model, *row) for model, (_, rows) in handed.items() for row in rows],
+        [(job.dataset, model, *row) for model, found in results.items() for row in found.choices],
     )
     tables["datasets"] = run_table("datasets", [_describe(evaluation, data)])
-    hand_on(job, tables)
-    write_json(
-        job.output,
-        named
-        | {
-            "causes": {outcome["model"]: outcome["causes"] for outcome in scored},
-            "failed": [outcome["model"] for outcome in scored if outcome["status"] == "failed"],
-            "ranked": _ranked(tables["leaderboard"], list(handed)),
-        },
-    )
+    DatasetTables(tables).leave_beside(job.output)
+    Compared(
+        job.dataset,
+        causes={outcome.model: outcome.causes for outcome in scored},
+        failed=[outcome.model for outcome in scored if outcome.status == "failed"],
+        ranked=_ranked(tables["leaderboard"], list(results)),
+    ).write(job.output)
 
 
 def _describe(evaluation: Evaluation, data: StoredData) -> dict[str, Any]:
@@ -58,10 +58,8 @@ def _describe(evaluation: Evaluation, data: StoredData) -> dict[str, Any]:
         "target": data.record["target"],
         "rows": len(rows.y),
         "features": len(data.features),
-        "classes": rows.classes and len(rows.classes),
-        "positive": None
-        if rows.classes is None or rows.positive is None
-        else rows.classes[rows.positive],
+        "classes": rows.n_classes or None,
+        "positive": None if rows.positive is None else data.record["classes"][rows.positive],
         "groups": None if rows.groups is None else int(rows.groups.max()) + 1,
         "scheme": evaluation.resampling.scheme,
         "folds": partitions[0].n_folds,

@@ -3,11 +3,12 @@
 import pickle
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from foldwise.config.designs import CURVE, MAIN
-from foldwise.files import atomic, read_json
+from foldwise.files import read_json
 from foldwise.plan.keys import fit_causes
+from foldwise.plan.outcomes import Fitted, Joined, Outcome, Prepared
 from foldwise.split import SCHEMES, in_effect
 from foldwise.store.data import StoredData
 from foldwise.store.digests import digest
@@ -18,14 +19,25 @@ if TYPE_CHECKING:
     from foldwise.score import Evaluation
 
 
+Told = TypeVar("Told", bound=Outcome)
+_INPUT_OF: dict[type, str] = {Fitted: "fits", Joined: "tables"}
+
+
 def outcomes(job: Job, name: str) -> list[Any]:
     """What the jobs behind one of this job's inputs wrote."""
     return [read_json(path) for path in job.input.get(name, [])]
 
 
-def stored_data(job: Job, prepared: dict[str, Any] | None = None) -> StoredData:
-    prepared = prepared or outcomes(job, "prepared")[0]
-    return StoredData.open(job.run.folder.data(prepared["key"]))
+def told(job: Job, kind: type[Told]) -> list[Told]:
+    """The outcomes of one kind among the job's inputs, which a rule lists under the kind's name."""
+    return [
+        kind.read(path) for path in job.input.get(_INPUT_OF.get(kind, kind.__name__.lower()), [])
+    ]
+
+
+def stored_data(job: Job, prepared: Prepared | None = None) -> StoredData:
+    prepared = prepared or told(job, Prepared)[0]
+    return StoredData.open(job.run.folder.data(prepared.key))
 
 
 def causes_of(job: Job, model: str, data: StoredData) -> dict[str, str]:
@@ -67,11 +79,5 @@ def evaluation_of(job: Job, dataset: str, data: StoredData) -> "Evaluation":
     )
 
 
-def hand_on(job: Job, value: Any) -> None:
-    """Leave an object beside the job's outcome, for later jobs of this run only."""
-    with atomic(job.output.with_suffix(".pickle")) as scratch:
-        scratch.write_bytes(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-
-
 def handed_on(outcome: Path) -> Any:
-    return pickle.loads(outcome.with_suffix(".pickle").read_bytes())
+    return pickle.loads(outcome.with_suffix(".pickle").read_bytes()).tables

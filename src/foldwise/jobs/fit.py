@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 from foldwise.config.designs import CURVE
 from foldwise.config.model import ModelConfig
 from foldwise.domain import Partition, Predictions
-from foldwise.files import write_json
 from foldwise.fit import Problem, StepCache, fit_split
-from foldwise.jobs.context import fits_folder, outcomes, problem_of, stored_data
+from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
+from foldwise.plan.outcomes import Checked, Fitted
 from foldwise.store.batches import Batch, batches_of, stored_batches
 from foldwise.store.folder import SKIP_RECORD
 from foldwise.store.parts import FittedBatch, write_part
@@ -34,11 +34,11 @@ class ModelFailure(Exception):
 def fit_model(job: Job) -> None:
     data = stored_data(job)
     fits = fits_folder(job, job.model, data)
-    skipped = outcomes(job, "checked")[0]["skipped"][job.dataset]
+    skipped = told(job, Checked)[0].skipped[job.dataset]
     if job.model in skipped:
         if skipped[job.model]:
             write_record(fits / SKIP_RECORD, {})
-        write_json(job.output, {"failure": None})
+        Fitted().write(job.output)
         return
 
     plan = job.run.plan
@@ -50,7 +50,7 @@ def fit_model(job: Job) -> None:
     cache = StepCache(job.run.path / "steps") if job.model in plan.sharing_steps else None
 
     failure, unstored, stored_at = None, [], time.monotonic()
-    failed_points: dict[str, str] = {}  # of the learning curve, by design
+    failed_designs: dict[str, str] = {}
     try:
         with (
             model_at_work(job, job.model) as model,
@@ -60,13 +60,13 @@ def fit_model(job: Job) -> None:
                 split = partitions[batch.design][batch.repeat]
                 folds = range(batch.number, split.n_folds, designs[batch.design].batches)
                 try:
-                    if batch.design not in failed_points:
+                    if batch.design not in failed_designs:
                         unstored.append(_fit_batch(model, problem, batch, split, folds, cache))
                 except Exception as error:
                     # Too few training rows for a learner say nothing against it on all of them.
                     if designs[batch.design].kind != CURVE or is_out_of_space(error):
                         raise
-                    failed_points[batch.design] = _one_line(type(error), error)
+                    failed_designs[batch.design] = _one_line(type(error), error)
                 progress.write(b".")
                 if time.monotonic() - stored_at > _STORE_EVERY_SECONDS:
                     write_part(fits, unstored)
@@ -75,8 +75,7 @@ def fit_model(job: Job) -> None:
         failure = str(error)
     if unstored:
         write_part(fits, unstored)
-    log = job.log.relative_to(job.out).as_posix()
-    write_json(job.output, {"failure": failure, "log": log, "failed_points": failed_points})
+    Fitted(failure, job.log.relative_to(job.out).as_posix(), failed_designs).write(job.output)
 
 
 @contextmanager

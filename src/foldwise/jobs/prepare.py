@@ -13,8 +13,9 @@ from foldwise.config.designs import MAIN
 from foldwise.config.run import Config
 from foldwise.domain import Check, Partition
 from foldwise.errors import InputError
-from foldwise.files import atomic, copy, write_json
+from foldwise.files import atomic, copy
 from foldwise.plan.keys import data_key, read_key, source_digests
+from foldwise.plan.outcomes import Prepared
 from foldwise.read import read_dataset
 from foldwise.split import in_effect, partition
 from foldwise.store.data import SPLITS_FILE, TABLE_FILE, write_arrays
@@ -44,12 +45,11 @@ def prepare_dataset(job: Job) -> None:
         if check_record(path / DATA_RECORD)[0] is None:
             _store(config, name, changed_at, path)
     except InputError as error:
-        write_json(job.output, {"dataset": name, "problems": error.problems})
+        Prepared(name, list(error.problems)).write(job.output)
         return
     copy(path / TABLE_FILE, table_path(job.run.stage, "data", name))
     copy(path / SPLITS_FILE, table_path(job.run.stage, "splits", name))
-    outcome = {"dataset": name, "problems": [], "key": key, "read_key": read, "sources": sources}
-    write_json(job.output, outcome)
+    Prepared(name, key=key, read_key=read, sources=sources).write(job.output)
 
 
 def _store(config: Config, name: str, changed_at: list[str | None], path: Path) -> None:

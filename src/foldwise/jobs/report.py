@@ -1,19 +1,19 @@
 """Draw a dataset's plots, and write the report from the staged results."""
 
 from foldwise import report
-from foldwise.files import write_json
-from foldwise.jobs.context import handed_on
+from foldwise.jobs.handover import DatasetTables
+from foldwise.plan.outcomes import Outcome
 from foldwise.results import Results
 from foldwise.workflow.job import Job
 
 
 def draw_plots(job: Job) -> None:
-    plan, tables = job.run.plan, handed_on(job.input["compared"][0])
+    plan, tables = job.run.plan, DatasetTables.beside(job.input["compared"][0]).tables
     models = list(plan.config.models)
     report.draw_plots(job.run.stage, job.dataset, tables, job.part, plan.plot_parts, models)
-    write_json(job.output, {})
+    Outcome().write(job.output)
 
 
 def write_report(job: Job) -> None:
     report.write_report(Results(job.run.stage))
-    write_json(job.output, {})
+    Outcome().write(job.output)

@@ -1,6 +1,7 @@
 """Gather one model's stored predictions, stage them for the user and summarise them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,10 @@ import pyarrow.parquet as pq
 
 from foldwise.config.designs import MAIN
 from foldwise.domain import Predictions
-from foldwise.files import atomic, write_json, write_text
-from foldwise.jobs.context import (
-    causes_of,
-    evaluation_of,
-    fits_folder,
-    hand_on,
-    outcomes,
-    stored_data,
-)
+from foldwise.files import atomic, write_text
+from foldwise.jobs.context import causes_of, evaluation_of, fits_folder, stored_data, told
+from foldwise.jobs.handover import ModelResults
+from foldwise.plan.outcomes import Checked, Fitted, Scored
 from foldwise.score import summarise
 from foldwise.store.batches import batches_of, stored_batches
 from foldwise.store.data import TABLE_FILE, StoredData
@@ -32,44 +28,39 @@ _MOST_WARNINGS = 3
 
 def score_model(job: Job) -> None:
     data = stored_data(job)
-    outcome = {"model": job.model, "causes": causes_of(job, job.model, data)}
-    skipped = outcomes(job, "checked")[0]["skipped"][job.dataset]
-    failures = [fit for fit in outcomes(job, "fits") if fit["failure"]]
+    outcome = Scored(job.model, causes_of(job, job.model, data), "failed")
+    skipped = told(job, Checked)[0].skipped[job.dataset]
     if job.model in skipped:
-        outcome |= {"status": "skipped" if skipped[job.model] else "unused"}
-        outcome |= {"message": skipped[job.model]}
-    elif failures:
-        outcome |= _failed(job, failures[0])
+        reason = skipped[job.model]
+        outcome = replace(outcome, status="skipped" if reason else "unused", message=reason)
+    elif failures := [fit for fit in told(job, Fitted) if fit.failure]:
+        outcome = replace(outcome, message=failures[0].failure, log=_stage_log(job, failures[0]))
     else:
-        outcome |= _scored(job, data)
-    write_json(job.output, outcome)
+        outcome = _scored(job, data, outcome)
+    outcome.write(job.output)
 
 
-def _failed(job: Job, fit: dict[str, Any]) -> dict[str, Any]:
-    source = job.out / fit["log"]
+def _stage_log(job: Job, fit: Fitted) -> str:
+    source = job.out / str(fit.log)
     output = source.read_text(errors="replace") if source.exists() else ""
     log = model_path(job.run.stage, "logs", job.dataset, job.model, ".log")
-    write_text(log, f"{output}\n{fit['failure']}\n")
-    return {
-        "status": "failed",
-        "message": fit["failure"],
-        "log": log.relative_to(job.run.stage).as_posix(),
-    }
+    write_text(log, f"{output}\n{fit.failure}\n")
+    return log.relative_to(job.run.stage).as_posix()
 
 
-def _scored(job: Job, data: StoredData) -> dict[str, Any]:
+def _scored(job: Job, data: StoredData, outcome: Scored) -> Scored:
     evaluation = evaluation_of(job, job.dataset, data)
     stored = stored_batches(fits_folder(job, job.model, data)).files
     failed = {
         design: f"The fit failed: {error}"
-        for fit in outcomes(job, "fits")
-        for design, error in fit["failed_points"].items()
+        for fit in told(job, Fitted)
+        for design, error in fit.failed_designs.items()
     }
     designs = [design for design in evaluation.designs if design.name not in failed]
     needed = batches_of(designs)
     if not stored.keys() >= set(needed):
         message = "Its data, code or stored fits changed during the run. Run the command again."
-        return {"status": "failed", "message": message}
+        return replace(outcome, message=message)
     batches = read_batches({batch: stored[batch] for batch in needed})
     predictions = {
         design.name: join([s for b in batches if b.batch.design == design.name for s in b.splits])
@@ -79,18 +70,20 @@ def _scored(job: Job, data: StoredData) -> dict[str, Any]:
         fitted.splits.clear()
     main = [fitted for fitted in batches if fitted.batch.design == MAIN]
     _stage_predictions(job, data, predictions[MAIN])
-    hand_on(job, (summarise(evaluation, job.model, predictions, failed), _choices(main)))
+    summary = summarise(evaluation, job.model, predictions, failed)
+    ModelResults(summary, _choices(main)).leave_beside(job.output)
     messages = [
         f"No learning curve at {percent(design.fraction)} of the rows. {failed[design.name]}"
         for design in evaluation.designs
         if design.name in failed
     ]
-    return {
-        "status": "ok",
-        "message": "; ".join(filter(None, [_warnings(main), *messages])) or None,
-        "fit_seconds": sum(fitted.fit_seconds for fitted in main),
-        "predict_seconds": sum(fitted.predict_seconds for fitted in main),
-    }
+    return replace(
+        outcome,
+        status="ok",
+        message="; ".join(filter(None, [_warnings(main), *messages])) or None,
+        fit_seconds=sum(fitted.fit_seconds for fitted in main),
+        predict_seconds=sum(fitted.predict_seconds for fitted in main),
+    )
 
 
 def _stage_predictions(job: Job, data: StoredData, found: Predictions) -> None:
@@ -98,6 +91,7 @@ def _stage_predictions(job: Job, data: StoredData, found: Predictions) -> None:
     columns |= prediction_columns(
         data.rows.classes, found.predicted, found.scores, found.score_kind, data.rows.y[found.row]
     )
+    columns |= found.columns
     if name := data.record["id"]:
         ids = pq.ParquetFile(data.path / TABLE_FILE).read([name]).column(0)
         columns = with_id(columns, name, ids.take(found.row))

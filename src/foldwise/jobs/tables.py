@@ -6,8 +6,10 @@ import pandas as pd
 
 from foldwise.compare import compare_datasets
 from foldwise.files import write_json
-from foldwise.jobs.context import handed_on, outcomes
+from foldwise.jobs.context import told
+from foldwise.jobs.handover import DatasetTables
 from foldwise.plan.keys import library_versions, portable
+from foldwise.plan.outcomes import Finalized, Joined, Prepared
 from foldwise.results import summary_of
 from foldwise.store.folder import FORMAT_VERSION
 from foldwise.store.publish import RUN_FILE
@@ -18,7 +20,7 @@ from foldwise.workflow.job import Job
 
 def join_tables(job: Job) -> None:
     plan = job.run.plan
-    parts = [handed_on(path) for path in job.input["compared"]]
+    parts = [DatasetTables.beside(path).tables for path in job.input["compared"]]
     tables = {name: pd.concat([p[name] for p in parts], ignore_index=True) for name in parts[0]}
     datasets = tables["datasets"].set_index("dataset")
     across = compare_datasets(
@@ -30,19 +32,20 @@ def join_tables(job: Job) -> None:
     for name, table in across.items():
         tables[name] = pd.concat([tables.get(name), table], ignore_index=True)
 
-    finals = [final for final in outcomes(job, "finalized") if final["model"] is not None]
-    for final in finals:
-        if final["failure"]:
-            final["message"] = f"The fit on all rows failed: {final['failure']}"
-    tables["final_models"] = run_table("final_models", finals)
+    finals = [final for final in told(job, Finalized) if final.model is not None]
+    tables["final_models"] = run_table("final_models", [_final_row(final) for final in finals])
 
     write_tables(job.run.stage, tables)
     run = {
         "format_version": FORMAT_VERSION,
         "config": portable(plan.config, job.out),
-        "data": {o["dataset"]: {"sha256": o["sources"]} for o in outcomes(job, "prepared")},
+        "data": {one.dataset: {"sha256": one.sources} for one in told(job, Prepared)},
         "versions": {"python": platform.python_version()} | library_versions(plan.user_code),
     }
     write_json(job.run.stage / RUN_FILE, run, indent=2)
-    is_final = not any(final["failure"] for final in finals)
-    write_json(job.output, {"summary": summary_of(tables), "is_final": is_final})
+    Joined(summary_of(tables), not any(final.failure for final in finals)).write(job.output)
+
+
+def _final_row(final: Finalized) -> dict[str, str | None]:
+    failure = final.failure and f"The fit on all rows failed: {final.failure}"
+    return vars(final) | {"message": failure or final.message}

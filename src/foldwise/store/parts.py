@@ -18,6 +18,8 @@ from foldwise.files import atomic
 from foldwise.store.batches import Batch
 from foldwise.store.records import write_record
 
+_SCORE = "score:"  # and the class's position
+
 
 @dataclass
 class FittedBatch:
@@ -26,23 +28,19 @@ class FittedBatch:
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
     warnings: list[str] = field(default_factory=list)
-    choices: list[tuple[int, str, str, str]] = field(
-        default_factory=list
-    )  # fold, kind, name, value
+    # Each is a fold, a kind, a name and a value.
+    choices: list[tuple[int, str, str, str]] = field(default_factory=list)
 
 
 def write_part(fits: Path, batches: Sequence[FittedBatch]) -> None:
     splits = [split for fitted in batches for split in fitted.splits]
-    columns = {
-        name: np.concatenate([getattr(split, name) for split in splits] or [np.empty(0, int)])
-        for name in ("fold", "row", "predicted")
-    }
-    kind = _common_score_kind(splits)
-    if kind:
-        columns |= {f"s{k}": values for k, values in enumerate(_stack_scores(splits).T)}
+    whole = _stacked(splits) if splits else Predictions(*np.empty((4, 0), int))
+    columns = {"fold": whole.fold, "row": whole.row, "predicted": whole.predicted, **whole.columns}
+    if whole.scores is not None:
+        columns |= {f"{_SCORE}{k}": values for k, values in enumerate(whole.scores.T)}
     notes = [
         {key: value for key, value in vars(fitted).items() if key != "splits"}
-        | {"rows": sum(len(split.row) for split in fitted.splits), "score_kind": kind}
+        | {"rows": sum(len(split.row) for split in fitted.splits), "score_kind": whole.score_kind}
         for fitted in batches
     ]
     table = pa.table(columns, metadata={"batches": json.dumps(notes)})
@@ -60,42 +58,39 @@ def read_batches(files: Mapping[Batch, Path]) -> list[FittedBatch]:
     found = {}
     for path, wanted in by_file.items():
         table = pq.ParquetFile(path).read(use_threads=False)
-        columns = [column.to_numpy() for column in table.columns]
+        columns = {name: table[name].to_numpy() for name in table.column_names}
         start = 0
         for notes in json.loads(table.schema.metadata[b"batches"]):
             rows = slice(start, start := start + notes.pop("rows"))
             if (batch := Batch(*notes.pop("batch"))) in wanted:
-                found[batch] = _fitted(batch, notes, [column[rows] for column in columns])
+                found[batch] = _fitted(batch, notes, {n: c[rows] for n, c in columns.items()})
     return [found[batch] for batch in files]
 
 
 def join(blocks: Sequence[Predictions]) -> Predictions:
     """The blocks as one, sorted by repeat, fold and row."""
-    repeat, fold, row, predicted = (
-        np.concatenate([getattr(block, name) for block in blocks])
-        for name in ("repeat", "fold", "row", "predicted")
-    )
-    order = np.lexsort((fold, repeat))  # stable, and each split's rows are in order already
-    kind = _common_score_kind(blocks)
-    scores = _stack_scores(blocks)[order] if kind else None
-    return Predictions(repeat[order], fold[order], row[order], predicted[order], scores, kind)
+    whole = _stacked(blocks)
+    # The sort is stable, and each split's rows are in order already.
+    return whole.take(np.lexsort((whole.fold, whole.repeat)))
 
 
-def _fitted(batch: Batch, notes: dict[str, Any], columns: list[NDArray]) -> FittedBatch:
-    fold, row, predicted, *scores = columns
-    kind = notes.pop("score_kind")
-    repeat = np.full(len(row), batch.repeat, np.int32)
-    block = Predictions(
-        repeat, fold, row, predicted, np.column_stack(scores) if kind else None, kind
-    )
-    return FittedBatch(batch, [block] if len(row) else [], **notes)
+def _stacked(blocks: Sequence[Predictions]) -> Predictions:
+    def stack(name: str) -> NDArray:
+        return np.concatenate([getattr(block, name) for block in blocks])
 
-
-def _common_score_kind(blocks: Sequence[Predictions]) -> Any:
-    """Probabilities from some splits and decision values from others cannot be pooled."""
+    # Probabilities from some splits and decision values from others cannot be pooled.
     kinds = {block.score_kind for block in blocks}
-    return kinds.pop() if len(kinds) == 1 else None
+    kind = kinds.pop() if len(kinds) == 1 else None
+    further = {n: np.concatenate([block.columns[n] for block in blocks]) for n in blocks[0].columns}
+    repeat, fold, row, predicted = map(stack, ("repeat", "fold", "row", "predicted"))
+    scores = stack("scores") if kind else None
+    return Predictions(repeat, fold, row, predicted, scores, kind, further)
 
 
-def _stack_scores(blocks: Sequence[Predictions]) -> NDArray:
-    return np.concatenate([block.scores for block in blocks if block.scores is not None])
+def _fitted(batch: Batch, notes: dict[str, Any], columns: dict[str, NDArray]) -> FittedBatch:
+    fold, row, predicted = map(columns.pop, ("fold", "row", "predicted"))
+    scores = [columns.pop(name) for name in list(columns) if name.startswith(_SCORE)]
+    kind, repeat = notes.pop("score_kind"), np.full(len(row), batch.repeat, np.int32)
+    matrix = np.column_stack(scores) if kind else None
+    block = Predictions(repeat, fold, row, predicted, matrix, kind, columns)
+    return FittedBatch(batch, [block] if len(row) else [], **notes)

@@ -1,0 +1,74 @@
+"""What each job tells later jobs. An outcome is a small JSON file, and the job's one output."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from foldwise.files import read_json, write_json
+
+
+@dataclass(frozen=True)
+class Outcome:
+    def write(self, path: Path) -> None:
+        write_json(path, asdict(self))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls(**{k: v for k, v in read_json(path).items() if k in cls.__dataclass_fields__})
+
+
+@dataclass(frozen=True)
+class Prepared(Outcome):
+    dataset: str
+    problems: list[str] = field(default_factory=list)  # with any, the other fields are empty
+    key: str = ""  # of the stored data
+    read_key: str = ""
+    sources: list[str | None] = field(default_factory=list)  # the files' digests
+
+
+@dataclass(frozen=True)
+class Checked(Outcome):
+    # By dataset and model. No reason is given where the user kept the model to another task.
+    skipped: dict[str, dict[str, str | None]]
+
+
+@dataclass(frozen=True)
+class Fitted(Outcome):
+    failure: str | None = None
+    log: str | None = None
+    failed_designs: dict[str, str] = field(default_factory=dict)  # these do not fail the model
+
+
+@dataclass(frozen=True)
+class Scored(Outcome):
+    model: str
+    causes: dict[str, str]  # the parts of its fingerprint
+    status: Literal["ok", "failed", "skipped", "unused"]
+    message: str | None = None
+    log: str | None = None
+    fit_seconds: float | None = None
+    predict_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Compared(Outcome):
+    dataset: str
+    causes: dict[str, dict[str, str]]  # by model
+    failed: list[str]
+    ranked: list[str]  # best first, but the baseline last
+
+
+@dataclass(frozen=True)
+class Finalized(Outcome):
+    dataset: str
+    model: str | None  # None where no model was scored
+    failure: str | None = None
+    description: str | None = None
+    message: str | None = None
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class Joined(Outcome):
+    summary: dict[str, list[dict[str, Any]]]  # what the terminal shows
+    is_final: bool  # whether every final fit ended well
