@@ -21,7 +21,7 @@ models: # a baseline is always added
     params: { weights: distance }
     steps: [{ correlation: { k: 10 } }] # learned inside each split
 
-metrics: [accuracy, roc_auc, recall, f1, log_loss] # the first one leads
+metrics: [accuracy, roc_auc, recall, f1, log_loss] # the first is the primary metric
 
 comparison:
   confidence: 0.95

@@ -28,7 +28,7 @@ class Config(Section):
     models: dict[str, ModelConfig] = Field(default_factory=_default_models, min_length=1)
     """Named models, or a list of learners. `baseline` is always added."""
     metrics: Names = Field(default_factory=list)
-    """The first that suits the task leads. Default: all the usual ones."""
+    """The first that suits the task is the primary metric. Default: all the usual ones."""
     comparison: Comparison = Field(default_factory=Comparison)
     learning_curve: list[Annotated[float, Field(gt=0, le=1)]] = Field(default_factory=list)
     """Fractions of the training rows on which to fit each model as well."""
