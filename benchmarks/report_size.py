@@ -206,7 +206,7 @@ def main() -> int:
             start = time.process_time()
             draw_all(results)
             drawn = time.process_time()
-            write_report(results)
+            write_report(results.tables, results.run, results.out)
             seconds = f"{drawn - start:.2f} | {time.process_time() - drawn:.2f}"
             sizes.append((out / "report.html").stat().st_size)
             print(f"| {case} | {sizes[-1] / 1e6:.2f} MB | {seconds} |", flush=True)

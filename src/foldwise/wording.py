@@ -1,8 +1,16 @@
 """Phrases and numbers that messages, the terminal and the report share."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sized
 from typing import Any
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: object) -> str:
+    """Users' text must not steer the terminal."""
+    return _CONTROL.sub(lambda control: repr(control[0])[1:-1], str(text))
 
 
 def counted(items: Sized | int, noun: str) -> str:

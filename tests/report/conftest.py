@@ -25,7 +25,7 @@ def reported(tmp_path):
         settings.setdefault("resampling", {"folds": 4, "repeats": 2})
         results = simulate(tmp_path / folder, datasets, models, **settings)
         draw_all(results, parts)
-        write_report(results)
+        write_report(results.tables, results.run, results.out)
         return results
 
     return report

@@ -12,7 +12,7 @@ from report_size import Data, Model, models_of
 
 from foldwise.config.comparison import Comparison
 from foldwise.config.model import ModelConfig
-from foldwise.report.metric_names import ADJUSTMENTS, TESTS
+from foldwise.report.formatting import ADJUSTMENTS, TESTS
 from foldwise.report.model_descriptions import describe_model, describe_preprocessing
 from foldwise.report.table import Table, as_latex, latex_text, markdown_text
 

@@ -6,7 +6,7 @@ import pytest
 from report_size import FIFTY, Data, Model, draw_all, models_of, simulate
 
 from foldwise.compare import TABLES
-from foldwise.report import notebook_html, page, write_report
+from foldwise.report import page, write_report
 from foldwise.results import Results, write_compared
 
 
@@ -74,7 +74,7 @@ def test_null_is_a_dash_with_its_reason(reported):
     assert not re.search(r"\b(nan|None|NA)\b", visible(report(results)))
 
 
-def test_no_model_has_the_leading_metric(reported):
+def test_no_model_has_the_primary_metric(reported):
     results = reported({"d": Data(80), "e": Data(80)}, {"m": Model(1, None)}, metrics=["log_loss"])
     assert "m has no log_loss" in visible(report(results))
 
@@ -90,7 +90,7 @@ def test_all_models_failed(tmp_path, datasets, kept):
     failed = ~results.models["model"].isin(kept)
     results.models.loc[failed, ["status", "message", "fit_seconds"]] = ["failed", "No luck.", None]
     draw_all(results)
-    write_report(results)
+    write_report(results.tables, results.run, results.out)
     assert "m failed.</b> No luck." in report(results)
     assert "The model m failed on d" in (tmp_path / "methods.md").read_text("utf-8")
 
@@ -118,7 +118,7 @@ def test_many_classes_and_models_stay_short(reported):
 def test_plots_give_way_to_links_when_the_page_is_too_large(reported, monkeypatch):
     results = reported({"a b": Data(300, None), "c": Data(300, None)}, models_of(2))
     monkeypatch.setattr(page, "MOST_BYTES", len(report(results).encode()) - 10_000)
-    write_report(results)
+    write_report(results.tables, results.run, results.out)
     assert len(report(results).encode()) <= page.MOST_BYTES
     assert 'href="plots/c/residuals.svg"' in report(results)
     assert report(results).count("Estimates against the baseline</div>") == 2
@@ -136,7 +136,7 @@ def test_the_bytes_depend_on_neither_the_folder_nor_the_shares(reported, tmp_pat
 
 
 def test_the_notebook_shows_verdict_and_leaderboard(awkward, names):
-    shown = notebook_html(awkward)
+    shown = awkward._repr_html_()
     assert "<script" not in shown
     assert awkward.verdicts["text"][0].partition("`")[0] in visible(shown)
     assert any(row[0].endswith(names[1]) for row in table_rows(shown))
@@ -149,7 +149,7 @@ def test_the_notebook_shows_results_made_elsewhere(tmp_path):
         for n in ("leaderboard", "verdicts", "ranks", "rank_tests", "rank_pairs")
     }
     write_compared(tmp_path / "compared", kept)
-    shown = notebook_html(Results(tmp_path / "compared"))
+    shown = Results(tmp_path / "compared")._repr_html_()
     assert "Across 2 classification datasets" in shown
     assert "Ranks by lift across 2 classification datasets" in shown
     assert ["model_1", f"{tables['leaderboard']['estimate'][0]:.3f}"] in [

@@ -9,8 +9,8 @@ from report_size import Data, Model, models_of
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
 
-from foldwise.report.model_styles import looks_of
-from foldwise.report.plots.axes import Scale, limits
+from foldwise.report.model_styles import styles_of
+from foldwise.report.plots.axes import AxisScale, limits
 from foldwise.report.plots.curves import STEPS, calibration_points, ranking_curves
 from foldwise.report.plots.estimates import alike_groups
 from foldwise.report.plots.labels import shortened, width_of
@@ -122,7 +122,7 @@ def test_a_diverged_model_does_not_squash_the_others(reported):
 
 
 def test_a_model_keeps_its_colour_where_another_is_absent(awkward, names):
-    look = looks_of(awkward.run["config"]["models"])[names[4]]
+    look = styles_of(awkward.run["config"]["models"])[names[4]]
     for path in awkward.out.glob("plots/*/leaderboard.svg"):
         root = ElementTree.parse(path).getroot()
         [y] = [float(t.get("y")) for t in root.iter(f"{SVG}text") if t.text == names[4]]
@@ -131,7 +131,7 @@ def test_a_model_keeps_its_colour_where_another_is_absent(awkward, names):
 
 
 def test_thirty_models_differ_in_colour_or_shape():
-    assert len({(look.colour, look.marker) for look in looks_of(models_of(30)).values()}) == 31
+    assert len({(look.colour, look.marker) for look in styles_of(models_of(30)).values()}) == 31
 
 
 def test_groups_of_ranks():
@@ -144,7 +144,7 @@ def test_groups_of_ranks():
 
 @given(st.lists(st.floats(-1e200, 1e200).filter(lambda x: x == 0 or abs(x) > 1e-200), max_size=4))
 def test_tick_labels_say_where_they_stand(values):
-    scale = Scale(*limits(values), 0, 300)
+    scale = AxisScale(*limits(values), 0, 300)
     places, labels = scale.ticks(is_level=True)
     numbers = [float(label.replace("−", "-").replace(",", "")) for label in labels]
     np.testing.assert_allclose(scale(numbers), places, atol=0.5)

@@ -36,7 +36,7 @@ class _Block:
 def compare_datasets(
     metrics_table: pd.DataFrame,
     tasks: Mapping[str, str | None],
-    leading: Mapping[str, str],
+    primary: Mapping[str, str],
     comparison: Comparison,
     metrics: Mapping[str, Scale] = METRICS,
 ) -> dict[str, pd.DataFrame]:
@@ -47,7 +47,7 @@ def compare_datasets(
         if len(datasets) < 2:
             continue
         table = metrics_table[metrics_table["dataset"].isin(datasets)]
-        votes = Counter(leading[dataset] for dataset in datasets if dataset in leading)
+        votes = Counter(primary[dataset] for dataset in datasets if dataset in primary)
         lead = max(sorted(votes), key=votes.__getitem__, default=None)
         for name, rows in table.groupby("metric", sort=False):
             block = _complete_block(task, str(name), metrics[str(name)], datasets, rows)

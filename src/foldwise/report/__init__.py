@@ -1,16 +1,14 @@
 """From tables and predictions to plots, `report.html` and text for a paper.
 
-The three functions import their modules when called, so that planning a run needs no pandas.
+The functions import their modules when called, so that planning a run needs no pandas.
 """
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from foldwise.results import Results
 
 __all__ = ["PRELOAD", "draw_plots", "notebook_html", "write_report"]
 
@@ -35,15 +33,22 @@ def draw_plots(
     drawing.draw_plots(out, dataset, tables, part, parts, models)
 
 
-def write_report(results: "Results") -> None:
-    """Write `report.html`, `methods.md`, tables as Markdown and LaTeX, and the plots of ranks."""
+def write_report(tables: Any, run: Any = None, out: Any = None) -> None:
+    """Write `report.html`, `methods.md`, tables as Markdown and LaTeX, and the plots of ranks.
+
+    `run` is the content of `run.json`.
+    """
     from foldwise.report import page
 
-    page.write_report(results)
+    if run is None:
+        tables, run, out = tables.tables, tables.run, tables.out
+    page.write_report(tables, run, out)
 
 
-def notebook_html(results: "Results") -> str:
+def notebook_html(tables: Any, run: Any = None, out: Any = None) -> str:
     """The verdict and the leaderboard."""
     from foldwise.report import overview
 
-    return overview.notebook_html(results)
+    if run is None:
+        tables, run = tables.tables, tables.run
+    return overview.notebook_html(tables, run)

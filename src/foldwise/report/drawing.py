@@ -9,17 +9,18 @@ import pandas as pd
 
 from foldwise.config.run import BASELINE
 from foldwise.files import write_text
-from foldwise.report.metric_names import metric_name
-from foldwise.report.model_styles import INK, Look, looks_of
+from foldwise.report.formatting import metric_name
+from foldwise.report.model_styles import INK, ModelStyle, styles_of
 from foldwise.report.plots import estimates, predictions
 from foldwise.report.plots.estimates import IntervalRow
 from foldwise.report.plots.labels import shortened
 from foldwise.report.view import DatasetView, Record, RunView, grouped, is_loss, plot_path, titled
 from foldwise.store.folder import model_path
+from foldwise.tasks import TASKS
 
 Plots = Iterator[tuple[str, str]]  # a name and its SVG
 
-_OF_A_PAIR = Look(INK, "o", "●", ())
+_OF_A_PAIR = ModelStyle(INK, "o", "●", ())
 _ROOM_IN_A_PAIR = 165
 
 
@@ -32,7 +33,7 @@ def draw_plots(
     models: Sequence[str],
 ) -> None:
     view = DatasetView(RunView(tables), dataset)
-    painter = _Painter(out, view, looks_of([*models, *tables["models"]["model"]]))
+    painter = _Painter(out, view, styles_of([*models, *tables["models"]["model"]]))
     # The plots from predictions stay together, so that each file is read once.
     shares = [painter.from_predictions, painter.from_estimates, painter.from_splits]
     for position, share in enumerate(shares):
@@ -45,7 +46,7 @@ def draw_plots(
 class _Painter:
     out: Path
     view: DatasetView
-    looks: Mapping[str, Look]
+    styles: Mapping[str, ModelStyle]
 
     def from_estimates(self) -> Plots:
         view = self.view
@@ -56,7 +57,7 @@ class _Painter:
         }
         if board:
             intervals = [
-                IntervalRow(model, *_numbers(row, "estimate"), self.looks[model])
+                IntervalRow(model, *_numbers(row, "estimate"), self.styles[model])
                 for model, row in board.items()
             ]
             baseline = board.get(BASELINE, {}).get("estimate")
@@ -79,13 +80,13 @@ class _Painter:
     def from_splits(self) -> Plots:
         view, title = self.view, titled(self.view.metric)
         table = view.run.tables["scores"]
-        leading = table.loc[table["metric"] == view.metric].dropna(subset="value")
-        leading = leading[~leading["model"].isin(view.off_scale)]
-        scores = {model: values.to_numpy() for model, values in leading.groupby("model")["value"]}
+        primary = table.loc[table["metric"] == view.metric].dropna(subset="value")
+        primary = primary[~primary["model"].isin(view.off_scale)]
+        scores = {model: values.to_numpy() for model, values in primary.groupby("model")["value"]}
         # Under leave-one-out, the score of a split is that of one row.
-        if len(leading) > len(scores) and leading["n_test"].max() > 1:
+        if len(primary) > len(scores) and primary["n_test"].max() > 1:
             ordered = {model: scores[model] for model in view.order if model in scores}
-            yield "scores", estimates.score_plot(ordered, self.looks, title)
+            yield "scores", estimates.score_plot(ordered, self.styles, title)
         points = grouped(
             (r for r in view.rows("learning_curves") if view.fits_scale(r["estimate"])), "model"
         )
@@ -95,17 +96,17 @@ class _Painter:
             if model in points
         }
         if curves:
-            yield "learning_curves", estimates.learning_plot(curves, self.looks, title)
+            yield "learning_curves", estimates.learning_plot(curves, self.styles, title)
 
     def from_predictions(self) -> Plots:
         view, facts = self.view, self.view.facts
         paths = {
             m: model_path(self.out, "predictions", view.name, m, ".parquet") for m in view.featured
         }
-        if facts["task"] == "regression":
+        if not TASKS[facts["task"]].has_classes:
             if dots := {model: predictions.dots_of(path) for model, path in paths.items()}:
-                yield "predicted", predictions.predicted_plot(dots, self.looks, facts["target"])
-                yield "residuals", predictions.residual_plot(dots, self.looks, facts["target"])
+                yield "predicted", predictions.predicted_plot(dots, self.styles, facts["target"])
+                yield "residuals", predictions.residual_plot(dots, self.styles, facts["target"])
             return
         curves = {
             model: found
@@ -113,9 +114,9 @@ class _Painter:
             if (found := predictions.curves_of(path, facts["positive"], facts["classes"]))
         }
         if curves:
-            yield "roc", predictions.roc_plot(curves, self.looks)
-            yield "precision_recall", predictions.precision_plot(curves, self.looks)
-            if calibration := predictions.calibration_plot(curves, self.looks):
+            yield "roc", predictions.roc_plot(curves, self.styles)
+            yield "precision_recall", predictions.precision_plot(curves, self.styles)
+            if calibration := predictions.calibration_plot(curves, self.styles):
                 yield "calibration", calibration
 
 

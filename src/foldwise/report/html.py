@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from foldwise.report.blocks import Block
-from foldwise.report.model_styles import Look
+from foldwise.report.model_styles import ModelStyle
 from foldwise.report.table import Cell, Table, cells
 
 _SETTING = re.compile(r"`([a-z_.]+(?:: \w+)?)`")
@@ -17,10 +17,10 @@ _LONG_WORD = 20  # characters from which a cell may break anywhere
 
 
 def render(
-    page: str, blocks: Sequence[Block | None], looks: Mapping[str, Look], **more: Any
+    page: str, blocks: Sequence[Block | None], styles: Mapping[str, ModelStyle], **more: Any
 ) -> str:
     present = [block for block in blocks if block is not None]
-    return _PAGES[page].render(blocks=present, looks=looks, **more) + "\n"
+    return _PAGES[page].render(blocks=present, styles=styles, **more) + "\n"
 
 
 def _with_code(text: str) -> Markup:
@@ -28,23 +28,23 @@ def _with_code(text: str) -> Markup:
     return Markup(_SETTING.sub(r"<code>\1</code>", escape(text)))
 
 
-def _table_rows(table: Table, looks: Mapping[str, Look]) -> Markup:
+def _table_rows(table: Table, styles: Mapping[str, ModelStyle]) -> Markup:
     """Cells are the bulk of a report, and a template macro takes five times as long for each."""
 
     def line(tag: str, row: Sequence[Cell | str]) -> str:
-        written = (_cell(tag, c, i < table.text_columns, looks) for i, c in enumerate(cells(row)))
+        written = (_cell(tag, c, i < table.text_columns, styles) for i, c in enumerate(cells(row)))
         return f"<tr>{''.join(written)}</tr>\n"
 
     body = "".join(line("td", row) for row in table.rows)
     return Markup(f"<thead>{line('th', table.header)}</thead>\n{body}")
 
 
-def _cell(tag: str, cell: Cell, is_words: bool, looks: Mapping[str, Look]) -> str:
+def _cell(tag: str, cell: Cell, is_words: bool, styles: Mapping[str, ModelStyle]) -> str:
     content = escape(cell.text)
     if cell.strong:
         content = f"<b>{content}</b>"
-    if cell.is_model and (look := looks.get(cell.text)):
-        content = f'<i style="color:{look.colour}">{look.glyph}</i>{content}'
+    if cell.is_model and (style := styles.get(cell.text)):
+        content = f'<i style="color:{style.colour}">{style.glyph}</i>{content}'
     if cell.note:
         content += f"<sup>{cell.note}</sup>"
     if cell.below:

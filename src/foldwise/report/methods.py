@@ -5,10 +5,11 @@ from typing import Any
 
 from foldwise.config.designs import HALVINGS
 from foldwise.config.run import Config
-from foldwise.report.metric_names import ADJUSTMENTS, TESTS, metric_name
+from foldwise.report.formatting import ADJUSTMENTS, TESTS, metric_name
 from foldwise.report.model_descriptions import describe_model, describe_preprocessing
-from foldwise.report.ranks import Ranking
+from foldwise.report.rank_tables import Ranking
 from foldwise.report.view import DatasetView, Record, RunView, grouped, records
+from foldwise.tasks import Task
 from foldwise.wording import counted, listed, percent
 
 _INTERVALS = {
@@ -78,7 +79,7 @@ def _scheme(facts: Record, config: Config) -> str:
 
 
 def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
-    tasks: dict[str, set[str]] = {}
+    tasks: dict[str, set[Task]] = {}
     for view in views:
         for model in view.contenders:
             tasks.setdefault(model, set()).add(view.facts["task"])
@@ -102,8 +103,8 @@ def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
 
 def _estimates(run: RunView) -> Iterator[str]:
     views = run.datasets
-    leading = [{"metric": view.metric, "dataset": view.name} for view in views]
-    yield f"The main metric was {_by_dataset(grouped(leading, 'metric'))}."
+    primary = [{"metric": view.metric, "dataset": view.name} for view in views]
+    yield f"The primary metric was {_by_dataset(grouped(primary, 'metric'))}."
     rows = [row for view in views for row in view.rows("metrics") if row["estimate"] is not None]
     folded = {view.name for view in views if view.facts["folds"] > 1}
     pooling = [row | {"how": row["aggregation"]} for row in rows if row["dataset"] in folded]

@@ -6,16 +6,15 @@ from typing import Any
 from foldwise.config.model import ModelConfig
 from foldwise.config.tune import Range, Tune
 from foldwise.fit.catalog import INNER_FOLDS, LEARNERS, learner_entry, step_entry
-from foldwise.report.metric_names import metric_name
+from foldwise.report.formatting import metric_name
+from foldwise.tasks import TASKS, Task
 from foldwise.wording import listed
 
-_TUNED_FOR = {"classification": "accuracy", "regression": "rmse"}
 
-
-def describe_model(model: ModelConfig, tasks: Collection[str]) -> str:
+def describe_model(model: ModelConfig, tasks: Collection[Task]) -> str:
     def aim(metric: str | None) -> str:
         return " or ".join(
-            dict.fromkeys(metric_name(metric or _TUNED_FOR[t]) for t in sorted(tasks))
+            dict.fromkeys(metric_name(metric or TASKS[t].tuning_metric) for t in sorted(tasks))
         )
 
     if model.candidates:
@@ -83,7 +82,7 @@ def describe_preprocessing(models: Mapping[str, ModelConfig]) -> Iterator[str]:
     yield "Any preprocessing, selection and tuning used only each split's training rows."
 
 
-def _learner(model: ModelConfig, tasks: Collection[str]) -> str:
+def _learner(model: ModelConfig, tasks: Collection[Task]) -> str:
     if model.pickle:
         return f"an object of the class {model.learner}, as it was set up"
     paths = learner_entry(model).paths

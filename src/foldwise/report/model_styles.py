@@ -15,21 +15,21 @@ _DASHES = ((), (5, 2), (1, 1.6), (6, 1.5, 1, 1.5), (2.5, 1.5))
 
 
 @dataclass(frozen=True)
-class Look:
+class ModelStyle:
     colour: str
     marker: str
     glyph: str
     dashes: tuple[float, ...]
 
 
-NEUTRAL = Look("#7a8492", "X", "✖", (3, 3))
+NEUTRAL = ModelStyle("#7a8492", "X", "✖", (3, 3))
 
 
-def looks_of(models: Iterable[str]) -> dict[str, Look]:
+def styles_of(models: Iterable[str]) -> dict[str, ModelStyle]:
     """The three cycles have no common factor, so 42 models differ in colour or shape."""
     names = sorted(set(models) - {BASELINE})
     return {BASELINE: NEUTRAL} | {
-        name: Look(
+        name: ModelStyle(
             _COLOURS[i % len(_COLOURS)], *_SHAPES[i % len(_SHAPES)], _DASHES[i % len(_DASHES)]
         )
         for i, name in enumerate(names)

@@ -1,38 +1,36 @@
 """What a reader sees first: the verdict, the warnings, and each dataset's best model."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
 
 from foldwise.report.blocks import Block, Items, section
+from foldwise.report.estimate_tables import leaderboard_table
+from foldwise.report.formatting import DASH, figure, interval, metric_name
 from foldwise.report.html import render
-from foldwise.report.metric_names import DASH, figure, interval, metric_name
-from foldwise.report.model_styles import Look, looks_of
-from foldwise.report.ranks import rankings, ranks_table
-from foldwise.report.statistics import leaderboard_table
+from foldwise.report.model_styles import ModelStyle, styles_of
+from foldwise.report.rank_tables import rankings, ranks_table
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import DatasetView, Record, RunView, grouped
 from foldwise.wording import listed, numbers_for
-
-if TYPE_CHECKING:
-    from foldwise.results import Results
 
 _PLACES = {"estimate": 0, "best": 1}
 _MOST_NAMES = 4
 _LONGEST_MESSAGE = 600
 
 
-def notebook_html(results: "Results") -> str:
-    run = RunView(results.tables)
+def notebook_html(tables: Mapping[str, pd.DataFrame], facts: Record) -> str:
+    run = RunView(tables)
     blocks: list[Block | None] = [verdict(run.by_dataset("verdicts").get(None, []))]
     blocks += map(ranks_table, rankings(run))
     for view in run.datasets:
         parts = verdict(view.rows("verdicts")), warnings([view]), leaderboard_table(view)
         blocks.append(section(view.name, *parts))
-    return render("notebook", blocks, looks_in(results))
+    return render("notebook", blocks, styles_in(facts))
 
 
-def looks_in(results: "Results") -> dict[str, Look]:
-    return looks_of(results.run.get("config", {}).get("models", ()))
+def styles_in(facts: Record) -> dict[str, ModelStyle]:
+    return styles_of(facts.get("config", {}).get("models", ()))
 
 
 def verdict(rows: Iterable[Record]) -> Items | None:
@@ -63,7 +61,7 @@ def best_models_table(views: list[DatasetView]) -> Table:
     table = Table(
         "",
         "",
-        ["Dataset", "Leading model", "Metric", Cell("Estimate", f"{views[0].level} interval")],
+        ["Dataset", "Best model", "Metric", Cell("Estimate", f"{views[0].level} interval")],
         text_columns=3,
     )
     for view in views:

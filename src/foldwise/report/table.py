@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from string import ascii_lowercase
 
-from foldwise.report.metric_names import DASH, one_line
+from foldwise.report.formatting import DASH, one_line
 
 _ROWS_PER_PAGE = 31
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|#")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from foldwise.config.run import BASELINE
 from foldwise.files import file_name
-from foldwise.report.metric_names import metric_name
+from foldwise.report.formatting import metric_name
 from foldwise.score.metrics import METRICS
 from foldwise.wording import percent
 
@@ -23,7 +23,7 @@ MOST_PREDICTIONS = 200_000  # for curves, further repeats are left out beyond th
 MOST_DOTS = 500  # per model, in a scatter plot
 
 _FAR_BEHIND = 10  # times the span from the best model to the baseline
-_OF_LEADING_METRIC = ("comparisons", "learning_curves")
+_OF_PRIMARY_METRIC = ("comparisons", "learning_curves")
 
 
 def records(table: pd.DataFrame | None) -> list[Record]:
@@ -73,11 +73,11 @@ class RunView:
     def by_dataset(self, name: str) -> dict[str | None, list[Record]]:
         if name not in self._rows:
             table = self.tables.get(name)
-            if table is not None and name in _OF_LEADING_METRIC:
-                leading = {
+            if table is not None and name in _OF_PRIMARY_METRIC:
+                primary = {
                     d: rows[0]["metric"] for d, rows in self.by_dataset("leaderboard").items()
                 }
-                table = table[table["metric"] == table["dataset"].map(leading).astype("str")]
+                table = table[table["metric"] == table["dataset"].map(primary).astype("str")]
             if table is not None and name == "confusion":
                 table = table[table["mean_count"] > 0]
             self._rows[name] = grouped(records(table), "dataset")
@@ -90,7 +90,7 @@ class DatasetView:
     name: str
 
     def rows(self, table: str) -> list[Record]:
-        """Comparisons and learning curves are those of the leading metric."""
+        """Comparisons and learning curves are those of the primary metric."""
         return self.run.by_dataset(table).get(self.name, [])
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldwise.domain import Floats
-from foldwise.report.model_styles import GRID, MUTED, Look
+from foldwise.report.model_styles import GRID, MUTED, ModelStyle
 from foldwise.report.plots.canvas import WIDTH, Canvas, round_numbers
 from foldwise.report.plots.labels import shortened, width_of
 
@@ -84,21 +84,21 @@ def draw_panel(
 
 
 def line_plot(
-    looks: Mapping[str, Look],
+    styles: Mapping[str, ModelStyle],
     x_limits: tuple[float, float],
     y_limits: tuple[float, float],
     x_title: str,
     y_title: str,
 ) -> tuple[Canvas, AxisScale, AxisScale]:
-    """An empty panel above the legend of `looks`."""
+    """An empty panel above the legend of `styles`."""
     bottom = 254
-    keys = _legend_places(list(looks), top=bottom + 52)
+    keys = _legend_places(list(styles), top=bottom + 52)
     canvas = Canvas(keys[-1][2] + 12)
     canvas.text(2, 9, shortened(y_title, WIDTH - 4), colour=MUTED)
     x, y = draw_panel(canvas, (0, 28, WIDTH - 12, bottom), x_limits, y_limits, x_title)
-    for (label, left, middle), look in zip(keys, looks.values(), strict=True):
-        canvas.line([left, left + _KEY - 6], [middle, middle], look.colour, 1.6, look.dashes)
-        canvas.markers(left + _KEY / 2 - 3, middle, look, 6)
+    for (label, left, middle), style in zip(keys, styles.values(), strict=True):
+        canvas.line([left, left + _KEY - 6], [middle, middle], style.colour, 1.6, style.dashes)
+        canvas.markers(left + _KEY / 2 - 3, middle, style, 6)
         canvas.text(left + _KEY, middle, label)
     return canvas, x, y
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldwise.domain import Floats
-from foldwise.report.model_styles import INK, Look
+from foldwise.report.model_styles import INK, ModelStyle
 from foldwise.report.plots.labels import FONT_SIZE
 
 WIDTH = 360  # a phone shows it at about its own size
@@ -86,15 +86,15 @@ class Canvas:
         self.segments(x, y, np.add(x, 0.3), y, colour, size, alpha=0.5, cap="round")
 
     def markers(
-        self, x: ArrayLike, y: ArrayLike, look: Look, size: float = 7, filled: bool = True
+        self, x: ArrayLike, y: ArrayLike, style: ModelStyle, size: float = 7, filled: bool = True
     ) -> None:
-        shape = f'd="{_OUTLINES[look.marker]}" transform="scale({size / 8:.2f})"'
+        shape = f'd="{_OUTLINES[style.marker]}" transform="scale({size / 8:.2f})"'
         number = self._shapes.setdefault(shape, len(self._shapes))
-        fill = look.colour if filled else "white; stroke-width: 1.5"
+        fill = style.colour if filled else "white; stroke-width: 1.5"
         for across, down in np.column_stack([x, y]).tolist():
             self._parts.append(
                 f'<use xlink:href="#\0{number}" x="{across:.1f}" y="{down:.1f}" '
-                f'style="stroke: {look.colour}; fill: {fill}"/>'
+                f'style="stroke: {style.colour}; fill: {fill}"/>'
             )
 
     def svg(self) -> str:

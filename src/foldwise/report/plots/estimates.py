@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.domain import Floats
-from foldwise.report.model_styles import GRID, INK, MUTED, Look
+from foldwise.report.model_styles import GRID, INK, MUTED, ModelStyle
 from foldwise.report.plots.axes import AxisScale, draw_x_axis, limits, line_plot
 from foldwise.report.plots.canvas import WIDTH, Canvas
 from foldwise.report.plots.labels import shortened, width_of
@@ -20,7 +20,7 @@ class IntervalRow(NamedTuple):
     estimate: float
     lower: float
     upper: float
-    look: Look
+    style: ModelStyle
     filled: bool = True
 
 
@@ -37,42 +37,46 @@ def interval_plot(
         canvas.text(min(max(place, half), WIDTH - half), 9, reference_label, "center", MUTED)
     _label_rows(canvas, [i.label for i in intervals], x, heights)
     for interval, y in zip(intervals, heights, strict=True):
-        canvas.line(x([interval.lower, interval.upper]), [y, y], interval.look.colour, 2)
-        canvas.markers(x(interval.estimate), y, interval.look, 8, interval.filled)
+        canvas.line(x([interval.lower, interval.upper]), [y, y], interval.style.colour, 2)
+        canvas.markers(x(interval.estimate), y, interval.style, 8, interval.filled)
     return canvas.svg()
 
 
-def score_plot(scores: Mapping[str, Floats], looks: Mapping[str, Look], title: str) -> str:
+def score_plot(scores: Mapping[str, Floats], styles: Mapping[str, ModelStyle], title: str) -> str:
     canvas, x, heights = _rows(list(scores), limits(np.concatenate([*scores.values()])), title, 4)
     _label_rows(canvas, list(scores), x, heights)
     for (model, values), y in zip(scores.items(), heights, strict=True):
         # Evenly spaced ranks keep the shape and both extremes.
         ranks = np.linspace(0, len(values) - 1, min(len(values), _MOST_SCORES)).round().astype(int)
         jitter = (np.arange(len(ranks)) * 0.618 % 1 - 0.5) * 12
-        canvas.dots(x(np.sort(values)[ranks]), y + jitter, looks[model].colour)
+        canvas.dots(x(np.sort(values)[ranks]), y + jitter, styles[model].colour)
         left, median, right = x(np.quantile(values, [0.25, 0.5, 0.75]))
         canvas.line([left, right, right, left, left], y + np.array([-8, -8, 8, 8, -8]), INK, 0.8)
         canvas.line([median, median], [y - 8, y + 8], INK, 2)
     return canvas.svg()
 
 
-def learning_plot(curves: Mapping[str, Floats], looks: Mapping[str, Look], title: str) -> str:
+def learning_plot(
+    curves: Mapping[str, Floats], styles: Mapping[str, ModelStyle], title: str
+) -> str:
     """Each curve has the columns training rows, estimate, lower and upper."""
     points = np.concatenate([*curves.values()])
     ends = [end for curve in curves.values() for end in curve[-1, 2:]]  # earlier ones can be vast
-    shown = {model: looks[model] for model in curves}
+    shown = {model: styles[model] for model in curves}
     spans = limits(points[:, 0]), limits([*points[:, 1], *ends])
     canvas, x, y = line_plot(shown, *spans, "training rows", title)
     for place, (model, curve) in enumerate(curves.items()):
         rows, estimates, lower, upper = curve.T
-        look, across = looks[model], x(rows) + 2.5 * (place - (len(curves) - 1) / 2)
-        canvas.segments(across, y(lower), across, y(upper), look.colour, alpha=0.5)
-        canvas.line(across, y(estimates), look.colour, 1.6, look.dashes)
-        canvas.markers(across, y(estimates), look, 6)
+        style, across = styles[model], x(rows) + 2.5 * (place - (len(curves) - 1) / 2)
+        canvas.segments(across, y(lower), across, y(upper), style.colour, alpha=0.5)
+        canvas.line(across, y(estimates), style.colour, 1.6, style.dashes)
+        canvas.markers(across, y(estimates), style, 6)
     return canvas.svg()
 
 
-def rank_plot(ranks: Mapping[str, float], looks: Mapping[str, Look], critical: float | None) -> str:
+def rank_plot(
+    ranks: Mapping[str, float], styles: Mapping[str, ModelStyle], critical: float | None
+) -> str:
     """A critical-difference diagram with a row per model, best first, so that it suits a phone."""
     values = np.array([*ranks.values()])
     groups = [] if critical is None else alike_groups(values, critical)
@@ -92,7 +96,7 @@ def rank_plot(ranks: Mapping[str, float], looks: Mapping[str, Look], critical: f
         canvas.line([across, across], [heights[first] - 4, heights[last] + 4], INK, gap * 0.45)
     canvas.segments(x(values), heights, x.end, heights, MUTED, 0.6, (2, 4))
     for (model, rank), y in zip(ranks.items(), heights, strict=True):
-        canvas.markers(x(rank), y, looks[model], 8)
+        canvas.markers(x(rank), y, styles[model], 8)
     return canvas.svg()
 
 

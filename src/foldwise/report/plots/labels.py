@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from foldwise.report.metric_names import one_line
+from foldwise.report.formatting import one_line
 
 FONT_SIZE = 12
 # Rounded up from DejaVu Sans, the wide font that Linux shows where Arial is missing.

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from foldwise.domain import Floats
-from foldwise.report.model_styles import MUTED, Look
+from foldwise.report.model_styles import MUTED, ModelStyle
 from foldwise.report.plots.axes import AxisScale, draw_panel, limits, line_plot
 from foldwise.report.plots.canvas import WIDTH, Canvas
 from foldwise.report.plots.curves import STEPS, calibration_points, ranking_curves
@@ -83,38 +83,38 @@ def curves_of(path: Path, positive: str | None, n_classes: int) -> Curves | None
     return Curves(roc, precision, float(np.mean(shares)), calibration)
 
 
-def roc_plot(curves: Mapping[str, Curves], looks: Mapping[str, Look]) -> str:
+def roc_plot(curves: Mapping[str, Curves], styles: Mapping[str, ModelStyle]) -> str:
     lines = {m: (np.append(0, STEPS), np.append(0, c.roc)) for m, c in curves.items()}
-    return _unit_plot(lines, looks, (0, 1), "false positive rate", "recall")
+    return _unit_plot(lines, styles, (0, 1), "false positive rate", "recall")
 
 
-def precision_plot(curves: Mapping[str, Curves], looks: Mapping[str, Look]) -> str:
+def precision_plot(curves: Mapping[str, Curves], styles: Mapping[str, ModelStyle]) -> str:
     lines = {model: (STEPS, found.precision) for model, found in curves.items()}
     blind = next(iter(curves.values())).blind_precision
-    return _unit_plot(lines, looks, (blind, blind), "recall", "precision")
+    return _unit_plot(lines, styles, (blind, blind), "recall", "precision")
 
 
-def calibration_plot(curves: Mapping[str, Curves], looks: Mapping[str, Look]) -> str | None:
+def calibration_plot(curves: Mapping[str, Curves], styles: Mapping[str, ModelStyle]) -> str | None:
     lines = {m: found.calibration for m, found in curves.items() if found.calibration is not None}
     if not lines:
         return None
-    return _unit_plot(lines, looks, (0, 1), "predicted probability", "observed share")
+    return _unit_plot(lines, styles, (0, 1), "predicted probability", "observed share")
 
 
 def _unit_plot(
     lines: Mapping[str, Curve],
-    looks: Mapping[str, Look],
+    styles: Mapping[str, ModelStyle],
     reference: tuple[float, float],
     x_title: str,
     y_title: str,
 ) -> str:
-    canvas, x, y = line_plot({m: looks[m] for m in lines}, _UNIT, _UNIT, x_title, y_title)
+    canvas, x, y = line_plot({m: styles[m] for m in lines}, _UNIT, _UNIT, x_title, y_title)
     canvas.line(x([0, 1]), y(reference), MUTED, 0.8)
     for place, (model, (across, up)) in reversed(list(enumerate(lines.items()))):
-        look = looks[model]
-        canvas.line(x(across), y(up), look.colour, 1.6, look.dashes)
+        style = styles[model]
+        canvas.line(x(across), y(up), style.colour, 1.6, style.dashes)
         marked = slice(None) if len(across) < len(STEPS) else slice(12 + 9 * place, -10, 66)
-        canvas.markers(x(across[marked]), y(up[marked]), look, 5.5)
+        canvas.markers(x(across[marked]), y(up[marked]), style, 5.5)
     return canvas.svg()
 
 
@@ -128,25 +128,25 @@ def dots_of(path: Path) -> Curve:
     return predicted.numbers("actual")[first], predicted.numbers("predicted")[first]
 
 
-def predicted_plot(dots: Mapping[str, Curve], looks: Mapping[str, Look], target: str) -> str:
+def predicted_plot(dots: Mapping[str, Curve], styles: Mapping[str, ModelStyle], target: str) -> str:
     spans = _shared({model: limits(np.concatenate(both)) for model, both in dots.items()})
     canvas = _panels_canvas(len(dots), f"actual {target}", f"predicted {target}")
     for place, (model, (actual, predicted)) in enumerate(dots.items()):
         span = spans[model]
-        x, y = _panel(canvas, place, len(dots), model, looks[model], span, span)
-        canvas.dots(x(actual), y(predicted), looks[model].colour)
+        x, y = _panel(canvas, place, len(dots), model, styles[model], span, span)
+        canvas.dots(x(actual), y(predicted), styles[model].colour)
         canvas.line(x(span), y(span), MUTED, 0.8)
     return canvas.svg()
 
 
-def residual_plot(dots: Mapping[str, Curve], looks: Mapping[str, Look], target: str) -> str:
+def residual_plot(dots: Mapping[str, Curve], styles: Mapping[str, ModelStyle], target: str) -> str:
     residuals = {model: actual - predicted for model, (actual, predicted) in dots.items()}
     across = _shared({model: limits(predicted) for model, (_, predicted) in dots.items()})
     up = _shared({model: limits([*found, *-found]) for model, found in residuals.items()})
     canvas = _panels_canvas(len(dots), f"predicted {target}", "actual minus predicted")
     for place, (model, (_, predicted)) in enumerate(dots.items()):
-        x, y = _panel(canvas, place, len(dots), model, looks[model], across[model], up[model])
-        canvas.dots(x(predicted), y(residuals[model]), looks[model].colour)
+        x, y = _panel(canvas, place, len(dots), model, styles[model], across[model], up[model])
+        canvas.dots(x(predicted), y(residuals[model]), styles[model].colour)
         canvas.line([x.start, x.end], y([0, 0]), MUTED, 0.8)
     return canvas.svg()
 
@@ -174,12 +174,12 @@ def _panel(
     place: int,
     n_panels: int,
     model: str,
-    look: Look,
+    style: ModelStyle,
     *spans: tuple[float, float],
 ) -> tuple[AxisScale, AxisScale]:
     width, height = _grid(n_panels)
     left, top = place % 2 * width, 22 + place // 2 * height
-    canvas.markers(left + 7, top + 9, look)
+    canvas.markers(left + 7, top + 9, style)
     canvas.text(left + 16, top + 9, shortened(model, width - 22))
     x_span, y_span = spans
     return draw_panel(

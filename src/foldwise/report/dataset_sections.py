@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from foldwise.report import details, statistics
+from foldwise.report import estimate_tables, model_tables
 from foldwise.report.blocks import Block, Items, PageSection, Plot, Text, row, section
 from foldwise.report.view import MOST_DOTS, MOST_FEATURED, DatasetView, grouped, plot_path
 from foldwise.wording import counted, listed
@@ -13,7 +13,7 @@ _MOST_GUESSES = 60
 
 
 @dataclass
-class Chapter:
+class DatasetSections:
     out: Path
     view: DatasetView
     adjust: str
@@ -22,23 +22,23 @@ class Chapter:
 
     def sections(self) -> list[PageSection | None]:
         view = self.view
-        is_regression = view.facts["task"] == "regression"
         return [
             self._leaderboard(),
             self._differences(),
-            section("All metrics", *statistics.metrics_tables(view)),
-            self._residuals() if is_regression else self._curves(),
+            section("All metrics", *estimate_tables.metrics_tables(view)),
+            self._curves(),
+            self._residuals(),
             self._errors_by_class(),
             self._learning_curves(),
             section(
                 "Choices inside the splits",
-                row(*details.choice_tables(view)),
+                row(*model_tables.choice_tables(view)),
                 aside="Each split chooses anew from its own training rows. "
                 "A choice that changes from split to split is not one to interpret.",
             ),
             self._final_models(),
             self._guesses(),
-            section("Timings", row(details.timings_table(view)), is_folded=True),
+            section("Timings", row(model_tables.timings_table(view)), is_folded=True),
         ]
 
     def _plot(self, name: str, title: str, caption: str) -> Plot | None:
@@ -56,7 +56,7 @@ class Chapter:
             "overlap, because they are tested on the same rows: see the differences."
             + self._off_scale(),
         )
-        return section("Leaderboard", row(statistics.leaderboard_table(self.view), plot))
+        return section("Leaderboard", row(estimate_tables.leaderboard_table(self.view), plot))
 
     def _differences(self) -> PageSection | None:
         view, shown = self.view, self.view.shown_pairs
@@ -70,7 +70,7 @@ class Chapter:
             f"The best model against each other one. All {len(view.pairs)} pairs are in "
             "tables/comparisons.csv."
         )
-        table = statistics.comparisons_table(view, shown, self.adjust)
+        table = estimate_tables.comparisons_table(view, shown, self.adjust)
         scores = self._plot(
             "scores",
             "Scores of the single splits",
@@ -86,17 +86,17 @@ class Chapter:
             self._plot(
                 "roc",
                 "ROC curves",
-                "Nearer the top left is better. The diagonal is a blind guess.",
+                "Nearer the top left is better. The diagonal is random guessing.",
             ),
             self._plot(
                 "precision_recall",
                 "Precision against recall",
-                "Higher is better. The level line is a blind guess.",
+                "Higher is better. The level line is random guessing.",
             ),
             self._plot(
                 "calibration",
                 "Calibration" + " of the likeliest class" * (positive is None),
-                "On the diagonal, the probabilities can be taken at their word. Below it they are "
+                "On the diagonal, the probabilities match what was observed. Below it they are "
                 "too high. Each mark is a bin of predictions.",
             ),
         )
@@ -138,8 +138,8 @@ class Chapter:
             PageSection(
                 m,
                 [
-                    details.confusion_table(cells[m], classes[m]),
-                    details.per_class_table(classes[m]),
+                    model_tables.confusion_table(cells[m], classes[m]),
+                    model_tables.per_class_table(classes[m]),
                 ],
             )
             for m in models[: self.most_models]
@@ -154,14 +154,14 @@ class Chapter:
 
     def _learning_curves(self) -> PageSection | None:
         values = (point["estimate"] for point in self.view.rows("learning_curves"))
-        has_gaps = not all(map(self.view.fits_scale, values))
+        has_omissions = not all(map(self.view.fits_scale, values))
         learning = self._plot(
             "learning_curves",
             "Estimates by the number of training rows",
             "A curve that still improves at its right end would gain from more rows. Upright "
             f"lines are {self.view.level} intervals, cut at the edge.{self._featured()}"
             + " Points far behind the baseline, or without a value, are left out."
-            * has_gaps,
+            * has_omissions,
         )
         return section("Learning curves", learning)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from foldwise.config.run import BASELINE
-from foldwise.report.metric_names import (
+from foldwise.report.formatting import (
     ADJUSTMENTS,
     DASH,
     TESTS,

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
-from foldwise.report.metric_names import figure
-from foldwise.report.statistics import model_cell
+from foldwise.report.estimate_tables import model_cell
+from foldwise.report.formatting import figure
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import DatasetView, Record, grouped
 from foldwise.wording import counted, numbers_for

@@ -4,15 +4,15 @@ from collections import Counter
 from dataclasses import dataclass
 
 from foldwise.config.run import BASELINE
-from foldwise.report.metric_names import ADJUSTMENTS, figure, metric_name, p_value
-from foldwise.report.statistics import model_cell
+from foldwise.report.estimate_tables import model_cell
+from foldwise.report.formatting import ADJUSTMENTS, figure, metric_name, p_value
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import MOST_PAIRS, Record, RunView, grouped, records
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """The ranks on the leading metric among the datasets of one task."""
+    """The ranks on the primary metric among the datasets of one task."""
 
     tests: Record
     ranks: dict[str, float]  # best first

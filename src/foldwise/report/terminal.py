@@ -1,0 +1,116 @@
+"""The leaderboard, the warnings and the verdict on the terminal."""
+
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from foldwise.wording import describe_dataset, number, numbers_for, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+Summary = Mapping[str, Sequence[Row]]
+_WIDEST = 100
+_SHOWN_TABLES = ("datasets", "leaderboard", "verdicts", "checks", "models", "final_models")
+
+
+def show_results(summary: Summary, out: Path) -> None:
+    _show(summary)
+    folder = out if not out.is_relative_to(Path.cwd()) else Path(os.path.relpath(out))
+    print()
+    for row in summary["models"]:
+        if row["log"]:
+            print(printable(f"Log:     {folder / row['log']}"))
+    print(printable(f"Report:  {folder / 'report.html'}"))
+    print(printable(f"Tables:  {folder / 'tables'}"))
+    saved = [row["path"] for row in summary["final_models"] if row["path"]]
+    if saved:
+        print(
+            printable(
+                f"Model:   {folder / saved[0]}"
+                if len(saved) == 1
+                else f"Models:  {folder / 'models'}"
+            )
+        )
+
+
+def show_tables(tables: Mapping[str, "pd.DataFrame"]) -> None:
+    _show(summary_of(tables))
+
+
+def summary_of(tables: Mapping[str, "pd.DataFrame"]) -> dict[str, list[Row]]:
+    """What the terminal shows, as plain values, so that showing it again needs no pandas."""
+    import pyarrow as pa
+
+    return {
+        name: pa.Table.from_pandas(tables[name], preserve_index=False).to_pylist()
+        for name in _SHOWN_TABLES
+        if name in tables
+    }
+
+
+def _show(summary: Summary) -> None:
+    listed = [
+        row for name in ("datasets", "leaderboard", "verdicts") for row in summary.get(name, [])
+    ]
+    for dataset in dict.fromkeys(row["dataset"] for row in listed):
+        own = {name: [r for r in rows if r["dataset"] == dataset] for name, rows in summary.items()}
+        print()
+        if own.get("datasets"):
+            _paragraph(f"{dataset}: {describe_dataset(own['datasets'][0])}")
+        else:
+            _paragraph(dataset or "Across the datasets")
+        if own.get("leaderboard"):
+            print()
+            _leaderboard(own["leaderboard"])
+        print()
+        for row in own.get("verdicts", []):
+            _paragraph(row["text"])
+        if notices := _notices(own):
+            print()
+            for notice in notices:
+                _paragraph(notice)
+
+
+def _leaderboard(rows: Sequence[Row]) -> None:
+    digits = numbers_for([row["estimate"] for row in rows])
+    lines = [["model", rows[0]["metric"], "interval", ""]]
+    for row in rows:
+        bounds = [number(row[end], digits) for end in ("lower", "upper")]
+        interval = "" if row["lower"] is None else " to ".join(bounds)
+        mark = "among the best" if row["among_best"] and len(rows) > 1 else ""
+        lines.append([printable(row["model"]), number(row["estimate"], digits), interval, mark])
+    widths = [max(len(line[column]) for line in lines) for column in range(3)]
+    for model, estimate, interval, mark in lines:
+        cells = [model.ljust(widths[0]), estimate.rjust(widths[1]), interval.rjust(widths[2]), mark]
+        print("  ".join(["", *cells]).rstrip())
+
+
+def _notices(own: Summary) -> list[str]:
+    notices = [
+        f"Warning: {row['message']}" for row in own.get("checks", []) if row["level"] == "warning"
+    ]
+    words = {"failed": "FAILED", "skipped": "was skipped", "ok": "warned"}
+    notices += [
+        f"{row['model']} {words[row['status']]}: {row['message']}"
+        for row in own.get("models", [])
+        if row["message"]
+    ]
+    return notices + [
+        f"The final {row['model']} is not saved. {row['message']}"
+        for row in own.get("final_models", [])
+        if row["message"]
+    ]
+
+
+def _paragraph(text: str) -> None:
+    text = printable(text)
+    if sys.stdout.isatty():
+        width = min(shutil.get_terminal_size().columns, _WIDEST)
+        text = textwrap.fill(text, width, subsequent_indent="  ", break_on_hyphens=False)
+    print(text)
