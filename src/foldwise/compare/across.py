@@ -19,7 +19,6 @@ from foldwise.score.metrics import METRICS, Scale
 
 _FEWEST_DATASETS_TO_TEST = 3
 _MOST_LEADS_TOLD = 3
-_IN_TARGET_UNITS = ("mse", "rmse", "mae")
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class _Block:
     models: list[str]
     merits: Floats  # datasets x models
     left_out: list[str]
+    is_in_target_units: bool
 
 
 def compare_datasets(
@@ -81,7 +81,14 @@ def _complete_block(
         cause = f"for {verdict_text.names(lacking)}" if lacking and known[d].any() else "to compare"
         reasons.append(f"dataset {datasets[d]} (no {name} {cause})")
     merits = metric.merit(values[complete][:, kept])
-    return _Block(task, name, [models[m] for m in np.flatnonzero(kept)], merits, reasons)
+    return _Block(
+        task,
+        name,
+        [models[m] for m in np.flatnonzero(kept)],
+        merits,
+        reasons,
+        metric.unit_power > 0,
+    )
 
 
 def _test_block(block: _Block, comparison: Comparison) -> dict[str, dict[str, Any]]:
@@ -107,7 +114,7 @@ def _test_block(block: _Block, comparison: Comparison) -> dict[str, dict[str, An
             notes.append("Every dataset gives the same order, so F is infinite and its p exact.")
     if n < (needed := _datasets_needed(k, comparison)):
         notes.append(f"It takes {needed} datasets before a pair among {k} models can pass.")
-    if block.metric in _IN_TARGET_UNITS:
+    if block.is_in_target_units:
         notes.append("Wilcoxon's test takes relative differences, as the targets' units differ.")
     return {
         "ranks": {"model": block.models, "mean_rank": ranks.mean(0), "n_datasets": n},
@@ -121,7 +128,7 @@ def _pairs(block: _Block, comparison: Comparison) -> dict[str, Any]:
     first, second = block.merits.T[a], block.merits.T[b]
     scale = np.maximum(abs(first), abs(second))
     leads = rank_tests.rounded(first - second, scale)
-    if block.metric in _IN_TARGET_UNITS:
+    if block.is_in_target_units:
         leads = leads / np.where(scale > 0, scale, 1)
     statistic, p_value = np.array([rank_tests.wilcoxon(lead) for lead in leads]).T
     if len(block.merits) < _FEWEST_DATASETS_TO_TEST:

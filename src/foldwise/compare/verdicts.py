@@ -214,8 +214,8 @@ class Verdict:
         return self.standings.metric.in_points
 
     def _is_slight(self, first: str, second: str) -> bool:
-        is_bold = self.standings.test == "corrected_t" and self.setting.can_be_halved
-        return is_bold and self.standings.of_pair(first, second, "p_value") > _SLIGHT_P
+        is_liberal = self.standings.test == "corrected_t" and self.setting.can_be_halved
+        return is_liberal and self.standings.of_pair(first, second, "p_value") > _SLIGHT_P
 
     def _alike(self, first: str, second: str) -> bool:
         return bool(self.standings.of_pair(first, second, "p_equivalent") >= self.confidence)

@@ -9,12 +9,11 @@ import pandas as pd
 
 from foldwise.config.run import BASELINE
 from foldwise.files import write_text
-from foldwise.report.formatting import metric_name
 from foldwise.report.model_styles import INK, ModelStyle, styles_of
 from foldwise.report.plots import estimates, predictions
 from foldwise.report.plots.estimates import IntervalRow
 from foldwise.report.plots.labels import shortened
-from foldwise.report.view import DatasetView, Record, RunView, grouped, is_loss, plot_path, titled
+from foldwise.report.view import DatasetView, Record, RunView, grouped, plot_path
 from foldwise.store.folder import model_path
 from foldwise.tasks import TASKS
 
@@ -61,7 +60,7 @@ class _Painter:
                 for model, row in board.items()
             ]
             baseline = board.get(BASELINE, {}).get("estimate")
-            title = titled(view.metric)
+            title = view.primary.titled
             yield "leaderboard", estimates.interval_plot(intervals, title, baseline, BASELINE)
         # The plot above shows the gaps to the baseline, which would dwarf the others here.
         compared = set(board) - {BASELINE} if len(board) > 2 else set(board)
@@ -73,12 +72,12 @@ class _Painter:
             if row["difference"] is not None and {row["model_a"], row["model_b"]} <= compared
         ]
         if differences:
-            side = "left" if is_loss(view.metric) else "right"
-            title = f"difference in {metric_name(view.metric)} ({side} favours the first)"
+            side = "left" if view.primary.is_loss else "right"
+            title = f"difference in {view.primary.title} ({side} favours the first)"
             yield "differences", estimates.interval_plot(differences, title, 0, "no difference")
 
     def from_splits(self) -> Plots:
-        view, title = self.view, titled(self.view.metric)
+        view, title = self.view, self.view.primary.titled
         table = view.run.tables["scores"]
         primary = table.loc[table["metric"] == view.metric].dropna(subset="value")
         primary = primary[~primary["model"].isin(view.off_scale)]

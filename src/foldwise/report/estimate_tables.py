@@ -11,12 +11,11 @@ from foldwise.report.formatting import (
     digits_for,
     figure,
     interval,
-    metric_name,
     p_value,
     probability,
 )
 from foldwise.report.table import Cell, Table
-from foldwise.report.view import DatasetView, Record, grouped, is_loss, titled
+from foldwise.report.view import DatasetView, Record, grouped
 
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _MOST_MODELS_ACROSS = 6
@@ -31,10 +30,10 @@ def leaderboard_table(view: DatasetView) -> Table | None:
     if not rows:
         return None
     has_baseline = BASELINE in view.order and len(rows) > 1
-    header = ["Model", metric_name(view.metric), f"{view.level} interval"]
+    header = ["Model", view.primary.title, f"{view.level} interval"]
     caption = "In bold: the best model and those that cannot be told from it." * (len(rows) > 1)
     table = Table(
-        f"Estimates of {titled(view.metric)}",
+        f"Estimates of {view.primary.titled}",
         caption,
         header + ["Beats baseline"] * has_baseline,
     )
@@ -67,7 +66,7 @@ def metrics_tables(view: DatasetView) -> list[Table]:
         table = Table(
             f"Estimates with their {view.level} intervals"
             + f" ({part + 1} of {n_tables})" * (n_tables > 1),
-            "An arrow marks where lower is better." * any(map(is_loss, by_metric)),
+            "An arrow marks where lower is better." * any(m.is_loss for m in view.metrics.values()),
             ["Metric", *map(model_cell, models)],
         )
         found = {(r["metric"], r["model"]): r for r in view.rows("metrics") if r["model"] in models}
@@ -80,7 +79,8 @@ def metrics_tables(view: DatasetView) -> list[Table]:
                 _estimate_cell(found[metric, m], "estimate", digits, table.note(notes[metric, m]))
                 for m in models
             ]
-            table.rows.append([metric_name(metric) + "\u00a0↓" * is_loss(metric), *cells])
+            shown = view.metrics[metric]
+            table.rows.append([shown.title + "\u00a0↓" * shown.is_loss, *cells])
         tables.append(table)
     return tables
 
@@ -98,7 +98,7 @@ def comparisons_table(view: DatasetView, pairs: Sequence[Record], adjust: str) -
     elif not pairs[0]["rope"]:
         del chances["p_equivalent"]
     table = Table(
-        f"Differences in {titled(view.metric)}",
+        f"Differences in {view.primary.titled}",
         _comparisons_caption(view, pairs, adjust if is_adjusted else None, has_classroom),
         [
             "A",

@@ -24,24 +24,12 @@ ADJUSTMENTS = {
     "bonferroni": "Bonferroni's method",
 }
 
-_METRIC_NAMES = {
-    "f1": "F1",
-    "brier": "Brier score",
-    "roc_auc": "ROC AUC",
-    "r2": "R²",
-    "rrse_train": "RRSE (training mean)",
-    "rae_train": "RAE (training mean)",
-} | {name: name.upper() for name in ("mcc", "npv", "rmse", "mse", "mae", "rse", "rrse", "rae")}
 # XML forbids most of these, even escaped.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 
 
 def one_line(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
-
-
-def metric_name(metric: str) -> str:
-    return _METRIC_NAMES.get(metric, metric.replace("_", " "))
 
 
 def digits_for(values: Iterable[float | None]) -> str:

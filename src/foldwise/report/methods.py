@@ -5,7 +5,7 @@ from typing import Any
 
 from foldwise.config.designs import HALVINGS
 from foldwise.config.run import Config
-from foldwise.report.formatting import ADJUSTMENTS, TESTS, metric_name
+from foldwise.report.formatting import ADJUSTMENTS, TESTS
 from foldwise.report.model_descriptions import describe_model, describe_preprocessing
 from foldwise.report.rank_tables import Ranking
 from foldwise.report.view import DatasetView, Record, RunView, grouped, records
@@ -103,9 +103,14 @@ def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
 
 def _estimates(run: RunView) -> Iterator[str]:
     views = run.datasets
-    primary = [{"metric": view.metric, "dataset": view.name} for view in views]
+    primary = [{"metric": view.primary.title, "dataset": view.name} for view in views]
     yield f"The primary metric was {_by_dataset(grouped(primary, 'metric'))}."
-    rows = [row for view in views for row in view.rows("metrics") if row["estimate"] is not None]
+    rows = [
+        row | {"metric": view.metrics[row["metric"]].title}
+        for view in views
+        for row in view.rows("metrics")
+        if row["estimate"] is not None
+    ]
     folded = {view.name for view in views if view.facts["folds"] > 1}
     pooling = [row | {"how": row["aggregation"]} for row in rows if row["dataset"] in folded]
     if pooling:
@@ -132,7 +137,12 @@ def _tests(run: RunView, config: Config) -> Iterator[str]:
     used = records(table[["dataset", "metric", "test"]].drop_duplicates())
     if not used:
         return
-    comparison, tests = config.comparison, _where([r | {"how": r["test"]} for r in used], TESTS)
+    comparison, tests = (
+        config.comparison,
+        _where(
+            [r | {"how": r["test"], "metric": run.shown(r["metric"]).title} for r in used], TESTS
+        ),
+    )
     yield f"Pairs were compared by {tests}, two-sided at level {1 - comparison.confidence:.4g}."
     if comparison.adjust == "none":
         yield "Neither p-values nor intervals were adjusted for multiple comparisons."
@@ -167,8 +177,8 @@ def _software(facts: Mapping[str, Any], config: Config) -> str:
 
 def _by_dataset(by_metric: Mapping[str, Sequence[Record]]) -> str:
     usual, *others = sorted(by_metric, key=lambda metric: -len(by_metric[metric]))
-    told = [f"{metric_name(m)} on {listed(r['dataset'] for r in by_metric[m])}" for m in others]
-    return metric_name(usual) + (f", but {'; '.join(told)}" if told else "")
+    told = [f"{m} on {listed(r['dataset'] for r in by_metric[m])}" for m in others]
+    return usual + (f", but {'; '.join(told)}" if told else "")
 
 
 def _where(rows: Sequence[Record], words: Mapping[str, str]) -> str:
@@ -193,7 +203,7 @@ def _place(metrics: Sequence[str], datasets: Sequence[str], others: Sequence[Rec
     """As much as it takes to set these apart from the others."""
     words = []
     if any(row["dataset"] in datasets for row in others):
-        words.append(f"for {listed(map(metric_name, metrics))}")
+        words.append(f"for {listed(metrics)}")
     if any(row["metric"] in metrics for row in others) or not words:
         words.append(f"on {listed(datasets)}")
     return " ".join(words)

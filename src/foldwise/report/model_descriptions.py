@@ -6,7 +6,7 @@ from typing import Any
 from foldwise.config.model import ModelConfig
 from foldwise.config.tune import Range, Tune
 from foldwise.fit.catalog import INNER_FOLDS, LEARNERS, learner_entry, step_entry
-from foldwise.report.formatting import metric_name
+from foldwise.report.shown_metric import shown_metric
 from foldwise.tasks import TASKS, Task
 from foldwise.wording import listed
 
@@ -14,7 +14,9 @@ from foldwise.wording import listed
 def describe_model(model: ModelConfig, tasks: Collection[Task]) -> str:
     def aim(metric: str | None) -> str:
         return " or ".join(
-            dict.fromkeys(metric_name(metric or TASKS[t].tuning_metric) for t in sorted(tasks))
+            dict.fromkeys(
+                shown_metric(metric or TASKS[t].tuning_metric, {}).title for t in sorted(tasks)
+            )
         )
 
     if model.candidates:
@@ -36,7 +38,11 @@ def describe_model(model: ModelConfig, tasks: Collection[Task]) -> str:
     if model.calibrate:
         parts.append(f"with {model.calibrate} calibration on inner folds")
     if tuned := model.tuned_threshold:
-        goal = metric_name(tuned.metric) if tuned.metric else f"a recall of {tuned.recall:g}"
+        goal = (
+            shown_metric(tuned.metric, {}).title
+            if tuned.metric
+            else f"a recall of {tuned.recall:g}"
+        )
         parts.append(f"with the threshold chosen for {goal} in inner folds")
     elif model.threshold is not None:
         parts.append(f"with the threshold {model.threshold}")

@@ -6,7 +6,7 @@ import pandas as pd
 
 from foldwise.report.blocks import Block, Items, section
 from foldwise.report.estimate_tables import leaderboard_table
-from foldwise.report.formatting import DASH, figure, interval, metric_name
+from foldwise.report.formatting import DASH, figure, interval
 from foldwise.report.html import render
 from foldwise.report.model_styles import ModelStyle, styles_of
 from foldwise.report.rank_tables import rankings, ranks_table
@@ -68,7 +68,7 @@ def best_models_table(views: list[DatasetView]) -> Table:
         best, *others = view.rows("leaderboard") or [{"estimate": None}]
         if best["estimate"] is None:
             nothing = Cell(DASH, note=table.note("No model has an estimate."))
-            table.rows.append([view.name, DASH, metric_name(view.metric), nothing])
+            table.rows.append([view.name, DASH, view.primary.title, nothing])
             continue
         rivals = _some(row["model"] for row in others if row["among_best"])
         digits = numbers_for([best["estimate"]])
@@ -76,7 +76,7 @@ def best_models_table(views: list[DatasetView]) -> Table:
             [
                 view.name,
                 Cell(best["model"], rivals and f"cannot be told from {rivals}", is_model=True),
-                metric_name(view.metric),
+                view.primary.title,
                 Cell(
                     figure(best["estimate"], digits), interval(best["lower"], best["upper"], digits)
                 ),

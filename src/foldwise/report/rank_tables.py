@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from foldwise.config.run import BASELINE
 from foldwise.report.estimate_tables import model_cell
-from foldwise.report.formatting import ADJUSTMENTS, figure, metric_name, p_value
+from foldwise.report.formatting import ADJUSTMENTS, figure, p_value
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import MOST_PAIRS, Record, RunView, grouped, records
 
@@ -17,11 +17,12 @@ class Ranking:
     tests: Record
     ranks: dict[str, float]  # best first
     pairs: list[Record]
+    title: str  # of the metric
 
     @property
     def scope(self) -> str:
         datasets = " ".join(filter(None, [self.tests["task"], "datasets"]))
-        return f"{metric_name(self.tests['metric'])} across {self.tests['n_datasets']} {datasets}"
+        return f"{self.title} across {self.tests['n_datasets']} {datasets}"
 
 
 def rankings(run: RunView) -> list[Ranking]:
@@ -37,7 +38,8 @@ def rankings(run: RunView) -> list[Ranking]:
         ranks.sort(key=lambda row: (row["mean_rank"], row["model"] == BASELINE, row["model"]))
         if ranks:
             tests = next(row for row in of_task if row["metric"] == metric)
-            found.append(Ranking(tests, {row["model"]: row["mean_rank"] for row in ranks}, pairs))
+            by_model = {row["model"]: row["mean_rank"] for row in ranks}
+            found.append(Ranking(tests, by_model, pairs, run.shown(metric).title))
     return found
 
 

@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, isfinite
+from math import inf
 from typing import Any
 
 import pandas as pd
 
 from foldwise.config.run import BASELINE
 from foldwise.files import file_name
-from foldwise.report.formatting import metric_name
-from foldwise.score.metrics import METRICS
+from foldwise.report.shown_metric import ShownMetric, shown_metric
 from foldwise.wording import percent
 
 Record = dict[str, Any]
@@ -46,18 +45,6 @@ def plot_path(dataset: str, plot: str) -> str:
     return f"plots/{file_name(dataset)}/{plot}.svg"
 
 
-def is_loss(metric: str) -> bool:
-    return metric in METRICS and METRICS[metric].higher_is_better is False
-
-
-def titled(metric: str) -> str:
-    """The metric with its direction. Results made elsewhere may have a metric of their own."""
-    if metric not in METRICS:
-        return metric
-    better = {True: "higher is better", False: "lower is better", None: "1 is best"}
-    return f"{metric_name(metric)} ({better[METRICS[metric].higher_is_better]})"
-
-
 class RunView:
     """Converts each table when it is first needed."""
 
@@ -69,6 +56,11 @@ class RunView:
     def datasets(self) -> list["DatasetView"]:
         named = [*self.by_dataset("datasets"), *self.by_dataset("leaderboard")]
         return [DatasetView(self, name) for name in dict.fromkeys(named) if name is not None]
+
+    def shown(self, metric: str) -> ShownMetric:
+        """As on the first dataset that has the metric."""
+        found = (view.metrics[metric] for view in self.datasets if metric in view.metrics)
+        return next(found, None) or shown_metric(metric, {})
 
     def by_dataset(self, name: str) -> dict[str | None, list[Record]]:
         if name not in self._rows:
@@ -100,6 +92,15 @@ class DatasetView:
     @property
     def metric(self) -> str:
         return (self.rows("leaderboard") or self.rows("datasets"))[0]["metric"]
+
+    @cached_property
+    def metrics(self) -> dict[str, ShownMetric]:
+        by_name = grouped(self.rows("metrics"), "metric")
+        return {name: shown_metric(name, rows[0]) for name, rows in by_name.items()}
+
+    @property
+    def primary(self) -> ShownMetric:
+        return self.metrics.get(self.metric) or shown_metric(self.metric, {})
 
     @property
     def level(self) -> str:
@@ -138,8 +139,7 @@ class DatasetView:
         ahead = self.order.index(BASELINE) + 1 if BASELINE in self.order else 0
         rows, columns = self.rows("leaderboard")[:ahead], ("estimate", "lower", "upper")
         ends = [row[column] for row in rows for column in columns if row[column] is not None]
-        is_bounded = all(map(isfinite, METRICS[self.metric].range))
-        if is_bounded or len(set(ends)) < 2:
+        if self.primary.is_bounded or len(set(ends)) < 2:
             return -inf, inf
         reach = _FAR_BEHIND * (max(ends) - min(ends))
         return min(ends) - reach, max(ends) + reach

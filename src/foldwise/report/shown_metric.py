@@ -1,0 +1,39 @@
+"""What the report says of a metric: its name, its direction and its meaning."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import isfinite
+from typing import Any
+
+from foldwise.score.metrics import METRICS
+
+
+@dataclass(frozen=True)
+class ShownMetric:
+    title: str
+    direction: str | None = None  # as in "lower is better"
+    is_loss: bool = False
+    is_bounded: bool = False
+    description: str | None = None
+
+    @property
+    def titled(self) -> str:
+        return f"{self.title} ({self.direction})" if self.direction else self.title
+
+
+def shown_metric(name: str, row: Mapping[str, Any]) -> ShownMetric:
+    """From a row of `tables/metrics`. Results of format 1 have only the name there."""
+    if not row.get("title"):
+        if name not in METRICS:
+            return ShownMetric(name)
+        known = METRICS[name]
+        row = vars(known) | {"best": 1, "lowest": known.range[0], "highest": known.range[1]}
+    higher = row["higher_is_better"]
+    directions = {True: "higher is better", False: "lower is better"}
+    return ShownMetric(
+        row["title"] or name.replace("_", " "),
+        f"{row['best']:g} is best" if higher is None else directions[higher],
+        higher is False,
+        all(row[end] is not None and isfinite(row[end]) for end in ("lowest", "highest")),
+        row["description"],
+    )
