@@ -7,10 +7,10 @@ from foldwise.config.run import BASELINE, Config
 from foldwise.errors import InputError
 from foldwise.fit import check_model, unsuited
 from foldwise.jobs.context import evaluation_of, stored_data, told
+from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Prepared
-from foldwise.score import check_evaluation, check_metrics, choose_metrics
+from foldwise.score import check_evaluation, check_metrics, metrics_for
 from foldwise.store.data import StoredData
-from foldwise.workflow.job import Job
 
 
 def check_inputs(job: Job) -> None:
@@ -23,7 +23,7 @@ def check_inputs(job: Job) -> None:
         check_metrics([*config.metrics, *config.comparison.rope])
         for dataset, stored in data.items():
             with _gathering(problems, f"{dataset}: "):
-                choose_metrics(config.metrics or None, stored.rows)
+                metrics_for(config.metrics, stored.rows)
                 check_evaluation(evaluation_of(job, dataset, stored))
 
     skipped: dict[str, dict[str, str | None]] = {dataset: {} for dataset in data}

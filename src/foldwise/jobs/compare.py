@@ -9,11 +9,11 @@ from foldwise.config.designs import MAIN
 from foldwise.config.run import BASELINE
 from foldwise.jobs.context import evaluation_of, stored_data, told
 from foldwise.jobs.handover import DatasetTables, ModelResults
+from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Compared, Scored
-from foldwise.score import Evaluation, choose_metrics
+from foldwise.score import Evaluation, metrics_for
 from foldwise.store.data import StoredData
 from foldwise.store.run_tables import run_table
-from foldwise.workflow.job import Job
 
 
 def compare_models(job: Job) -> None:
@@ -64,7 +64,7 @@ def _describe(evaluation: Evaluation, data: StoredData) -> dict[str, Any]:
         "scheme": evaluation.resampling.scheme,
         "folds": partitions[0].n_folds,
         "repeats": len(partitions),
-        "metric": choose_metrics(evaluation.metrics, rows)[0][0],
+        "metric": next(iter(metrics_for(evaluation.metrics, rows))),
     }
 
 

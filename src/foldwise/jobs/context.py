@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from foldwise.config.designs import CURVE, MAIN
 from foldwise.files import read_json
+from foldwise.plan.job import Job
 from foldwise.plan.keys import fit_causes
 from foldwise.plan.outcomes import Fitted, Joined, Outcome, Prepared
 from foldwise.split import SCHEMES, in_effect
 from foldwise.store.data import StoredData
 from foldwise.store.digests import digest
-from foldwise.workflow.job import Job
 
 if TYPE_CHECKING:
     from foldwise.fit import Problem

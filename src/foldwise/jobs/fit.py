@@ -15,12 +15,12 @@ from foldwise.config.model import ModelConfig
 from foldwise.domain import Partition, Predictions
 from foldwise.fit import Problem, StepCache, fit_split
 from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
+from foldwise.plan.job import Job, is_out_of_space
 from foldwise.plan.outcomes import Checked, Fitted
 from foldwise.store.batches import Batch, batches_of, stored_batches
 from foldwise.store.folder import SKIP_RECORD
 from foldwise.store.parts import FittedBatch, write_part
 from foldwise.store.records import write_record
-from foldwise.workflow.job import Job, is_out_of_space
 
 # A killed job loses at most this much work, and a job holds few predictions in memory.
 _STORE_EVERY_SECONDS = 5.0

@@ -14,6 +14,7 @@ from foldwise.config.run import Config
 from foldwise.domain import Check, Partition
 from foldwise.errors import InputError
 from foldwise.files import atomic, copy
+from foldwise.plan.job import Job
 from foldwise.plan.keys import data_key, read_key, source_digests
 from foldwise.plan.outcomes import Prepared
 from foldwise.read import read_dataset
@@ -23,7 +24,6 @@ from foldwise.store.digests import file_digest
 from foldwise.store.folder import DATA_RECORD, table_path
 from foldwise.store.records import check_record, write_record
 from foldwise.store.tables import write_parquet
-from foldwise.workflow.job import Job
 
 _AS_LEAVE_ONE_OUT = Check(
     "leave_one_out",

@@ -2,9 +2,9 @@
 
 from foldwise import report
 from foldwise.jobs.handover import DatasetTables
+from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Outcome
 from foldwise.results import Results
-from foldwise.workflow.job import Job
 
 
 def draw_plots(job: Job) -> None:
@@ -15,5 +15,6 @@ def draw_plots(job: Job) -> None:
 
 
 def write_report(job: Job) -> None:
-    report.write_report(Results(job.run.stage))
+    staged = Results(job.run.stage)
+    report.write_report(staged.tables, staged.run, staged.out)
     Outcome().write(job.output)

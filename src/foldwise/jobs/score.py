@@ -13,6 +13,7 @@ from foldwise.domain import Predictions
 from foldwise.files import atomic, write_text
 from foldwise.jobs.context import causes_of, evaluation_of, fits_folder, stored_data, told
 from foldwise.jobs.handover import ModelResults
+from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Fitted, Scored
 from foldwise.score import summarise
 from foldwise.store.batches import batches_of, stored_batches
@@ -21,7 +22,6 @@ from foldwise.store.folder import model_path
 from foldwise.store.parts import FittedBatch, join, read_batches
 from foldwise.store.predictions import prediction_columns, with_id
 from foldwise.wording import percent
-from foldwise.workflow.job import Job
 
 _MOST_WARNINGS = 3
 

@@ -8,14 +8,14 @@ from foldwise.compare import compare_datasets
 from foldwise.files import write_json
 from foldwise.jobs.context import told
 from foldwise.jobs.handover import DatasetTables
+from foldwise.plan.job import Job
 from foldwise.plan.keys import library_versions, portable
 from foldwise.plan.outcomes import Finalized, Joined, Prepared
-from foldwise.results import summary_of
+from foldwise.report.terminal import summary_of
 from foldwise.store.folder import FORMAT_VERSION
 from foldwise.store.publish import RUN_FILE
 from foldwise.store.run_tables import run_table
 from foldwise.store.tables import write_tables
-from foldwise.workflow.job import Job
 
 
 def join_tables(job: Job) -> None:
