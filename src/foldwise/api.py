@@ -120,7 +120,7 @@ def _plain(value: Any) -> Any:
     def from_numpy(other: Any) -> Any:
         if not hasattr(other, "tolist"):
             raise InputError(
-                f"{other!r} cannot stand in a model's settings. Pass the estimator object instead."
+                f"{other!r} is not a plain value for a setting. Pass the estimator object instead."
             )
         return other.tolist()
 
@@ -155,14 +155,14 @@ def _model(model: Any, folder: Folder) -> dict[str, Any]:
         raise InputError(f"{model.__name__} is a class. Give {model.__name__}(). (models)")
     if not (hasattr(model, "fit") and hasattr(model, "predict")):
         raise InputError(
-            f"{model!r} is no estimator object: it needs `fit` and `predict`. (models)"
+            f"{model!r} is not an estimator object: it needs `fit` and `predict`. (models)"
         )
     path = _store_input(cloudpickle.dumps(model), "{key}.pickle", folder)
     return {"learner": f"{type(model).__module__}.{type(model).__name__}", "pickle": path}
 
 
 def _with_named_levels(frame: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
-    """The index is no feature, as in scikit-learn, but an option may give a level a role."""
+    """The index is not used as a feature, but an option may give one of its levels a role."""
     named = [name for key in NAMING_COLUMNS for name in as_list(options.get(key))]
     levels = [n for n in frame.index.names if n is not None and n in named and n not in frame]
     return frame.reset_index(levels) if levels else frame

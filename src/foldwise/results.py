@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import pyarrow as pa
 
 from foldwise.errors import InputError, suggest
 from foldwise.files import read_json, write_json
 from foldwise.report import notebook_html
+from foldwise.report.terminal import summary_of as summary_of
 from foldwise.store.folder import (
     FORMAT_VERSION,
     Folder,
@@ -24,8 +24,6 @@ from foldwise.store.tables import write_tables
 
 if TYPE_CHECKING:
     from foldwise.finalize.model import FinalModel
-
-_SUMMARY_TABLES = ("datasets", "leaderboard", "verdicts", "checks", "models", "final_models")
 
 
 class Results:
@@ -107,7 +105,7 @@ class Results:
         )
 
     def _repr_html_(self) -> str:
-        return notebook_html(self)
+        return notebook_html(self.tables, self.run, self.out)
 
     def _dataset(self, name: str | None) -> str:
         return _choose(name, self.datasets["dataset"], "dataset")
@@ -116,15 +114,6 @@ class Results:
 def load(out: str | Path = "results") -> Results:
     """Open the results that a run wrote to `out`."""
     return Results(out)
-
-
-def summary_of(tables: Mapping[str, pd.DataFrame]) -> dict[str, list[dict[str, Any]]]:
-    """What the terminal shows, as plain values, so that showing it again needs no pandas."""
-    return {
-        name: pa.Table.from_pandas(tables[name], preserve_index=False).to_pylist()
-        for name in _SUMMARY_TABLES
-        if name in tables
-    }
 
 
 def write_compared(out: Path, tables: Mapping[str, pd.DataFrame]) -> None:

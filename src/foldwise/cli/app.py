@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from foldwise.cli import calculators, catalog, clean, compare, init, predict, run
-from foldwise.cli.text import printable
 from foldwise.errors import InputError
+from foldwise.wording import printable
 
 _EXIT_BAD_INPUT = 2
 

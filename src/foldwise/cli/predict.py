@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from foldwise.cli.options import ReadPairs, read_options
-from foldwise.cli.text import printable, split_commas
+from foldwise.cli.text import split_commas
 from foldwise.errors import InputError
+from foldwise.wording import printable
 
 if TYPE_CHECKING:
     import pandas as pd

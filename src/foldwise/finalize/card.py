@@ -38,5 +38,5 @@ class Card(BaseModel):
 
     @property
     def task(self) -> Task:
-        """Cards name no task, since these two were all that there were."""
+        """The task is not stored: only a classifier has classes."""
         return "regression" if self.classes is None else "classification"

@@ -63,7 +63,7 @@ def read_card(path: Path) -> Card:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except (zipfile.BadZipFile, KeyError, json.JSONDecodeError, ValidationError) as error:
         raise InputError(
-            f"{path.name} is damaged, or no model that foldwise saved. "
+            f"{path.name} is damaged, or is not a model that foldwise saved. "
             "Give a .skops file from a results folder's models/."
         ) from error
 

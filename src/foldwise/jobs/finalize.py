@@ -2,11 +2,11 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from foldwise.config.resolve import with_pickles
-from foldwise.files import copy, write_json
+from foldwise.files import copy
 from foldwise.finalize.card import Card
 from foldwise.finalize.storage import (
     TRAINING_DATA,
@@ -16,38 +16,40 @@ from foldwise.finalize.storage import (
     save_training_data,
 )
 from foldwise.fit import choices_of, describe, fit_final
-from foldwise.jobs.context import fits_folder, handed_on, outcomes, problem_of, stored_data
+from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
 from foldwise.jobs.fit import ModelFailure, model_at_work
+from foldwise.jobs.handover import DatasetTables
+from foldwise.plan.job import Job
 from foldwise.plan.keys import library_versions
+from foldwise.plan.outcomes import Compared, Finalized
 from foldwise.store.data import StoredData
 from foldwise.store.digests import file_digest
 from foldwise.store.folder import FINAL_RECORD, model_path
 from foldwise.store.records import Record, check_record, write_record
-from foldwise.workflow.job import Job
 
 _ESTIMATOR_FILE = "final.skops"
 
 
 def finalize_model(job: Job) -> None:
-    """With no model named, the job takes the leading one."""
-    ranked = outcomes(job, "compared")[0]["ranked"]
+    """With no model named, the job takes the best one."""
+    ranked = told(job, Compared)[0].ranked
     name = job.model or next(iter(ranked), "")
-    outcome: dict[str, Any] = {"dataset": job.dataset, "model": name, "failure": None}
-    if name not in ranked:
-        write_json(job.output, outcome | {"model": None})
-        return
+    outcome = _finalize(job, name) if name in ranked else Finalized(job.dataset, None)
+    outcome.write(job.output)
+
+
+def _finalize(job: Job, name: str) -> Finalized:
     data = stored_data(job)
     fits = fits_folder(job, name, data)
     try:
         record = check_record(fits / FINAL_RECORD)[0] or _fit(job, name, data, fits)
     except ModelFailure as error:
-        write_json(job.output, outcome | {"failure": str(error)})
-        return
-    outcome |= {"description": record["description"], "message": record["unsaved"]}
-    if not record["unsaved"]:
-        path = _stage(job, name, data, fits / _ESTIMATOR_FILE, record)
-        outcome["path"] = path.relative_to(job.run.stage).as_posix()
-    write_json(job.output, outcome)
+        return Finalized(job.dataset, name, failure=str(error))
+    outcome = Finalized(job.dataset, name, None, record["description"], record["unsaved"])
+    if record["unsaved"]:
+        return outcome
+    path = _stage(job, name, data, fits / _ESTIMATOR_FILE, record)
+    return replace(outcome, path=path.relative_to(job.run.stage).as_posix())
 
 
 def _fit(job: Job, name: str, data: StoredData, fits: Path) -> Record:
@@ -69,7 +71,7 @@ def _stage(job: Job, name: str, data: StoredData, estimator: Path, record: Recor
     path = model_path(job.run.stage, "models", job.dataset, name, ".skops")
     published = job.out / path.parent.relative_to(job.run.stage)
     model = with_pickles(plan.config.models[name], lambda source: _copy_beside(source, path))
-    metrics = handed_on(job.input["compared"][0])["metrics"]
+    metrics = DatasetTables.beside(job.input["compared"][0]).tables["metrics"]
     estimates = metrics.loc[metrics["model"] == name].drop(columns=["dataset", "model"])
     if not (path.parent / TRAINING_DATA).exists():
         save_training_data(data.X, data.rows, path.parent / TRAINING_DATA)
