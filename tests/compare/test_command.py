@@ -114,7 +114,7 @@ def test_percentages_are_not_clipped(run):
         (PREDICTIONS, ["--test", "corrected_t"], "does not suit"),
         (PREDICTIONS, ["--lower-is-better"], "does not apply"),
         ("actual,a\nx,x\ny,\nx,y\n", [], "empty in row 2"),
-        ("actual,a\nx,0.3\ny,0.9\n", [], "no classes"),
+        ("actual,a\nx,0.3\ny,0.9\n", [], "not classes"),
         ("actual\nx\ny\n", [], "0 models"),
         ("fold,a,b\n0,0.9,high\n1,0.8,low\n", [], "must hold numbers"),
         ("a,b\n0.9,0.8\n", [], "no uncertainty"),
@@ -125,7 +125,7 @@ def test_percentages_are_not_clipped(run):
         (MEANS.replace(",10", ",1"), [], "whole number from 2"),
         (MEANS.replace("sd", "spread"), [], "no column 'sd'"),
         (MEANS, ["--models", "a,c"], "no model 'c'"),
-        (WIDE + "mean,0.85,0.76\n", [], "sums up other rows"),
+        (WIDE + "mean,0.85,0.76\n", [], "summary of other rows"),
         ("label,a,b\n0,0,1\n1,1,1\n", [], "like predicted classes"),
     ],
 )

@@ -15,7 +15,7 @@ VISITS = """Id,site,patient,day,hour,x,y
 """
 
 
-def test_columns_with_a_role_are_no_features(read):
+def test_columns_with_a_role_are_not_used_as_features(read):
     data = read(VISITS, target=" Y", id="id", group=["site", "patient"], time=["hour", "day"])
     assert (data.target, data.id, data.schema.sources) == ("y", "Id", ("x",))
     assert list(data.frame["Id"]) == ["007", "7", "8", "9"]

@@ -1,4 +1,4 @@
-"""Columns that have nothing to teach: identifiers, constants and empty ones."""
+"""Columns that carry no information: identifiers, constants and empty ones."""
 
 from collections.abc import Iterator
 
@@ -13,23 +13,23 @@ _SHARE_DISTINCT = 0.95
 _WIDEST_COUNTER = 2  # the span of its values, in rows
 
 
-def id_like(evidence: Inspection) -> Iterator[Finding]:
+def id_like(data: Inspection) -> Iterator[Finding]:
     """Nearly unique labels, or whole numbers that count the rows or are named as an ID."""
-    is_unique = evidence.n_distinct >= _SHARE_DISTINCT * len(evidence.sampled)
-    if evidence.n < _FEWEST_ROWS_FOR_ID:
+    is_unique = data.n_distinct >= _SHARE_DISTINCT * len(data.sampled)
+    if data.n < _FEWEST_ROWS_FOR_ID:
         return
-    for feature in np.flatnonzero(is_unique & (evidence.is_label | evidence.is_whole)):
-        source, sample = evidence.sources[feature], evidence.sample[feature]
-        is_counter = np.nanmax(sample) < np.nanmin(sample) + _WIDEST_COUNTER * evidence.n
-        if not (evidence.is_label[feature] or is_counter or _named_as_id(source)):
+    for feature in np.flatnonzero(is_unique & (data.is_label | data.is_whole)):
+        source, sample = data.sources[feature], data.sample[feature]
+        is_counter = np.nanmax(sample) < np.nanmin(sample) + _WIDEST_COUNTER * data.n
+        if not (data.is_label[feature] or is_counter or _named_as_id(source)):
             continue
-        values = evidence.X[:, feature]
+        values = data.X[:, feature]
         distinct = len(np.unique(values[~np.isnan(values)]))
-        if distinct >= _SHARE_DISTINCT * evidence.n:
+        if distinct >= _SHARE_DISTINCT * data.n:
             yield Finding(
                 source,
                 f"{source!r} looks like an ID: it has {distinct:,} distinct values in "
-                f"{evidence.n:,} rows. A model can learn the order of the file from it, which "
+                f"{data.n:,} rows. A model can learn the order of the file from it, which "
                 f"new data will not share. Name it as `id`, or list it under {DROP}.",
             )
 
@@ -39,26 +39,26 @@ def _named_as_id(name: str) -> bool:
     return bool(words) and (words[-1] in ID_WORDS or words[0] == "id")
 
 
-def all_missing(evidence: Inspection) -> Iterator[Finding]:
-    features = np.flatnonzero(evidence.n_present == 0)
-    for rows in evidence.blocks():
-        features = features[np.isnan(evidence.X[rows, features]).all(axis=0)]
-    for source in dict.fromkeys(evidence.sources[feature] for feature in features):
+def all_missing(data: Inspection) -> Iterator[Finding]:
+    features = np.flatnonzero(data.n_present == 0)
+    for rows in data.blocks():
+        features = features[np.isnan(data.X[rows, features]).all(axis=0)]
+    for source in dict.fromkeys(data.sources[feature] for feature in features):
         yield Finding(
             source,
-            f"{source!r} is missing in all {evidence.n:,} rows, so it adds nothing. "
+            f"{source!r} is missing in all {data.n:,} rows, so it adds nothing. "
             f"Check the file and read.missing, or list it under {DROP}.",
         )
 
 
-def constant(evidence: Inspection) -> Iterator[Finding]:
-    """One value throughout. A column with gaps is spared: being missing may tell something."""
-    features = np.flatnonzero(evidence.n_distinct == 1)
-    for rows in evidence.blocks():
-        features = features[(evidence.X[rows, features] == evidence.X[0, features]).all(axis=0)]
-    for source in dict.fromkeys(evidence.sources[feature] for feature in features):
+def constant(data: Inspection) -> Iterator[Finding]:
+    """One value throughout. A column with missing values is spared: they may be informative."""
+    features = np.flatnonzero(data.n_distinct == 1)
+    for rows in data.blocks():
+        features = features[(data.X[rows, features] == data.X[0, features]).all(axis=0)]
+    for source in dict.fromkeys(data.sources[feature] for feature in features):
         yield Finding(
             source,
-            f"{source!r} has the same value in all {evidence.n:,} rows, so it adds nothing. "
+            f"{source!r} has the same value in all {data.n:,} rows, so it adds nothing. "
             f"You can list it under {DROP}.",
         )

@@ -15,31 +15,31 @@ _TIMES_CHANCE = 2
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
-def duplicates(evidence: Inspection) -> Iterator[Finding]:
+def duplicates(data: Inspection) -> Iterator[Finding]:
     """Rows alike in every feature and the target, beyond what few possible values explain."""
-    _, copy_of, counts = np.unique(_hashes(evidence), return_inverse=True, return_counts=True)
-    repeated = evidence.n - len(counts)
-    if repeated == 0 or counts @ (counts - 1) / 2 <= _TIMES_CHANCE * _pairs_by_chance(evidence):
+    _, copy_of, counts = np.unique(_hashes(data), return_inverse=True, return_counts=True)
+    repeated = data.n - len(counts)
+    if repeated == 0 or counts @ (counts - 1) / 2 <= _TIMES_CHANCE * _pairs_by_chance(data):
         return
-    split = evidence.partitions[0]
+    split = data.partitions[0]
     tested = int((split.test_fold >= 0).sum())
     seen = _tested_after_a_copy(split, copy_of, np.flatnonzero(counts[copy_of] > 1))
     if seen >= _SHARE_THAT_MATTERS * tested:
         yield Finding(
             None,
             f"The data has {counted(repeated, 'duplicate row')}, so {seen:,} of {tested:,} test "
-            f"rows ({seen / tested:.1%}) have a copy among their training rows. That flatters "
-            "models that memorise. Unless new data will repeat these rows too, remove the "
-            f"copies, or name a column that they share as {GROUP}.",
+            f"rows ({seen / tested:.1%}) have a copy among their training rows. So the scores of "
+            "models that memorise are too good. Unless new data will repeat these rows too, "
+            f"remove the copies, or name a column that they share as {GROUP}.",
         )
 
 
-def _hashes(evidence: Inspection) -> Ints:
+def _hashes(data: Inspection) -> Ints:
     """64 bits per row. Two of a million unequal rows collide with a chance of 3 in 100 million."""
-    hashes = np.empty(evidence.n, np.uint64)
-    salts = _mix(np.arange(1, evidence.X.shape[1] + 2, dtype=np.uint64))
-    for rows in evidence.blocks():
-        block: Floats = np.column_stack([evidence.X[rows], evidence.rows.y[rows]])
+    hashes = np.empty(data.n, np.uint64)
+    salts = _mix(np.arange(1, data.X.shape[1] + 2, dtype=np.uint64))
+    for rows in data.blocks():
+        block: Floats = np.column_stack([data.X[rows], data.rows.y[rows]])
         block += 0.0  # -0.0 becomes 0.0
         block[np.isnan(block)] = np.nan  # one pattern of bits for all
         hashes[rows] = _mix(block.view(np.uint64) + salts).sum(axis=1)
@@ -53,13 +53,13 @@ def _mix(bits: np.ndarray) -> np.ndarray:
     return bits ^ (bits >> np.uint64(31))
 
 
-def _pairs_by_chance(evidence: Inspection) -> float:
+def _pairs_by_chance(data: Inspection) -> float:
     """The pairs of rows with equal features that independent columns would give."""
-    same = evidence.same_as_previous
+    same = data.same_as_previous
     position = np.arange(1, same.shape[1] + 1)
     earlier_equals = position - np.maximum.accumulate(np.where(same, 0, position), axis=1)
     chances = earlier_equals.sum(axis=1) / position.sum()
-    return float(chances.prod()) * evidence.n * (evidence.n - 1) / 2
+    return float(chances.prod()) * data.n * (data.n - 1) / 2
 
 
 def _tested_after_a_copy(split: Partition, copy_of: Ints, rows: Ints) -> int:

@@ -11,7 +11,7 @@ from foldwise.checks.inspection import Finding, Inspection, level_codes, words_o
 from foldwise.checks.remedies import GROUP
 from foldwise.domain import Ints
 
-_BEINGS = frozenset({
+_SUBJECTS = frozenset({
     "subject", "subj", "patient", "participant", "person", "individual", "respondent", "user",
     "customer", "client", "student", "speaker", "household", "donor", "specimen", "animal",
 })  # fmt: skip
@@ -25,22 +25,22 @@ _TARGET_EXPLAINED = 0.2
 _FEATURES_EXPLAINED = 0.5
 
 
-def undeclared_group(evidence: Inspection) -> Iterator[Finding]:
-    """A repeating column named as a being or an ID, or else one whose rows are much alike."""
-    if evidence.rows.groups is not None or not evidence.shuffles:
+def undeclared_group(data: Inspection) -> Iterator[Finding]:
+    """A repeating column named like a subject or an ID, or else one whose rows are alike."""
+    if data.rows.groups is not None or not data.shuffles:
         return
-    dataset = evidence.dataset
+    dataset = data.dataset
     named = [
         name
         for name in dataset.frame.columns
-        if name != dataset.target and (name == dataset.id or _is_being(name) or _is_id(name))
+        if name != dataset.target and (name == dataset.id or _is_subject(name) or _is_id(name))
     ]
-    named.sort(key=lambda name: not _is_being(name))
-    for candidates in (named, _unnamed_candidates(evidence)):
+    named.sort(key=lambda name: not _is_subject(name))
+    for candidates in (named, _unnamed_candidates(data)):
         found = [
             (n_levels, name)
             for name in candidates[:_MOST_CANDIDATES]
-            if (n_levels := _groups_in(evidence, name, is_named=name in named))
+            if (n_levels := _groups_in(data, name, is_named=name in named))
         ]
         if found:
             # A group's attributes, such as age, look like groups too, but coarser ones.
@@ -48,49 +48,49 @@ def undeclared_group(evidence: Inspection) -> Iterator[Finding]:
             yield Finding(
                 name,
                 f"{name!r} looks like a group: its {n_levels:,} values have "
-                f"{evidence.n / n_levels:,.1f} rows each, which the splits put on both sides of "
-                "train and test. If the model is meant for groups that it has not seen, its "
-                f"scores are too good: name the column as {GROUP}.",
+                f"{data.n / n_levels:,.1f} rows each, which the splits put in both "
+                "training and test sets. If the model is meant for groups that it has not seen, "
+                f"its scores are too good: name the column as {GROUP}.",
             )
             return
 
 
-def _is_being(name: str) -> bool:
+def _is_subject(name: str) -> bool:
     words = [word for word in words_of(name) if word not in ID_WORDS]
-    return len(words) == 1 and words[0].removesuffix("id") in _BEINGS
+    return len(words) == 1 and words[0].removesuffix("id") in _SUBJECTS
 
 
 def _is_id(name: str) -> bool:
     return not {"id", "uuid", "guid"}.isdisjoint(words_of(name))
 
 
-def _unnamed_candidates(evidence: Inspection) -> list[str]:
+def _unnamed_candidates(data: Inspection) -> list[str]:
     """Labels with many levels, and whole numbers that stand in runs down the file."""
-    head = evidence.X[: len(evidence.sampled)]
+    head = data.X[: len(data.sampled)]
     in_runs = (head[1:] == head[:-1]).sum(axis=0) >= np.maximum(
-        len(head) / 3, 0.9 * (len(head) - evidence.n_distinct)
+        len(head) / 3, 0.9 * (len(head) - data.n_distinct)
     )
-    fits = evidence.is_label | (evidence.is_whole & in_runs)
-    features = np.flatnonzero(fits & (evidence.n_distinct >= _FEWEST_LEVELS))
-    finest_first = features[np.argsort(-evidence.n_distinct[features], kind="stable")]
-    return [evidence.sources[feature] for feature in finest_first]
+    fits = data.is_label | (data.is_whole & in_runs)
+    features = np.flatnonzero(fits & (data.n_distinct >= _FEWEST_LEVELS))
+    finest_first = features[np.argsort(-data.n_distinct[features], kind="stable")]
+    return [data.sources[feature] for feature in finest_first]
 
 
-def _groups_in(evidence: Inspection, name: str, is_named: bool) -> int:
+def _groups_in(data: Inspection, name: str, is_named: bool) -> int:
     """How many groups the column holds, or 0 if it does not look like groups."""
-    codes, levels = pd.factorize(evidence.dataset.frame[name])
+    codes, levels = pd.factorize(data.dataset.frame[name])
     rows: Ints = np.flatnonzero(codes >= 0)
     fewest = _FEWEST_NAMED_LEVELS if is_named else _FEWEST_LEVELS
     if not fewest <= len(levels) <= len(rows) / _FEWEST_ROWS_PER_LEVEL:
         return 0
-    if name == evidence.dataset.id or _is_being(name):
+    if name == data.dataset.id or _is_subject(name):
         return len(levels)
     rows = _comparable_rows(codes, rows)
     codes = level_codes(codes[rows])
-    y, are_classes = evidence.rows.y[rows], evidence.rows.classes is not None
+    y, are_classes = data.rows.y[rows], data.rows.has_classes
     if explained_by_levels(codes, y if are_classes else ranks(y), are_classes) < _TARGET_EXPLAINED:
         return 0
-    return len(levels) if is_named or _features_follow(evidence, name, codes, rows) else 0
+    return len(levels) if is_named or _features_follow(data, name, codes, rows) else 0
 
 
 def _comparable_rows(codes: Ints, rows: Ints) -> Ints:
@@ -101,14 +101,14 @@ def _comparable_rows(codes: Ints, rows: Ints) -> Ints:
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), _ROWS_COMPARED)).astype(int)]
 
 
-def _features_follow(evidence: Inspection, name: str, codes: Ints, rows: Ints) -> bool:
+def _features_follow(data: Inspection, name: str, codes: Ints, rows: Ints) -> bool:
     """Whether two other features never vary within a level, or most vary little."""
-    varying = np.flatnonzero(evidence.n_distinct > 1)
-    others = [feature for feature in varying if evidence.sources[feature] != name]
+    varying = np.flatnonzero(data.n_distinct > 1)
+    others = [feature for feature in varying if data.sources[feature] != name]
     one_row_of = np.unique(codes, return_index=True)[1][codes]
     fixed, explained = 0, []
     for feature in others[:_COLUMNS_COMPARED]:
-        values, is_label = level_codes(evidence.X[rows, feature]), evidence.is_label[feature]
+        values, is_label = level_codes(data.X[rows, feature]), data.is_label[feature]
         fixed += bool(values.any()) and np.array_equal(values, values[one_row_of])
         explained.append(explained_by_levels(codes, values, is_label))
     if len(explained) < 2:

@@ -58,9 +58,9 @@ def _sample(rows: Rows, size: int) -> Ints:
     """Random rows in random order, topped up so that rare classes are among them."""
     shuffled = Chance(0, Purpose.CHECKS).permutation(len(rows.y))
     taken = np.arange(len(shuffled)) < size
-    if rows.classes is not None and len(shuffled) > size:
+    if rows.has_classes and len(shuffled) > size:
         y = rows.y[shuffled].astype(np.uint16)
-        quota = max(2, size // (4 * len(rows.classes)))
+        quota = max(2, size // (4 * rows.n_classes))
         for members in np.split(np.argsort(y, kind="stable"), np.bincount(y).cumsum()):
             taken[members[:quota]] = True
     return shuffled[taken]

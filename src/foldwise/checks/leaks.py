@@ -27,26 +27,26 @@ _RANK_CORRELATION = 0.995
 _SHARE_OF_BASELINE_ERRORS = 0.03
 
 
-def leak(evidence: Inspection) -> Iterator[Finding]:
+def leak(data: Inspection) -> Iterator[Finding]:
     """One column that nearly determines the target, or a few that add up to it."""
-    target = evidence.dataset.target
+    target = data.dataset.target
     leaking: set[str] = set()
-    for feature in _suspects(evidence):
-        source = evidence.sources[feature]
-        if source not in leaking and (how := _giveaway(evidence, feature)):
+    for feature in _suspects(data):
+        source = data.sources[feature]
+        if source not in leaking and (how := _giveaway(data, feature)):
             leaking.add(source)
             yield Finding(
                 source,
                 f"{source!r} gives {target!r} away: {how}. If it is not known at the time of "
-                f"predicting, list it under {DROP}.",
+                f"prediction, list it under {DROP}.",
             )
-    if terms := exact_combination(evidence, without=leaking):
+    if terms := exact_combination(data, without=leaking):
         names = list(terms)
         yield Finding(
             ", ".join(names),
             f"{listing(names)} give {target!r} away: it is a linear function of "
             f"{_formula(terms)}, to within 0.1% of its spread. If they are not known at the "
-            f"time of predicting, list them under {DROP}.",
+            f"time of prediction, list them under {DROP}.",
         )
 
 
@@ -58,41 +58,41 @@ def _formula(terms: dict[str, float]) -> str:
     return " ".join(parts).removeprefix("+ ")
 
 
-def _suspects(evidence: Inspection) -> Ints:
+def _suspects(data: Inspection) -> Ints:
     """Features in whose order neighbouring rows of the sample have much the same target."""
-    y = evidence.rows.y[evidence.sampled]
+    y = data.rows.y[data.sampled]
     if np.all(y == y[0]):
         return np.empty(0, int)
-    if evidence.rows.classes is None:
+    if not data.rows.has_classes:
         y = ranks(y)
-        steps, by_chance = np.diff(y[evidence.order], axis=1) ** 2, 2 * y.var()
+        steps, by_chance = np.diff(y[data.order], axis=1) ** 2, 2 * y.var()
         unavoidable = 0
     else:
         shares = np.bincount(y) / len(y)
-        steps, by_chance = np.diff(y[evidence.order], axis=1) != 0, 1 - shares @ shares
+        steps, by_chance = np.diff(y[data.order], axis=1) != 0, 1 - shares @ shares
         unavoidable = int(np.count_nonzero(shares)) - 1
     overall = (steps.sum(axis=1) - unavoidable) / steps.shape[1]
-    ties = evidence.same_as_previous.sum(axis=1)
-    within_ties = (steps * evidence.same_as_previous).sum(axis=1) / np.maximum(ties, 1)
+    ties = data.same_as_previous.sum(axis=1)
+    within_ties = (steps * data.same_as_previous).sum(axis=1) / np.maximum(ties, 1)
     roughness = np.where(ties >= _FEWEST_TIED_PAIRS, np.minimum(overall, within_ties), overall)
     smoothest = np.argsort(roughness + overall, kind="stable")
     return smoothest[roughness[smoothest] <= _SUSPECT_ROUGHNESS * by_chance][:_MOST_SUSPECTS]
 
 
-def _giveaway(evidence: Inspection, feature: int) -> str | None:
-    values, y = evidence.X[:, feature].copy(), evidence.rows.y
+def _giveaway(data: Inspection, feature: int) -> str | None:
+    values, y = data.X[:, feature].copy(), data.rows.y
     codes = level_codes(values)
-    if (groups := evidence.rows.groups) is not None:
+    if (groups := data.rows.groups) is not None:
         # What a group's rows repeat is one piece of evidence, and no help with another group.
         levels = level_codes(groups * (codes.max() + 1.0) + codes)
         once = np.unique(levels * len(y) + level_codes(y), return_index=True)[1]
         values, y, codes = values[once], y[once], codes[once]
-    width = evidence.X.shape[1]
+    width = data.X.shape[1]
     if not beyond_luck(y, width):
         return None
-    are_classes = evidence.rows.classes is not None
+    are_classes = data.rows.has_classes
     how = None
-    if not evidence.is_label[feature]:
+    if not data.is_label[feature]:
         how = _by_thresholds(values, y) if are_classes else _by_order(values, y, width)
     return how or _by_lookup(codes, y, are_classes)
 
@@ -104,7 +104,7 @@ def _by_thresholds(values: Floats, y: Ints) -> str | None:
     errors = errors_of_thresholds(values, y)
     if errors > _SHARE_OF_BASELINE_ERRORS * (len(y) - counts.max()):
         return None
-    return f"cuts on it alone get {len(y) - errors:,} of {len(y):,} rows right"
+    return f"thresholds on it alone get {len(y) - errors:,} of {len(y):,} rows right"
 
 
 def _by_order(values: Floats, y: Floats, width: int) -> str | None:

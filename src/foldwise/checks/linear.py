@@ -15,27 +15,27 @@ _TOLERANCE = 1e-3  # of the target's spread; it allows for rounding in the file
 _COLLINEAR = 1e-10
 
 
-def exact_combination(evidence: Inspection, without: Collection[str]) -> dict[str, float]:
+def exact_combination(data: Inspection, without: Collection[str]) -> dict[str, float]:
     """Each column's weight, or nothing where no few columns add up to the target."""
-    if evidence.rows.classes is not None:
+    if data.rows.has_classes:
         return {}
-    allowed = np.array([source not in without for source in evidence.sources])
-    numbers = np.flatnonzero(evidence.is_number & (evidence.n_distinct > 1) & allowed)
-    features, complete = _mostly_complete(evidence, numbers)
-    columns = _unit_length(evidence.sample[features][:, complete])
-    y = _unit_length(evidence.rows.y[evidence.sampled][complete])
+    allowed = np.array([source not in without for source in data.sources])
+    numbers = np.flatnonzero(data.is_number & (data.n_distinct > 1) & allowed)
+    features, complete = _mostly_complete(data, numbers)
+    columns = _unit_length(data.sample[features][:, complete])
+    y = _unit_length(data.rows.y[data.sampled][complete])
     chosen = _prune(columns, y, _select_forward(columns, y))
     if not 2 <= len(chosen) <= _MOST_TERMS:
         return {}
     if not beyond_luck(y, len(features), len(chosen)):
         return {}
-    return _confirm(evidence, np.sort(features[chosen]))
+    return _confirm(data, np.sort(features[chosen]))
 
 
-def _mostly_complete(evidence: Inspection, features: Ints) -> tuple[Ints, np.ndarray]:
+def _mostly_complete(data: Inspection, features: Ints) -> tuple[Ints, np.ndarray]:
     """The fullest features, as long as half the sample's rows have all of them."""
-    features = features[np.argsort(-evidence.n_present[features], kind="stable")]
-    complete = np.logical_and.accumulate(~np.isnan(evidence.sample[features]), axis=0)
+    features = features[np.argsort(-data.n_present[features], kind="stable")]
+    complete = np.logical_and.accumulate(~np.isnan(data.sample[features]), axis=0)
     kept = int((complete.mean(axis=1) >= 0.5).sum())
     return features[:kept], np.logical_and.reduce(complete[:kept])
 
@@ -80,8 +80,8 @@ def _prune(columns: Floats, y: Floats, chosen: list[int]) -> list[int]:
     return [chosen[position] for position in kept]
 
 
-def _confirm(evidence: Inspection, features: Ints) -> dict[str, float]:
-    table = np.vstack([evidence.X[:, features].T, evidence.rows.y])
+def _confirm(data: Inspection, features: Ints) -> dict[str, float]:
+    table = np.vstack([data.X[:, features].T, data.rows.y])
     table = table[:, ~np.isnan(table).any(axis=0)]
     scales = np.abs(table).max(axis=1)
     table /= scales[:, None]
@@ -95,4 +95,4 @@ def _confirm(evidence: Inspection, features: Ints) -> dict[str, float]:
     if np.sqrt(np.mean(errors**2)) > _TOLERANCE * y.std() or np.median(errors) > typical / 100:
         return {}
     weights *= scales[-1] / scales[:-1]
-    return {evidence.sources[f]: float(w) for f, w in zip(features, weights, strict=True)}
+    return {data.sources[f]: float(w) for f, w in zip(features, weights, strict=True)}

@@ -16,70 +16,71 @@ _LEAST_SHARE_TRAINED = 0.25
 _Z_95 = 1.96
 
 
-def rare_class(evidence: Inspection) -> Iterator[Finding]:
+def rare_class(data: Inspection) -> Iterator[Finding]:
     """Classes with too few rows, or groups, to be in every test set."""
-    rows, scheme = evidence.rows, evidence.resampling.scheme
-    if rows.classes is None:
+    rows, scheme = data.rows, data.resampling.scheme
+    if not rows.has_classes:
         return
-    y, unit = rows.y, "row"
+    classes, y, unit = rows.classes or (), rows.y, "row"
     if rows.groups is not None and scheme != "loo":
-        pairs = np.unique(rows.groups.astype(np.int64) * len(rows.classes) + y)
-        y, unit = pairs % len(rows.classes), "group"
-    n_folds = evidence.partitions[0].n_folds
+        pairs = np.unique(rows.groups.astype(np.int64) * len(classes) + y)
+        y, unit = pairs % len(classes), "group"
+    n_folds = data.partitions[0].n_folds
     needed, reason = 2, "too few to be both trained on and tested"
     remedy = "Add rows, or merge rare classes in the file"
     if scheme == "holdout":
-        needed = max(2, round(1 / evidence.resampling.test_size))
-        reason = "too few to be in both sides of every holdout"
+        needed = max(2, round(1 / data.resampling.test_size))
+        reason = "too few to be in the training and test set of every holdout"
     elif scheme != "loo" and n_folds > 1:
         needed, reason = n_folds, f"too few to be in each of the {n_folds:,} folds"
         if scheme != "predefined":
             remedy = "Add rows, merge rare classes in the file, or lower resampling.folds (--folds)"
     counts = np.bincount(y)
     rare = [
-        f"{rows.classes[label]!r} has {counted(counts[label], unit)}"
+        f"{classes[label]!r} has {counted(counts[label], unit)}"
         for label in np.argsort(counts, kind="stable")
         if 0 < counts[label] < needed
     ]
     if rare:
         yield Finding(
-            evidence.dataset.target,
-            f"Class {joined(rare)}: {reason}. Figures by class, and their means, are unsteady "
+            data.dataset.target,
+            f"Class {joined(rare)}: {reason}. Metrics per class, and their means, are unstable "
             f"or undefined. {remedy}.",
         )
 
 
-def imbalance(evidence: Inspection) -> Iterator[Finding]:
-    if evidence.rows.classes is None:
+def imbalance(data: Inspection) -> Iterator[Finding]:
+    if not data.rows.has_classes:
         return
-    counts = np.bincount(evidence.rows.y)
-    share = counts.max() / evidence.n
+    classes, counts = data.rows.classes or (), np.bincount(data.rows.y)
+    share = counts.max() / data.n
     if share > _DOMINANT_SHARE:
         yield Finding(
-            evidence.dataset.target,
-            f"Always answering {evidence.rows.classes[counts.argmax()]!r} is right for "
-            f"{share:.1%} of the rows, so accuracy says little. Judge by roc_auc, "
-            "balanced_accuracy or average_precision: the first of `metrics` (--metric) leads.",
+            data.dataset.target,
+            f"Always answering {classes[counts.argmax()]!r} is right for "
+            f"{share:.1%} of the rows, so accuracy says little. Make roc_auc, "
+            "balanced_accuracy or average_precision the primary metric: the first of `metrics` "
+            "(--metric).",
         )
 
 
-def small_test_set(evidence: Inspection) -> Iterator[Finding]:
+def small_test_set(data: Inspection) -> Iterator[Finding]:
     """Few rows, or few groups, are tested in all the repeats together."""
-    tested = np.zeros(evidence.n, bool)
-    for split in evidence.partitions:
+    tested = np.zeros(data.n, bool)
+    for split in data.partitions:
         tested |= split.test_fold >= 0
     n_tested = int(tested.sum())
-    remedy = "More repeats add no data: only more of it helps."
-    if n_tested < evidence.n and evidence.resampling.scheme == "holdout":
-        remedy = f"Set {SCHEME} to kfold to test all {evidence.n:,} rows, or add data."
+    remedy = "More repeats do not help: only more data does."
+    if n_tested < data.n and data.resampling.scheme == "holdout":
+        remedy = f"Set {SCHEME} to kfold to test all {data.n:,} rows, or add data."
     if n_tested < _FEWEST_TEST_ROWS:
         doubt = "so the estimates are rough"
-        if evidence.rows.classes is not None:
+        if data.rows.has_classes:
             margin = 50 * _Z_95 / math.sqrt(n_tested + _Z_95**2)  # Wilson's, at one half
-            doubt = f"so an accuracy may be off by {margin:.0f} points either way"
+            doubt = f"so an accuracy may be off by {margin:.0f} percentage points either way"
         yield Finding(None, f"The splits test only {counted(n_tested, 'row')}, {doubt}. {remedy}")
-    elif evidence.rows.groups is not None:
-        n_groups = len(np.unique(evidence.rows.groups[tested]))
+    elif data.rows.groups is not None:
+        n_groups = len(np.unique(data.rows.groups[tested]))
         if n_groups < _FEWEST_TEST_GROUPS:
             yield Finding(
                 None,
@@ -88,16 +89,16 @@ def small_test_set(evidence: Inspection) -> Iterator[Finding]:
             )
 
 
-def small_training_set(evidence: Inspection) -> Iterator[Finding]:
+def small_training_set(data: Inspection) -> Iterator[Finding]:
     """Groups that all begin early leave little past to train on before the last one appears."""
-    if evidence.resampling.scheme != "temporal" or evidence.rows.groups is None:
+    if data.resampling.scheme != "temporal" or data.rows.groups is None:
         return
-    split = evidence.partitions[0]
+    split = data.partitions[0]
     largest = len(split.train(split.n_folds - 1))
-    if largest < _LEAST_SHARE_TRAINED * evidence.n:
+    if largest < _LEAST_SHARE_TRAINED * data.n:
         yield Finding(
             None,
-            f"No split trains on more than {largest:,} of the {evidence.n:,} rows, because each "
+            f"No split trains on more than {largest:,} of the {data.n:,} rows, because each "
             "period tests new groups and nearly all groups begin early. To forecast for known "
             f"groups, remove {GROUP}; to predict for new ones, set {SCHEME} to kfold.",
         )

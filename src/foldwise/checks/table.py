@@ -1,4 +1,4 @@
-"""The checks, in one table, with the gravest first."""
+"""The checks, in one table, with the most serious first."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -31,11 +31,11 @@ def run_checks(
     dataset: Dataset, resampling: Resampling, partitions: Sequence[Partition]
 ) -> list[Check]:
     """The warnings for a dataset and its main splits, of which there is one per repeat."""
-    evidence = Inspection(dataset, resampling, partitions)
+    data = Inspection(dataset, resampling, partitions)
     return [
         Check(name, finding.column, finding.message)
         for name, find in CHECKS.items()
-        for finding in _condensed(list(find(evidence)))
+        for finding in _condensed(list(find(data)))
     ]
 
 
@@ -44,4 +44,4 @@ def _condensed(findings: list[Finding]) -> list[Finding]:
         return findings
     first, *others = findings
     names = listing([str(other.column) for other in others])
-    return [Finding(first.column, f"{first.message} The like holds for {names}.")]
+    return [Finding(first.column, f"{first.message} The same holds for {names}.")]

@@ -9,24 +9,24 @@ _FEWEST_DATES = 3
 _BIRTH = frozenset({"birth", "birthdate", "birthday", "born", "dob"})  # no time of observation
 
 
-def time_ignored(evidence: Inspection) -> Iterator[Finding]:
-    times = evidence.rows.times
-    if times is not None and evidence.shuffles:
+def time_ignored(data: Inspection) -> Iterator[Finding]:
+    times = data.rows.times
+    if times is not None and data.shuffles:
         yield Finding(
             None,
             f"The rows have {times.max() + 1:,} distinct times, but the scheme "
-            f"{evidence.resampling.scheme} trains on later rows than it tests. If the model is "
+            f"{data.resampling.scheme} trains on later rows than it tests. If the model is "
             f"meant to forecast, its scores are too good: set {SCHEME} to temporal.",
         )
 
 
-def undeclared_time(evidence: Inspection) -> Iterator[Finding]:
-    if evidence.rows.times is not None or not evidence.shuffles:
+def undeclared_time(data: Inspection) -> Iterator[Finding]:
+    if data.rows.times is not None or not data.shuffles:
         return
-    for column in evidence.dataset.schema.columns:
+    for column in data.dataset.schema.columns:
         if column.kind != "date" or not _BIRTH.isdisjoint(words_of(column.name)):
             continue
-        dates = evidence.dataset.frame[column.name]
+        dates = data.dataset.frame[column.name]
         if dates.nunique() >= _FEWEST_DATES:
             yield Finding(
                 column.name,

@@ -12,15 +12,15 @@ _FEWEST_TERMS = 5
 _ROUNDING = 1e-3
 
 
-def total_row(evidence: Inspection) -> Iterator[Finding]:
+def total_row(data: Inspection) -> Iterator[Finding]:
     """The last row sums the target, or at least half of the numeric features."""
-    features = np.flatnonzero(evidence.is_number)
+    features = np.flatnonzero(data.is_number)
     # A total stands out, so the sample spares most columns a pass over all rows.
-    others = evidence.sample[features][:, evidence.sampled != evidence.n - 1]
-    stands_out = np.abs(evidence.X[-1, features]) > np.fmax.reduce(np.abs(others), 1, initial=0)
-    summed = [evidence.sources[j] for j in features[stands_out] if _ends_in_sum(evidence.X[:, j])]
-    if evidence.rows.classes is None and _ends_in_sum(evidence.rows.y):
-        summed.insert(0, evidence.dataset.target)
+    others = data.sample[features][:, data.sampled != data.n - 1]
+    stands_out = np.abs(data.X[-1, features]) > np.fmax.reduce(np.abs(others), 1, initial=0)
+    summed = [data.sources[j] for j in features[stands_out] if _ends_in_sum(data.X[:, j])]
+    if not data.rows.has_classes and _ends_in_sum(data.rows.y):
+        summed.insert(0, data.dataset.target)
     elif not summed or 2 * len(summed) < len(features):
         return
     yield Finding(

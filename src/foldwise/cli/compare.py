@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from foldwise.cli.options import ReadPairs, read_options
-from foldwise.cli.text import printable
 from foldwise.errors import InputError
+from foldwise.wording import printable
 
 
 def compare(
@@ -40,13 +40,13 @@ def compare(
     out: Annotated[Path | None, Option(help="A folder to write the tables to.")] = None,
 ) -> None:
     """Compare results made elsewhere: predictions, scores, or means with their deviations."""
-    from foldwise.cli.display import show_tables
     from foldwise.config.dataset import ReadOptions
     from foldwise.config.resolve import validated
-    from foldwise.imported.file import read_given
+    from foldwise.imported.file import read_results
     from foldwise.imported.means import compare_means
     from foldwise.imported.predictions import compare_predictions
     from foldwise.imported.scores import compare_scores
+    from foldwise.report.terminal import show_tables
     from foldwise.results import write_compared
 
     metrics = _names(metric)
@@ -54,16 +54,16 @@ def compare(
         raise InputError("--rope is in the units of one metric. Name it with --metric.")
     ropes = {metrics[0]: rope} if metrics and rope is not None else {}
     comparison = _comparison(test=test, adjust=adjust, confidence=confidence, rope=ropes)
-    given = read_given(file, validated(ReadOptions, read_options(read)), actual)
-    for warning in given.warnings:
+    table = read_results(file, validated(ReadOptions, read_options(read)), actual)
+    for warning in table.warnings:
         print(printable(f"Warning: {warning}"), file=sys.stderr)
-    frame = given.typed
-    chosen = [name if "model" in frame else given.find(name) for name in _names(models)]
+    frame = table.typed
+    chosen = [name if "model" in frame else table.find(name) for name in _names(models)]
     common = frame, file.stem, comparison, chosen, metrics
     if actual is not None or "actual" in frame:
         _refuse("predictions", lower_is_better=lower_is_better or None, test_size=test_size)
         tables = compare_predictions(
-            *common, given.find(actual or "actual"), task, positive, given.text
+            *common, table.find(actual or "actual"), task, positive, table.text
         )
     elif "mean" in frame:
         _refuse("means", task=task, positive=positive, test_size=test_size)

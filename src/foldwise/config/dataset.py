@@ -1,13 +1,14 @@
 """Where a dataset is, how it is read and what its columns are for."""
 
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, create_model, field_validator, model_validator
 
-from foldwise.config.base import Names, Section
+from foldwise.config.base import Names, Section, as_list
 from foldwise.config.resampling import Resampling
+from foldwise.roles import ROLES, Role
 
-NAMING_COLUMNS = ("target", "id", "drop", "categorical", "group", "time", "fold")
+NAMING_COLUMNS = ("target", *ROLES)
 
 
 class ReadOptions(Section):
@@ -58,7 +59,7 @@ class ReadOptions(Section):
         return given
 
 
-class DatasetConfig(Section):
+class _SourceAndTarget(Section):
     path: str | None = None
     """A file, or a glob that gives one dataset per file."""
     builtin: str | None = None
@@ -67,15 +68,25 @@ class DatasetConfig(Section):
     task: Literal["auto", "classification", "regression"] = "auto"
     positive: str | None = None
     """The class of interest among two. Default: the rarer one."""
-    id: str | None = None
-    """No feature; carried into the predictions."""
-    drop: Names = Field(default_factory=list)
-    categorical: Names = Field(default_factory=list)
-    group: Names = Field(default_factory=list)
-    """A group's rows never straddle train and test."""
-    time: Names = Field(default_factory=list)
-    fold: str | None = None
-    """The column that holds predefined folds."""
+
+
+def _key(role: Role) -> Any:
+    if role.several:
+        return Names, Field(default_factory=list, description=role.description)
+    return str | None, Field(None, description=role.description)
+
+
+if TYPE_CHECKING:
+
+    class _WithRoles(_SourceAndTarget):
+        def __getattr__(self, role: str) -> Any: ...
+
+else:
+    _keys = {name: _key(role) for name, role in ROLES.items()}
+    _WithRoles = create_model("_WithRoles", __base__=_SourceAndTarget, **_keys)
+
+
+class DatasetConfig(_WithRoles):
     test_path: str | None = None
     """A separate test file."""
     read: ReadOptions = Field(default_factory=ReadOptions)
@@ -94,3 +105,6 @@ class DatasetConfig(Section):
         if self.fold and self.test_path:
             raise ValueError("Give either `fold` or `test_path`, not both.")
         return self
+
+    def columns_of(self, key: str) -> list[str]:
+        return as_list(getattr(self, key))

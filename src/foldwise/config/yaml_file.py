@@ -107,7 +107,7 @@ def _prepare_keys(mapping: yaml.MappingNode, path: Path) -> None:
         if key.tag == f"{_TAG}merge":
             continue
         if key.value in seen:
-            raise InputError(f"{place}: {key.value!r} stands twice. Remove or rename one.")
+            raise InputError(f"{place}: {key.value!r} appears twice. Remove or rename one.")
         seen.add(key.value)
         key.tag = f"{_TAG}str"
 

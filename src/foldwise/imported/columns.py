@@ -57,7 +57,7 @@ def numbers(column: pd.Series) -> Floats:
     if wrong.any():
         raise InputError(
             f"Column {column.name!r} must hold numbers, but row {wrong.argmax() + 1} has "
-            f"{str(column.iloc[wrong.argmax()])!r}. Mend it, or choose the models with --models."
+            f"{str(column.iloc[wrong.argmax()])!r}. Correct it, or choose the models with --models."
         )
     return values
 

@@ -20,7 +20,7 @@ _KEYS = {
 
 
 @dataclass(frozen=True)
-class GivenFile:
+class ResultsFile:
     typed: pd.DataFrame
     text: pd.DataFrame  # the same cells as they are spelled, for classes
     warnings: list[str]
@@ -29,7 +29,7 @@ class GivenFile:
         return match_name(name, list(self.typed)) or name
 
 
-def read_given(path: Path, options: ReadOptions, actual: str | None) -> GivenFile:
+def read_results(path: Path, options: ReadOptions, actual: str | None) -> ResultsFile:
     """The columns with a meaning get their usual names, whatever their letter case."""
     typed, checks = read_table(path, options)
     names = {}
@@ -40,4 +40,4 @@ def read_given(path: Path, options: ReadOptions, actual: str | None) -> GivenFil
     text = read_table(path, options, text=True)[0]
     # Labels are matched to the actual ones later, so what typing makes of them does not matter.
     warnings = [c.message for c in checks if c.level == "warning" and c.check != "merged_labels"]
-    return GivenFile(typed.rename(columns=names), text.rename(columns=names), warnings)
+    return ResultsFile(typed.rename(columns=names), text.rename(columns=names), warnings)

@@ -12,7 +12,7 @@ from foldwise.compare.paired import Tested
 from foldwise.compare.setting import Setting
 from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
-from foldwise.imported import columns as given
+from foldwise.imported import columns as checked
 
 
 def compare_means(
@@ -24,25 +24,27 @@ def compare_means(
     lower_is_better: bool = False,
 ) -> dict[str, pd.DataFrame]:
     """From the columns model, mean, sd and n, by Welch's test."""
-    given.require(frame, ["model", "mean", "sd", "n"])
+    checked.require(frame, ["model", "mean", "sd", "n"])
     if comparison.test != "auto":
         raise InputError("Means can be compared by Welch's test alone. Leave out --test.")
-    frame = frame.assign(**{c: given.numbers(given.filled(frame[c])) for c in ("mean", "sd", "n")})
-    frame = given.select(frame, dataset, models, metrics)
+    frame = frame.assign(
+        **{c: checked.numbers(checked.filled(frame[c])) for c in ("mean", "sd", "n")}
+    )
+    frame = checked.select(frame, dataset, models, metrics)
     if frame["model"].duplicated().any() or frame[["dataset", "metric"]].nunique().max() > 1:
         raise InputError("Give one row for each model, all on the same dataset and metric.")
     mean, sd, n = (frame[column].to_numpy() for column in ("mean", "sd", "n"))
     if (sd < 0).any() or (n < 2).any() or (n % 1).any():
         raise InputError("Each sd must be 0 or more, and each n a whole number from 2.")
     name, names, alpha = frame["metric"].iloc[0], list(frame["model"]), 1 - comparison.confidence
-    scales = {name: given.scale_of(name, mean, lower_is_better)}
+    scales = {name: checked.scale_of(name, mean, lower_is_better)}
     setting = Setting(
         frame["dataset"].iloc[0],
         comparison,
         scales,
-        given.ropes(scales, comparison),
+        checked.ropes(scales, comparison),
         "these figures",
-        reason=given.direction_note(name, lower_is_better),
+        reason=checked.direction_note(name, lower_is_better),
     )
     errors = sd / np.sqrt(n)
     margins = student.Student(mean, errors, n - 1).margin(alpha)

@@ -14,7 +14,7 @@ from foldwise.config.designs import MAIN, Design
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Partition, Predictions, Rows, Task
 from foldwise.errors import InputError, suggest
-from foldwise.imported import columns as given
+from foldwise.imported import columns as checked
 from foldwise.read.labels import merge_spellings, respell
 from foldwise.score import METRICS, Evaluation, check_evaluation, summarise
 
@@ -37,7 +37,7 @@ def compare_predictions(
 
     `text` holds the same cells as the file spells them, from which classes are taken.
     """
-    given.require(frame, [actual, *(models or ())])
+    checked.require(frame, [actual, *(models or ())])
     if "repeat" in frame and frame["repeat"].nunique() > 1:
         raise InputError(
             "Column 'repeat' shows that rows were tested several times, and repeats add no data. "
@@ -45,7 +45,7 @@ def compare_predictions(
         )
     others = [c for c in frame.columns if c != actual and not _NO_MODEL.fullmatch(str(c))]
     names = list(dict.fromkeys(models or others))
-    given.check_models(names)
+    checked.check_models(names)
     columns = [frame[name] for name in (actual, *names)]
     warnings = []
     if task is None:
@@ -55,7 +55,7 @@ def compare_predictions(
         if pd.api.types.is_numeric_dtype(columns[0]):
             warnings += [f"Column {actual!r} holds numbers, taken for {task}; --task changes that."]
     if task == "regression":
-        y, *predicted = (given.numbers(given.filled(column)) for column in columns)
+        y, *predicted = (checked.numbers(checked.filled(column)) for column in columns)
         rows = Rows("regression", y)
     else:
         rows, predicted = _classes(_labels(columns, frame if text is None else text), positive)
@@ -95,7 +95,7 @@ def _stray_classes(rows: Rows, actual: str) -> list[str]:
     return [
         f"{classes[strays[0]]!r} is predicted but never occurs in {actual!r}. It counts as a "
         f"class, so every model's recall and the like are means over {len(classes)} classes. "
-        "If it is a slip, mend it."
+        "If it is a typing error, correct it."
     ]
 
 
@@ -112,7 +112,7 @@ def _classes(labels: list[pd.Series], positive: str | None) -> tuple[Rows, list[
         if not calls & occurring or len(calls - occurring) > len(occurring):
             raise InputError(
                 f"Column {column.name!r} holds values such as {min(calls - occurring)!r}, which "
-                f"are no classes of {labels[0].name!r}. Give predicted classes, choose the "
+                f"are not classes of {labels[0].name!r}. Give predicted classes, choose the "
                 "models with --models, or set --task regression."
             )
     classes = tuple(sorted(set().union(*(column.unique() for column in labels))))
@@ -135,12 +135,12 @@ def _classes(labels: list[pd.Series], positive: str | None) -> tuple[Rows, list[
 def _labels(columns: list[pd.Series], text: pd.DataFrame) -> list[pd.Series]:
     """Spelled as the actual classes are: one tool writes 1, another 1.0 and a third True."""
     actual, *predicted = (text[column.name].astype("str") for column in columns)
-    codes, spellings = pd.factorize(given.filled(actual.where(columns[0].notna())))
+    codes, spellings = pd.factorize(checked.filled(actual.where(columns[0].notna())))
     merged = np.array(merge_spellings(list(spellings), np.bincount(codes))[0])
     classes = sorted(set(merged.tolist()))
     labels = [pd.Series(merged[codes], dtype="str", name=actual.name)]
     for typed, cells in zip(columns[1:], predicted, strict=True):
-        cells = given.filled(cells.where(typed.notna() | cells.isin(classes)))  # `None` may be one
+        cells = checked.filled(cells.where(typed.notna() | cells.isin(classes)))  # even `None`
         respelled = respell(cells.astype("category"), classes, loosely=True)
         labels.append(respelled.astype("str").rename(cells.name))
     return labels

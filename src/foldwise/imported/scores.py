@@ -11,7 +11,7 @@ from foldwise.compare.dataset import tables_of
 from foldwise.compare.setting import Setting
 from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
-from foldwise.imported import columns as given
+from foldwise.imported import columns as checked
 from foldwise.score import Summary
 from foldwise.score.evidence import Evidence
 from foldwise.score.layout import Splits
@@ -42,10 +42,10 @@ def compare_scores(
         raise InputError(f"--test-size is a share between 0 and 1, such as 0.1, not {test_size:g}.")
     scores = _long(frame, dataset, models, metrics)
     scales = {
-        str(name): given.scale_of(str(name), rows["value"].to_numpy(), lower_is_better)
+        str(name): checked.scale_of(str(name), rows["value"].to_numpy(), lower_is_better)
         for name, rows in scores.groupby("metric", sort=False)
     }
-    note = given.direction_note(next(iter(scales)), lower_is_better)
+    note = checked.direction_note(next(iter(scales)), lower_is_better)
     datasets = {str(name): rows for name, rows in scores.groupby("dataset", sort=False)}
     leading = {name: rows["metric"].iloc[0] for name, rows in datasets.items()}
     if scores.duplicated(["dataset", "model", "metric"]).any():
@@ -77,22 +77,22 @@ def _long(
     keys = [key for key in _KEYS if key in frame]
     if "model" in frame:
         value = next((name for name in _VALUE_COLUMNS if name in frame), "value")
-        given.require(frame, [value])
-        scores = frame[[*keys, "model"]].assign(value=given.numbers(frame[value]))
+        checked.require(frame, [value])
+        scores = frame[[*keys, "model"]].assign(value=checked.numbers(frame[value]))
     else:
-        given.require(frame, models or ())
+        checked.require(frame, models or ())
         names = list(dict.fromkeys(models or (c for c in frame.columns if c not in keys)))
-        given.check_models(names)
-        columns = [frame[keys].assign(model=n, value=given.numbers(frame[n])) for n in names]
+        checked.check_models(names)
+        columns = [frame[keys].assign(model=n, value=checked.numbers(frame[n])) for n in names]
         scores = pd.concat(columns, ignore_index=True)
     _refuse_what_is_no_score(scores)
-    return given.select(scores, dataset, models, metrics)
+    return checked.select(scores, dataset, models, metrics)
 
 
 def _refuse_what_is_no_score(scores: pd.DataFrame) -> None:
     for key, names in scores.filter(["dataset", "repeat", "fold"]).astype("str").items():
         if len(found := names[names.str.lower().isin(_SUMMARIES)]):
-            raise InputError(f"The {key} {found.iloc[0]!r} sums up other rows. Remove its row.")
+            raise InputError(f"The {key} {found.iloc[0]!r} is a summary of other rows. Remove it.")
     if scores["value"].isin([0, 1]).all() and "fold" not in scores:
         raise InputError(
             "The table holds only 0 and 1, like predicted classes. Name the column of actual "
@@ -111,7 +111,7 @@ def _of_splits(
         scores = scores.assign(repeat=0)
     if "fold" not in scores:
         scores = scores.assign(fold=scores.groupby(["model", "metric", "repeat"]).cumcount())
-    keys = [given.filled(scores[key]) for key in ("repeat", "fold")]
+    keys = [checked.filled(scores[key]) for key in ("repeat", "fold")]
     split = scores.groupby(keys, sort=False).ngroup().to_numpy()
     if scores.assign(split=split).duplicated(["model", "metric", "split"]).any():
         raise InputError(
@@ -125,7 +125,7 @@ def _of_splits(
     fold = first.groupby(repeat).cumcount().to_numpy()
     has_sizes = {"n_train", "n_test"} <= set(first) and test_size is None
     if has_sizes:
-        n_train, n_test = (given.numbers(given.filled(first[c])) for c in ("n_train", "n_test"))
+        n_train, n_test = (checked.numbers(checked.filled(first[c])) for c in ("n_train", "n_test"))
         if min(n_train.min(), n_test.min()) < 1:
             raise InputError("n_train and n_test must be at least 1. Or give --test-size.")
     elif test_size is None and not fold.any():
@@ -139,7 +139,7 @@ def _of_splits(
     guess = None
     if not (has_sizes or test_size):
         guess = (
-            f"The scores are taken for the folds of {fold.max() + 1}-fold cross-validation; "
+            f"The scores are assumed to be the folds of {fold.max() + 1}-fold cross-validation; "
             "if they are not, give --test-size."
         )
 
@@ -158,7 +158,7 @@ def _of_splits(
         dataset,
         comparison,
         scales,
-        given.ropes(scales, comparison),
+        checked.ropes(scales, comparison),
         extent,
         reason=guess,
         n_tested=(len(fold),),

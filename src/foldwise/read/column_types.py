@@ -28,14 +28,16 @@ def kind_of(column: pd.Series) -> Kind:
     return _KINDS.get(column.dtype.kind, "label")
 
 
-class ColumnTyper:
+class ColumnTypes:
     """Types a raw table's columns, and adds each guess to the table's checks."""
 
     def __init__(self, table: RawTable, options: ReadOptions) -> None:
         self.table, self.options = table, options
         self.day_first: dict[str, bool | None] = {}
-        self.label_gaps: dict[str, list[str]] = {}  # the spellings taken as missing, by column
-        self.number_gaps = {gap for column in table.columns.values() for gap in column.gaps}
+        self.label_markers: dict[str, list[str]] = {}  # the spellings taken as missing, by column
+        self.number_markers = {
+            marker for column in table.columns.values() for marker in column.markers
+        }
         self._not_missing = numbers.spellings(options.not_missing)
         self._missing_values = numbers.missing_values(options)
 
@@ -43,15 +45,15 @@ class ColumnTyper:
         """The column as numbers, dates or times, or None if it holds labels."""
         column = self.table.columns[name]
         if not column.is_text:
-            self._note_gaps(name, column.gaps)
+            self._note_missing(name, column.markers)
             return self._finish(name, column.cells.to_numpy())
         if column.declared in ("labels", "nested"):
             return None
         cells = Spellings(self.table, name, self.options)
         if column.declared == "text" and _are_digits(cells):
             return None  # digits that were stored as text are codes
-        if not cells.filled.any() and len(numbers.spellings(cells.gaps) - {""}) > 1:
-            return None  # such as None and NA, with no number to make gaps of them
+        if not cells.filled.any() and len(numbers.spellings(cells.markers) - {""}) > 1:
+            return None  # such as None and NA, with no number to show that they mean missing
         if dates.are_dotted_months(cells.text):
             best = cells.as_dates(None)
             message = f"{name!r} is read as months. If it holds numbers, add a 0 after each."
@@ -94,24 +96,24 @@ class ColumnTyper:
         return self._accept(cells, reading)
 
     def labels(
-        self, name: str, gaps: Iterable[str] | None = None, known: Sequence[str] = ()
+        self, name: str, markers: Iterable[str] | None = None, known: Sequence[str] = ()
     ) -> pd.Series:
-        """The column as a category. Type the numbers first: they show how gaps are spelled."""
+        """The column as a category. Type the numbers first: they show the missing markers."""
         column = self.table.columns[name]
         distinct, codes = column.distinct()
         typed: list[str] = distinct.to_pylist()
         declared = column.declared == "labels"
-        if gaps is None:
-            gaps = () if declared else {"?"} | (self.number_gaps & numbers.DOUBTFUL_LABELS)
-        missing = numbers.missing_spellings(set(gaps) - self._not_missing, self.options)
+        if markers is None:
+            markers = () if declared else {"?"} | (self.number_markers & numbers.DOUBTFUL_LABELS)
+        missing = numbers.missing_spellings(set(markers) - self._not_missing, self.options)
         spellings = [None if labels.tidy(cell).lower() in missing else cell for cell in typed]
         if len(self._missing_values):
             values = numbers.parse_numbers(distinct, self.table.decimal or ".")
             for position in np.flatnonzero(np.isin(values, self._missing_values)):
                 spellings[position] = None
-        self.label_gaps[name] = sorted(gaps)
+        self.label_markers[name] = sorted(markers)
         found = (cell for cell, kept in zip(typed, spellings, strict=True) if kept is None)
-        self._note_gaps(name, found, "it under read.not_missing")
+        self._note_missing(name, found, "it under read.not_missing")
         known_apart = len(set(map(labels.label_key, known))) < len(known)
         if self.options.merge_labels and not declared and not known_apart:
             spellings, merged = labels.merge_spellings(spellings, np.bincount(codes))
@@ -124,14 +126,14 @@ class ColumnTyper:
         return pd.Series(pc.if_else(pc.equal(text, ""), None, text), dtype="str")
 
     def unused(self, name: str) -> pd.Series:
-        """A column that no model sees, so that nothing in it is a fault or worth a check."""
+        """A column that no model sees, so that nothing in it needs an error or a check."""
         alone = replace(self.table, columns={name: self.table.columns[name]}, checks=[])
-        quiet = ColumnTyper(alone, self.options)
+        quiet = ColumnTypes(alone, self.options)
         try:
             typed = quiet.infer(name)
         except Fault:
             typed = None
-        self.number_gaps |= quiet.number_gaps
+        self.number_markers |= quiet.number_markers
         coded = any(check.check == "leading_zeros" for check in quiet.table.checks)
         if typed is None or coded:
             return self.text(name)
@@ -156,7 +158,7 @@ class ColumnTyper:
             raise Fault(
                 f"Column {name!r} of {self.table.file} should hold {reading.kind}, but has "
                 f"{listed(cells.examples(reading.stray))} in "
-                f"{self.table.where(reading.stray[cells.codes])}. Mend the cells, or list what "
+                f"{self.table.where(reading.stray[cells.codes])}. Correct the cells, or list what "
                 f"means missing under read.missing{way_out}.",
                 "read.missing",
             )
@@ -164,9 +166,9 @@ class ColumnTyper:
             raise reading.doubt
         self.table.checks += reading.checks
         self.day_first[name] = reading.day_first
-        self._note_gaps(name, cells.gaps)
+        self._note_missing(name, cells.markers)
         if cells.filled.any():
-            self.number_gaps |= numbers.spellings(cells.gaps)
+            self.number_markers |= numbers.spellings(cells.markers)
         if way_out and reading.kind == "numbers" and _has_leading_zeros(cells.text):
             message = (
                 f"{name!r} has leading zeros, and is read as numbers. If it holds codes, list it "
@@ -178,8 +180,8 @@ class ColumnTyper:
     def _finish(self, name: str, values: NDArray) -> pd.Series:
         if values.dtype.kind not in "fi":
             return pd.Series(values, copy=False)
-        if len(self._missing_values) and (gaps := np.isin(values, self._missing_values)).any():
-            values = np.where(gaps, np.nan, values)
+        if len(self._missing_values) and (missing := np.isin(values, self._missing_values)).any():
+            values = np.where(missing, np.nan, values)
         if (infinite := np.isinf(values)).any():
             self._warn(
                 "infinite",
@@ -192,12 +194,12 @@ class ColumnTyper:
             values = values.astype(np.int64, copy=False)
         return pd.Series(values, copy=False)
 
-    def _note_gaps(
+    def _note_missing(
         self, name: str, found: Iterable[str], way_out: str = "the column under categorical"
     ) -> None:
         usual = numbers.MISSING_NUMBERS - numbers.spellings(self.options.missing) - {""}
         if guessed := sorted(
-            {gap.strip().upper() for gap in found if gap.strip().lower() in usual}
+            {marker.strip().upper() for marker in found if marker.strip().lower() in usual}
         ):
             message = (
                 f"In {name!r}, {listed(guessed)} is read as missing. If it is a label, list "
@@ -222,7 +224,7 @@ class ColumnTyper:
                 "similar_labels",
                 name,
                 f"In {name!r}, {listed([dotted[0], dotted[0][:-1]])} differ only by a full stop "
-                "and are kept apart. Mend the cells if they are one label.",
+                "and are kept apart. Correct the cells if they are one label.",
             )
 
     def _warn(self, check: str, name: str, message: str) -> None:

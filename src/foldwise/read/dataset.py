@@ -1,21 +1,20 @@
 """A dataset's config turned into its table, matrix and rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from foldwise.config.dataset import DatasetConfig
+from foldwise.config.dataset import NAMING_COLUMNS, DatasetConfig
 from foldwise.domain import Check, Feature, Floats, Rows
-from foldwise.read import roles as structure
 from foldwise.read.builtin import read_builtin
-from foldwise.read.column_types import kind_of
 from foldwise.read.faults import Faults, refuse_large_table
 from foldwise.read.formats import read_file
 from foldwise.read.raw import RawTable, Wanted
-from foldwise.read.roles import Roles
+from foldwise.read.roles import RoleColumns, find_roles, role_arrays
 from foldwise.read.schema import Schema, encode
 from foldwise.read.target import target_rows
 from foldwise.read.typed_table import TypedTable, as_frame
@@ -25,13 +24,29 @@ from foldwise.read.typed_table import TypedTable, as_frame
 class Dataset:
     name: str
     frame: pd.DataFrame  # every column as read; the rows that have a target
-    target: str
-    id: str | None
     X: Floats
-    features: tuple[Feature, ...]
     rows: Rows
     checks: list[Check]
     schema: Schema
+    role_columns: dict[str, list[str]]
+
+    @property
+    def target(self) -> str:
+        return self.schema.target
+
+    @property
+    def id(self) -> str | None:
+        return self.schema.id
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        return self.schema.features
+
+    @property
+    def carried(self) -> list[str]:
+        """The columns to copy into the predictions."""
+        roles = RoleColumns(self.target, self.role_columns)
+        return list(roles.having(lambda role: role.in_predictions))
 
 
 def read_dataset(name: str, config: DatasetConfig) -> Dataset:
@@ -56,15 +71,14 @@ def read_dataset(name: str, config: DatasetConfig) -> Dataset:
 
 
 def _wanted(config: DatasetConfig) -> Wanted:
-    given = structure.given_names(config) | {"target": [config.target] if config.target else []}
-    names = [name for names in given.values() for name in names]
+    names = [name for key in NAMING_COLUMNS for name in config.columns_of(key)]
     return Wanted(names, as_text=names)
 
 
 def _build(
     name: str, config: DatasetConfig, table: RawTable, test: RawTable | None, faults: Faults
 ) -> Dataset:
-    roles = structure.find_roles(table, config, faults)
+    roles = find_roles(table, config, faults)
     training = TypedTable(table, config, roles, faults)
     n_train = table.n_rows
     if test is not None:
@@ -75,14 +89,14 @@ def _build(
     if not training.features and not training.failed:
         faults.add(
             f"{table.file} has no columns left to learn from. Drop fewer, list text columns under "
-            "categorical, or set read.separator if the columns were not told apart.",
-            "drop" if roles.drop else "path",
+            "categorical, or set read.separator if the columns were not separated.",
+            "drop" if roles.of["drop"] else "path",
         )
     rows = Rows("regression", np.empty(0))
     if roles.target in frame:
         with faults.gathered("target"):
             rows = target_rows(frame[roles.target], config, table.file, table.checks)
-    rows = _with_structure(rows, frame, roles, faults)
+    rows = rows.with_roles(**role_arrays(frame, roles, faults))
     faults.tell()
 
     if test is not None:
@@ -92,23 +106,4 @@ def _build(
     table.columns.clear()  # so that no more than two copies of the data are held at once
     pa.default_memory_pool().release_unused()
     X = encode(frame, schema)
-    return Dataset(name, frame, schema.target, schema.id, X, schema.features, rows, checks, schema)
-
-
-def _with_structure(rows: Rows, frame: pd.DataFrame, roles: Roles, faults: Faults) -> Rows:
-    if any(name not in frame or frame[name].hasnans for name in roles.structure):
-        return rows  # the typing has noted why
-    if roles.group:
-        rows = rows.with_roles(groups=structure.group_codes(frame, roles.group))
-    if text := [name for name in roles.time if kind_of(frame[name]) == "label"]:
-        faults.add(
-            f"The time column {text[0]!r} holds text such as {frame[text[0]].iloc[0]!r}. It needs "
-            "numbers, or dates such as 2024-01-31.",
-            "time",
-        )
-    elif roles.time:
-        rows = rows.with_roles(times=structure.time_ranks(frame, roles.time))
-    if roles.fold:
-        with faults.gathered("fold"):
-            rows = rows.with_roles(folds=structure.fold_codes(frame[roles.fold[0]]))
-    return rows
+    return Dataset(name, frame, X, rows, checks, schema, roles.of)

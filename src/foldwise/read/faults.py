@@ -11,7 +11,7 @@ _LONGEST_QUOTE = 40
 
 
 class Fault(InputError):
-    """One fault. `key` is the setting that mends it, or None where the file itself is at fault."""
+    """One fault. `key` is the setting that corrects it, or None if the file is at fault."""
 
     def __init__(self, message: str, key: str | None = None) -> None:
         super().__init__(f"{message} ({key})" if key else message)
@@ -53,7 +53,7 @@ def listed(items: Iterable[object], most: int = 5) -> str:
 
 def refuse_over(limit: int, found: int, what: str, file: str) -> None:
     if found > limit:
-        raise Fault(f"{file} is past the limit of {limit:,} {what}. Use a smaller table.")
+        raise Fault(f"{file} is over the limit of {limit:,} {what}. Use a smaller table.")
 
 
 def refuse_large_table(rows: int, columns: int, file: str) -> None:

@@ -41,8 +41,8 @@ def is_number(cell: str) -> bool:
     return bool(_WITH_POINT.fullmatch(cell) or _WITH_COMMA.fullmatch(cell))
 
 
-def spellings(given: Iterable[str]) -> frozenset[str]:
-    return frozenset(spelling.strip().lower() for spelling in given)
+def spellings(texts: Iterable[str]) -> frozenset[str]:
+    return frozenset(spelling.strip().lower() for spelling in texts)
 
 
 def missing_spellings(usual: Iterable[str], options: ReadOptions) -> frozenset[str]:
@@ -91,7 +91,7 @@ def plain_numbers(text: pa.Array, mark: str = ".") -> pa.Array | None:
 
 
 def parse_numbers(text: pa.Array, mark: str) -> Floats:
-    """NaN where a cell is no number. A percentage is a fraction, as it is in a spreadsheet."""
+    """NaN where a cell is not a number. A percentage is a fraction, as it is in a spreadsheet."""
     valid = matches(text, PATTERNS[mark])
     values = np.full(len(text), np.nan)
     if valid.any():

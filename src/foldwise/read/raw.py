@@ -23,7 +23,7 @@ TEXT = pa.large_string()
 class Column:
     cells: pa.ChunkedArray  # text, whole numbers, floats, timestamps or durations
     declared: Literal["text", "labels", "nested", "row names"] | None = None
-    gaps: frozenset[str] = frozenset()  # spellings that the reader has already made missing
+    markers: frozenset[str] = frozenset()  # spellings that the reader has already made missing
     numbers: Floats | None = None  # a sheet's true numbers among text, NaN elsewhere
     dtype: Dtype | None = None  # where the format stores one
 
@@ -124,12 +124,12 @@ def match_name(name: str, columns: Iterable[str]) -> str | None:
     return None
 
 
-def unique_names(given: Sequence[str]) -> list[str]:
+def unique_names(header: Sequence[str]) -> list[str]:
     """An empty name becomes V and its position; a repeated one gains (2), (3) and so on."""
-    taken = set(given)
+    taken = set(header)
     copies: dict[str, int] = {}
     names = []
-    for position, name in enumerate(given, 1):
+    for position, name in enumerate(header, 1):
         if name and name not in copies:
             copies[name] = 1
         else:
@@ -142,9 +142,9 @@ def unique_names(given: Sequence[str]) -> list[str]:
     return names
 
 
-def named_table(file: str, given: Sequence[str], columns: Sequence[Column]) -> RawTable:
-    given = [unicodedata.normalize("NFC", name).strip() for name in given]
-    names = unique_names(given)
+def named_table(file: str, header: Sequence[str], columns: Sequence[Column]) -> RawTable:
+    header = [unicodedata.normalize("NFC", name).strip() for name in header]
+    names = unique_names(header)
     checks = [
         Check(
             "column_name",
@@ -152,7 +152,7 @@ def named_table(file: str, given: Sequence[str], columns: Sequence[Column]) -> R
             f"Column {position} {f'repeats the name {old!r}' if old else 'has no name'}, so it "
             f"is called {name!r}. Name it in {file} to choose another.",
         )
-        for position, (old, name) in enumerate(zip(given, names, strict=True), 1)
+        for position, (old, name) in enumerate(zip(header, names, strict=True), 1)
         if old != name
     ]
     return RawTable(file, dict(zip(names, columns, strict=True)), checks)

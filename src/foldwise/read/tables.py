@@ -1,4 +1,4 @@
-"""Reading a table that is no dataset: on its own, or as new data for a trained model."""
+"""Reading a table that is not a dataset: on its own, or as new data for a trained model."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,7 +9,7 @@ import pandas as pd
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check, Floats
 from foldwise.read import numbers
-from foldwise.read.column_types import ColumnTyper
+from foldwise.read.column_types import ColumnTypes
 from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.formats import read_file
 from foldwise.read.formats.stored import read_frame
@@ -33,20 +33,20 @@ def read_table(
     with faults.gathered():
         table = read_file(Path(path), options, Wanted(names, None if text is True else names))
         table.columns = {n: c for n, c in table.columns.items() if c.declared != "row names"}
-        typer, columns = ColumnTyper(table, options), {}
+        types, columns = ColumnTypes(table, options), {}
         found = (match_name(name, table.columns) for name in names)
         kept = set(table.columns if text is True else found)
         for name in table.columns:
             try:
-                typed = typer.text(name) if name in kept else typer.infer(name)
+                typed = types.text(name) if name in kept else types.infer(name)
             except Fault as fault:
                 table.checks.append(Check("untyped", name, str(fault)))
-                typed = typer.text(name)
+                typed = types.text(name)
             if typed is not None:
                 columns[name] = typed
         for name in table.columns:
             if name not in columns:
-                columns[name] = typer.labels(name).astype("str")
+                columns[name] = types.labels(name).astype("str")
     faults.tell()
     return as_frame(columns, table.columns), list(dict.fromkeys(table.checks))
 
@@ -62,17 +62,17 @@ def read_like(
     with faults.gathered():
         table = _open(source, schema, options)
         _rename(table, schema, faults)
-        typer, columns = ColumnTyper(table, options), {}
+        types, columns = ColumnTypes(table, options), {}
         for column in schema.columns:
             if column.name in table.columns:
                 with faults.gathered():
-                    columns[column.name] = _type_like(column, typer)
+                    columns[column.name] = _type_like(column, types)
         faults.tell()
         _note_empty_columns(columns, table)
         for name, raw in table.columns.items():
             if name not in columns:
                 as_typed = raw.is_text or name == schema.id
-                columns[name] = typer.text(name) if as_typed else typer.unused(name)
+                columns[name] = types.text(name) if as_typed else types.unused(name)
         frame = as_frame(columns, table.columns)
         X = encode(frame, schema)
     faults.tell()
@@ -136,19 +136,19 @@ def _note_empty_columns(columns: dict[str, pd.Series], table: RawTable) -> None:
         table.checks.append(Check("all_missing", empty[0], message))
 
 
-def _type_like(column: SourceColumn, typer: ColumnTyper) -> pd.Series:
+def _type_like(column: SourceColumn, types: ColumnTypes) -> pd.Series:
     name = column.name
     if column.kind != "label":
-        return typer.convert(name, column.kind, column.day_first, column.dtype == "int64")
+        return types.convert(name, column.kind, column.day_first, column.dtype == "int64")
     levels = column.levels or ()
-    # A spelling that was never a label in training can only be a gap.
-    gaps = {"?", *numbers.DOUBTFUL_LABELS} - numbers.spellings(levels)
-    labels = respell(typer.labels(name, gaps, levels), levels, typer.options.merge_labels)
+    # A spelling that was never a label in training can only mean missing.
+    markers = {"?", *numbers.DOUBTFUL_LABELS} - numbers.spellings(levels)
+    labels = respell(types.labels(name, markers, levels), levels, types.options.merge_labels)
     if len(unknown := labels.cat.categories.difference(levels)):
         rows = labels.isin(unknown).to_numpy()
         message = (
-            f"{name!r} has {listed(unknown)} in {typer.table.where(rows)}, which the training "
+            f"{name!r} has {listed(unknown)} in {types.table.where(rows)}, which the training "
             "data did not have. Check the spelling, or trust these predictions less."
         )
-        typer.table.checks.append(Check("unknown_levels", name, message))
+        types.table.checks.append(Check("unknown_levels", name, message))
     return labels

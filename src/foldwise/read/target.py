@@ -8,7 +8,7 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Rows
 from foldwise.errors import suggest
 from foldwise.read import labels, numbers
-from foldwise.read.column_types import ColumnTyper, are_whole
+from foldwise.read.column_types import ColumnTypes, are_whole
 from foldwise.read.faults import Fault, listed
 from foldwise.read.raw import RawTable, guess, name_key
 from foldwise.read.values import Spellings
@@ -25,9 +25,9 @@ def _likely_target(names: list[str]) -> str:
     return next((by_key[usual] for usual in _USUAL_NAMES if usual in by_key), names[-1])
 
 
-def find_target(table: RawTable, given: str | None) -> str:
-    if given is not None:
-        return table.find(given)
+def find_target(table: RawTable, name: str | None) -> str:
+    if name is not None:
+        return table.find(name)
     if table.default_target is None:
         raise Fault(
             f"Say which column of {table.file} is the target, perhaps "
@@ -39,11 +39,11 @@ def find_target(table: RawTable, given: str | None) -> str:
     return table.default_target
 
 
-def type_target(typer: ColumnTyper, name: str, task: str, categorical: bool) -> pd.Series:
+def type_target(types: ColumnTypes, name: str, task: str, categorical: bool) -> pd.Series:
     """The target as numbers for regression, or as a category for classification."""
-    table = typer.table
+    table = types.table
     column = table.columns[name]
-    cells = Spellings(table, name, typer.options)
+    cells = Spellings(table, name, types.options)
     reading = cells.as_numbers()
     if task == "regression":
         if cells.share(reading) < 0.5:
@@ -53,7 +53,7 @@ def type_target(typer: ColumnTyper, name: str, task: str, categorical: bool) -> 
                 "Use classification, or another target.",
                 "task",
             )
-        return typer.convert(name, "number")
+        return types.convert(name, "number")
 
     values = np.unique(reading.values[np.isfinite(reading.values)])
     if task == "auto" and column.declared != "labels" and not categorical:
@@ -69,12 +69,12 @@ def type_target(typer: ColumnTyper, name: str, task: str, categorical: bool) -> 
         message += f", so the task is {'regression' if measured else 'classification'}. "
         table.checks.append(guess("task", message + "Set `task` if that is wrong.", name))
         if measured:
-            return typer.convert(name, "number")
+            return types.convert(name, "number")
     if column.declared == "labels":
-        return typer.labels(name)
-    # Among words, NA is a word too. Among numbers it is a gap.
+        return types.labels(name)
+    # Among words, NA is a word too. Among numbers it means missing.
     numeric = len(values) > 1 and not reading.stray.any()
-    return typer.labels(name, numbers.MISSING_NUMBERS - {"none"} if numeric else {"?"})
+    return types.labels(name, numbers.MISSING_NUMBERS - {"none"} if numeric else {"?"})
 
 
 def _are_codes(values: np.ndarray) -> bool:
@@ -116,7 +116,7 @@ def target_rows(target: pd.Series, config: DatasetConfig, file: str, checks: lis
         )
     if len(classes) > limits.CLASSES:
         raise Fault(
-            f"The target {name!r} of {file} has {len(classes):,} classes, past the limit of "
+            f"The target {name!r} of {file} has {len(classes):,} classes, over the limit of "
             f"{limits.CLASSES:,}. Choose another target, or set task to regression."
         )
     if doubtful := [label for label in classes if label.lower() in {".", *numbers.DOUBTFUL_LABELS}]:

@@ -41,11 +41,11 @@ class Spellings:
         self.text = pc.utf8_trim_whitespace(self.typed)
         if not pc.all(pc.string_is_ascii(self.text), min_count=0).as_py():
             self.text = pc.replace_substring_regex(self.text, "[\u00a0\u202f]", " ")
-        gaps = numbers.missing_spellings(numbers.MISSING_NUMBERS, options)
-        is_gap = pc.is_in(pc.utf8_lower(self.text), pa.array(sorted(gaps), self.text.type))
-        self.gaps: list[str] = self.text.filter(is_gap).to_pylist()
-        self.filled = ~is_gap.to_numpy(zero_copy_only=False)
-        self.text = pc.if_else(is_gap, None, self.text)
+        markers = numbers.missing_spellings(numbers.MISSING_NUMBERS, options)
+        is_missing = pc.is_in(pc.utf8_lower(self.text), pa.array(sorted(markers), self.text.type))
+        self.markers: list[str] = self.text.filter(is_missing).to_pylist()
+        self.filled = ~is_missing.to_numpy(zero_copy_only=False)
+        self.text = pc.if_else(is_missing, None, self.text)
 
     @cached_property
     def counts(self) -> NDArray:
@@ -110,7 +110,7 @@ class Spellings:
         if percent.any() and (bare := ~percent & (np.abs(reading.values) > 1)).any():
             message = (
                 f"In {self.name!r}, {quoted(self.examples(percent)[0])} is read as a fraction, "
-                f"but {quoted(self.examples(bare)[0])} as it stands. Give all cells the % or none."
+                f"but {quoted(self.examples(bare)[0])} as written. Put % in all cells or in none."
             )
             reading.checks.append(Check("mixed_units", self.name, message))
 
@@ -186,7 +186,7 @@ class Spellings:
         if day_first is None:
             reading.doubt = Fault(
                 f"In column {where}, {quoted(self.examples(differ)[0])} may have the day or the "
-                "month first. Say which, with true or false.",
+                "month first. Set true for day first, or false for month first.",
                 "read.day_first",
             )
         elif shown not in (None, day_first):

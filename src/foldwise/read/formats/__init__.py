@@ -25,11 +25,11 @@ def read_file(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
             "read.encoding",
         ) from None
     except (gzip.BadGzipFile, zlib.error, EOFError):
-        raise Fault(f"{path.name} is a damaged gzip file. Fetch or pack it again.") from None
+        raise Fault(f"{path.name} is a damaged gzip file. Download or compress it again.") from None
     except OSError as error:
         raise Fault(f"{path} cannot be read: {error.strerror or error}.") from None
     if not table.n_rows:
-        raise Fault(f"{path.name} has no rows of data. Check that it was saved whole.")
+        raise Fault(f"{path.name} has no rows of data. Check that it was saved completely.")
     return table
 
 

@@ -110,7 +110,7 @@ def _header(lines: Lines, file: str) -> tuple[list[_Attribute], int]:
             )
         attributes.append(_Attribute(name, kind, details))
         refuse_large_table(0, len(attributes), file)
-    raise Fault(f"{file} has no @data line after its attributes. Check that it was saved whole.")
+    raise Fault(f"{file} has no @data line after its attributes. Check that it is complete.")
 
 
 def _rows(lines: Lines, attributes: list[_Attribute], file: str) -> Iterator[tuple[int, list]]:
@@ -163,7 +163,7 @@ def _typed(values: tuple, attribute: _Attribute, lines: tuple[int, ...], file: s
         first = np.argmax(np.asarray(typed.is_null()) & np.asarray(cells.is_valid()))
         raise Fault(
             f"Line {lines[first]} of {file} has {quoted(values[first])}, which does not fit the "
-            f"{attribute.kind} attribute {attribute.name!r}. Mend the value or the declaration."
+            f"{attribute.kind} attribute {attribute.name!r}. Correct the value or the declaration."
         )
     return typed
 

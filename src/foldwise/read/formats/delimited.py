@@ -131,14 +131,14 @@ class _Reader:
         spellings = numbers.missing_spellings(numbers.MISSING_NUMBERS, self.options)
         missing = pa.array(sorted(spellings))
         chunks: list[list[pa.Array]] = [[] for _ in range(self.layout.width)]
-        gaps: list[set[str]] = [set() for _ in chunks]
+        markers: list[set[str]] = [set() for _ in chunks]
         n_rows = 0
         for batch in self._batches():
             n_numeric = len(numeric)
             for j, cells in enumerate(batch.columns):
                 if self.padded:
                     cells = pc.ascii_ltrim(cells, " ")
-                values = _compact(cells, mark, missing, gaps[j]) if j in numeric else None
+                values = _compact(cells, mark, missing, markers[j]) if j in numeric else None
                 if values is None:
                     numeric.discard(j)
                 chunks[j].append(cells if values is None else values)
@@ -149,7 +149,7 @@ class _Reader:
         if numeric and mark == "," and not self.options.decimal:
             self.checks.append(decimal_guess(mark))
         return [
-            Column(pa.chunked_array(chunks[j], pa.float64()), gaps=frozenset(gaps[j]))
+            Column(pa.chunked_array(chunks[j], pa.float64()), markers=frozenset(markers[j]))
             if j in numeric
             else Column(pa.chunked_array(chunks[j], pa.string()))
             for j in range(len(chunks))
@@ -227,10 +227,10 @@ def _spans_lines(column: Column) -> bool:
     return column.is_text and bool(pc.any(pc.match_substring(column.cells, "\n")).as_py())
 
 
-def _compact(cells: pa.Array, mark: str, missing: pa.Array, gaps: set[str]) -> pa.Array | None:
-    """The cells as floats if all are plain numbers or gaps, whose spellings are added to `gaps`."""
-    is_gap = pc.is_in(pc.ascii_lower(cells), missing)
-    if is_gap.true_count:
-        gaps.update(numbers.spellings(cells.filter(is_gap).unique().to_pylist()))
-        cells = pc.if_else(is_gap, None, cells)
+def _compact(cells: pa.Array, mark: str, missing: pa.Array, markers: set[str]) -> pa.Array | None:
+    """The cells as floats if all are plain numbers or missing; adds to `markers`."""
+    is_missing = pc.is_in(pc.ascii_lower(cells), missing)
+    if is_missing.true_count:
+        markers.update(numbers.spellings(cells.filter(is_missing).unique().to_pylist()))
+        cells = pc.if_else(is_missing, None, cells)
     return numbers.plain_numbers(cells, mark)

@@ -1,4 +1,4 @@
-"""From the cells of a text file or sheet to a table, without the rows that are no data."""
+"""From the cells of a text file or sheet to a table, without the rows that are not data."""
 
 import re
 from collections.abc import Sequence
@@ -46,7 +46,7 @@ def _leave_out_repeated_headers(table: RawTable) -> None:
             return
         repeats &= pc.equal(pc.utf8_trim(column.cells, " \ufeff"), name).to_numpy()
     if repeats.any():
-        message = f"The header comes again in {table.where(repeats)}, which is left out."
+        message = f"The header is repeated in {table.where(repeats)}, which is left out."
         table.checks.append(Check("repeated_header", None, f"{message} Remove it from the file."))
         table.keep(~repeats)
 

@@ -32,21 +32,21 @@ def extent(row: Row) -> int:
     return next((i for i in range(len(row), 0, -1) if row[i - 1].strip()), 0)
 
 
-class _Sample:
+class _FirstRows:
     """The first rows, with the columns that hold numbers or dates further down."""
 
     def __init__(self, rows: list[Row], options: ReadOptions, wanted: Wanted) -> None:
         self.rows = [[cell.strip() for cell in row[:_COLUMNS_LOOKED_AT]] for row in rows]
         self.filled = [i for i, row in enumerate(self.rows) if any(row)]
-        self.gaps = missing_spellings(MISSING_NUMBERS, options)
+        self.markers = missing_spellings(MISSING_NUMBERS, options)
         self.expected = {name_key(name) for name in wanted.names}
         body = [self.rows[i] for i in self.filled[len(self.filled) // 2 :][-_BODY_ROWS:]]
         self.used = {j for row in body for j, cell in enumerate(row) if cell}
         self.typed = [j for j in self.used if sum(self.vote(row, j) for row in body) > 0]
 
     def vote(self, row: Row, column: int) -> int:
-        """1 for a number or date, -1 for a word, 0 for a gap."""
-        if column >= len(row) or row[column].lower() in self.gaps:
+        """1 for a number or date, -1 for a word, 0 for a missing value."""
+        if column >= len(row) or row[column].lower() in self.markers:
             return 0
         return 1 if is_number(row[column]) or is_date_or_clock(row[column]) else -1
 
@@ -135,9 +135,9 @@ class _Sample:
 
 def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str) -> HeaderLayout:
     """`rows` are the first few, without those that `read.skip_rows` names."""
-    sample = _Sample(rows, options, wanted)
+    sample = _FirstRows(rows, options, wanted)
     if not sample.filled:
-        raise Fault(f"{file} has no rows of data. Check that it was saved whole.")
+        raise Fault(f"{file} has no rows of data. Check that it was saved completely.")
     checks = []
     start = sample.start() if options.skip_rows is None else sample.filled[0]
     header = sample.is_header(start, wanted.unnamed) if options.header is None else options.header

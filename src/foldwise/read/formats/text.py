@@ -22,7 +22,7 @@ def refuse_bomb(unpacked: int, packed: int, file: str) -> None:
     refuse_over(limits.UNPACKED_BYTES, unpacked, "bytes unpacked", file)
     if unpacked > max(limits.ALWAYS_UNPACKED_BYTES, limits.PACKING * packed):
         raise Fault(
-            f"{file} unpacks to over {limits.PACKING} times its size, which is past the "
+            f"{file} unpacks to over {limits.PACKING} times its size, which is over the "
             "limit. If it is a real table, save it as plain CSV."
         )
 

@@ -86,7 +86,9 @@ def _refuse_large(path: Path) -> None:
     """Calamine ends the process when memory runs out, so measure the workbook first."""
     with zipfile.ZipFile(path) as archive:
         if "xl/workbook.xml" not in archive.namelist():
-            raise Fault(f"{path.name} is no xlsx workbook. Unzip it, or save it as xlsx or CSV.")
+            raise Fault(
+                f"{path.name} is not an xlsx workbook. Unzip it, or save it as xlsx or CSV."
+            )
         unpacked = sum(part.file_size for part in archive.infolist())
         refuse_bomb(unpacked, path.stat().st_size, path.name)
         longest = n_shared = 0

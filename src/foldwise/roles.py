@@ -1,0 +1,36 @@
+"""The table of column roles. An entry makes the config key and says how its columns are read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Role:
+    description: str | None = None
+    several: bool = False  # whether the key takes a list of columns
+    read_as: Literal["values", "labels", "text", "unused"] | None = None  # None: as any column
+    is_feature: bool = False
+    # Each name in `Rows.roles`, with its entry in `read.roles.CODINGS`. No cell may be missing.
+    arrays: Mapping[str, str] = field(default_factory=dict)
+    in_predictions: bool = False
+
+
+# A column with several roles is read as the first of them says, those with arrays first.
+ROLES: dict[str, Role] = {
+    "id": Role(
+        "Not used as a feature; copied into the predictions.", read_as="text", in_predictions=True
+    ),
+    "drop": Role(several=True, read_as="unused"),
+    "categorical": Role(several=True, read_as="labels", is_feature=True),
+    "time": Role(several=True, read_as="values", arrays={"times": "ranks"}),
+    "group": Role(
+        "A group's rows are never split between train and test.",
+        several=True,
+        read_as="labels",
+        arrays={"groups": "codes"},
+    ),
+    "fold": Role(
+        "The column that holds predefined folds.", read_as="labels", arrays={"folds": "folds"}
+    ),
+}
