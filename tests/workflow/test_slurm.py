@@ -49,9 +49,7 @@ def disturb_a_run(folder):
     sys.exit(running.returncode)
 
 
-@pytest.mark.skipif(
-    os.geteuid() != 0 or not shutil.which("apt-get"), reason="Slurm needs root on Debian"
-)
+@pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("sbatch"), reason="needs root and Slurm")
 def test_a_disturbed_cluster_run_equals_the_local_one(tmp_path):
     folder = tmp_path / "on the cluster"
     done = subprocess.run(

@@ -3,9 +3,7 @@
 import sys
 from pathlib import Path
 
-from foldwise.cli.display import show_results
 from foldwise.cli.progress import progress_bar
-from foldwise.cli.text import printable
 from foldwise.config.run import Config
 from foldwise.errors import InputError
 from foldwise.plan.explain import explain
@@ -14,18 +12,19 @@ from foldwise.plan.job import is_out_of_space
 from foldwise.plan.job_shares import freeze, make_plan, refuse_foreign_results
 from foldwise.plan.names import refuse_unknown_names
 from foldwise.plan.stored_work import survey
+from foldwise.report.terminal import show_results
 from foldwise.store.folder import Folder
 from foldwise.store.lock import lock
 from foldwise.store.records import Record, read_record
+from foldwise.wording import printable
 from foldwise.workflow import preload
-from foldwise.workflow.job import out_of_space_message
-from foldwise.workflow.launch import Execution, run_snakemake
+from foldwise.workflow.launch import Ending, Execution, run_snakemake
+from foldwise.workflow.script import out_of_space_message
 from foldwise.workflow.warm import SERVER
 
 _EXIT_FAILED = 1
 _EXIT_BAD_INPUT = 2
 _EXIT_INTERRUPTED = 130
-_LOG_LINES_SHOWN = 12
 
 
 def evaluate(
@@ -52,10 +51,10 @@ def evaluate(
             SERVER.start(preload.for_run(config))  # its imports overlap with Snakemake's
             freeze(found, run)
             with progress_bar(run, is_shown=not (quiet or verbose)):
-                ended_well = run_snakemake(run, execution, show_output=verbose)
+                ending = run_snakemake(run, execution, show_output=verbose)
             published = read_record(folder.published)
-            if not ended_well or not published or published["run"] != run.plan.id:
-                return _tell_why_unfinished(run, ended_well, verbose)
+            if not ending.is_well or not published or published["run"] != run.plan.id:
+                return _tell_why_unfinished(run, ending, verbose)
             return _conclude(published, folder, quiet)
         found.hasher.save()
         return _conclude(found.published or {}, folder, quiet)
@@ -73,28 +72,20 @@ def _conclude(published: Record, folder: Folder, quiet: bool) -> int:
     return _EXIT_FAILED if not published["is_complete"] else 0
 
 
-def _tell_why_unfinished(run: Run, ended_well: bool, verbose: bool) -> int:
+def _tell_why_unfinished(run: Run, ending: Ending, verbose: bool) -> int:
     from foldwise.workflow.dispatch import FAULTS
 
     if FAULTS and FAULTS[0].is_bad_input:
         raise InputError(*FAULTS[0].problems)
     if FAULTS:
         return _complain("\n".join(FAULTS[0].problems), _EXIT_FAILED)
-    log = "" if verbose else run.folder.snakemake_log.read_text(errors="replace")
-    if ended_well:  # Snakemake was asked only to show something, as with --dag
-        print(log, end="")
+    if ending.is_well:  # Snakemake was asked only to show something, as with --dag
+        print("" if verbose else run.folder.snakemake_log.read_text(errors="replace"), end="")
         return 0
-    if "snakemake: error:" in log or "foldwise: error:" in log:
-        return _complain(
-            f"Snakemake refused its arguments: {log.split('error: ')[-1]}", _EXIT_BAD_INPUT
-        )
-    (run.path / "probe").write_bytes(bytes(2**16))  # raises if a full disk was the cause
-    ending = "\n".join(log.splitlines()[-_LOG_LINES_SHOWN:])
-    return _complain(
-        f"{ending}\nThe run stopped, and earlier results are unchanged. "
-        f"The whole log is {run.folder.snakemake_log}",
-        _EXIT_FAILED,
-    )
+    if ending.is_out_of_space:
+        return _complain(out_of_space_message(run.folder.out), _EXIT_FAILED)
+    lines = [*ending.errors[:1], "The run stopped, and earlier results are unchanged."]
+    return _complain("\n".join([*lines, f"See {run.folder.snakemake_log}"]), _EXIT_FAILED)
 
 
 def _complain(message: str, status: int) -> int:

@@ -7,7 +7,8 @@ import typer
 from typer import Option
 from typer.core import TyperCommand
 
-from foldwise.cli.text import printable, split_commas
+from foldwise.cli.text import split_commas
+from foldwise.wording import printable
 
 _PASSED_ON = "foldwise.snakemake_arguments"
 
@@ -29,7 +30,9 @@ def run(
     ] = None,
     target: Annotated[str | None, Option(help="The column to predict.")] = None,
     models: Annotated[list[str] | None, Option(help="Learners, such as tree,knn.")] = None,
-    metric: Annotated[list[str] | None, Option(help="Metrics. The first one leads.")] = None,
+    metric: Annotated[
+        list[str] | None, Option(help="Metrics. The first is the primary one.")
+    ] = None,
     folds: Annotated[int | None, Option(help="Folds per repeat. Default: 10.")] = None,
     repeats: Annotated[int | None, Option(help="Default: 10.")] = None,
     scheme: Annotated[
@@ -37,10 +40,12 @@ def run(
     ] = None,
     task: Annotated[str | None, Option(help="classification or regression.")] = None,
     positive: Annotated[str | None, Option(help="The class of interest among two.")] = None,
-    drop: Annotated[list[str] | None, Option(help="Columns that are no features.")] = None,
+    drop: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
     group: Annotated[list[str] | None, Option(help="Keep these groups' rows together.")] = None,
     time: Annotated[list[str] | None, Option(help="Train only on earlier times.")] = None,
-    id_column: Annotated[str | None, Option("--id", help="Names each row; no feature.")] = None,
+    id_column: Annotated[
+        str | None, Option("--id", help="Names each row. Not used as a feature.")
+    ] = None,
     seed: Annotated[int | None, Option(help="Default: 0.")] = None,
     out: Annotated[Path | None, Option(help="The results folder. Default: results.")] = None,
     cores: Annotated[int | None, Option(min=1, help="Default: all.")] = None,

@@ -11,7 +11,7 @@ from foldwise.config.run import Config
 from foldwise.errors import InputError
 from foldwise.files import read_json
 from foldwise.plan.frozen import Run
-from foldwise.plan.keys import data_key
+from foldwise.plan.keys import data_key, designs_of
 from foldwise.plan.stored_work import StoredWork, survey
 from foldwise.store.batches import batches_of, stored_batches
 from foldwise.store.digests import digest
@@ -97,5 +97,6 @@ def _used(found: StoredWork) -> Iterator[Path]:
             continue
         yield from (path for path in work.fits.glob("*") if not path.name.startswith("part-"))
         stored = stored_batches(work.fits, found.hasher).files
-        for batch in stored.keys() & set(batches_of(config.designs(work.dataset))):
+        designs = designs_of(config, work.dataset, found.data[work.dataset])
+        for batch in stored.keys() & set(batches_of(designs)):
             yield from (stored[batch], stored[batch].with_suffix(".json"))

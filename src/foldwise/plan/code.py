@@ -1,4 +1,4 @@
-"""Fingerprints of the code that a result depends on. Nothing is imported to get them."""
+"""Fingerprints of the libraries and user code that a result depends on. Nothing is imported."""
 
 import ast
 import os
@@ -17,7 +17,6 @@ from pydantic import BaseModel
 from foldwise.config.model import ModelConfig
 from foldwise.store.digests import digest, file_digest
 
-_PACKAGE = Path(__file__).parent.parent
 READING_LIBRARIES = ("pandas", "pyarrow", "charset-normalizer", "python-calamine")
 FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn")
 OTHER_LIBRARIES = ("foldwise", "snakemake", "skops")
@@ -41,17 +40,6 @@ class UserCode(BaseModel):
 
     def changed_files(self) -> list[str]:
         return [path for path, known in self.files.items() if file_digest(Path(path)) != known]
-
-
-def own_code(*starts: str) -> str:
-    """The fingerprint of foldwise's files whose paths start so, or of all of them."""
-    return digest([found for name, found in own_files().items() if name.startswith(starts or "")])
-
-
-@cache
-def own_files() -> dict[str, str | None]:
-    paths = sorted(path for path in _PACKAGE.rglob("*.*") if path.suffix != ".pyc")
-    return {path.relative_to(_PACKAGE).as_posix(): file_digest(path) for path in paths}
 
 
 @cache

@@ -2,17 +2,23 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from foldwise.config.designs import Design
+from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import with_paths
 from foldwise.config.run import Config
+from foldwise.fit.catalog import learner_entry
 from foldwise.plan import code
+from foldwise.plan.own_code import own_code, own_files
 from foldwise.store.digests import digest
 from foldwise.store.records import Hasher, Record
 
-_FITTING_CODE = ("split/", "fit/", "steps/", "learners/", "score/", "store/", "domain", "jobs/fit")
+# Tables name learners, steps and searchers as text, so whole packages count.
+_FITTING_CODE = ("jobs/fit", "split/", "fit/", "steps/")
+_SCORING_CODE = ("score/", "config/metrics", "fit/tuning/")
+_NOT_FITTING = ("fit/check", "fit/trusted", "compare/", "read/", "checks/", "score/evaluation")
 _SETTINGS_OF_SCHEME = {
     "kfold": {"folds", "stratify"},
     "holdout": {"test_size", "stratify"},
@@ -33,7 +39,7 @@ def read_key(config: Config, dataset: str, sources: list[str | None]) -> str:
             sources,
             [Path(path).name for path in (settings.path, settings.test_path) if path],
             settings.model_dump(exclude={"path", "test_path", "resampling"}),
-            code.own_code("read/", "store/", "domain", "jobs/prepare"),
+            own_code(("read/", "jobs/prepare"), ("split/", "checks/")),
             code.versions([*code.READING_LIBRARIES, *code.FITTING_LIBRARIES]),
         ]
     )
@@ -44,10 +50,16 @@ def data_key(config: Config, dataset: str, read: str) -> str:
     splitting = [
         config.seed,
         config.datasets[dataset].resampling.model_dump(exclude={"folds_per_job"}),
-        [asdict(design) for design in config.designs(dataset)],
-        code.own_code("split/", "checks/"),
+        config.comparison.test,
+        config.learning_curve,
+        own_code(("jobs/prepare",)),
     ]
     return f"{read}-{digest(splitting)}"
+
+
+def designs_of(config: Config, dataset: str, data: Record | None) -> list[Design]:
+    """Until the table has been read, they are those of a small one."""
+    return config.designs(dataset)
 
 
 def fit_causes(
@@ -57,8 +69,6 @@ def fit_causes(
     settings = config.models[model]
     resampling = config.datasets[dataset].resampling
     splitting = {"scheme", *_SETTINGS_OF_SCHEME.get(resampling.scheme, {"stratify"})}
-    scores_inside = settings.tune or settings.threshold is not None or settings.candidates
-    is_plain = not (scores_inside or "wrapper" in dict(settings.named_steps))
     described = settings.model_dump(exclude={"resources", "task", "pickle"})
     if settings.candidates:
         described["params"]["models"] = {
@@ -69,11 +79,25 @@ def fit_causes(
         "the data": _content(data),
         "the seed": config.seed,
         "the resampling": resampling.model_dump(include=splitting),
-        "the model's settings": [described, None if is_plain else data["positive"]],
+        "the model's settings": [described, data["positive"] if _scores(settings) else None],
         "the model's code or libraries": [user_code.key, code.versions(code.FITTING_LIBRARIES)],
-        "foldwise": code.own_code(*_FITTING_CODE),
+        "foldwise": own_code(*fitting_code(settings)),
     }
     return {cause: digest(part) for cause, part in parts.items()}
+
+
+def fitting_code(model: ModelConfig) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Where the code of the model's fits starts, and what that imports but does not run."""
+    paths = learner_entry(model).paths.values()
+    is_library = all(path.startswith("sklearn.") for path in paths)
+    own = () if is_library and not (model.pickle or model.steps) else ("learners/",)
+    return (*_FITTING_CODE, *own), _NOT_FITTING + (() if _scores(model) else _SCORING_CODE)
+
+
+def _scores(model: ModelConfig) -> bool:
+    """Whether a metric or the positive class has a say in the fit."""
+    chooses = model.tune or model.candidates or "wrapper" in dict(model.named_steps)
+    return bool(chooses) or model.threshold is not None
 
 
 def _content(data: Record) -> list[Any]:
@@ -103,7 +127,7 @@ def run_key(
             portable(config, out),
             read,
             {model: used.key for model, used in user_code.items()},
-            code.own_code(),
+            own_files(),
             library_versions(user_code),
         ]
     )

@@ -36,6 +36,7 @@ class StoredWork:
     hasher: RememberedDigests
     user_code: dict[str, UserCode]
     published: Record | None
+    data: dict[str, Record | None] = field(default_factory=dict)  # None until it has been read
     read_keys: dict[str, str] = field(default_factory=dict)
     work: list[Work] = field(default_factory=list)
     damaged: dict[Path, list[Path]] = field(default_factory=dict)  # by the record that names them
@@ -60,7 +61,7 @@ def survey(config: Config) -> StoredWork:
         read_record(folder.published),
     )
     for dataset in config.datasets:
-        data = _survey_data(found, dataset)
+        data = found.data[dataset] = _survey_data(found, dataset)
         found.work += [_survey_model(found, dataset, model, data) for model in config.models]
     for name, expected in (found.published or {"published": {}})["published"].items():
         if found.hasher(folder.out / name) != expected:
@@ -93,7 +94,7 @@ def _note_damage(found: StoredWork, record: Path) -> None:
 
 
 def _survey_model(found: StoredWork, dataset: str, model: str, data: Record | None) -> Work:
-    batches = batches_of(found.config.designs(dataset))
+    batches = batches_of(keys.designs_of(found.config, dataset, data))
     earlier_models = (found.published or {"causes": {}})["causes"].get(dataset)
     if data is None:
         reason = "the data is new" if earlier_models is None else _READ_AGAIN

@@ -1,20 +1,19 @@
 """Handing a rule's script to the fork server, and dealing with how it ended."""
 
 import signal
-import threading
 from pathlib import Path
 from typing import Any
 
 from snakemake_interface_common.exceptions import WorkflowError
 
-from foldwise.cli.display import show_results
 from foldwise.config.resolve import absolute
-from foldwise.files import read_json, write_json
 from foldwise.plan.job import Job
+from foldwise.plan.outcomes import Compared, Finalized, Fitted
+from foldwise.report.terminal import show_results
 from foldwise.store.records import read_record
 from foldwise.workflow import preload
-from foldwise.workflow.job import JobError
 from foldwise.workflow.location import SCRIPTS
+from foldwise.workflow.script import JobError
 from foldwise.workflow.warm import SERVER, Interrupted
 from foldwise.workflow.wiring import ATTEMPTS, Wiring
 
@@ -59,10 +58,7 @@ def run_model(
 
 
 def conclude(flow: Wiring) -> None:
-    """Leave without delay, and end a plain `snakemake` run as the command would end it."""
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()  # the scheduler's last timer would hold up the exit for a second
+    """End a plain `snakemake` run as the command would end it."""
     published = read_record(flow.run.folder.published)
     if published and published["run"] == flow.run.plan.id and not flow.is_launched:
         show_results(published["summary"], flow.run.folder.out)
@@ -100,14 +96,16 @@ def _run(
         return SERVER.run(
             SCRIPTS / f"{script}.py", job, preload.for_script(script, models), seconds
         )
-    except Interrupted:
-        return JobError(("The run was interrupted. The same command resumes it.",))
+    except Interrupted as error:
+        return JobError((f"{error}The run was interrupted. The same command resumes it.",))
 
 
 def _fail(job: Job, failure: str) -> None:
-    log = job.log.relative_to(job.out).as_posix()
-    model = job.model or read_json(job.input["compared"][0])["ranked"][0]
-    write_json(job.output, {"dataset": job.dataset, "model": model, "failure": failure, "log": log})
+    if "compared" in job.input:
+        model = job.model or Compared.read(job.input["compared"][0]).ranked[0]
+        Finalized(job.dataset, model, failure).write(job.output)
+    else:
+        Fitted(failure, job.log.relative_to(job.out).as_posix()).write(job.output)
 
 
 def _raise(fault: JobError | None) -> None:

@@ -1,16 +1,19 @@
 """Running Snakemake on a frozen plan, in this process, so that it cannot outlive the command."""
 
 import gc
+import logging
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, redirect_stderr, suppress
+from dataclasses import dataclass, field
+from io import StringIO
 from pathlib import Path
 
 from foldwise.errors import InputError
 from foldwise.plan.code import version
 from foldwise.plan.frozen import Run
+from foldwise.plan.job import is_out_of_space
 from foldwise.workflow.location import PROFILES, SNAKEFILE
 from foldwise.workflow.warm import SERVER, stop_on_signals
 
@@ -44,26 +47,53 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def run_snakemake(run: Run, execution: Execution, *, show_output: bool) -> bool:
-    """Whether Snakemake ended well. Raises KeyboardInterrupt after Ctrl-C."""
+@dataclass
+class Ending(logging.Filter):
+    """How Snakemake ended. As a filter on its logger, it sees each error as it is told."""
+
+    is_well: bool = False
+    is_out_of_space: bool = False
+    errors: list[str] = field(default_factory=list)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR:
+            self.errors.append(record.getMessage())
+            self.is_out_of_space |= is_out_of_space(sys.exception() or Exception())
+        return True
+
+
+def run_snakemake(run: Run, execution: Execution, *, show_output: bool) -> Ending:
+    """Raises KeyboardInterrupt after Ctrl-C."""
     stop_on_signals()
     gc.disable()  # imports make no garbage, and looking for it costs a fifth of their time
-    from snakemake.cli import main
+    from snakemake.cli import args_to_api, parse_args
+    from snakemake.logging import logger
 
     gc.freeze()
     gc.enable()
-    status, working_folder = None, Path.cwd()
+    try:
+        with redirect_stderr(StringIO()) as told:
+            parser, arguments = parse_args(_arguments(run, execution))
+    except (SystemExit, Exception) as error:
+        reason = (
+            told.getvalue().splitlines()[-1:] if isinstance(error, SystemExit) else [str(error)]
+        )
+        raise InputError("Snakemake refused its arguments.", *reason) from error
+    if not execution.on_cluster:
+        arguments.max_jobs_per_timespan = None  # its timer would hold up the exit for a second
+    ending, working_folder = Ending(), Path.cwd()
+    logger.filters.append(ending)
     with _output_to(None if show_output else run.folder.snakemake_log):
         try:
-            main(_arguments(run, execution))
-        except SystemExit as ending:
-            status = ending.code
+            ending.is_well = args_to_api(arguments, parser)
+        except Exception as error:
+            logger.error(str(error))
         finally:
             os.chdir(working_folder)
             SERVER.stop()
     if SERVER.was_interrupted:
         raise KeyboardInterrupt
-    return not status
+    return ending
 
 
 def _arguments(run: Run, execution: Execution) -> list[str]:

@@ -19,7 +19,7 @@ from typing import Any
 
 import psutil
 
-from foldwise.workflow.job import run_script
+from foldwise.workflow.script import run_script
 
 
 def serve(control: socket.socket, preload: list[str]) -> None:

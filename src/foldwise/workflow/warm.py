@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +14,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from foldwise.plan.job import Job
-from foldwise.workflow.job import JobError
+from foldwise.workflow.script import JobError
 
 # Libraries start with one thread, which also makes forking safe. A job raises that to its own.
 _ONE_THREAD = dict.fromkeys(
@@ -23,7 +24,7 @@ _SECONDS_TO_STOP = 10
 
 
 class Interrupted(Exception):
-    """The server stopped while a job was running."""
+    """The server stopped while a job was running. The message is its error output."""
 
 
 class ForkServer:
@@ -32,6 +33,7 @@ class ForkServer:
         self._lock = threading.RLock()
         self._process: subprocess.Popen[bytes] | None = None
         self._control: socket.socket | None = None
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115  (open for as long as the server)
 
     def start(self, preload: Sequence[str] = ()) -> socket.socket:
         """Start the server unless it runs. It imports `preload` whenever no job is waiting."""
@@ -45,7 +47,7 @@ class ForkServer:
                         pass_fds=[theirs.fileno()],
                         stdin=subprocess.DEVNULL,
                         stdout=subprocess.DEVNULL,
-                        stderr=subprocess.DEVNULL,
+                        stderr=self._errors,
                         env=os.environ | _ONE_THREAD | {"PYTHONHASHSEED": "0"},
                     )
                 atexit.register(self.stop)
@@ -68,7 +70,8 @@ class ForkServer:
             except TimeoutError:
                 raise
             except (EOFError, OSError) as error:
-                raise Interrupted from error
+                errors = os.pread(self._errors.fileno(), 2**16, 0)
+                raise Interrupted(errors.decode(errors="replace")) from error
 
     def stop(self) -> None:
         """End the server and its jobs."""

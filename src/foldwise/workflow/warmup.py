@@ -5,8 +5,8 @@ import pkgutil  # noqa: F401  (runpy imports it for every script)
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from foldwise.plan import code, keys
+from foldwise.plan import keys, own_code
 
-code.own_files()
+own_code.reached(("jobs/", "fit/", "steps/", "learners/"))
 keys.library_versions({})
 pq.write_table(pa.table({"text": ["a"], "number": [1.0]}), pa.BufferOutputStream())

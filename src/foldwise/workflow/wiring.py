@@ -8,9 +8,9 @@ from typing import Any
 
 from foldwise.config.model import ModelConfig, Resources
 from foldwise.config.run import BASELINE
-from foldwise.files import read_json
 from foldwise.fit.catalog import learner_entry
 from foldwise.plan.frozen import FitJobs, Run
+from foldwise.plan.outcomes import Compared
 from foldwise.store.folder import MAIN_TABLES
 
 LEADER = "leader"  # stands for a model's wildcard where the comparison picks the model
@@ -113,7 +113,7 @@ class Wiring:
         if wildcards.model != LEADER:
             return models[self.run.models[wildcards.model]]
         compared = Path(self.outcome(f"compared/{wildcards.dataset}"))
-        ranked = read_json(compared)["ranked"] if compared.exists() else []
+        ranked = Compared.read(compared).ranked if compared.exists() else []
         return models[ranked[0] if ranked else BASELINE]
 
     def _usual_memory(self, wildcards: Any) -> int:
