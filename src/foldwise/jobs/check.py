@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from foldwise.config.run import BASELINE, Config
 from foldwise.errors import InputError
 from foldwise.fit import check_model, unsuited
-from foldwise.jobs.context import evaluation_of, stored_data, told
+from foldwise.jobs.context import stored_data, told
+from foldwise.jobs.evaluation import evaluation_of
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Prepared
 from foldwise.score import check_evaluation, check_metrics, metrics_for

@@ -7,7 +7,8 @@ import pandas as pd
 from foldwise.compare import compare_dataset
 from foldwise.config.designs import MAIN
 from foldwise.config.run import BASELINE
-from foldwise.jobs.context import evaluation_of, stored_data, told
+from foldwise.jobs.context import stored_data, told
+from foldwise.jobs.evaluation import evaluation_of
 from foldwise.jobs.handover import DatasetTables, ModelResults
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Compared, Scored

@@ -1,31 +1,21 @@
 """What several jobs look up."""
 
-import pickle
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from foldwise.config.designs import CURVE, MAIN
-from foldwise.files import read_json
 from foldwise.plan.job import Job
 from foldwise.plan.keys import fit_causes
 from foldwise.plan.outcomes import Fitted, Joined, Outcome, Prepared
-from foldwise.split import SCHEMES, in_effect
+from foldwise.split import in_effect
 from foldwise.store.data import StoredData
 from foldwise.store.digests import digest
 
 if TYPE_CHECKING:
     from foldwise.fit import Problem
-    from foldwise.score import Evaluation
 
 
 Told = TypeVar("Told", bound=Outcome)
 _INPUT_OF: dict[type, str] = {Fitted: "fits", Joined: "tables"}
-
-
-def outcomes(job: Job, name: str) -> list[Any]:
-    """What the jobs behind one of this job's inputs wrote."""
-    return [read_json(path) for path in job.input.get(name, [])]
 
 
 def told(job: Job, kind: type[Told]) -> list[Told]:
@@ -57,27 +47,3 @@ def problem_of(job: Job, data: StoredData) -> "Problem":
     return Problem(
         X=data.X, features=data.features, rows=data.rows, resampling=resampling, seed=config.seed
     )
-
-
-def evaluation_of(job: Job, dataset: str, data: StoredData) -> "Evaluation":
-    from foldwise.score import Evaluation
-
-    config = job.run.config
-    resampling = in_effect(config.datasets[dataset].resampling, data.rows)
-    designs = config.designs(dataset)
-    if not SCHEMES[resampling.scheme].is_random:
-        designs = [replace(d, repeats=1) if d.kind in (MAIN, CURVE) else d for d in designs]
-    return Evaluation(
-        dataset=dataset,
-        rows=data.rows,
-        resampling=resampling,
-        comparison=config.comparison,
-        seed=config.seed,
-        metrics=config.metrics or None,
-        designs=designs,
-        partitions={d.name: data.partitions(d.name)[: d.repeats] for d in designs},
-    )
-
-
-def handed_on(outcome: Path) -> Any:
-    return pickle.loads(outcome.with_suffix(".pickle").read_bytes()).tables

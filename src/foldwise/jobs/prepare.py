@@ -80,6 +80,8 @@ def _store(config: Config, name: str, changed_at: list[str | None], path: Path) 
     facts |= {
         "target": dataset.target,
         "id": dataset.id,
+        "role_columns": dataset.role_columns,
+        "carried": dataset.carried,
         "schema": dataset.schema.model_dump(mode="json"),
         "checks": [asdict(check) for check in checks],
     }

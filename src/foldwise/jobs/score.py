@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 from foldwise.config.designs import MAIN
 from foldwise.domain import Predictions
 from foldwise.files import atomic, write_text
-from foldwise.jobs.context import causes_of, evaluation_of, fits_folder, stored_data, told
+from foldwise.jobs.context import causes_of, fits_folder, stored_data, told
+from foldwise.jobs.evaluation import evaluation_of
 from foldwise.jobs.handover import ModelResults
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Fitted, Scored
@@ -92,9 +93,9 @@ def _stage_predictions(job: Job, data: StoredData, found: Predictions) -> None:
         data.rows.classes, found.predicted, found.scores, found.score_kind, data.rows.y[found.row]
     )
     columns |= found.columns
-    if name := data.record["id"]:
-        ids = pq.ParquetFile(data.path / TABLE_FILE).read([name]).column(0)
-        columns = with_id(columns, name, ids.take(found.row))
+    for name in data.record["carried"]:
+        cells = pq.ParquetFile(data.path / TABLE_FILE).read([name]).column(0)
+        columns = with_id(columns, name, cells.take(found.row))
     path = model_path(job.run.stage, "predictions", job.dataset, job.model, ".parquet")
     with atomic(path) as scratch:
         pq.write_table(pa.table(columns), scratch)

@@ -14,7 +14,7 @@ class Outcome:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls(**{k: v for k, v in read_json(path).items() if k in cls.__dataclass_fields__})
+        return cls(**read_json(path))
 
 
 @dataclass(frozen=True)
