@@ -33,22 +33,18 @@ def draw_plots(
     drawing.draw_plots(out, dataset, tables, part, parts, models)
 
 
-def write_report(tables: Any, run: Any = None, out: Any = None) -> None:
+def write_report(tables: Mapping[str, "pd.DataFrame"], run: dict[str, Any], out: Path) -> None:
     """Write `report.html`, `methods.md`, tables as Markdown and LaTeX, and the plots of ranks.
 
     `run` is the content of `run.json`.
     """
     from foldwise.report import page
 
-    if run is None:
-        tables, run, out = tables.tables, tables.run, tables.out
     page.write_report(tables, run, out)
 
 
-def notebook_html(tables: Any, run: Any = None, out: Any = None) -> str:
+def notebook_html(tables: Mapping[str, "pd.DataFrame"], run: dict[str, Any], out: Path) -> str:
     """The verdict and the leaderboard."""
     from foldwise.report import overview
 
-    if run is None:
-        tables, run = tables.tables, tables.run
     return overview.notebook_html(tables, run)
