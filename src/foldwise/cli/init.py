@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from foldwise.cli.text import printable
 from foldwise.errors import InputError
+from foldwise.wording import printable
 
 
 def init(

@@ -24,7 +24,7 @@ datasets:
     target: {target}
     task: {task}
     # positive: ...        # of two classes, the one of interest; default: the rarer
-    # id: ...              # no feature; carried into the predictions
+    # id: ...              # not used as a feature; carried into the predictions
     # drop: [...]          # columns that will not be known when you predict
     # categorical: [...]   # numbers that are really codes
     # group: ...           # a patient, a site: its rows never straddle train and test
@@ -46,7 +46,7 @@ models: # a baseline is always added
   #   steps: [{{correlation: {{k: 5}}}}]
   #   tune: {{grid: {{n_neighbors: [1, 5, 15]}}}}
 
-# metrics: [{metrics}]  # the first one leads
+# metrics: [{metrics}]  # the first is the primary metric
 
 comparison:
   confidence: 0.95

@@ -4,12 +4,7 @@ from collections.abc import Mapping
 from math import prod
 from typing import Any, Self
 
-from pydantic import (
-    Field,
-    FiniteFloat,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 
 from foldwise import limits
 from foldwise.config.base import Section
@@ -58,6 +53,10 @@ class Tune(Section):
                 f"{limits.CANDIDATES:,}. Use `random` with fewer `trials`."
             )
         return self
+
+    @property
+    def searcher(self) -> str:
+        return "grid" if self.grid else "random"
 
     @property
     def n_candidates(self) -> int:

@@ -1,6 +1,6 @@
 """Selecting columns by the score of the learner that will use them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +24,26 @@ def standing(fold_scores: Floats) -> Standing:
         return 0, -np.inf
     # Twelve digits, so that the order of a sum cannot break a tie.
     return len(defined), float(f"{defined.mean():.12g}")
+
+
+def forward_selection(
+    n_columns: int, standing_of: Callable[[list[int]], Standing], k: int | None
+) -> tuple[list[int], Standing]:
+    """Add the best column until there are `k`, or without `k` until the score stops rising."""
+    chosen: list[int] = []
+    reached: Standing = (0, -np.inf)
+    while len(chosen) < min(k or n_columns, n_columns):
+        tried = {c: standing_of(sorted([*chosen, c])) for c in range(n_columns) if c not in chosen}
+        best = max(tried, key=tried.__getitem__)
+        if not tried[best][0]:
+            raise InputError(
+                "The wrapper's metric is undefined in every inner fold. "
+                "Use another metric, or fewer inner folds."
+            )
+        if k is None and tried[best] <= reached:
+            break
+        chosen, reached = sorted([*chosen, best]), tried[best]
+    return chosen, reached
 
 
 class WrapperSelection(ColumnSelector):
@@ -64,21 +84,9 @@ class WrapperSelection(ColumnSelector):
         X, y, is_class = self._inputs(X, y, self.task)
         y = self.classes_[y] if is_class else y
         splits = list(check_cv(self.cv, y, classifier=is_class).split(X, y, groups))
-        chosen: list[int] = []
-        reached: Standing = (0, -np.inf)
-        while len(chosen) < min(self.k or X.shape[1], X.shape[1]):
-            others = [column for column in range(X.shape[1]) if column not in chosen]
-            tried = {c: self._standing(X, y, sorted([*chosen, c]), splits) for c in others}
-            best = max(tried, key=tried.__getitem__)
-            if not tried[best][0]:
-                raise InputError(
-                    "The wrapper's metric is undefined in every inner fold. "
-                    "Use another metric, or fewer inner folds."
-                )
-            if self.k is None and tried[best] <= reached:
-                break
-            chosen, reached = [*chosen, best], tried[best]
-        self.score_ = reached[1]
+        chosen, (_, self.score_) = forward_selection(
+            X.shape[1], lambda columns: self._standing(X, y, columns, splits), self.k
+        )
         self._keep(chosen)
         return self
 

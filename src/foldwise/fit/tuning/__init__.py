@@ -1,0 +1,1 @@
+"""Tuning and `select`: both pick one of several configs by inner resampling."""

@@ -1,0 +1,70 @@
+"""The table of searchers, and fitting what one of them picks."""
+
+from collections.abc import Callable
+
+from sklearn.model_selection import ParameterGrid
+
+from foldwise.config.model import ModelConfig
+from foldwise.config.tune import Tune
+from foldwise.domain import Rows
+from foldwise.fit.catalog import INNER_FOLDS
+from foldwise.fit.estimators import new_learner, score_kind_of
+from foldwise.fit.fitted import FittedModel, ScoreKind
+from foldwise.fit.training import Fit, FitContext, TrainingSet
+from foldwise.fit.tuning.candidates import Candidate, random_draws, suited_models, with_values
+from foldwise.fit.tuning.contest import Contest
+
+
+def _grid(model: ModelConfig, tune: Tune, contest: Contest) -> Candidate:
+    return contest.best_of([with_values(model, values) for values in ParameterGrid(tune.space)])
+
+
+def _random(model: ModelConfig, tune: Tune, contest: Contest) -> Candidate:
+    draws = random_draws(tune, contest.context.seed)
+    return contest.best_of([with_values(model, values) for values in draws])
+
+
+def _select(model: ModelConfig, tune: Tune, contest: Contest) -> Candidate:
+    return contest.best_of(suited_models(model, contest.rows))
+
+
+SEARCHERS: dict[str, Callable[[ModelConfig, Tune, Contest], Candidate]] = {
+    "grid": _grid,
+    "random": _random,
+    "select": _select,
+}
+
+
+def fit_best(model: ModelConfig, context: FitContext, data: TrainingSet, fit: Fit) -> FittedModel:
+    """Fit the candidate with the best inner score on all of `data`."""
+    tune = model.tune or Tune.model_construct(
+        folds=model.params.get("folds", INNER_FOLDS), metric=model.params.get("metric")
+    )
+    if data.has_one_class:  # that leaves nothing to choose
+        any_one = with_values(model, {}) if model.tune else suited_models(model, data.rows)[0]
+        best = Candidate(any_one.model, [])
+    else:
+        searcher = SEARCHERS[tune.searcher if model.tune else "select"]
+        best = searcher(model, tune, Contest(context, data, fit, tune.folds, tune.metric))
+    fitted = fit(best.model, context, data)
+    fitted.choices[:0] = best.choices
+    if data.rows.has_classes:
+        fitted.score_kind = _common_kind(model, data.rows)
+    return fitted
+
+
+def _common_kind(model: ModelConfig, rows: Rows) -> ScoreKind | None:
+    """The kind of scores that every candidate gives, so that all splits store the same columns."""
+    kinds: set[ScoreKind | None]
+    if model.calibrate:
+        kinds = {"prob"}
+    elif model.candidates:
+        kinds = {_common_kind(each.model, rows) for each in suited_models(model, rows)}
+    else:
+        space = model.tune.space if model.tune else {}
+        tried = [{k: v} for k, values in space.items() if isinstance(values, list) for v in values]
+        models = [with_values(model, values).model for values in tried or [{}]]
+        kinds = {score_kind_of(new_learner(each, rows.task, 0)) for each in models}
+    if None in kinds:
+        return None
+    return "score" if "score" in kinds else "prob"
