@@ -46,7 +46,7 @@ def test_defaults(tmp_path):
         (IRIS + "comparison: {confidence: 95}", "(comparison.confidence)"),
         (IRIS + "models: {baseline: {learner: tree}}", "Rename"),
         (IRIS + "models: {tree: {}, Tree: {learner: knn}}", "case aside"),
-        (IRIS + "models:\n  a: {}\n  a: {}", "line 4: 'a' stands twice"),
+        (IRIS + "models:\n  a: {}\n  a: {}", "line 4: 'a' appears twice"),
         (IRIS + "models:\n\ttree: {}", "line 3"),
         (IRIS + "models: [select]", "List the models"),
         ("datasets: {d: {path: 'none/*.csv'}}", "No file matches"),
