@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+from dataclasses import replace
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 import skops.io
-from fit.problems import SEED, TEST, TRAIN, mixed, with_target
-from sklearn.base import clone
+from fit.problems import TEST, TRAIN, mixed, with_target
+from support import ROOT
 
 from foldwise import fit
 from foldwise.config.model import ModelConfig
@@ -48,12 +50,13 @@ def test_every_model_has_a_case():
 
 
 @pytest.mark.parametrize(("model", "n_classes"), CASES)
-def test_clone_fit_predict_save_and_load(model, n_classes):
+def test_fit_predict_save_and_load(model, n_classes):
     fit.check_model("model", model)
     problem = mixed(n_classes)
     X, y = problem.X, problem.rows.y
     split = fit.fit_split(model, problem, TRAIN, TEST, 0, 0)
-    again = clone(fit.build_model(model, problem, SEED)).fit(X[TRAIN], y[TRAIN])
+    alone = replace(problem, X=X[TRAIN], rows=problem.rows.take(TRAIN))
+    again = fit.fit_split(model, alone, TRAIN, TRAIN, 0, 0).model
     np.testing.assert_array_equal(again.predict(X[TEST]), split.predicted)
     assert all(isinstance(part, str) for choice in split.choices for part in choice)
     if n_classes:
@@ -65,7 +68,7 @@ def test_clone_fit_predict_save_and_load(model, n_classes):
     final = fit.fit_final(model, problem)
     loaded = skops.io.loads(skops.io.dumps(final), trusted=list(fit.TRUSTED_TYPES))
     new = np.vstack([X, [-1, np.nan, np.nan, -1, 1e6]])
-    np.testing.assert_equal(*(fit.predict_with(m, new, n_classes or None) for m in (final, loaded)))
+    np.testing.assert_equal(*(vars(fit.predict_with(m, new, n_classes)) for m in (final, loaded)))
     assert fit.choices_of(loaded) == fit.choices_of(final)
     assert fit.describe(loaded, problem.rows.classes) == fit.describe(final, problem.rows.classes)
 
@@ -89,6 +92,25 @@ def test_the_catalog_loads_nothing_heavy():
 def test_modules_and_cost_follow_the_model():
     select = ModelConfig(**MODELS["select"], steps=["cfs", "mine.Step"])
     modules = set(fit.modules_for(select))
-    assert modules > {"sklearn.linear_model", "foldwise.steps.cfs", "foldwise.fit.search"}
+    assert modules > {"sklearn.linear_model", "foldwise.steps.cfs", "foldwise.fit.tuning.search"}
     assert "mine" not in modules
     assert fit.cost_of(ModelConfig(**MODELS["tuned"])) > fit.cost_of(ModelConfig(learner="knn"))
+
+
+def test_every_class_that_a_saved_model_may_name_is_still_in_its_place():
+    """Stored models open only under their own scikit-learn, but this runs under any."""
+    for path in fit.TRUSTED_TYPES:
+        found = resolve_name(path)
+        assert f"{found.__module__}.{found.__name__}" == path
+    for stored in (ROOT / "tests" / "formats").rglob("*.skops"):
+        assert set(skops.io.get_untrusted_types(file=stored)) <= set(fit.TRUSTED_TYPES)
+
+
+def test_taking_rows_carries_every_role():
+    data = mixed(groups=np.arange(120), toy=np.arange(120) * 2).data
+    part = data.take(np.array([7, 3, 9])).take(np.array([2, 0]))
+    np.testing.assert_array_equal(part.inputs.matrix(), data.inputs.X[[9, 7]])
+    assert {name: values.tolist() for name, values in part.rows.roles.items()} == {
+        "groups": [9, 7],
+        "toy": [18, 14],
+    }

@@ -20,6 +20,6 @@ def test_spare_threads_change_no_bit(name):
     def predictions(threads):
         model = ModelConfig(learner=name, params=params, resources={"threads": threads})
         with threadpool_limits(threads):
-            return predict_with(fit_final(model, problem), X, None)[0]
+            return predict_with(fit_final(model, problem), X, None).predicted
 
     assert np.array_equal(predictions(1), predictions(2))

@@ -30,7 +30,7 @@ class TunedThreshold(Section):
 
 
 class Resources(Section):
-    """What one job of the model may use. It never changes a result."""
+    """What one job may use. A change refits nothing, though threads can alter the last digits."""
 
     threads: PositiveInt = 1
     mem_mb: PositiveInt | None = None

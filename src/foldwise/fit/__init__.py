@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from foldwise.fit.description import describe as describe
     from foldwise.fit.fitted import choices_of as choices_of
     from foldwise.fit.fitted import predict_with as predict_with
+    from foldwise.fit.inputs import Inputs as Inputs
     from foldwise.fit.splits import Problem as Problem
     from foldwise.fit.splits import SplitFit as SplitFit
-    from foldwise.fit.splits import build_model as build_model
     from foldwise.fit.splits import fit_final as fit_final
     from foldwise.fit.splits import fit_split as fit_split
     from foldwise.fit.splits import split_seed as split_seed
@@ -31,7 +31,8 @@ _HOMES = {
     "check": ("check_model",),
     "description": ("describe",),
     "fitted": ("choices_of", "predict_with"),
-    "splits": ("Problem", "SplitFit", "build_model", "fit_final", "fit_split", "split_seed"),
+    "inputs": ("Inputs",),
+    "splits": ("Problem", "SplitFit", "fit_final", "fit_split", "split_seed"),
     "suitability": ("unsuited",),
     "trusted": ("TRUSTED_TYPES",),
 }

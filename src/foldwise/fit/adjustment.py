@@ -4,7 +4,6 @@ scikit-learn's meta-estimators for these need every row tested once and every cl
 fold, which splits by time and rare classes do not give.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,10 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 from foldwise.config.model import ModelConfig, TunedThreshold
-from foldwise.domain import Floats, Ints
+from foldwise.domain import Floats, Rows
 from foldwise.errors import InputError
 from foldwise.fit.catalog import CALIBRATION_FOLDS
-from foldwise.fit.fitted import FittedModel, calibrated, predict_with
+from foldwise.fit.fitted import FittedModel, Prediction, calibrated, predict_with
 from foldwise.fit.inner import InnerScorer, inner_splits
 from foldwise.fit.learning import fit_plain
 from foldwise.fit.training import FitContext, TrainingSet
@@ -24,57 +23,58 @@ from foldwise.fit.training import FitContext, TrainingSet
 _MOST_THRESHOLDS = 100  # per round of the search, which then closes in on the best
 
 
-def fit_adjusted(model: ModelConfig, setting: FitContext, sample: TrainingSet) -> FittedModel:
-    fitted, tuned = _fit_scoring(model, setting, sample), model.tuned_threshold
+def fit_adjusted(model: ModelConfig, context: FitContext, data: TrainingSet) -> FittedModel:
+    fitted, tuned = _fit_scoring(model, context, data), model.tuned_threshold
     if model.calibrate:
         fitted.score_kind = "prob"
     if fitted.learner is None or fitted.classes is None:
         return fitted
-    fitted.positive = setting.positive
+    fitted.positive = data.rows.positive
     if not isinstance(model.threshold, TunedThreshold):
         fitted.threshold = model.threshold
     if model.calibrate or tuned:
-        y, scores = _out_of_fold(
-            model, setting, sample, tuned.folds if tuned else CALIBRATION_FOLDS
+        rows, scores = _out_of_fold(
+            model, context, data, tuned.folds if tuned else CALIBRATION_FOLDS
         )
     if model.calibrate:
         # With two classes, one calibrator serves both.
         classes = fitted.classes[1:] if len(fitted.classes) == 2 else fitted.classes
-        fitted.calibrators = [_calibrator(model.calibrate, scores[:, c], y == c) for c in classes]
-    if tuned and setting.positive is not None:
+        fitted.calibrators = [
+            _calibrator(model.calibrate, scores[:, c], rows.y == c) for c in classes
+        ]
+    if tuned and fitted.positive is not None:
         if fitted.calibrators:
             scores = calibrated(fitted.calibrators, scores)
-        fitted.threshold = _threshold(tuned, setting, y, scores[:, setting.positive])
+        fitted.threshold = _threshold(tuned, context, rows, scores[:, fitted.positive])
         fitted.choices.append(("threshold", "threshold", repr(fitted.threshold)))
     return fitted
 
 
-def _fit_scoring(model: ModelConfig, setting: FitContext, sample: TrainingSet) -> FittedModel:
-    fitted = fit_plain(model, setting, sample)
+def _fit_scoring(model: ModelConfig, context: FitContext, data: TrainingSet) -> FittedModel:
+    fitted = fit_plain(model, context, data)
     if model.calibrate and hasattr(fitted.learner, "decision_function"):
         fitted.learner_kind = "score"  # a sigmoid fits these better than probabilities
     return fitted
 
 
 def _out_of_fold(
-    model: ModelConfig, setting: FitContext, sample: TrainingSet, folds: int
-) -> tuple[Ints, Floats]:
-    """Actual classes and held-out scores, which are NaN for a class that the fold's fit lacked."""
-    keys = None if sample.keys is None else sample.keys[sample.rows]
-    actual, held_out = [], []
-    for train, test in inner_splits(setting, folds, sample.y[sample.rows], keys):
-        fitted = _fit_scoring(model, setting, replace(sample, rows=sample.rows[train]))
+    model: ModelConfig, context: FitContext, data: TrainingSet, folds: int
+) -> tuple[Rows, Floats]:
+    """The rows that were tested and their scores, which are NaN for a class that a fit lacked."""
+    tested, held_out, n_classes = [], [], data.rows.n_classes
+    for train, test in inner_splits(context, folds, data.rows):
+        fitted = _fit_scoring(model, context, data.take(train))
         if fitted.learner is not None:
-            _, scores, _ = predict_with(fitted, sample.X[sample.rows[test]], setting.n_classes)
-            is_known = np.isin(np.arange(setting.n_classes or 0), np.asarray(fitted.classes))
+            scores = predict_with(fitted, data.inputs.take(test), n_classes).scores
+            is_known = np.isin(np.arange(n_classes), np.asarray(fitted.classes))
             held_out.append(np.where(is_known, np.asarray(scores), np.nan))
-            actual.append(sample.y[sample.rows[test]])
-    if not actual or np.ptp(np.concatenate(actual)) == 0:
+            tested.append(test)
+    if not tested or data.take(np.concatenate(tested)).has_one_class:
         raise InputError(
             "A class has too few training rows to calibrate or to tune a threshold on. "
             "Leave out `calibrate`, and give `threshold` as a number."
         )
-    return np.concatenate(actual), np.concatenate(held_out)
+    return data.rows.take(np.concatenate(tested)), np.concatenate(held_out)
 
 
 def _calibrator(method: str, scores: Floats, is_class: NDArray[np.bool_]) -> Any:
@@ -94,18 +94,18 @@ def _calibrator(method: str, scores: Floats, is_class: NDArray[np.bool_]) -> Any
     )
 
 
-def _threshold(tuned: TunedThreshold, setting: FitContext, y: Ints, scores: Floats) -> float:
-    positive = setting.positive or 0
+def _threshold(tuned: TunedThreshold, context: FitContext, rows: Rows, scores: Floats) -> float:
+    positive = rows.positive or 0
     if tuned.recall is not None:
-        of_positives = np.sort(scores[y == positive])[::-1]
+        of_positives = np.sort(scores[rows.y == positive])[::-1]
         needed = int(np.ceil(tuned.recall * len(of_positives) - 1e-9))
         return float(of_positives[max(needed, 1) - 1])
-    scorer, values = InnerScorer.of(tuned.metric, setting), np.unique(scores)
+    scorer, values = InnerScorer.of(tuned.metric, context, rows), np.unique(scores)
     cuts = np.append(values[0], values[:-1] / 2 + values[1:] / 2)
     while True:
         stride = -(-len(cuts) // _MOST_THRESHOLDS)
         labels = (np.where(scores >= cut, positive, 1 - positive) for cut in cuts[::stride])
-        found = np.array([scorer.score(y, (predicted, None, None)) for predicted in labels])
+        found = np.array([scorer.score(rows, Prediction(predicted)) for predicted in labels])
         if np.isnan(found).all():
             raise InputError(
                 f"{tuned.metric} is undefined at every threshold. Tune it for another metric."

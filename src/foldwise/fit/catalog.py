@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from foldwise.config.model import ModelConfig
+from foldwise.config.model import ModelConfig
 
 Takes = Literal["nothing", "columns", "numbers", "scaled"]
 Role = Literal["learn", "scale", "edit", "select", "transform"]
@@ -26,6 +25,7 @@ class Entry:
     argmax_margin: float | None = None  # a lead in probability from which `predict` must agree
     readable: bool = False  # prints as rules or a tree
     gains_from_threads: bool = False  # and its result is the same, to the last bit
+    threads_in_fit: str | None = None  # a parameter that gets the job's threads, for `fit` alone
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -95,6 +95,7 @@ LEARNERS: dict[str, Entry] = {
         cost=40,
         argmax_margin=0,
         gains_from_threads=True,
+        threads_in_fit="n_jobs",  # in predicting, threads would add up the votes in any order
     ),
     "boosting": Entry(
         "Gradient-boosted trees on histograms",
@@ -135,7 +136,7 @@ LEARNERS: dict[str, Entry] = {
     ),
     "select": Entry(
         "The best of other models, picked by inner resampling",
-        _any_task("foldwise.fit.recipe.Recipe"),
+        _any_task("foldwise.fit.recipe.fit_model"),
     ),
 }
 
@@ -241,7 +242,7 @@ CALIBRATION_FOLDS = 5
 _UNKNOWN_COST = 20
 
 
-def learner_entry(model: "ModelConfig") -> Entry:
+def learner_entry(model: ModelConfig) -> Entry:
     if model.pickle is None and model.learner in LEARNERS:
         return LEARNERS[model.learner]
     return Entry("", _any_task(model.learner), cost=_UNKNOWN_COST)
@@ -251,7 +252,7 @@ def step_entry(name: str) -> Entry:
     return STEPS.get(name) or Entry("", _any_task(name), role="transform", cost=_UNKNOWN_COST)
 
 
-def modules_for(model: "ModelConfig") -> list[str]:
+def modules_for(model: ModelConfig) -> list[str]:
     """The library modules that fitting the model imports. Users' own modules are left out."""
     entries = [learner_entry(model), *(step_entry(name) for name, _ in model.named_steps)]
     homes = {path.rpartition(".")[0] for entry in entries for path in entry.paths.values()}
@@ -262,13 +263,13 @@ def modules_for(model: "ModelConfig") -> list[str]:
     if "wrapper" in dict(model.named_steps):
         modules.add("foldwise.fit.inner")
     if model.tune or model.candidates:
-        modules.add("foldwise.fit.search")
+        modules.add("foldwise.fit.tuning.search")
     if model.calibrate or model.threshold is not None:
         modules.add("foldwise.fit.adjustment")
     return sorted(modules.union(*map(modules_for, model.candidates.values())))
 
 
-def cost_of(model: "ModelConfig") -> float:
+def cost_of(model: ModelConfig) -> float:
     """The rough time of one split, in fits of `tree`."""
     learner = learner_entry(model).cost
     if model.candidates:

@@ -156,7 +156,7 @@ def _made_step_faults(name: str, params: Mapping[str, Any]) -> Iterator[str]:
     known = {param: value for param, value in params.items() if param not in unknown}
     step = new_step(name, known, task, 0)
     if not (hasattr(step, "fit_resample") or (hasattr(step, "fit") and hasattr(step, "transform"))):
-        yield f"{name} is no step: it needs `fit` and `transform`, or `fit_resample`."
+        yield f"{name} is not a step: it needs `fit` and `transform`, or `fit_resample`."
         return
     for param, value in known.items():
         alone = new_step(name, {param: value}, task, 0) if name in STEPS else step
@@ -175,7 +175,7 @@ def _import_fault(name: str, table: Mapping[str, Entry], what: str) -> str | Non
             f"{name} cannot be imported: {_told(error)} "
             "Install its package, or put its module beside the config."
         )
-    return None if callable(found) else f"{name} is no class. Give the import path of a class."
+    return None if callable(found) else f"{name} is not a class. Give the import path of a class."
 
 
 def _accepted(model: ModelConfig, task: str) -> list[str] | None:

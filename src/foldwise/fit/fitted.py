@@ -1,6 +1,6 @@
 """A fitted model. These classes are in stored files: keep their names, homes and attributes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.domain import Feature, Floats, Ints
+from foldwise.fit.inputs import Inputs
 
 ScoreKind = Literal["prob", "score"]
 Choice = tuple[str, str, str]  # kind, name, value
-Prediction = tuple[NDArray, Floats | None, ScoreKind | None]
 
 LOWEST_SCORE = float(np.finfo(float).min)
 _UNSEEN = "(unseen)"
@@ -20,6 +20,17 @@ _UNSEEN = "(unseen)"
 
 class PredictionError(ValueError):
     """A learner returned something that cannot be scored."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    predicted: NDArray  # coded like Rows.y
+    scores: Floats | None = None  # a column for each of the dataset's classes
+    score_kind: ScoreKind | None = None
+    columns: Mapping[str, NDArray] = field(default_factory=dict)  # further values, by name
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.predicted, self.scores, self.score_kind))
 
 
 @dataclass
@@ -57,7 +68,7 @@ class NamedColumns:
         return pd.DataFrame({f.name: self._column(f, X[:, j]) for j, f in enumerate(self.features)})
 
     def _column(self, feature: Feature, values: Floats) -> Any:
-        """New data with gaps or fractions cannot keep the dtype int64 or bool."""
+        """New data with missing values or fractions cannot keep the dtype int64 or bool."""
         if feature.levels is None:
             stays_whole = feature.dtype == "int64" and (values == np.rint(values)).all()
             return values.astype(np.int64) if stays_whole else values
@@ -89,10 +100,13 @@ class FittedModel:
     choices: list[Choice] = field(default_factory=list)
     input_names: list[str] | None = None  # of the learner's columns, where steps made new ones
 
-    def predict(self, X: Floats) -> NDArray:
-        return predict_with(self, X, None if self.classes is None else self.classes[-1] + 1)[0]
+    def predict(self, X: Inputs | Floats) -> NDArray:
+        n_classes = None if self.classes is None else self.classes[-1] + 1
+        return predict_with(self, X, n_classes).predicted
 
-    def transform(self, X: Floats) -> Any:
+    def transform(self, inputs: Inputs | Floats) -> Any:
+        """The rows as the learner takes them."""
+        X = inputs.matrix() if isinstance(inputs, Inputs) else inputs
         for step in self.transforms:
             X = dense(step.transform(X))
         return X
@@ -103,23 +117,30 @@ def choices_of(estimator: FittedModel) -> list[Choice]:
     return list(estimator.choices)
 
 
-def predict_with(estimator: FittedModel, X: Floats, n_classes: int | None) -> Prediction:
-    """Predictions for an encoded matrix, with a score for each of the dataset's classes."""
-    n_rows, inputs = len(X), estimator.transform(X)
-    if estimator.classes is None or n_classes is None:
+def predict_with(
+    estimator: FittedModel, inputs: Inputs | Floats, n_classes: int | None
+) -> Prediction:
+    """Predictions for encoded rows, with a score for each of the dataset's classes."""
+    return predict_transformed(estimator, estimator.transform(inputs), n_classes)
+
+
+def predict_transformed(estimator: FittedModel, inputs: Any, n_classes: int | None) -> Prediction:
+    """The same, from what `estimator.transform` made of the rows."""
+    n_rows = inputs.shape[0] if hasattr(inputs, "shape") else len(inputs)
+    if estimator.classes is None or not n_classes:
         predicted = _one_per_row(estimator.learner.predict(inputs), n_rows)
-        return _finite(predicted, "predictions"), None, None
+        return Prediction(_finite(predicted, "predictions"))
     scores, kind = _learner_scores(estimator, inputs, n_rows), estimator.score_kind
     if scores is not None and estimator.calibrators:
         scores = calibrated(estimator.calibrators, scores)
     predicted = estimator.classes[_positions(estimator, inputs, scores, n_rows)]
     if scores is None or kind is None:
-        return predicted, None, None
+        return Prediction(predicted)
     if len(estimator.classes) < n_classes:
         absent = 0.0 if kind == "prob" else LOWEST_SCORE
         scores, known = np.full((n_rows, n_classes), absent), scores
         scores[:, estimator.classes] = known
-    return predicted, scores, kind
+    return Prediction(predicted, scores, kind)
 
 
 def calibrated(calibrators: Sequence[Any], scores: Floats) -> Floats:

@@ -1,51 +1,50 @@
 """Splitting and scoring inside a split's training rows."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from foldwise.domain import Floats, Ints
+from foldwise.domain import Ints, Rows
 from foldwise.errors import InputError
-from foldwise.fit.fitted import Prediction, predict_with
-from foldwise.fit.training import FitContext
-from foldwise.score import METRICS, score_split  # the one import from a later stage
+from foldwise.fit.fitted import FittedModel, Prediction, predict_with
+from foldwise.fit.training import FitContext, TrainingSet
+from foldwise.score import Metric, available_metrics, score_split
 from foldwise.split import InnerSplitter
+from foldwise.tasks import TASKS
 
 
-def inner_splits(
-    setting: FitContext, folds: int, y: NDArray, keys: Ints | None
-) -> list[tuple[Ints, Ints]]:
+def inner_splits(context: FitContext, folds: int, rows: Rows) -> list[tuple[Ints, Ints]]:
     """Training and test positions, with groups kept whole and time running forward."""
-    if keys is None and setting.split_by != "row":
+    by, stratify = context.split_by, context.resampling.stratify
+    if by != "row" and not rows.roles:
         raise InputError(
-            f"Inner resampling needs each row's {setting.split_by}, and these rows have none. "
+            f"Inner resampling needs each row's {by}, and these rows have none. "
             "Put `wrapper` before any step that makes new rows."
         )
-    is_class = setting.classes is not None
-    splitter = InnerSplitter(folds, setting.seed, setting.stratify, is_class, setting.split_by)
-    return list(splitter.split((y if keys is None else keys).reshape(len(y), -1), y))
+    names = {"row": [], "group": ["groups"], "time": ["times"]}.get(by, ["groups", "times"])
+    keys = np.column_stack([rows.roles[name] for name in names] or [rows.y])
+    splitter = InnerSplitter(folds, context.seed, stratify, rows.has_classes, by)
+    return list(splitter.split(keys, rows.y))
 
 
 @dataclass(frozen=True)
 class InnerScorer:
-    """A scikit-learn scorer of a `Recipe`: higher is better, and NaN is undefined."""
+    """Judges a model on held-out rows: higher is better, and NaN is undefined."""
 
     metric: str
-    setting: FitContext
+    entry: Metric
 
     @classmethod
-    def of(cls, metric: str | None, setting: FitContext) -> "InnerScorer":
-        return cls(metric or ("rmse" if setting.classes is None else "accuracy"), setting)
+    def of(cls, metric: str | None, context: FitContext, rows: Rows) -> "InnerScorer":
+        name = metric or TASKS[rows.task].tuning_metric
+        return cls(name, available_metrics(None, rows)[name])
 
-    def __call__(self, recipe: Any, X: Floats, y: NDArray) -> float:
-        return self.score(y, predict_with(recipe.fitted_, X, self.setting.n_classes))
+    def __call__(self, fitted: FittedModel, held_out: TrainingSet) -> float:
+        rows = held_out.rows
+        return self.score(rows, predict_with(fitted, held_out.inputs, rows.n_classes))
 
-    def score(self, y: NDArray, prediction: Prediction) -> float:
-        predicted, scores, kind = prediction
-        metric, setting = METRICS[self.metric], self.setting
-        if metric.needs == "probabilities" and kind != "prob":
+    def score(self, rows: Rows, prediction: Prediction) -> float:
+        if self.entry.needs == "probabilities" and prediction.score_kind != "prob":
             return np.nan
-        value = score_split(self.metric, y, predicted, scores, setting.n_classes, setting.positive)
-        return float(metric.merit(value))
+        value = score_split(self.entry, rows, prediction.predicted, prediction.scores)
+        return float(self.entry.merit(value))

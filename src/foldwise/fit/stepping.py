@@ -12,21 +12,23 @@ from foldwise.fit.cache import key_of
 from foldwise.fit.catalog import INNER_FOLDS, STEPS, learner_entry, step_entry
 from foldwise.fit.estimators import imputes, new_step, seed_globals
 from foldwise.fit.fitted import KeptColumns, dense
-from foldwise.fit.training import FitContext, StepState
+from foldwise.fit.inputs import Inputs
+from foldwise.fit.step_state import StepState
+from foldwise.fit.training import Fit, FitContext, TrainingSet
 
 _WORTH_SHARING = 2  # the cost from which a step goes through the cache
 
 
-def apply_steps(model: ModelConfig, setting: FitContext, training: StepState) -> None:
+def apply_steps(model: ModelConfig, context: FitContext, state: StepState, fit: Fit) -> None:
     entries = [*(step_entry(name) for name, _ in model.named_steps), learner_entry(model)]
     for position, (name, params) in enumerate(model.named_steps):
-        stage, role = _Stage(name, params, setting, training), entries[position].role
+        stage, role = _Stage(name, params, context, state), entries[position].role
         if role == "scale":
-            training.scaler = stage.new()
+            state.scaler = stage.new()
         elif role == "edit":
             stage.edit()
         elif name == "wrapper":
-            stage.keep(stage.wrapper_choice(model))
+            stage.keep(stage.wrapper_choice(model, fit))
         elif role == "select":
             stage.keep(stage.choice())
         else:
@@ -37,63 +39,64 @@ def apply_steps(model: ModelConfig, setting: FitContext, training: StepState) ->
 class _Stage:
     name: str
     params: dict[str, Any]
-    setting: FitContext
-    training: StepState
+    context: FitContext
+    state: StepState
 
     def new(self) -> Any:
-        return new_step(self.name, self.params, self.setting.task, self.setting.seed)
+        return new_step(self.name, self.params, self.state.basis.rows.task, self.context.seed)
 
     def edit(self) -> None:
-        X, y = self._aside().numbers(standardize=True), self.training.target
+        state = self.state
+        X, y = self._aside().numbers(standardize=True), state.data.rows.y
         kept = self._once(X, lambda: self.new().fit(X, y).sample_indices_)
-        self.training.rows = self.training.rows[kept]
+        state.kept = kept if state.kept is None else state.kept[kept]
 
     def choice(self) -> Ints:
         view, step = self._aside(), self.new()
         view.scale()
-        X, step.features = view.columns(), view.features
-        return self._once(X, lambda: step.fit(X, view.target).get_support(indices=True))
+        X, step.features = view.data.inputs.matrix(), view.features
+        return self._once(X, lambda: step.fit(X, view.data.rows.y).get_support(indices=True))
 
-    def wrapper_choice(self, model: ModelConfig) -> Ints:
+    def wrapper_choice(self, model: ModelConfig, fit: Fit) -> Ints:
         """The learner judges the columns without the model's other steps, but for scaling."""
         from foldwise.fit.inner import InnerScorer, inner_splits
-        from foldwise.fit.recipe import Recipe
-        from foldwise.steps.wrapper import WrapperSelection
+        from foldwise.steps.wrapper import Standing, forward_selection, standing
 
-        training, setting = self.training, replace(self.setting, cache=None)
+        data, context = self.state.data, replace(self.context, cache=None)
         scalers = [{name: p} for name, p in model.named_steps if step_entry(name).role == "scale"]
         judge = model.model_copy(update={"steps": scalers, "threshold": None, "calibrate": None})
-        X, y = training.columns(), training.target
-        step = WrapperSelection(
-            Recipe(judge, setting, training.features),
-            training.features,
-            k=self.params.get("k"),
-            cv=inner_splits(setting, self.params.get("folds", INNER_FOLDS), y, training.row_keys),
-            scoring=InnerScorer.of(self.params.get("metric"), setting),
-            task=setting.task,
-        )
-        return self._once(X, lambda: step.fit(X, y).get_support(indices=True), judge)
+        splits = inner_splits(context, self.params.get("folds", INNER_FOLDS), data.rows)
+        scorer = InnerScorer.of(self.params.get("metric"), context, data.rows)
+
+        def standing_of(columns: list[int]) -> Standing:
+            part = replace(data, inputs=data.inputs.only(np.array(columns)))
+            scores = [scorer(fit(judge, context, part.take(a)), part.take(b)) for a, b in splits]
+            return standing(np.array(scores))
+
+        def choose() -> Ints:
+            n_columns = len(data.inputs.features)
+            return np.sort(forward_selection(n_columns, standing_of, self.params.get("k"))[0])
+
+        return self._once(data.inputs.matrix(), choose, judge)
 
     def keep(self, columns: Ints) -> None:
-        training = self.training
-        features = tuple(training.features[column] for column in columns)
-        training.choices += [("attribute", self.name, feature.name) for feature in features]
-        X = training.X[np.ix_(training.basis, columns)]
-        training.advance(KeptColumns(columns), X, features)
+        kept = self.state.basis.inputs.only(columns)
+        self.state.choices += [("attribute", self.name, feature.name) for feature in kept.features]
+        self.state.advance(KeptColumns(columns), kept.X, kept.features)
 
     def transform(self, standardize: bool) -> None:
-        training, step = self.training, self.new()
-        X, y = training.numbers(standardize, keep_missing=imputes(step)), training.target
-        names = [feature.name for feature in training.features]
-        if not training.is_encoded:
-            names = list(training.transforms[-1].get_feature_names_out())
-        keys = training.row_keys
+        state, step = self.state, self.new()
+        X, rows = state.numbers(standardize, keep_missing=imputes(step)), state.data.rows
+        names, y = [feature.name for feature in state.features], rows.y.copy()
+        if not state.is_encoded:
+            names = list(state.transforms[-1].get_feature_names_out())
         if hasattr(step, "fit_resample"):
-            (made, y), step, keys = self._once(X, lambda: step.fit_resample(X, y)), None, None
+            (made, y), step = self._once(X, lambda: step.fit_resample(X, y)), None
+            rows = replace(rows, y=np.asarray(y), roles={})  # new rows have no group or time
         else:
             step, made = self._once(X, lambda: (step, _fit_transform(step, X, y)))
         if self.name not in STEPS:
-            seed_globals(self.setting.seed)  # the same state, whether it was fitted or found
+            seed_globals(self.context.seed)  # the same state, whether it was fitted or found
         made = np.asarray(dense(made), dtype=np.float64)
         if made.ndim != 2 or len(made) != len(y) or not made.size:
             raise ValueError(
@@ -101,11 +104,10 @@ class _Stage:
                 "Return one row per row, with at least one column."
             )
         if step is not None:
-            training.transforms.append(step)
+            state.transforms.append(step)
             names = self._output_names(step, names, made.shape[1])
-        training.X, training.y, training.keys = made, np.asarray(y), keys
-        training.rows = training.basis = np.arange(len(made))
-        training.features, training.is_encoded = tuple(map(Feature, names)), True
+        state.basis = TrainingSet(Inputs(made, tuple(map(Feature, names))), rows)
+        state.kept, state.is_encoded = None, True
 
     def _output_names(self, step: Any, inputs: list[str], width: int) -> list[str]:
         try:
@@ -117,17 +119,17 @@ class _Stage:
 
     def _aside(self) -> StepState:
         """A copy on which to scale and encode, leaving the user's columns as they are."""
-        return replace(self.training, transforms=[])
+        return replace(self.state, transforms=[])
 
     def _once(self, X: Floats, compute: Callable[[], Any], also: object = None) -> Any:
-        setting, training = self.setting, self.training
+        context, rows = self.context, self.state.data.rows
         if self.name not in STEPS:
-            seed_globals(setting.seed)
-        if setting.cache is None or step_entry(self.name).cost < _WORTH_SHARING:
+            seed_globals(context.seed)
+        if context.cache is None or step_entry(self.name).cost < _WORTH_SHARING:
             return compute()
-        identity = (self.name, sorted(self.params.items()), replace(setting, cache=None), also)
-        key = key_of((identity, training.features), X, training.target, training.row_keys)
-        return setting.cache.get(key, compute)
+        identity = (self.name, sorted(self.params.items()), replace(context, cache=None), also)
+        facts = (identity, self.state.features, rows.classes, rows.positive, list(rows.roles))
+        return context.cache.get(key_of(facts, X, rows.y, *rows.roles.values()), compute)
 
 
 def _fit_transform(step: Any, X: Floats, y: Any) -> Any:

@@ -11,32 +11,32 @@ from foldwise.errors import suggest
 from foldwise.fit.catalog import learner_entry, step_entry
 from foldwise.fit.check import learner_faults, metrics_used, tuned_values
 from foldwise.fit.estimators import is_builtin, new_learner, score_kind_of
-from foldwise.fit.learning import class_name
+from foldwise.fit.labels import class_name
 
 
 def unsuited(model: ModelConfig, rows: Rows) -> str | None:
     """Why a model that passed `check_model` cannot be used on these rows, or None."""
-    return next(reasons_against(model, rows.classes), None)
+    return next(reasons_against(model, rows), None)
 
 
-def reasons_against(model: ModelConfig, classes: tuple[str, ...] | None) -> Iterator[str]:
-    task = "regression" if classes is None else "classification"
+def reasons_against(model: ModelConfig, rows: Rows) -> Iterator[str]:
+    task = rows.task
     if model.task not in (None, task):
         yield f"The model is set to `task: {model.task}`, and this is {task}."
     steps = [(name, step_entry(name)) for name, _ in model.named_steps]
     for name, entry in [(model.learner, learner_entry(model)), *steps]:
         if task not in entry.tasks:
             yield f"{name} is for {entry.tasks[0]}, and this is {task}."
-    if model.calibrate and classes is None:
-        yield "`calibrate` is for classification, and this is regression."
-    if model.threshold is not None and len(classes or ()) != 2:
-        found = f"there are {len(classes)}" if classes else "this is regression"
+    if model.calibrate and not rows.has_classes:
+        yield f"`calibrate` is for classification, and this is {task}."
+    if model.threshold is not None and rows.n_classes != 2:
+        found = f"there are {rows.n_classes}" if rows.has_classes else f"this is {task}"
         yield f"`threshold` is for two classes, and {found}."
-    yield from _metric_reasons(model, task, classes)
+    yield from _metric_reasons(model, rows)
     if not model.candidates:
-        yield from _learner_reasons(model, task, classes)
+        yield from _learner_reasons(model, rows)
         return
-    reasons = {n: next(reasons_against(m, classes), None) for n, m in variants(model).items()}
+    reasons = {n: next(reasons_against(m, rows), None) for n, m in variants(model).items()}
     if all(reasons.values()):
         yield "No model to select from suits. " + " ".join(f"{n}: {r}" for n, r in reasons.items())
 
@@ -68,28 +68,25 @@ def _lack(metric: str, kind: str | None, learner: str) -> str | None:
     return None
 
 
-def _metric_reasons(
-    model: ModelConfig, task: str, classes: tuple[str, ...] | None
-) -> Iterator[str]:
+def _metric_reasons(model: ModelConfig, rows: Rows) -> Iterator[str]:
     if used := metrics_used(model):
         from foldwise.score import METRICS
 
         for key, metric in used.items():
-            if task not in METRICS[metric].tasks:
-                yield f"The metric {metric} (`{key}`) does not suit {task}."
-            elif METRICS[metric].two_classes_only and len(classes or ()) != 2:
+            if rows.task not in METRICS[metric].tasks:
+                yield f"The metric {metric} (`{key}`) does not suit {rows.task}."
+            elif METRICS[metric].two_classes_only and rows.n_classes != 2:
                 yield f"The metric {metric} (`{key}`) is for two classes."
 
 
-def _learner_reasons(
-    model: ModelConfig, task: str, classes: tuple[str, ...] | None
-) -> Iterator[str]:
+def _learner_reasons(model: ModelConfig, rows: Rows) -> Iterator[str]:
+    task, classes = rows.task, rows.classes or ()
     for fault, _ in learner_faults(model, task):
         yield f"For {task}: {fault}"
     learner = new_learner(model, task, 0)
     if not is_builtin(model) and (other := _task_of(learner)) not in (None, task):
         yield f"{model.learner} is for {other}, and this is {task}."
-    if classes is None:
+    if not rows.has_classes:
         return
     tuned = [value for _, name, value in tuned_values(model) if name == "class_weight"]
     for weights in [model.params.get("class_weight"), *tuned]:
