@@ -11,6 +11,7 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.config.resolve import dataset_name
 from foldwise.errors import InputError
 from foldwise.read import read_dataset, read_table
+from foldwise.read.raw import match_name
 
 _MOST_COLUMNS_SHOWN = 40
 _TEMPLATE = """\
@@ -69,7 +70,7 @@ def starter_config(data: Path, target: str | None, folder: Path) -> str:
         if target is None:
             target = columns[-1]
             notes.append("The target is only a guess: the last column.")
-        elif any(problem.endswith(".target)") for problem in error.problems):
+        elif match_name(target, columns) is None:
             raise
         else:
             notes += error.problems
