@@ -14,6 +14,7 @@ from foldwise.compare.intervals import interval
 from foldwise.compare.setting import setting_of
 from foldwise.config.comparison import Comparison
 from foldwise.score import METRICS, Summary
+from foldwise.score.evidence import Further
 from foldwise.score.sample import defined_mean
 
 KFOLD_TESTS = ("corrected_t", "conservative_z", "five_by_two", "repeated_t")
@@ -33,7 +34,8 @@ def judge(scenario: Scenario, trials: dict[str, Trial]) -> Iterator[dict[str, An
             yield from _records(scenario, trial, scheme, "auto", scenario.metrics)
             continue
         for test in KFOLD_TESTS:
-            yield from _records(scenario, trial, test, test, scenario.metrics)
+            own = trial._replace(summaries=trial.further.get(test, trial.summaries))
+            yield from _records(scenario, own, test, test, scenario.metrics)
         by_fold = trial._replace(summaries=[_unpooled(one) for one in trial.summaries])
         pooled = [name for name in scenario.metrics if METRICS[name].pooled]
         yield from _records(scenario, by_fold, BY_FOLD, "corrected_t", pooled)
@@ -94,14 +96,17 @@ def _blended(summary: Summary) -> Summary:
     """
     splits, evidence = summary.splits, {}
     for name, e in summary.evidence.items():
-        assert e.halves is not None and e.pseudo_values is not None
-        n_splits, n_halvings = len(e.pseudo_values), len(e.halves) // 2
+        halves = e.further.per_repeat
+        assert halves is not None and e.pseudo_values is not None
+        n_splits, n_halvings = len(e.pseudo_values), len(halves) // 2
         factor = (1 / n_splits + splits.n_test.sum() / splits.n_train.sum()) / (n_splits - 1)
         deviations = e.pseudo_values - defined_mean(e.pseudo_values)
-        parts = [e.halves[::2] - e.halves[1::2], deviations]
+        parts = [halves[::2] - halves[1::2], deviations]
         weights = np.sqrt((n_splits + n_halvings) * np.array([1 / (2 * n_halvings), factor]))
         gaps = np.concatenate([part * weight for part, weight in zip(parts, weights, strict=True)])
-        evidence[name] = replace(e, halves=np.column_stack([gaps, 0 * gaps]).ravel())
+        evidence[name] = replace(
+            e, further=Further(None, np.column_stack([gaps, 0 * gaps]).ravel())
+        )
     return replace(summary, evidence=evidence)
 
 

@@ -1,6 +1,7 @@
 """One simulated data set, through foldwise's own splitting and scoring."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from foldwise.config.comparison import Comparison
 from foldwise.config.designs import MAIN, designs_for
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Floats, Ints, Partition, Predictions, Rows
-from foldwise.score import Evaluation, Summary, score_split, summarise
+from foldwise.score import METRICS, Evaluation, Summary, metrics_for, score_split, summarise
 from foldwise.split import partition
 
 _FRESH_ROWS = 2_000
@@ -26,6 +27,7 @@ _SCHEMES = {
 class Trial(NamedTuple):
     evaluation: Evaluation
     summaries: list[Summary]  # of a, b and c
+    further: dict[str, list[Summary]]  # the same with the splits of a test
     fresh: dict[str, float]  # by metric: a's and b's mean score on new rows, from the first split
 
 
@@ -57,19 +59,21 @@ def simulate(scenario: Scenario, seed: int) -> dict[str, Trial]:
             resampling,
             Comparison(),
             seed,
-            scenario.metrics,
+            metrics_for(scenario.metrics, rows),
             list(designs.values()),
             partitions,
         )
         splits = {name: _stack(repeats) for name, repeats in partitions.items()}
-        summaries = [
-            summarise(
-                evaluation, model, {n: _predict(scenario, rows, X, s) for n, s in splits.items()}
-            )
+        made = {
+            model: {name: _predict(scenario, rows, X, s) for name, s in splits.items()}
             for model, X in features.items()
-        ]
+        }
+        further = {}
+        for test in tests:
+            own = replace(evaluation, designs=designs_for(resampling, Comparison(test=test)))
+            further[test] = [summarise(own, model, made[model]) for model in made]
         on_fresh = _score_on_fresh(scenario, rows, features, splits[MAIN].trains[:1], *fresh)
-        trials[scheme] = Trial(evaluation, summaries, on_fresh)
+        trials[scheme] = Trial(evaluation, further[tests[0]], further, on_fresh)
     return trials
 
 
@@ -91,7 +95,7 @@ def _predict(scenario: Scenario, rows: Rows, X: Floats, splits: _Splits) -> Pred
 
 
 def _decide(rows: Rows, output: Floats) -> tuple[np.ndarray, Floats | None]:
-    if rows.classes is None:
+    if not rows.has_classes:
         return output, None
     return (output > 0.5).astype(int), np.column_stack([1 - output, output])
 
@@ -109,5 +113,5 @@ def _score_on_fresh(
         y = rows.y.astype(float)
         fits = Fits(features[model], y, train, fresh_features[model], 0 * query, query)
         decided = _decide(rows, scenario.learner(fits))
-        scores.append([score_split(m, fresh_rows.y, *decided, 2, 1) for m in scenario.metrics])
+        scores.append([score_split(METRICS[m], fresh_rows, *decided) for m in scenario.metrics])
     return dict(zip(scenario.metrics, np.mean(scores, axis=0), strict=True))

@@ -18,8 +18,7 @@ NEEDS_TRAINING_ROWS = ("rrse_train", "rae_train")
 
 def plain_score(name, rows, made, chosen):
     scores = None if made.scores is None else made.scores[chosen]
-    actual, n_classes = rows.y[made.row[chosen]], len(rows.classes or ())
-    return score_split(name, actual, made.predicted[chosen], scores, n_classes, rows.positive)
+    return score_split(METRICS[name], rows.take(made.row[chosen]), made.predicted[chosen], scores)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 4])

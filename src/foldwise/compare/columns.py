@@ -8,17 +8,18 @@ if TYPE_CHECKING:
 
 _TYPES = {
     "str": "dataset model metric model_a model_b winner note test method interval_method "
-    "aggregation actual predicted class kind text task left_out",
+    "aggregation actual predicted class kind text task left_out note_codes title description",
     "Int64": "repeat fold n_train n_test n_splits n_undefined successes trials rank n_datasets "
     "n_models wins ties losses",
-    "boolean": "beats_baseline among_best",
+    "boolean": "beats_baseline among_best higher_is_better",
 }
 _TYPE_OF = {column: dtype for dtype, columns in _TYPES.items() for column in columns.split()}
 
 _COLUMNS = {
     "scores": "dataset model metric repeat fold value n_train n_test",
     "metrics": "dataset model metric estimate lower upper confidence interval_method aggregation "
-    "split_mean split_sd n_splits n_undefined note",
+    "split_mean split_sd n_splits n_undefined note note_codes title description higher_is_better "
+    "best lowest highest",
     "binomial": "dataset model method successes trials estimate lower upper confidence note",
     "baselines": "dataset model metric estimate chance baseline_estimate p_value p_adjusted "
     "beats_baseline",

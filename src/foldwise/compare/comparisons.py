@@ -6,19 +6,23 @@ from typing import Any
 import numpy as np
 
 from foldwise.compare.adjust import adjust, level_to_pass
+from foldwise.compare.choice import run_test
+from foldwise.compare.contrasts import Pairs
 from foldwise.compare.few_rows import within_the_rows
-from foldwise.compare.paired import Pairs, Tested
-from foldwise.compare.setting import Setting, join_notes
+from foldwise.compare.notes import join_notes
+from foldwise.compare.paired import on_repeats
+from foldwise.compare.setting import Setting
+from foldwise.compare.student import Tested
 from foldwise.score import Summary
 
 
 def compare_models(setting: Setting, name: str, summaries: Sequence[Summary]) -> dict[str, Any]:
-    pairs = Pairs(setting, name, summaries)
+    pairs = Pairs(setting, name, [one.evidence[name] for one in summaries], summaries[0].splits)
     models = [summary.model for summary in summaries]
-    tested, is_scarce = within_the_rows(pairs.test(), pairs)
+    tested, is_scarce = within_the_rows(run_test(pairs), pairs)
     rows = comparison_rows(setting, name, models, tested)
     rows["note"][is_scarce] = join_notes("Too few rows to tell the uncertainty.", setting.caveat)
-    return rows | {"p_repeated_t": pairs.repeated_t.p_value}
+    return rows | {"p_repeated_t": on_repeats(pairs).p_value}
 
 
 def comparison_rows(

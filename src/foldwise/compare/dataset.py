@@ -9,7 +9,8 @@ import pandas as pd
 from foldwise.compare.columns import Part, build_table
 from foldwise.compare.comparisons import compare_models
 from foldwise.compare.intervals import interval
-from foldwise.compare.setting import Setting, join_notes, setting_of
+from foldwise.compare.notes import codes_of, join_notes
+from foldwise.compare.setting import Setting, setting_of
 from foldwise.compare.standings import Standings
 from foldwise.compare.student import variance
 from foldwise.compare.verdicts import Verdict
@@ -58,7 +59,7 @@ def judge(
     ]
     by_model = zip(*(one.baselines() for one in standings), strict=True)
     parts: dict[str, Sequence[Part]] = {
-        "metrics": estimates,
+        "metrics": [{**row, **_about(setting, row["metric"])} for row in estimates],
         "baselines": [row for rows in by_model for row in rows],
         "comparisons": list(comparisons.values()),
         "leaderboard": standings[0].leaderboard(),
@@ -68,6 +69,19 @@ def judge(
         ],
     }
     return {table: build_table(table, rows) for table, rows in parts.items()}
+
+
+def _about(setting: Setting, name: str) -> Part:
+    """How to read the metric, so that stored results need no table of metrics."""
+    metric = setting.metrics[name]
+    return {
+        "title": metric.title or name.replace("_", " "),
+        "description": getattr(metric, "description", None),
+        "higher_is_better": metric.higher_is_better,
+        "best": 1 if metric.higher_is_better is None else None,
+        "lowest": metric.range[0],
+        "highest": metric.range[1],
+    }
 
 
 def _estimate(setting: Setting, name: str, summary: Summary) -> Part:
@@ -87,7 +101,8 @@ def _estimate(setting: Setting, name: str, summary: Summary) -> Part:
         "split_sd": float(np.sqrt(variance(evidence.scores))),
         "n_splits": len(evidence.scores),
         "n_undefined": np.isnan(evidence.scores).sum(),
-        "note": bounds.note,
+        "note": join_notes(*bounds.notes),
+        "note_codes": codes_of(*bounds.notes),
     }
 
 

@@ -6,17 +6,15 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from foldwise.compare.intervals import ROUNDING
-from foldwise.compare.paired import Pairs, Tested
+from foldwise.compare.contrasts import ROUNDING, Pairs
 from foldwise.compare.setting import Setting
-from foldwise.compare.student import Student, variance
+from foldwise.compare.student import Student, Tested, variance
 from foldwise.domain import Floats
 from foldwise.score.evidence import Evidence
 
 # By the rule of three, agreeing on this many rows bounds a difference by one point.
 _ROWS_TO_TRUST_AGREEMENT = 300
 _MOST_DOUBLINGS = 1000  # that a float holds
-_ON_ONE_CLASS = ("recall", "specificity")
 
 
 def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
@@ -35,7 +33,7 @@ def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
         outcomes[:] = special.comb(sum(pairs.setting.n_tested), pairs.setting.n_tested[0])
     least_p = np.minimum(1, 2 / outcomes)
 
-    on_one_class = pairs.name in _ON_ONE_CLASS and any(one.is_binomial for one in evidence)
+    on_one_class = pairs.metric.is_of_one_class and any(one.is_binomial for one in evidence)
     is_bounded = (np.isinf(tested.statistic) | on_one_class) & (least_p > tested.p_value)
     is_flat = np.array([_never_varies(one) for one in evidence])
     agree_by_luck = (lead == 0) & is_flat[a] & is_flat[b] & (rows < _ROWS_TO_TRUST_AGREEMENT)

@@ -1,65 +1,56 @@
 """What comparing must know of a dataset, whether it was evaluated here or elsewhere."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from foldwise.compare.notes import Note
 from foldwise.config.comparison import Comparison
-from foldwise.score import METRICS, Evaluation, choose_metrics
+from foldwise.score import METRICS, Evaluation
 from foldwise.score.metrics import Scale
 
 BASELINE = "baseline"
 _ROPE = 0.01
-# These shrink with the rarer class's share, so that no one size is negligible everywhere.
-_WITHOUT_USUAL_ROPE = ("log_loss", "brier", "calibration_slope")
-_POWER_OF_TARGET_UNIT = {"mae": 1, "rmse": 1, "mse": 2}
-
-_LEAVE_ONE_OUT = (
-    "Approximate: leave-one-out is treated as one test set, "
-    "which is too bold for unstable learners such as trees."
-)
-_GROUPED = "Approximate: the rows come in groups."
-_TEMPORAL = "Approximate: later periods depend on earlier ones."
 
 
 @dataclass(frozen=True)
 class Setting:
     dataset: str
     comparison: Comparison
-    metrics: Mapping[str, Scale]  # the leading one first
+    metrics: Mapping[str, Scale]  # the primary one first
     ropes: dict[str, float]
     extent: str  # how much data there is, as in "on 1,000 rows"
     chances: dict[str, float | None] = field(default_factory=dict)
     classes: tuple[str, ...] | None = None
-    reason: str | None = None  # why the leading metric leads, or how its scores were read
-    caveat: str | None = None  # holds for every interval and test
+    reason: str | None = None  # why the primary metric was chosen, or how its scores were read
+    caveat: Note | None = None  # holds for every interval and test
     has_dependent_rows: bool = False
     is_stratified: bool = False
     can_be_halved: bool = False  # whether the test conservative_z is open to the user
     n_tested: tuple[int, ...] = ()  # test rows, for each of two classes or in all; or given scores
     pools_fits: bool = False  # whether each fit leaves out a single row or group
 
+    @property
+    def test(self) -> str:
+        return self.comparison.test
+
 
 def setting_of(evaluation: Evaluation) -> Setting:
-    rows = evaluation.rows
-    names, reason = choose_metrics(evaluation.metrics, rows)
-    metrics = {name: METRICS[name] for name in names}
-    if "brier" in metrics and rows.positive is not None:
-        metrics["brier"] = replace(metrics["brier"], range=(0, 1))
-    spread = float(np.std(rows.y)) if rows.classes is None else 0.0
-    caveat = _LEAVE_ONE_OUT if evaluation.is_leave_one_out else None
-    dependence = _TEMPORAL if evaluation.resampling.scheme == "temporal" else None
-    dependence = dependence or (None if rows.groups is None else _GROUPED)
+    rows, metrics = evaluation.rows, evaluation.metrics
+    spread = 0.0 if rows.has_classes else float(np.std(rows.y))
+    caveat = Note.LEAVE_ONE_OUT if evaluation.is_leave_one_out else None
+    dependence = Note.TEMPORAL if evaluation.resampling.scheme == "temporal" else None
+    dependence = dependence or (None if rows.groups is None else Note.GROUPED)
     return Setting(
         evaluation.dataset,
         evaluation.comparison,
         metrics,
-        {name: rope_for(name, evaluation.comparison, spread) for name in names},
+        {n: rope_for(n, evaluation.comparison, spread, m) for n, m in metrics.items()},
         _extent(evaluation),
         {name: metric.chance(rows) for name, metric in metrics.items()},
         rows.classes,
-        reason,
+        evaluation.reason,
         dependence or caveat,
         dependence is not None,
         evaluation.resampling.stratify and evaluation.resampling.scheme in ("kfold", "holdout"),
@@ -69,17 +60,13 @@ def setting_of(evaluation: Evaluation) -> Setting:
     )
 
 
-def rope_for(metric: str, comparison: Comparison, target_sd: float = 0.0) -> float:
+def rope_for(
+    name: str, comparison: Comparison, target_sd: float = 0.0, metric: Scale | None = None
+) -> float:
     """The largest difference that does not matter, in the metric's own units."""
-    if metric in comparison.rope:
-        return comparison.rope[metric]
-    if metric in _WITHOUT_USUAL_ROPE:
-        return 0.0
-    return _ROPE * target_sd ** _POWER_OF_TARGET_UNIT.get(metric, 0)
-
-
-def join_notes(*notes: str | None) -> str | None:
-    return " ".join(note for note in dict.fromkeys(notes) if note) or None
+    metric = metric or METRICS[name]
+    usual = _ROPE * target_sd**metric.unit_power if metric.has_usual_rope else 0.0
+    return comparison.rope.get(name, usual)
 
 
 def _count_tested(evaluation: Evaluation) -> tuple[int, ...]:

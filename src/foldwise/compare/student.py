@@ -3,6 +3,7 @@
 Arrays have a row per model or pair of models. NaN is left out of every mean.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +42,26 @@ class Student:
         """Rounding error must not pass for a difference, or for variance."""
         centre = np.where(np.abs(self.centre) <= tolerance, 0, self.centre)
         return Student(centre, np.where(self.error <= tolerance, 0, self.error), self.df)
+
+
+@dataclass(frozen=True)
+class Tested:
+    """One entry per pair, for a minus b."""
+
+    test: str
+    belief: Student  # the difference and its uncertainty, for the Bayesian probabilities
+    lower: Floats
+    upper: Floats
+    statistic: Floats
+    p_value: Floats
+    detectable: Callable[[float], Floats]  # the smallest difference that passes at a level
+    direction: Floats  # of the lead that the test saw; 0 where it contradicts the difference
+    note: str | None = None
+
+    @classmethod
+    def by_t(cls, test: str, t: Student, alpha: float, note: str | None = None) -> "Tested":
+        bounds = t.centre - t.margin(alpha), t.centre + t.margin(alpha)
+        return cls(test, t, *bounds, t.statistic, t.p_value, t.margin, np.sign(t.centre), note)
 
 
 def variance(values: Floats) -> Floats:

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from foldwise.config.comparison import Comparison
-from foldwise.config.designs import FIVE_BY_TWO, HALVES, MAIN, Design
+from foldwise.config.designs import MAIN, Design
 from foldwise.config.resampling import Resampling
+from foldwise.config.statistical_tests import TESTS
 from foldwise.domain import Partition, Rows
 from foldwise.errors import InputError
-from foldwise.score.choice import check_metrics, choose_metrics
+from foldwise.score.choice import check_metrics, metrics_for, primary_reason
+from foldwise.score.metrics import Metric
 
 
 @dataclass(frozen=True)
@@ -20,9 +22,15 @@ class Evaluation:
     resampling: Resampling
     comparison: Comparison
     seed: int
-    metrics: list[str] | None
+    metrics: Mapping[str, Metric]  # from `metrics_for`, the primary one first
     designs: list[Design]
     partitions: Mapping[str, Sequence[Partition]]  # by design name, one per repeat
+    reason: str | None = None  # why the primary metric is not the usual one
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.metrics, Mapping):
+            object.__setattr__(self, "reason", primary_reason(self.metrics, self.rows))
+            object.__setattr__(self, "metrics", metrics_for(self.metrics, self.rows))
 
     @property
     def is_leave_one_out(self) -> bool:
@@ -38,29 +46,47 @@ class Evaluation:
 def check_evaluation(evaluation: Evaluation) -> None:
     """Refuse metrics and tests that cannot apply, before anything is fitted."""
     check_metrics(evaluation.comparison.rope)
-    names, _ = choose_metrics(evaluation.metrics, evaluation.rows)
-    if obstacle := _obstacle_to_test(evaluation, names):
-        raise InputError(
-            f"The test {evaluation.comparison.test} does not suit {evaluation.dataset}: "
-            f"{obstacle}. Choose another, or `test: auto`. (comparison.test)"
-        )
+    test = evaluation.comparison.test
+    for need in TESTS[test].needs if test in TESTS else ():
+        is_met, obstacle = _needs(evaluation)[need]
+        if not is_met:
+            raise InputError(
+                f"The test {test} does not suit {evaluation.dataset}: {obstacle}. "
+                "Choose another, or `test: auto`. (comparison.test)"
+            )
 
 
-def _obstacle_to_test(evaluation: Evaluation, metrics: list[str]) -> str | None:
-    test, rows = evaluation.comparison.test, evaluation.rows
-    designs = {design.kind for design in evaluation.designs}
-    if test in ("conservative_z", "five_by_two") and not designs & {HALVES, FIVE_BY_TWO}:
-        return f"it shuffles the rows, which scheme {evaluation.resampling.scheme} forbids"
-    if test == "corrected_t" and evaluation.has_one_test_set:
-        return "it needs several folds or repeats, each of several rows"
-    if test == "repeated_t" and len(evaluation.partitions[MAIN]) < 2:
-        return "it needs a kfold or holdout with at least two repeats"
-    if test in ("mcnemar", "delong", "bootstrap") and not evaluation.has_one_test_set:
-        return "it needs one test set (a holdout with `repeats: 1`, or a test file) or loo"
-    if test in ("mcnemar", "delong") and rows.groups is not None:
-        return "it needs independent rows, and these come in groups"
-    if test == "mcnemar" and not {"accuracy", "error"} & set(metrics):
-        return "it compares accuracy or error, and neither is among the metrics"
-    if test == "delong" and (rows.positive is None or "roc_auc" not in metrics):
-        return "it compares roc_auc on two classes"
-    return None
+def _needs(evaluation: Evaluation) -> dict[str, tuple[bool, str]]:
+    """What a test may need: whether it is so, and the cause to give if it is not."""
+    rows, scheme = evaluation.rows, evaluation.resampling.scheme
+    row_tests = {metric.row_test for metric in evaluation.metrics.values()}
+    return {
+        "shuffling": (
+            scheme not in ("temporal", "predefined"),
+            f"it shuffles the rows, which scheme {scheme} forbids",
+        ),
+        "several splits": (
+            not evaluation.has_one_test_set,
+            "it needs several folds or repeats, each of several rows",
+        ),
+        "repeats": (
+            len(evaluation.partitions[MAIN]) > 1,
+            "it needs a kfold or holdout with at least two repeats",
+        ),
+        "one test set": (
+            evaluation.has_one_test_set,
+            "it needs one test set (a holdout with `repeats: 1`, or a test file) or loo",
+        ),
+        "independent rows": (
+            rows.groups is None,
+            "it needs independent rows, and these come in groups",
+        ),
+        "accuracy": (
+            "mcnemar" in row_tests,
+            "it compares accuracy or error, and neither is among the metrics",
+        ),
+        "two-class auc": (
+            rows.positive is not None and "delong" in row_tests,
+            "it compares roc_auc on two classes",
+        ),
+    }

@@ -1,15 +1,23 @@
 """What one model's predictions say about one metric."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from foldwise.domain import Floats
 from foldwise.score.layout import Layout
-from foldwise.score.metrics import METRICS, Metric
+from foldwise.score.metrics import Metric
 from foldwise.score.ranking import placements
 from foldwise.score.sample import defined_mean, ratio
 from foldwise.score.subsets import Blocks
+
+
+class Further(NamedTuple):
+    """The metric on the further splits that the test asked for."""
+
+    scores: Floats | None = None  # per split
+    per_repeat: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -26,32 +34,38 @@ class Evidence:
     n_units: int = 0  # the rows or groups that were resampled
     counts: tuple[int, int] | None = None  # a proportion's successes and trials in one repeat
     is_binomial: bool = False  # whether those are one share of independent rows
-    is_right: np.ndarray | None = None  # per test row, for McNemar's test
-    placements: tuple[Floats, Floats] | None = None  # of positive and negative rows, for DeLong's
+    per_row: tuple[np.ndarray, ...] = ()  # the metric is the mean of each: see `_with_rows`
     row_error: float = np.nan  # the standard error that the luck of the test rows gives alone
-    halves: Floats | None = None  # the estimate within each half of each halving
-    five_by_two: Floats | None = None  # the ten scores
+    further: Further = Further()  # noqa: RUF009
     note: str | None = None
 
-    def mirrored(self) -> "Evidence":
-        """The same evidence on the other side of 1."""
-        names = ("estimate", "per_repeat", "terms", "pseudo_values", "replicates", "halves")
-        values = {name: getattr(self, name) for name in (*names, "five_by_two")}
-        return replace(self, **{name: 2 - v for name, v in values.items() if v is not None})
+    def mirrored(self, best: float) -> "Evidence":
+        """The same evidence on the other side of the best value."""
+
+        def flip(values: Floats | None) -> Floats | None:
+            return None if values is None else 2 * best - values
+
+        return replace(
+            self,
+            estimate=2 * best - self.estimate,
+            per_repeat=2 * best - self.per_repeat,
+            terms=flip(self.terms),
+            pseudo_values=flip(self.pseudo_values),
+            replicates=flip(self.replicates),
+            further=Further(*map(flip, self.further)),
+        )
 
 
-def gather(name: str, layout: Layout, as_one_test_set: bool) -> Evidence:
-    metric = METRICS[name]
+def gather(metric: Metric, layout: Layout, as_one_test_set: bool) -> Evidence:
     if metric.needs == "scores" and layout.repeats.count == 1 and _no_split_is_mixed(layout):
         as_one_test_set = True  # as where each left-out group has one class
     pooled = metric.pooled or (as_one_test_set and layout.folds.count > 1)
     if lack := missing_input(metric, layout):
         return no_evidence(layout, lack, pooled)
 
-    scores = _finite(metric.compute(layout.by_split))
-    per_repeat = _finite(metric.compute(layout.by_repeat)) if pooled else _means(scores, layout)
+    scores, per_repeat = score_design(metric, layout, pooled)
     estimate = float(defined_mean(per_repeat if pooled else scores))
-    note = _note(name, layout, pooled, scores, per_repeat)
+    note = _note(metric, layout, pooled, scores, per_repeat)
     evidence = Evidence(estimate, pooled, scores, per_repeat, note=note)
     if np.isnan(estimate):
         return evidence
@@ -60,9 +74,9 @@ def gather(name: str, layout: Layout, as_one_test_set: bool) -> Evidence:
     if as_one_test_set:
         replicates = _finite(metric.compute(layout.resampled))
         evidence = replace(evidence, replicates=replicates, n_units=layout.n_units)
-        return _with_rows(evidence, name, layout) if layout.rows.groups is None else evidence
+        return _with_rows(evidence, metric, layout) if layout.rows.groups is None else evidence
     if not pooled or layout.folds.count == layout.repeats.count:
-        row_error = _row_error(name, layout)
+        row_error = _row_error(metric, layout)
         return replace(evidence, terms=scores, pseudo_values=scores, row_error=row_error)
     terms = per_repeat[layout.repeat_of_split]
     folds = np.bincount(layout.repeat_of_split)[layout.repeat_of_split]
@@ -75,14 +89,10 @@ def no_evidence(layout: Layout, reason: str, pooled: bool = False) -> Evidence:
     return Evidence(np.nan, pooled, scores, per_repeat, note=reason)
 
 
-def estimates_per_repeat(metric: Metric, layout: Layout, pooled: bool) -> Floats:
-    if pooled:
-        return _finite(metric.compute(layout.by_repeat))
-    return _means(scores_per_split(metric, layout), layout)
-
-
-def scores_per_split(metric: Metric, layout: Layout) -> Floats:
-    return _finite(metric.compute(layout.by_split))
+def score_design(metric: Metric, layout: Layout, pooled: bool) -> tuple[Floats, Floats]:
+    """The metric per split and per repeat."""
+    scores = _finite(metric.compute(layout.by_split))
+    return scores, _finite(metric.compute(layout.by_repeat)) if pooled else _means(scores, layout)
 
 
 def counts_in_one_repeat(metric: Metric, layout: Layout) -> tuple[int, int]:
@@ -116,44 +126,40 @@ def _each_split_is_constant(metric: Metric, layout: Layout) -> bool:
 
 
 def _note(
-    name: str, layout: Layout, pooled: bool, scores: Floats, per_repeat: Floats
+    metric: Metric, layout: Layout, pooled: bool, scores: Floats, per_repeat: Floats
 ) -> str | None:
     values, parts = (per_repeat, "repeats") if pooled else (scores, "splits")
-    reason = METRICS[name].undefined
+    reason = metric.undefined
     undefined = int(np.isnan(values).sum())
     if undefined == len(values):
         return f"Undefined: {reason}."
     if undefined:
         return f"Leaves out {undefined} of {len(values)} {parts}, where {reason}."
-    if name == "precision" and layout.rows.positive is None:
-        counts = layout.by_repeat.counts
-        if ((counts.predicted == 0) & (counts.actual > 0)).any():
-            return "The mean leaves out the classes that are never predicted."
-    return None
+    return metric.remark(layout.by_repeat)
 
 
-def _row_error(name: str, layout: Layout) -> float:
-    if name not in ("mse", "rmse", "mae"):
+def _row_error(metric: Metric, layout: Layout) -> float:
+    if metric.row_loss is None or layout.rows.has_classes:
         return np.nan
-    rows = slice(layout.repeats.edges[1])
-    losses = np.abs(layout.predicted[rows] - layout.actual[rows]) ** (1 if name == "mae" else 2)
+    losses = metric.row_loss(layout.by_repeat)[: layout.repeats.edges[1]]
     error = losses.std() / np.sqrt(len(layout.rows.y))
-    return float(ratio(error, 2 * np.sqrt(losses.mean())) if name == "rmse" else error)
+    return float(ratio(error, 2 * np.sqrt(losses.mean())) if metric.is_root else error)
 
 
 def _no_split_is_mixed(layout: Layout) -> bool:
     return bool(((layout.by_split.counts.actual > 0).sum(1) == 1).all())
 
 
-def _with_rows(evidence: Evidence, name: str, layout: Layout) -> Evidence:
+def _with_rows(evidence: Evidence, metric: Metric, layout: Layout) -> Evidence:
     """Add what the methods for one set of independent rows need."""
     positive, scores = layout.rows.positive, layout.predictions.scores
-    if name in ("accuracy", "error"):
-        return replace(evidence, is_binomial=True, is_right=layout.actual == layout.predicted)
-    if name == "roc_auc" and positive is not None and scores is not None:
+    if metric.row_test == "mcnemar":
+        counts_for_it = (layout.actual == layout.predicted) == metric.higher_is_better
+        return replace(evidence, is_binomial=True, per_row=(counts_for_it,))
+    if metric.row_test == "delong" and positive is not None and scores is not None:
         is_positive = layout.actual == positive
         shares = placements(scores[:, positive], is_positive)
-        return replace(evidence, placements=(shares[is_positive], shares[~is_positive]))
+        return replace(evidence, per_row=(shares[is_positive], shares[~is_positive]))
     return replace(evidence, is_binomial=evidence.counts is not None and positive is not None)
 
 

@@ -6,21 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.config.designs import CURVE, FIVE_BY_TWO, HALVES, MAIN
+from foldwise.config.designs import CURVE, MAIN
 from foldwise.domain import Floats, Ints, Predictions
-from foldwise.score.choice import choose_metrics
 from foldwise.score.evaluation import Evaluation
 from foldwise.score.evidence import (
     Evidence,
+    Further,
     counts_in_one_repeat,
-    estimates_per_repeat,
     gather,
     missing_input,
     no_evidence,
-    scores_per_split,
+    score_design,
 )
 from foldwise.score.layout import Layout, Splits
-from foldwise.score.metrics import METRICS
+from foldwise.score.metrics import METRICS, Metric
 from foldwise.score.sample import defined_mean, ratio
 
 
@@ -37,7 +36,7 @@ class Classified(NamedTuple):
 class Summary:
     model: str
     splits: Splits
-    evidence: dict[str, Evidence]  # by metric, the leading one first
+    evidence: dict[str, Evidence]  # by metric, the primary one first
     classified: Classified | None = None
     curve: dict[float, "Summary"] = field(default_factory=dict)  # by training fraction
 
@@ -50,43 +49,39 @@ def summarise(
     failed_points: Mapping[str, str] | None = None,
 ) -> Summary:
     """Score one model's predictions. They, and the failures on its curve, go by design name."""
-    names, _ = choose_metrics(evaluation.metrics, evaluation.rows)
-    one_test_set = evaluation.has_one_test_set
+    metrics, one_test_set = evaluation.metrics, evaluation.has_one_test_set
 
     def lay_out(design: str) -> Layout:
         partitions = evaluation.partitions[design]
         return Layout(evaluation.rows, partitions, predictions[design], evaluation.seed)
 
     main = lay_out(MAIN)
-    evidence = {name: gather(name, main, one_test_set) for name in names}
+    evidence = {name: gather(metric, main, one_test_set) for name, metric in metrics.items()}
     curve = {}
     for design in evaluation.designs:
         if failed_points and design.name in failed_points:
             partitions = evaluation.partitions[design.name]
             layout = Layout(evaluation.rows, partitions, main.predictions, evaluation.seed)
             nothing = no_evidence(layout, failed_points[design.name])
-            curve[design.fraction] = Summary(model, layout.splits, dict.fromkeys(names, nothing))
+            curve[design.fraction] = Summary(model, layout.splits, dict.fromkeys(metrics, nothing))
         elif design.kind == CURVE:
             layout = lay_out(design.name)
-            points = {name: gather(name, layout, one_test_set) for name in names}
+            points = {name: gather(m, layout, one_test_set) for name, m in metrics.items()}
             curve[design.fraction] = Summary(model, layout.splits, points)
-        elif design.kind in (HALVES, FIVE_BY_TWO):
+        elif design.kind != MAIN:
             layout = lay_out(design.name)
             evidence = {
-                name: _with_design(design.kind, name, found, layout)
+                name: _with_further(metrics[name], found, layout)
                 for name, found in evidence.items()
             }
-    classified = None if evaluation.rows.classes is None else _classified(main)
+    classified = _classified(main) if evaluation.rows.has_classes else None
     return Summary(model, main.splits, evidence, classified, curve)
 
 
-def _with_design(kind: str, name: str, evidence: Evidence, layout: Layout) -> Evidence:
-    metric = METRICS[name]
+def _with_further(metric: Metric, evidence: Evidence, layout: Layout) -> Evidence:
     if missing_input(metric, layout):
         return evidence
-    if kind == HALVES:
-        return replace(evidence, halves=estimates_per_repeat(metric, layout, evidence.pooled))
-    return replace(evidence, five_by_two=scores_per_split(metric, layout))
+    return replace(evidence, further=Further(*score_design(metric, layout, evidence.pooled)))
 
 
 def _classified(layout: Layout) -> Classified:

@@ -2,6 +2,6 @@
 
 from foldwise.split.designs import partition
 from foldwise.split.inner import InnerSplitter
-from foldwise.split.schemes import SCHEMES, in_effect
+from foldwise.split.schemes import SCHEMES, in_effect, size_of
 
-__all__ = ["SCHEMES", "InnerSplitter", "in_effect", "partition"]
+__all__ = ["SCHEMES", "InnerSplitter", "in_effect", "partition", "size_of"]

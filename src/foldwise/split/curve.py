@@ -33,7 +33,7 @@ def thin(main: Partition, rows: Rows, stratify: bool, fraction: float, chance: C
     place = np.empty_like(queue)
     place[queue] = np.arange(len(queue))
     kept = place < n_kept
-    classes = np.zeros(len(usable), int) if rows.classes is None else rows.y[usable]
+    classes = rows.y[usable] if rows.has_classes else np.zeros(len(usable), int)
     kept[units[_essential_rows(classes, test_fold, first_train, place[units])]] = True
 
     thinned = main.first_train.copy()

@@ -79,9 +79,9 @@ def _within_half(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> 
 
 def _starves_a_class(rows: Rows, sides: Ints) -> bool:
     """Whether a half has a class in under two rows or groups, so that a fold trains without it."""
-    if rows.classes is None:
+    if not rows.has_classes:
         return False
-    n_cells = 2 * len(rows.classes)
+    n_cells = 2 * rows.n_classes
     cells = 2 * rows.y.astype(np.int64) + sides
     if rows.groups is not None:
         cells = np.unique(rows.groups.astype(np.int64) * n_cells + cells) % n_cells

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from foldwise.config.designs import TableSize
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Ints, Partition, Rows
 from foldwise.errors import InputError
@@ -30,6 +31,15 @@ def count_units(rows: Rows) -> tuple[int, str]:
     if rows.groups is None:
         return len(rows.y), "rows"
     return int(rows.groups.max()) + 1, "groups"
+
+
+def size_of(rows: Rows) -> TableSize:
+    rarest = None
+    if rows.has_classes:
+        y, n = rows.y.astype(np.int64), rows.n_classes
+        held = y if rows.groups is None else np.unique(rows.groups.astype(np.int64) * n + y) % n
+        rarest = int(np.unique(held, return_counts=True)[1].min())
+    return TableSize(len(rows.y), count_units(rows)[0], rarest)
 
 
 def in_effect(resampling: Resampling, rows: Rows) -> Resampling:

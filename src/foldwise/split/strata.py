@@ -13,7 +13,7 @@ def strata_of(rows: Rows, stratify: bool) -> Ints:
     n = len(rows.y)
     if not stratify:
         return np.zeros(n, np.uint16)
-    if rows.classes is not None:
+    if rows.has_classes:
         return rows.y.astype(np.uint16)
     bins = max(1, min(_MOST_BINS, n // _FEWEST_ROWS_PER_BIN))
     edges = np.sort(rows.y)[np.arange(1, bins) * n // bins]

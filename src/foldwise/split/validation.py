@@ -29,7 +29,7 @@ def refuse_empty(split: Partition) -> None:
 
 def refuse_one_class(rows: Rows, split: Partition) -> None:
     """Refuse where no fold trains on two classes. One such fold is left to the learners."""
-    if rows.classes is None:
+    if not rows.has_classes:
         return
     for fold in reversed(range(split.n_folds)):
         if np.ptp(rows.y[split.train(fold)]) > 0:

@@ -1,0 +1,66 @@
+"""The table of statistical tests.
+
+Planning must know a test's name and splits without loading NumPy, so an entry gives its
+functions by import path. `compare/choice.py` calls them.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from foldwise.config.designs import FIVE_BY_TWO, HALVES, HALVINGS, Design, TableSize
+from foldwise.config.resampling import Resampling
+
+
+@dataclass(frozen=True)
+class TestEntry:
+    """A function returns None where it does not apply to a metric, and `USUAL` then decides."""
+
+    title: str
+    error: str | None = None  # Contrasts -> Student, which gives the interval and the comparison
+    comparison: str | None = None  # Pairs -> Tested, where that is no t test on `error`
+    needs: tuple[str, ...] = ()  # of the splits and metrics: see `score.evaluation`
+    splits: Callable[[Resampling, TableSize | None], Design | None] = lambda resampling, size: None
+
+
+_ERRORS, _PAIRED = "foldwise.compare.standard_errors:", "foldwise.compare.paired:"
+
+TESTS: dict[str, TestEntry] = {
+    "corrected_t": TestEntry(
+        "Nadeau and Bengio's corrected resampled t test",
+        error=_ERRORS + "corrected_t",
+        needs=("several splits",),
+    ),
+    "repeated_t": TestEntry(
+        "a paired t test on the means of the repeats",
+        comparison=_PAIRED + "repeated_t",
+        needs=("repeats",),
+    ),
+    "conservative_z": TestEntry(
+        "Nadeau and Bengio's conservative Z test",
+        error=_ERRORS + "conservative_z",
+        needs=("shuffling",),
+        splits=lambda resampling, size: Design(HALVES, 2 * HALVINGS),
+    ),
+    "five_by_two": TestEntry(
+        "Alpaydin's combined 5×2cv F test",
+        comparison=_PAIRED + "five_by_two",
+        needs=("shuffling",),
+        splits=lambda resampling, size: Design(FIVE_BY_TWO, 5),
+    ),
+    "mcnemar": TestEntry(
+        "McNemar's exact test",
+        comparison=_PAIRED + "mcnemar_test",
+        needs=("one test set", "independent rows", "accuracy"),
+    ),
+    "delong": TestEntry(
+        "DeLong's test",
+        comparison=_PAIRED + "delong",
+        needs=("one test set", "independent rows", "two-class auc"),
+    ),
+    "bootstrap": TestEntry(
+        "a paired bootstrap", comparison=_PAIRED + "bootstrap", needs=("one test set",)
+    ),
+}
+
+# After the chosen test, the first of these that applies to a metric.
+USUAL = ("corrected_t", "mcnemar", "delong", "bootstrap")
