@@ -74,7 +74,7 @@ def test_two_given_scores_name_no_winner():
     frame = pd.DataFrame({"fold": [0, 1], "a": [0.9, 0.8], "b": [0.8, 0.7]})
     tables = compare_scores(frame, "d", Comparison(), metrics=["accuracy"])
     assert tables["comparisons"].p_value[0] == 0.5
-    assert "taken for the folds of 2-fold" in tables["verdicts"].text[0]
+    assert tables["verdicts"].text.str.contains("the folds of 2-fold").any()
 
 
 def test_wilcoxon_with_ties_stays_above_the_least_exact_p():

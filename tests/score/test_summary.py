@@ -48,7 +48,7 @@ def test_scores_estimates_and_pseudo_values(n_classes, n):
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 @pytest.mark.parametrize("groups", [None, np.arange(150) // 5])
 def test_a_resample_is_scored_like_its_repeated_rows(n_classes, groups):
-    rows = random_rows(150, n_classes, groups=groups)
+    rows = random_rows(150, n_classes, **({} if groups is None else {"groups": groups}))
     evaluation = evaluation_of(rows, "all", **HOLDOUT)
     predictions = predict(evaluation)
     made = predictions["main"]

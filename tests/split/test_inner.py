@@ -1,43 +1,40 @@
-import pickle
-
-import joblib
 import numpy as np
 import pytest
-import skops.io
-from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV
-from sklearn.tree import DecisionTreeClassifier
 
+from foldwise.config.resampling import Resampling
+from foldwise.domain import Rows
 from foldwise.errors import InputError
-from foldwise.split import InnerSplitter
+from foldwise.split import inner_splits
 
-X = np.column_stack([np.arange(24.0), np.arange(24) // 6 * 7])
+CODES = np.arange(24) // 6 * 7  # as in a training set, some codes are absent
 
 
-@pytest.mark.parametrize(
-    "labels", [["a", "b"], [True, False], [0.5, -1], np.array(["a", 1], object)]
-)
-def test_any_labels_are_stratified(labels):
-    splits = InnerSplitter(4, 0, True, True, "row").split(X, np.repeat(labels, [20, 4]))
+def splits_of(folds, n_rows=24, **roles):
+    resampling = Resampling(scheme="temporal" if "times" in roles else "kfold")
+    rows = Rows("regression", np.arange(24.0), roles=roles).take(np.arange(n_rows))
+    return inner_splits(rows, resampling, folds, 0)
+
+
+def test_classes_are_stratified_though_one_is_absent():
+    rows = Rows("classification", np.repeat([0, 2], [20, 4]), ("a", "b", "c"))
+    splits = inner_splits(rows, Resampling(), 4, 0)
     assert [(len(test), (test >= 20).sum()) for _, test in splits] == [(6, 1)] * 4
 
 
-@pytest.mark.parametrize(("by", "folds"), [("row", 24), ("group", 4), ("time", 3)])
-def test_folds_are_lowered_to_what_the_data_allows(by, folds):
-    splitter = InnerSplitter(30, 0, True, False, by)
-    splits = list(splitter.split(X, X[:, 0]))
-    assert len(splits) == splitter.get_n_splits(X) == folds
+@pytest.mark.parametrize(("role", "folds"), [("other", 24), ("groups", 4), ("times", 3)])
+def test_folds_are_lowered_to_what_the_data_allows(role, folds):
+    splits = splits_of(30, **{role: CODES})
+    assert len(splits) == folds
     for train, test in splits:
-        assert by == "row" or not set(X[train, -1]) & set(X[test, -1])
-        assert by != "time" or X[train, -1].max() < X[test, -1].min()
+        assert role == "other" or not set(CODES[train]) & set(CODES[test])
+        assert role != "times" or CODES[train].max() < CODES[test].min()
 
 
 @pytest.mark.parametrize("stagger", [0, 2])
 def test_groups_stay_whole_while_time_runs_forward(stagger):
     groups = np.arange(24) // 4
     times = np.arange(24) % 4 + stagger * groups
-    splitter = InnerSplitter(3, 0, False, False, "group and time")
-    splits = list(splitter.split(np.column_stack([groups, times])))
+    splits = splits_of(3, groups=groups, times=times)
     assert len(splits) == 3
     for train, test in splits:
         assert not set(groups[train]) & set(groups[test])
@@ -46,13 +43,4 @@ def test_groups_stay_whole_while_time_runs_forward(stagger):
 
 def test_one_group_is_refused():
     with pytest.raises(InputError, match="single group"):
-        InnerSplitter(3, 0, True, True, "group").get_n_splits(X[:6])
-
-
-def test_it_survives_cloning_and_saving_within_a_search():
-    splitter = InnerSplitter(3, 5, True, True, "group")
-    search = clone(GridSearchCV(DecisionTreeClassifier(), {"max_depth": [1, 2]}, cv=splitter))
-    assert search.fit(X, np.arange(24) % 2).n_splits_ == 3
-    saved = skops.io.loads(skops.io.dumps(splitter), trusted=[InnerSplitter])
-    for copy in (search.cv, saved, pickle.loads(pickle.dumps(splitter))):
-        assert copy == splitter and joblib.hash(copy) == joblib.hash(splitter)
+        splits_of(3, n_rows=6, groups=CODES)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from foldwise.config.resampling import Resampling
 from foldwise.domain import Ints, Rows
 from foldwise.errors import InputError
 from foldwise.split.chance import Chance, Purpose
@@ -15,6 +16,41 @@ from foldwise.split.strata import strata_of
 from foldwise.split.temporal import arrivals, expanding_window
 
 SplitBy = Literal["row", "group", "time", "group and time"]
+
+
+def inner_splits(
+    rows: Rows, resampling: Resampling, folds: int, seed: int
+) -> list[tuple[Ints, Ints]]:
+    """Training and test positions, by the rules of the outer scheme.
+
+    There are fewer than `folds` where rows, groups or times are too few. Where all groups begin
+    together, only the groups count.
+    """
+    in_time = resampling.scheme == "temporal"
+    groups, times = _dense(rows.groups), _dense(rows.times) if in_time else None
+    if times is not None and groups is not None and not arrivals(times, groups).any():
+        times = None
+    units = groups if times is None else arrivals(times, groups)
+    distinct = len(rows.y if units is None else np.unique(units))
+    if distinct < 2:
+        unit = "group" if groups is not None else "time" if in_time else "row"
+        raise InputError(
+            f"A training set with a single {unit} cannot be split again for tuning or "
+            "selection. Change resampling.folds (--folds) so that each trains on more, "
+            "or use a model that needs no inner splits."
+        )
+    if times is not None:
+        splits = expanding_window(times, groups, min(folds, distinct - 1))
+    else:
+        strata = strata_of(rows, resampling.stratify)
+        strata = np.unique(strata, return_inverse=True)[1] if rows.has_classes else strata
+        chance = Chance(seed, Purpose.INNER)
+        splits = against_the_rest(deal(strata, groups, min(folds, distinct), chance))
+    return [(splits.train(fold), splits.test(fold)) for fold in range(splits.n_folds)]
+
+
+def _dense(codes: Ints | None) -> Ints | None:
+    return None if codes is None else np.unique(codes, return_inverse=True)[1]
 
 
 @dataclass(frozen=True)
