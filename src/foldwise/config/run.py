@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeInt, field_validator
 from foldwise.config.base import Names, Section
 from foldwise.config.comparison import Comparison
 from foldwise.config.dataset import DatasetConfig
-from foldwise.config.designs import Design, designs_for
+from foldwise.config.designs import Design, TableSize, designs_for
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
 
@@ -52,5 +52,7 @@ class Config(Section):
             raise ValueError("Give a list of learners, or `name: {...}` entries with no dashes.")
         return {name.strip(): {} for name in given if name.strip()}
 
-    def designs(self, dataset: str) -> list[Design]:
-        return designs_for(self.datasets[dataset].resampling, self.comparison, self.learning_curve)
+    def designs(self, dataset: str, size: TableSize | None = None) -> list[Design]:
+        return designs_for(
+            self.datasets[dataset].resampling, self.comparison, self.learning_curve, size
+        )

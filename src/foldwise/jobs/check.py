@@ -10,7 +10,7 @@ from foldwise.jobs.context import stored_data, told
 from foldwise.jobs.evaluation import evaluation_of
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Prepared
-from foldwise.score import check_evaluation, check_metrics, metrics_for
+from foldwise.score import check_evaluation, check_metrics
 from foldwise.store.data import StoredData
 
 
@@ -24,7 +24,6 @@ def check_inputs(job: Job) -> None:
         check_metrics([*config.metrics, *config.comparison.rope])
         for dataset, stored in data.items():
             with _gathering(problems, f"{dataset}: "):
-                metrics_for(config.metrics, stored.rows)
                 check_evaluation(evaluation_of(job, dataset, stored))
 
     skipped: dict[str, dict[str, str | None]] = {dataset: {} for dataset in data}

@@ -12,7 +12,7 @@ from foldwise.jobs.evaluation import evaluation_of
 from foldwise.jobs.handover import DatasetTables, ModelResults
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Compared, Scored
-from foldwise.score import Evaluation, metrics_for
+from foldwise.score import Evaluation
 from foldwise.store.data import StoredData
 from foldwise.store.run_tables import run_table
 
@@ -65,7 +65,7 @@ def _describe(evaluation: Evaluation, data: StoredData) -> dict[str, Any]:
         "scheme": evaluation.resampling.scheme,
         "folds": partitions[0].n_folds,
         "repeats": len(partitions),
-        "metric": next(iter(metrics_for(evaluation.metrics, rows))),
+        "metric": next(iter(evaluation.metrics)),
     }
 
 

@@ -1,12 +1,9 @@
 """What the jobs that score and compare know of a dataset. No fit depends on it."""
 
-from dataclasses import replace
-
-from foldwise.config.designs import CURVE, MAIN
 from foldwise.plan.job import Job
 from foldwise.plan.keys import designs_of
-from foldwise.score import Evaluation
-from foldwise.split import SCHEMES, in_effect
+from foldwise.score import Evaluation, metrics_for, primary_reason
+from foldwise.split import in_effect
 from foldwise.store.data import StoredData
 
 
@@ -14,15 +11,14 @@ def evaluation_of(job: Job, dataset: str, data: StoredData) -> Evaluation:
     config = job.run.config
     resampling = in_effect(config.datasets[dataset].resampling, data.rows)
     designs = designs_of(config, dataset, data.record)
-    if not SCHEMES[resampling.scheme].is_random:
-        designs = [replace(d, repeats=1) if d.kind in (MAIN, CURVE) else d for d in designs]
     return Evaluation(
         dataset=dataset,
         rows=data.rows,
         resampling=resampling,
         comparison=config.comparison,
         seed=config.seed,
-        metrics=config.metrics or None,
+        metrics=metrics_for(config.metrics, data.rows),
+        reason=primary_reason(config.metrics, data.rows),
         designs=designs,
-        partitions={d.name: data.partitions(d.name)[: d.repeats] for d in designs},
+        partitions={d.name: data.partitions(d.name) for d in designs},
     )

@@ -16,6 +16,7 @@ from foldwise.domain import Partition, Predictions
 from foldwise.fit import Problem, StepCache, fit_split
 from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
 from foldwise.plan.job import Job, is_out_of_space
+from foldwise.plan.keys import designs_of
 from foldwise.plan.outcomes import Checked, Fitted
 from foldwise.store.batches import Batch, batches_of, stored_batches
 from foldwise.store.folder import SKIP_RECORD
@@ -42,7 +43,7 @@ def fit_model(job: Job) -> None:
         return
 
     plan = job.run.plan
-    designs = {design.name: design for design in plan.config.designs(job.dataset)}
+    designs = {design.name: design for design in designs_of(plan.config, job.dataset, data.record)}
     partitions = {name: data.partitions(name) for name in designs}
     share = batches_of(designs.values())[job.part :: plan.jobs[job.dataset][job.model].parts]
     stored = stored_batches(fits).files
@@ -118,7 +119,9 @@ def _fit_batch(
                 raise
             repeats, in_fold = (np.full(len(test), n, np.int32) for n in (batch.repeat, fold))
             fitted.splits.append(
-                Predictions(repeats, in_fold, test, fit.predicted, fit.scores, fit.score_kind)
+                Predictions(
+                    repeats, in_fold, test, fit.predicted, fit.scores, fit.score_kind, fit.columns
+                )
             )
             fitted.fit_seconds += fit.fit_seconds
             fitted.predict_seconds += fit.predict_seconds

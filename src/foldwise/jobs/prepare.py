@@ -18,7 +18,7 @@ from foldwise.plan.job import Job
 from foldwise.plan.keys import data_key, read_key, source_digests
 from foldwise.plan.outcomes import Prepared
 from foldwise.read import read_dataset
-from foldwise.split import in_effect, partition
+from foldwise.split import in_effect, partition, size_of
 from foldwise.store.data import SPLITS_FILE, TABLE_FILE, write_arrays
 from foldwise.store.digests import file_digest
 from foldwise.store.folder import DATA_RECORD, table_path
@@ -57,20 +57,21 @@ def _store(config: Config, name: str, changed_at: list[str | None], path: Path) 
     dataset = read_dataset(name, settings)
     if source_digests(config, name, _change_time) != changed_at:
         raise InputError(f"The data of {name} changed while it was read. Run the command again.")
+    size = size_of(dataset.rows)
     try:
         partitions = {
             design.name: [
                 partition(dataset.rows, settings.resampling, config.seed, design, repeat)
                 for repeat in range(design.repeats)
             ]
-            for design in config.designs(name)
+            for design in config.designs(name, size)
         }
     except InputError as error:
         raise InputError(*(f"{name}: {problem}" for problem in error.problems)) from error
     resampling, main = in_effect(settings.resampling, dataset.rows), partitions[MAIN]
     checks = dataset.checks
     if resampling != settings.resampling:
-        main, checks = main[:1], [*checks, _AS_LEAVE_ONE_OUT]
+        checks = [*checks, _AS_LEAVE_ONE_OUT]
     checks = [*checks, *run_checks(dataset, resampling, main)]
 
     facts, files = write_arrays(path, dataset.X, dataset.features, dataset.rows, partitions)
@@ -79,6 +80,7 @@ def _store(config: Config, name: str, changed_at: list[str | None], path: Path) 
         pq.write_table(_splits_table(main), scratch)
     facts |= {
         "target": dataset.target,
+        "size": asdict(size),
         "id": dataset.id,
         "role_columns": dataset.role_columns,
         "carried": dataset.carried,
