@@ -44,3 +44,8 @@ def test_groups_stay_whole_while_time_runs_forward(stagger):
 def test_one_group_is_refused():
     with pytest.raises(InputError, match="single group"):
         splits_of(3, n_rows=6, groups=CODES)
+
+
+def test_time_runs_forward_under_any_scheme_unless_groups_decide():
+    rows = Rows("regression", np.arange(24.0), roles={"times": CODES})
+    assert all(train.max() < test.min() for train, test in inner_splits(rows, Resampling(), 3, 0))
