@@ -1,14 +1,6 @@
-"""Text on its way from and to the terminal."""
+"""Text as it is typed in options."""
 
-import re
 from collections.abc import Sequence
-
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: object) -> str:
-    """Users' text must not steer the terminal."""
-    return _CONTROL.sub(lambda control: repr(control[0])[1:-1], str(text))
 
 
 def split_commas(values: Sequence[str] | None) -> list[str] | None:

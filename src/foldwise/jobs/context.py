@@ -1,18 +1,15 @@
 """What several jobs look up."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from foldwise.fit import Problem
 from foldwise.plan.job import Job
 from foldwise.plan.keys import fit_causes
 from foldwise.plan.outcomes import Fitted, Joined, Outcome, Prepared
 from foldwise.split import in_effect
 from foldwise.store.data import StoredData
 from foldwise.store.digests import digest
-
-if TYPE_CHECKING:
-    from foldwise.fit import Problem
-
 
 Told = TypeVar("Told", bound=Outcome)
 _INPUT_OF: dict[type, str] = {Fitted: "fits", Joined: "tables"}
@@ -39,9 +36,7 @@ def fits_folder(job: Job, model: str, data: StoredData) -> Path:
     return job.run.folder.fits(job.dataset, model, digest(causes_of(job, model, data)))
 
 
-def problem_of(job: Job, data: StoredData) -> "Problem":
-    from foldwise.fit import Problem
-
+def problem_of(job: Job, data: StoredData) -> Problem:
     config = job.run.config
     resampling = in_effect(config.datasets[job.dataset].resampling, data.rows)
     return Problem(

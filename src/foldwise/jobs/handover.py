@@ -3,14 +3,12 @@
 import pickle
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
+
+import pandas as pd
 
 from foldwise.files import atomic
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from foldwise.score import Summary
+from foldwise.score import Summary
 
 
 class Handover:
@@ -27,7 +25,7 @@ class Handover:
 class ModelResults(Handover):
     """Beside `Scored`."""
 
-    summary: "Summary"
+    summary: Summary
     choices: list[tuple[Any, ...]]  # repeat, fold, kind, name, value
 
 
@@ -35,4 +33,4 @@ class ModelResults(Handover):
 class DatasetTables(Handover):
     """Beside `Compared`."""
 
-    tables: dict[str, "pd.DataFrame"]
+    tables: dict[str, pd.DataFrame]

@@ -5,48 +5,23 @@ from typing import Any
 
 import pandas as pd
 
+_TYPES = {
+    "int64": "repeat fold rows features folds repeats",
+    "Int64": "classes groups",
+    "float64": "fit_seconds predict_seconds",
+}
+_TYPE_OF = {column: dtype for dtype, columns in _TYPES.items() for column in columns.split()}
+_COLUMNS = {
+    "models": "dataset model status message fit_seconds predict_seconds learner log",
+    "checks": "dataset check column message level",
+    "choices": "dataset model repeat fold kind name value",
+    "datasets": "dataset task target rows features classes positive groups scheme folds repeats "
+    "metric",
+    "final_models": "dataset model path description message",
+}
 RUN_TABLES = {
-    "models": {
-        "dataset": "str",
-        "model": "str",
-        "status": "str",
-        "message": "str",
-        "fit_seconds": "float64",
-        "predict_seconds": "float64",
-        "learner": "str",
-        "log": "str",
-    },
-    "checks": {"dataset": "str", "check": "str", "column": "str", "message": "str", "level": "str"},
-    "choices": {
-        "dataset": "str",
-        "model": "str",
-        "repeat": "int64",
-        "fold": "int64",
-        "kind": "str",
-        "name": "str",
-        "value": "str",
-    },
-    "datasets": {
-        "dataset": "str",
-        "task": "str",
-        "target": "str",
-        "rows": "int64",
-        "features": "int64",
-        "classes": "Int64",
-        "positive": "str",
-        "groups": "Int64",
-        "scheme": "str",
-        "folds": "int64",
-        "repeats": "int64",
-        "metric": "str",
-    },
-    "final_models": {
-        "dataset": "str",
-        "model": "str",
-        "path": "str",
-        "description": "str",
-        "message": "str",
-    },
+    table: {column: _TYPE_OF.get(column, "str") for column in columns.split()}
+    for table, columns in _COLUMNS.items()
 }
 
 
