@@ -10,7 +10,6 @@ import pandas as pd
 from foldwise.errors import InputError, suggest
 from foldwise.files import read_json, write_json
 from foldwise.report import notebook_html
-from foldwise.report.terminal import summary_of as summary_of
 from foldwise.store.folder import (
     FORMAT_VERSION,
     Folder,

@@ -74,12 +74,13 @@ class FinalModel:
                 warnings.warn(check.message, stacklevel=2)
         classes = self.card.classes
         try:
-            predicted, scores, kind = predict_with(self.estimator, X, len(classes or ()) or None)
+            found = predict_with(self.estimator, X, len(classes or ()))
         except ValueError as error:
             raise InputError(
                 f"{self.card.model} cannot predict this data: {error} Look for extreme values."
             ) from error
-        columns = {"row": np.arange(len(X))} | prediction_columns(classes, predicted, scores, kind)
+        columns = {"row": np.arange(len(X))}
+        columns |= prediction_columns(classes, found.predicted, found.scores, found.score_kind)
         if self.card.id in frame:
             columns = with_id(columns, str(self.card.id), pa.array(frame[self.card.id]))
         predictions = pa.table(columns).to_pandas()
