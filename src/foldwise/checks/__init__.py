@@ -1,5 +1,5 @@
 """Warnings about what in the data would make an evaluation mislead."""
 
-from foldwise.checks.table import CHECKS, run_checks
+from foldwise.checks.table import run_checks
 
-__all__ = ["CHECKS", "run_checks"]
+__all__ = ["run_checks"]

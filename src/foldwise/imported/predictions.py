@@ -17,6 +17,7 @@ from foldwise.errors import InputError, suggest
 from foldwise.imported import columns as checked
 from foldwise.read.labels import merge_spellings, respell
 from foldwise.score import METRICS, Evaluation, check_evaluation, summarise
+from foldwise.score.choice import metrics_for
 
 _NO_MODEL = re.compile("id|row|repeat|fold|(prob|score)_.*", re.IGNORECASE)
 _MOST_WHOLE_NUMBERS_AS_CLASSES = 20
@@ -69,7 +70,7 @@ def compare_predictions(
         Resampling.model_validate({"scheme": "predefined"}),
         comparison,
         0,
-        list(metrics or usual),
+        metrics_for(metrics or usual, rows),
         [Design(MAIN, 1)],
         {MAIN: [Partition(zeros, zeros + 1)]},
     )

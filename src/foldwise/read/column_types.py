@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -169,7 +168,7 @@ class ColumnTypes:
         self._note_missing(name, cells.markers)
         if cells.filled.any():
             self.number_markers |= numbers.spellings(cells.markers)
-        if way_out and reading.kind == "numbers" and _has_leading_zeros(cells.text):
+        if way_out and reading.kind == "numbers" and matches(cells.text[:1000], "0[0-9]+").any():
             message = (
                 f"{name!r} has leading zeros, and is read as numbers. If it holds codes, list it "
                 "under categorical."
@@ -237,7 +236,3 @@ def are_whole(values: NDArray) -> bool:
 
 def _are_digits(cells: Spellings) -> bool:
     return bool(matches(cells.text, "[0-9]+")[cells.filled].all())
-
-
-def _has_leading_zeros(text: pa.Array) -> bool:
-    return bool(matches(text[:1000], "0[0-9]+").any())

@@ -52,7 +52,8 @@ class Dataset:
 def read_dataset(name: str, config: DatasetConfig) -> Dataset:
     """Read, type and encode a dataset. One InputError tells all that is wrong with it."""
     faults = Faults(f"datasets.{name}.")
-    wanted = _wanted(config)
+    names = [column for key in NAMING_COLUMNS for column in config.columns_of(key)]
+    wanted = Wanted(names, as_text=names)
     with faults.gathered("path"):
         if config.path is None:
             table = read_builtin(str(config.builtin))
@@ -68,11 +69,6 @@ def read_dataset(name: str, config: DatasetConfig) -> Dataset:
         dataset = _build(name, config, table, test, faults)
     faults.tell()
     return dataset
-
-
-def _wanted(config: DatasetConfig) -> Wanted:
-    names = [name for key in NAMING_COLUMNS for name in config.columns_of(key)]
-    return Wanted(names, as_text=names)
 
 
 def _build(
