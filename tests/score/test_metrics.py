@@ -7,9 +7,15 @@ from support import reference
 
 from foldwise.domain import Rows
 from foldwise.errors import InputError
-from foldwise.score import METRICS, check_metrics, choose_metrics, score_split
+from foldwise.score import METRICS, check_metrics, metrics_for, primary_reason, score_split
 
 REGRESSION = reference("regression_metrics")
+
+
+def score(name, y, predicted, scores=None, n_classes=0, positive=None):
+    classes = tuple(map(str, range(n_classes))) or None
+    rows = Rows("classification" if classes else "regression", y, classes, positive)
+    return score_split(METRICS[name], rows, predicted, scores)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 7])
@@ -40,25 +46,25 @@ def test_classification_metrics_equal_scikit_learns(n_classes, seed):
         "log_loss": sk.log_loss(y, chances),
         "brier": sk.brier_score_loss(y, chances),
     }
-    found = {name: score_split(name, y, called, chances, n_classes, positive) for name in expected}
+    found = {name: score(name, y, called, chances, n_classes, positive) for name in expected}
     assert found == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("case", REGRESSION["real"] + REGRESSION["made_up_edge_cases"])
 def test_regression_metrics_equal_rs(case):
     for name, expected in case["expected"].items():
-        found = score_split(name.lower(), np.array(case["actual"]), np.array(case["predicted"]))
+        found = score(name.lower(), np.array(case["actual"]), np.array(case["predicted"]))
         assert found == pytest.approx(np.nan if expected is None else expected, nan_ok=True), name
 
 
 def test_r2_equals_scikit_learns():
     actual, predicted = np.random.default_rng(0).normal(size=(2, 30))
-    assert score_split("r2", actual, predicted) == pytest.approx(sk.r2_score(actual, predicted))
+    assert score("r2", actual, predicted) == pytest.approx(sk.r2_score(actual, predicted))
 
 
 @pytest.mark.parametrize("name", ["r2", "rae", "correlation"])
 def test_rounding_error_is_no_variation(name):
-    assert np.isnan(score_split(name, np.full(7, 0.1), np.arange(7.0)))
+    assert np.isnan(score(name, np.full(7, 0.1), np.arange(7.0)))
 
 
 @pytest.mark.parametrize("sharpness", [0.2, 1, 4])
@@ -68,7 +74,7 @@ def test_calibration_slope_is_that_of_a_logistic_regression(sharpness):
     y = (random.logistic(size=300) < log_odds).astype(int)
     chance = 1 / (1 + np.exp(-sharpness * log_odds))
     fit = LogisticRegression(C=np.inf, tol=1e-10).fit(sharpness * log_odds[:, None], y)
-    found = score_split("calibration_slope", y, y, np.c_[1 - chance, chance], 2, 1)
+    found = score("calibration_slope", y, y, np.c_[1 - chance, chance], 2, 1)
     assert found == pytest.approx(fit.coef_[0, 0], rel=1e-4)
 
 
@@ -86,7 +92,7 @@ def test_calibration_slope_is_that_of_a_logistic_regression(sharpness):
 )
 def test_an_undefined_score_is_nan(name, actual, chance):
     chances = np.c_[1 - np.array(chance), chance]
-    assert np.isnan(score_split(name, np.array(actual), chances.argmax(1), chances, 2, 1))
+    assert np.isnan(score(name, np.array(actual), chances.argmax(1), chances, 2, 1))
 
 
 def test_merit_follows_the_direction():
@@ -96,22 +102,23 @@ def test_merit_follows_the_direction():
     assert slope(1) > slope(1.1) > slope(0.8) > slope(2)
 
 
-def test_the_leading_metric():
-    assert choose_metrics(None, random_rows(20))[0][0] == "accuracy"
-    assert choose_metrics(None, random_rows(20, 0))[0][0] == "rmse"
-    assert choose_metrics(["f1", "mae", "r2", "mae"], random_rows(20, 0)) == (["mae", "r2"], None)
-    names, reason = choose_metrics(
-        None, Rows("classification", np.arange(20) // 17, ("ok", "fraud"), 1)
+def test_the_primary_metric():
+    def first(rows):
+        return next(iter(metrics_for(None, rows)))
+
+    assert first(random_rows(20)) == "accuracy"
+    assert first(random_rows(20, 0)) == "rmse"
+    assert list(metrics_for(["f1", "mae", "r2", "mae"], random_rows(20, 0))) == ["mae", "r2"]
+    rare, common = (
+        Rows("classification", np.arange(20) // n, ("ok", "fraud"), 1) for n in (17, 16)
     )
-    assert names[0] == "roc_auc" and "15.0% of the rows are 'fraud'" in reason
-    assert (
-        choose_metrics(None, Rows("classification", np.arange(20) // 16, ("ok", "fraud"), 1))[1]
-        is None
-    )
+    assert first(rare) == "roc_auc"
+    assert "15.0% of the rows are 'fraud'" in primary_reason(None, rare)
+    assert primary_reason(None, common) is None
 
 
 def test_bad_metrics_are_refused():
     with pytest.raises(InputError, match="Did you mean 'accuracy'"):
         check_metrics(["acuracy"])
     with pytest.raises(InputError, match="suits 3 classes"):
-        choose_metrics(["rmse", "calibration_slope"], random_rows(9, 3))
+        metrics_for(["rmse", "calibration_slope"], random_rows(9, 3))
