@@ -6,8 +6,8 @@ from foldwise.config.comparison import Comparison
 from foldwise.config.designs import designs_for
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Predictions, Rows
-from foldwise.score import METRICS, Evaluation, summarise
-from foldwise.split import partition
+from foldwise.score import METRICS, Evaluation, metrics_for, primary_reason, summarise
+from foldwise.split import partition, size_of
 
 HOLDOUT = {"scheme": "holdout", "repeats": 1}
 
@@ -23,14 +23,15 @@ def random_rows(n, n_classes=2, seed=0, **more):
 
 def evaluation_of(rows, metrics=None, comparison=None, curve=(), **options):
     resampling, comparison = Resampling(**options), Comparison(**(comparison or {}))
-    designs = designs_for(resampling, comparison, curve)
+    designs = designs_for(resampling, comparison, curve, size_of(rows))
     partitions = {
         design.name: [partition(rows, resampling, 0, design, r) for r in range(design.repeats)]
         for design in designs
     }
     if metrics == "all":
         metrics = list(METRICS)
-    return Evaluation("data", rows, resampling, comparison, 0, metrics, designs, partitions)
+    chosen, reason = metrics_for(metrics, rows), primary_reason(metrics, rows)
+    return Evaluation("data", rows, resampling, comparison, 0, chosen, designs, partitions, reason)
 
 
 def predict(evaluation, skill=1.0, seed=0):

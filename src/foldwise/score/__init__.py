@@ -1,12 +1,6 @@
 """From predictions to scores."""
 
-from foldwise.score.choice import (
-    available_metrics,
-    check_metrics,
-    choose_metrics,
-    metrics_for,
-    primary_reason,
-)
+from foldwise.score.choice import available_metrics, check_metrics, metrics_for, primary_reason
 from foldwise.score.evaluation import Evaluation, check_evaluation
 from foldwise.score.metrics import METRICS, Metric, score_split
 from foldwise.score.summary import Summary, summarise
@@ -19,7 +13,6 @@ __all__ = [
     "available_metrics",
     "check_evaluation",
     "check_metrics",
-    "choose_metrics",
     "metrics_for",
     "primary_reason",
     "score_split",

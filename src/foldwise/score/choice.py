@@ -57,10 +57,6 @@ def primary_reason(specs: Sequence[str] | None, rows: Rows) -> str | None:
     )
 
 
-def choose_metrics(requested: Sequence[str] | None, rows: Rows) -> tuple[list[str], str | None]:
-    return list(metrics_for(requested, rows)), primary_reason(requested, rows)
-
-
 def _bound(metric: Metric, rows: Rows) -> Metric:
     if metric.two_class_range and rows.n_classes == 2:
         return replace(metric, range=metric.two_class_range)

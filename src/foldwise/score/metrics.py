@@ -65,6 +65,14 @@ def _proportion(
     return Metric(description, compute, fraction=fraction, in_points=True, **rest)
 
 
+def _mean_error(description: str, row_loss: Callable[[Sample], Floats], **rest: Any) -> Metric:
+    def compute(sample: Sample) -> Floats:
+        mean = sample.mean(row_loss(sample))
+        return np.sqrt(mean) if rest.get("is_root") else mean
+
+    return _numeric(description, compute, row_loss=row_loss, **rest)
+
+
 def _numeric(description: str, compute: Callable[[Sample], Floats], **rest: Any) -> Metric:
     loss: dict[str, Any] = {"higher_is_better": False, "range": (0, inf)}
     return Metric(description, compute, tasks=("regression",), **(loss | rest))
@@ -211,27 +219,16 @@ METRICS: dict[str, Metric] = {
         is_biased_by_loo=True,
         needs_variation=True,
     ),
-    "rmse": _numeric(
+    "rmse": _mean_error(
         "root mean squared error",
-        regression.rmse,
+        regression.squared_errors,
         title="RMSE",
         unit_power=1,
-        row_loss=regression.squared_errors,
         is_root=True,
     ),
-    "mse": _numeric(
-        "mean squared error",
-        regression.mse,
-        title="MSE",
-        unit_power=2,
-        row_loss=regression.squared_errors,
-    ),
-    "mae": _numeric(
-        "mean absolute error",
-        regression.mae,
-        title="MAE",
-        unit_power=1,
-        row_loss=regression.absolute_errors,
+    "mse": _mean_error("mean squared error", regression.squared_errors, title="MSE", unit_power=2),
+    "mae": _mean_error(
+        "mean absolute error", regression.absolute_errors, title="MAE", unit_power=1
     ),
     "rse": _numeric(
         "squared error relative to that of the mean", regression.rse, title="RSE", **_RELATIVE
@@ -275,16 +272,13 @@ METRICS: dict[str, Metric] = {
 
 
 def score_split(
-    metric: Any, rows: Any, predicted: np.ndarray, scores: Floats | None = None, *old: Any
+    metric: Metric, rows: Rows, predicted: np.ndarray, scores: Floats | None = None
 ) -> float:
     """One metric on one set of rows, or NaN if it is undefined there.
 
     `predicted` is coded like `rows.y`, and `scores` has a column for each class. No training
     rows are known here, so the two `_train` metrics take the mean of these rows.
     """
-    if isinstance(metric, str):
-        metric, (n, positive) = METRICS[metric], old or (0, None)
-        rows = Rows(metric.tasks[0], rows, ("",) * (n or 0), positive)
     if not len(rows.y) or (metric.needs != "labels" and scores is None):
         return np.nan
     dtype = np.intp if rows.has_classes else np.float64

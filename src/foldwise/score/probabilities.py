@@ -29,9 +29,7 @@ def calibration_slope(sample: Sample) -> Floats:
 
     Jackknife and bootstrap subsets take one Newton step from the fit on all their rows.
     """
-    assert sample.scores is not None
-    if sample.positive is None:
-        return np.full(len(sample.subsets.sizes), np.nan)
+    assert sample.scores is not None and sample.positive is not None
     chance = np.clip(
         sample.scores[:, sample.positive], _SMALLEST_FOR_LOGIT, 1 - _SMALLEST_FOR_LOGIT
     )

@@ -17,18 +17,6 @@ def absolute_errors(sample: Sample) -> Floats:
     return np.abs(sample.predicted - sample.actual)
 
 
-def mse(sample: Sample) -> Floats:
-    return ratio(_squared_error(sample), sample.subsets.sizes)
-
-
-def rmse(sample: Sample) -> Floats:
-    return np.sqrt(mse(sample))
-
-
-def mae(sample: Sample) -> Floats:
-    return ratio(_absolute_error(sample), sample.subsets.sizes)
-
-
 def rse(sample: Sample) -> Floats:
     """Σ(p−a)² / Σ(a−m)², with m the mean of the evaluated actual values."""
     return ratio(_squared_error(sample), _spread(sample, _centred(sample, sample.actual)))
