@@ -31,7 +31,7 @@ from foldwise.files import atomic, write_json
 from foldwise.plan.keys import library_versions
 from foldwise.report import PRELOAD, draw_plots, write_report
 from foldwise.results import Results
-from foldwise.score import Evaluation, choose_metrics, summarise
+from foldwise.score import Evaluation, metrics_for, summarise
 from foldwise.split import partition
 from foldwise.store.folder import FORMAT_VERSION, model_path
 from foldwise.store.predictions import prediction_columns
@@ -117,8 +117,9 @@ def _tables(
         d.name: [partition(rows, resampling, 0, d, repeat) for repeat in range(d.repeats)]
         for d in designs
     }
+    metrics = metrics_for(config.metrics, rows)
     evaluation = Evaluation(
-        name, rows, resampling, config.comparison, 0, config.metrics, designs, partitions
+        name, rows, resampling, config.comparison, 0, metrics, designs, partitions
     )
     summaries = []
     for model, skill in models.items():
@@ -140,7 +141,7 @@ def _tables(
         "scheme": resampling.scheme,
         "folds": partitions[MAIN][0].n_folds,
         "repeats": len(partitions[MAIN]),
-        "metric": choose_metrics(config.metrics, rows)[0][0],
+        "metric": next(iter(metrics)),
     }
     return compare_dataset(evaluation, summaries) | {
         "datasets": run_table("datasets", [facts]),

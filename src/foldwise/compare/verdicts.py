@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from foldwise.compare import verdict_text
-from foldwise.compare.intervals import NEVER_VARIES, NO_INTERVAL, POOLING_BIAS, TOO_NARROW
+from foldwise.compare.notes import WARNINGS, notes_in
 from foldwise.compare.setting import BASELINE
 from foldwise.compare.standings import Standings
-from foldwise.compare.verdict_text import agree, names
+from foldwise.compare.verdict_text import agree, names, number, p_text, points
 from foldwise.wording import percent
 
 Sentence = tuple[str, str]  # its kind and its text
@@ -17,19 +16,11 @@ _MOST_TOLD_IN_FULL = 4  # rivals of the best model that get a sentence of their 
 _MOST_OTHER_LEADS = 3
 _MOST_DIGITS = 6
 _SLIGHT_P = 0.01
-_WARNINGS = {
+_OF_TESTS = {
     "repeated_t": "The test repeated_t takes repeats for new data. Between equally good models "
     "it names a winner most of the time; use `test: auto` for a verdict to rely on.",
     "welch": "Welch's test takes the scores for independent. If they come from overlapping "
     "training sets, as in cross-validation, it is optimistic; give the per-split scores instead.",
-}
-
-_NOTES_TOLD = {
-    TOO_NARROW: TOO_NARROW.replace("interval", "interval of {}"),
-    NEVER_VARIES: "The score of {} never varies, so its interval cannot show the uncertainty.",
-    NO_INTERVAL: "Too few splits, rows or groups give a value for an interval for {}.",
-    POOLING_BIAS: "Pooling over leave-one-out fits is biased against {} on this metric, so a loss "
-    "to the baseline or to another model may be no more than that. Use kfold, or another metric.",
 }
 
 
@@ -37,6 +28,7 @@ class Verdict:
     def __init__(self, standings: Standings) -> None:
         self.standings, self.setting = standings, standings.setting
         self.metric, self.confidence = standings.name, self.setting.comparison.confidence
+        self.in_points = standings.metric.in_points
         self.ranked = list(standings.ranks)
         self.models = [model for model in self.ranked if model != BASELINE]
 
@@ -57,7 +49,7 @@ class Verdict:
         row, in_points = self.standings.rows[model], self.standings.metric.in_points
         for digits in range(3, _MOST_DIGITS + 1):
             shown = [
-                f"{value:.{digits}f}" if in_points else verdict_text.number(value, digits)
+                f"{value:.{digits}f}" if in_points else number(value, digits)
                 for value in (row["estimate"], row["lower"], row["upper"])
             ]
             hides_width = shown[1] == shown[2] and row["lower"] < row["upper"]
@@ -156,14 +148,11 @@ class Verdict:
         if absent := [model for model in rows if model not in self.ranked]:
             reasons = " ".join(dict.fromkeys(rows[model]["note"] or "" for model in absent))
             yield "warning", f"{agree(absent, 'has', 'have')} no {self.metric}. {reasons}".strip()
-        if self.standings.test in _WARNINGS:
-            yield "warning", _WARNINGS[self.standings.test]
-        for note, warning in _NOTES_TOLD.items():
-            if noted := [model for model in self.models if note in (rows[model]["note"] or "")]:
+        if self.standings.test in _OF_TESTS:
+            yield "warning", _OF_TESTS[self.standings.test]
+        for note, warning in WARNINGS.items():
+            if noted := [m for m in self.models if note in notes_in(rows[m].get("note_codes"))]:
                 yield "warning", warning.format(names(noted))
-        if self.ranked and self.setting.caveat:
-            cause = self.setting.caveat.removeprefix("Approximate: ")
-            yield "warning", f"The intervals and tests are approximate: {cause}"
 
     def _ahead(self, first: str, second: str) -> str:
         if self.standings.beats(second, first):  # on the splits that both could be scored on
@@ -172,7 +161,7 @@ class Verdict:
         is_own_interval = self.standings.test != "five_by_two"  # that test has none
         interval = f"{percent(self.confidence)} interval {bounds}, " if is_own_interval else ""
         text = (
-            f"{first} is ahead of {second} by {lead} {'of' if self._in_points else 'in'} "
+            f"{first} is ahead of {second} by {lead} {'of' if self.in_points else 'in'} "
             f"{self.metric} ({interval}{self._p(first, second)})."
         )
         if self._alike(first, second):
@@ -184,7 +173,7 @@ class Verdict:
         told = "over 99%" if chance > 0.99 else f"{chance:.0%}"
         return (
             f"{first} and {second} are equivalent in practice: the probability is {told} that "
-            f"they differ by less than {self._rope()} {'of' if self._in_points else 'in'} "
+            f"they differ by less than {self._rope()} {'of' if self.in_points else 'in'} "
             f"{self.metric}."
         )
 
@@ -193,7 +182,7 @@ class Verdict:
             return self.standings.of_pair(first, second, column)
 
         lead, bounds = self._lead(first, second)
-        lead = lead if self._in_points else f"{lead} in {self.metric}"
+        lead = lead if self.in_points else f"{lead} in {self.metric}"
         text = f"{first} and {second} cannot be told apart on {self.setting.extent}"
         if of_pair("lower") * of_pair("upper") <= 0:
             text += f" ({lead}, interval {bounds})."
@@ -209,10 +198,6 @@ class Verdict:
             )
         return text
 
-    @property
-    def _in_points(self) -> bool:
-        return self.standings.metric.in_points
-
     def _is_slight(self, first: str, second: str) -> bool:
         is_liberal = self.standings.test == "corrected_t" and self.setting.can_be_halved
         return is_liberal and self.standings.of_pair(first, second, "p_value") > _SLIGHT_P
@@ -226,15 +211,11 @@ class Verdict:
         model_a, *values = (self.standings.of_pair(first, second, column) for column in columns)
         is_loss = self.standings.metric.higher_is_better is False
         lead, *bounds = (value if (model_a == first) != is_loss else -value for value in values)
-        shown = verdict_text.points if self._in_points else verdict_text.number
+        shown = points if self.in_points else number
         return self._amount(lead), " to ".join(map(shown, sorted(bounds)))
 
     def _amount(self, value: float) -> str:
-        return (
-            f"{verdict_text.points(value)} points"
-            if self._in_points
-            else verdict_text.number(value)
-        )
+        return f"{points(value)} points" if self.in_points else number(value)
 
     def _rope(self) -> str:
         return self._amount(self.setting.ropes[self.metric])
@@ -242,6 +223,4 @@ class Verdict:
     def _p(self, first: str, second: str) -> str:
         p_value = self.standings.of_pair(first, second, "p_adjusted")
         is_adjusted = len(self.ranked) > 2 and self.setting.comparison.adjust != "none"
-        return ("adjusted " if is_adjusted else "") + verdict_text.p_text(
-            p_value, 1 - self.confidence
-        )
+        return ("adjusted " if is_adjusted else "") + p_text(p_value, 1 - self.confidence)

@@ -118,7 +118,7 @@ def comparisons_table(view: DatasetView, pairs: Sequence[Record], adjust: str) -
         table.rows.append(
             [
                 *(model_cell(row[side]) for side in ("model_a", "model_b")),
-                Cell(_finding(row, view.confidence), strong=bool(row["winner"])),
+                finding_cell(row, view.confidence),
                 _estimate_cell(row, "difference", digits, table.note(note)),
                 *(p_value(row[column]) for column in p_columns),
                 *(probability(row[column]) for column in chances),
@@ -148,12 +148,12 @@ def _comparisons_caption(
     return text
 
 
-def _finding(row: Record, confidence: float) -> str:
+def finding_cell(row: Record, confidence: float) -> Cell:
     if row["winner"]:
-        return "A\u00a0ahead" if row["winner"] == row["model_a"] else "B\u00a0ahead"
+        return Cell(f"{'A' if row['winner'] == row['model_a'] else 'B'}\u00a0ahead", strong=True)
     if row["p_value"] is None:
-        return "untested"
-    return "equivalent" if (row["p_equivalent"] or 0) >= confidence else "undecided"
+        return Cell("untested")
+    return Cell("equivalent" if (row.get("p_equivalent") or 0) >= confidence else "undecided")
 
 
 def _estimate_cell(row: Record, centre: str, digits: str, note: str | None) -> Cell:

@@ -5,19 +5,12 @@ import re
 from collections.abc import Iterable
 from statistics import median_low
 
+from foldwise.config import statistical_tests
 from foldwise.wording import numbers_for
 
 DASH = "–"
 
-TESTS = {
-    "corrected_t": "Nadeau and Bengio's corrected resampled t test",
-    "conservative_z": "Nadeau and Bengio's conservative Z test",
-    "repeated_t": "a paired t test on the means of the repeats",
-    "five_by_two": "Alpaydin's combined 5×2cv F test",
-    "mcnemar": "McNemar's exact test",
-    "delong": "DeLong's test",
-    "bootstrap": "a paired bootstrap",
-}
+TESTS = {name: test.title for name, test in statistical_tests.TESTS.items()}
 ADJUSTMENTS = {
     "holm": "Holm's method",
     "bh": "Benjamini and Hochberg's method",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from foldwise.compare.notes import APPROXIMATE, Note, notes_in
 from foldwise.config.designs import HALVINGS
 from foldwise.config.run import Config
 from foldwise.report.formatting import ADJUSTMENTS, TESTS
@@ -126,9 +127,10 @@ def _estimates(run: RunView) -> Iterator[str]:
             if r["dataset"] in folded
         ):
             yield "For pooled metrics, jackknife pseudo-values stood in for the folds' scores."
-        if any("Widened" in (row["note"] or "") for row in bounded):
-            yield "A proportion's interval was widened to hold the exact binomial one."
-    if any("Approximate" in (row["note"] or "") for row in rows):
+    notes = {note for row in rows for note in notes_in(row["note_codes"])}
+    if Note.WIDENED in notes:
+        yield "A proportion's interval was widened to hold the exact binomial one."
+    if notes & set(APPROXIMATE):
         yield "With groups, periods or leave-one-out, intervals and tests are approximate."
 
 

@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from foldwise.compare.verdict_text import p_text
 from foldwise.config.run import BASELINE
-from foldwise.report.estimate_tables import model_cell
+from foldwise.report.estimate_tables import finding_cell, model_cell
 from foldwise.report.formatting import ADJUSTMENTS, figure, p_value
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import MOST_PAIRS, Record, RunView, grouped, records
@@ -45,15 +46,12 @@ def rankings(run: RunView) -> list[Ranking]:
 
 def ranks_table(ranking: Ranking) -> Table:
     tests, sentences = ranking.tests, ["Rank 1 is the best."]
-    if tests["friedman_chi2"] is not None:
-        sentences.append(
-            f"Friedman's chi-squared is {tests['friedman_chi2']:.2f} ({_p(tests['friedman_p'])})."
-        )
-    if tests["iman_davenport_f"] is not None:
-        sentences.append(
-            f"Iman and Davenport's F is {tests['iman_davenport_f']:.2f} "
-            f"({_p(tests['iman_davenport_p'])})."
-        )
+    for name, statistic, p in (
+        ("Friedman's chi-squared", tests["friedman_chi2"], tests["friedman_p"]),
+        ("Iman and Davenport's F", tests["iman_davenport_f"], tests["iman_davenport_p"]),
+    ):
+        if statistic is not None:
+            sentences.append(f"{name} is {statistic:.2f} ({p_text(p, 1 - tests['confidence'])}).")
     sentences += filter(
         None, [tests["note"], tests["left_out"] and f"Left out: {tests['left_out']}."]
     )
@@ -76,29 +74,14 @@ def rank_pairs_table(ranking: Ranking, adjust: str, *, whole: bool) -> Table:
     if len(pairs) > MOST_PAIRS and not whole:
         pairs = pairs[: len(place) - 1]
         caption += " The other pairs are in tables/rank_pairs.csv."
-    header = [
-        "A",
-        "B",
-        "Finding",
-        "Wins",
-        "Ties",
-        "Losses",
-        "p" if adjust == "none" else "Adjusted p",
-    ]
+    header = ["A", "B", "Finding", "Wins", "Ties", "Losses", "Adjusted " * (adjust != "none") + "p"]
     table = Table(f"Pairs by {ranking.scope}", caption, header, text_columns=3)
     for row in pairs:
-        findings = {
-            row["model_a"]: "A\u00a0ahead",
-            row["model_b"]: "B\u00a0ahead",
-            None: "undecided",
-        }
         untested = table.note("Too few datasets to test.") if row["p_adjusted"] is None else None
         table.rows.append(
             [
                 *(model_cell(row[side]) for side in ("model_a", "model_b")),
-                Cell(
-                    "untested" if untested else findings[row["winner"]], strong=bool(row["winner"])
-                ),
+                finding_cell(row, ranking.tests["confidence"]),
                 *(str(row[column]) for column in ("wins", "ties", "losses")),
                 Cell(p_value(row["p_adjusted"]), note=untested),
             ]
@@ -109,8 +92,3 @@ def rank_pairs_table(ranking: Ranking, adjust: str, *, whole: bool) -> Table:
 def _turned(row: Record) -> Record:
     swaps = {"model_a": "model_b", "model_b": "model_a", "wins": "losses", "losses": "wins"}
     return row | {column: row[other] for column, other in swaps.items()}
-
-
-def _p(p: float | None) -> str:
-    text = p_value(p)
-    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"

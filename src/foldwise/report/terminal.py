@@ -29,14 +29,10 @@ def show_results(summary: Summary, out: Path) -> None:
     print(printable(f"Report:  {folder / 'report.html'}"))
     print(printable(f"Tables:  {folder / 'tables'}"))
     saved = [row["path"] for row in summary["final_models"] if row["path"]]
-    if saved:
-        print(
-            printable(
-                f"Model:   {folder / saved[0]}"
-                if len(saved) == 1
-                else f"Models:  {folder / 'models'}"
-            )
-        )
+    if len(saved) == 1:
+        print(printable(f"Model:   {folder / saved[0]}"))
+    elif saved:
+        print(printable(f"Models:  {folder / 'models'}"))
 
 
 def show_tables(tables: Mapping[str, "pd.DataFrame"]) -> None:
