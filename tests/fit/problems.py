@@ -12,7 +12,7 @@ from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Feature, Rows
 from foldwise.fit import Problem, check_model, fit_split, split_seed, unsuited
-from foldwise.split import InnerSplitter
+from foldwise.split import inner_splits
 
 FEATURES = (
     Feature("colour", ("blue", "green", "red", "violet")),
@@ -58,8 +58,24 @@ def chosen(fit, kind):
     return [(name, value) for each, name, value in fit.choices if each == kind]
 
 
+class InnerFolds:
+    """The inner splits of the first split's training rows, as a scikit-learn `cv`."""
+
+    def __init__(self, folds, classification):
+        self.folds, self.classification = folds, classification
+
+    def split(self, X, y, groups=None):
+        rows = Rows("regression", y)
+        if self.classification:
+            rows = Rows("classification", y, tuple(map(str, range(y.max() + 1))))
+        return iter(inner_splits(rows, Resampling(), self.folds, SEED))
+
+    def get_n_splits(self, X=None, y=None, groups=None):
+        return self.folds
+
+
 def inner_cv(folds, classification=True):
-    return InnerSplitter(folds, SEED, stratify=True, classification=classification)
+    return InnerFolds(folds, classification)
 
 
 def plain_encoder(features=FEATURES, scaler=True):

@@ -1,6 +1,6 @@
 """A fitted model. These classes are in stored files: keep their names, homes and attributes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -28,9 +28,6 @@ class Prediction:
     scores: Floats | None = None  # a column for each of the dataset's classes
     score_kind: ScoreKind | None = None
     columns: Mapping[str, NDArray] = field(default_factory=dict)  # further values, by name
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.predicted, self.scores, self.score_kind))
 
 
 @dataclass

@@ -4,27 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldwise import split
 from foldwise.domain import Ints, Rows
 from foldwise.errors import InputError
 from foldwise.fit.fitted import FittedModel, Prediction, predict_with
 from foldwise.fit.training import FitContext, TrainingSet
 from foldwise.score import Metric, available_metrics, score_split
-from foldwise.split import InnerSplitter
 from foldwise.tasks import TASKS
 
 
 def inner_splits(context: FitContext, folds: int, rows: Rows) -> list[tuple[Ints, Ints]]:
     """Training and test positions, with groups kept whole and time running forward."""
-    by, stratify = context.split_by, context.resampling.stratify
-    if by != "row" and not rows.roles:
+    if context.has_groups_or_times and not rows.roles:
         raise InputError(
-            f"Inner resampling needs each row's {by}, and these rows have none. "
+            "Inner resampling needs each row's group or time, and these rows have none. "
             "Put `wrapper` before any step that makes new rows."
         )
-    names = {"row": [], "group": ["groups"], "time": ["times"]}.get(by, ["groups", "times"])
-    keys = np.column_stack([rows.roles[name] for name in names] or [rows.y])
-    splitter = InnerSplitter(folds, context.seed, stratify, rows.has_classes, by)
-    return list(splitter.split(keys, rows.y))
+    return split.inner_splits(rows, context.resampling, folds, context.seed)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from foldwise.fit.fitted import Choice, FittedModel, Prediction, predict_with
 from foldwise.fit.inputs import Inputs
 from foldwise.fit.recipe import fit_model
 from foldwise.fit.training import FitContext, TrainingSet
-from foldwise.split.inner import SplitBy
 
 _FINAL = -1  # the repeat and fold of the fit on all rows
 
@@ -92,8 +91,5 @@ def fit_final(model: ModelConfig, problem: Problem) -> FittedModel:
 
 
 def _context(problem: Problem, seed: int, cache: StepCache | None = None) -> FitContext:
-    rows, resampling = problem.rows, problem.resampling
-    split_by: SplitBy = "row" if rows.groups is None else "group"
-    if rows.times is not None and (rows.groups is None or resampling.scheme == "temporal"):
-        split_by = "time" if rows.groups is None else "group and time"
-    return FitContext(resampling, split_by, seed, cache)
+    has_groups_or_times = problem.rows.groups is not None or problem.rows.times is not None
+    return FitContext(problem.resampling, has_groups_or_times, seed, cache)

@@ -11,13 +11,12 @@ from foldwise.domain import Ints, Rows
 from foldwise.fit.cache import Cache
 from foldwise.fit.fitted import FittedModel
 from foldwise.fit.inputs import Inputs
-from foldwise.split.inner import SplitBy
 
 
 @dataclass(frozen=True)
 class FitContext:
     resampling: Resampling
-    split_by: SplitBy
+    has_groups_or_times: bool
     seed: int
     cache: Cache | None = None
 
