@@ -14,8 +14,6 @@ from foldwise.score.binomial import binomial_interval
 from foldwise.score.evidence import Evidence
 from foldwise.score.layout import Splits
 
-TOO_NARROW, NEVER_VARIES = Note.TOO_NARROW, Note.NEVER_VARIES
-NO_INTERVAL, POOLING_BIAS = Note.NO_INTERVAL, Note.POOLING_BIAS
 _NARROW_SHARE = 0.8
 
 

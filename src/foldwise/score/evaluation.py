@@ -9,7 +9,7 @@ from foldwise.config.resampling import Resampling
 from foldwise.config.statistical_tests import TESTS
 from foldwise.domain import Partition, Rows
 from foldwise.errors import InputError
-from foldwise.score.choice import check_metrics, metrics_for, primary_reason
+from foldwise.score.choice import check_metrics
 from foldwise.score.metrics import Metric
 
 
@@ -26,11 +26,6 @@ class Evaluation:
     designs: list[Design]
     partitions: Mapping[str, Sequence[Partition]]  # by design name, one per repeat
     reason: str | None = None  # why the primary metric is not the usual one
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.metrics, Mapping):
-            object.__setattr__(self, "reason", primary_reason(self.metrics, self.rows))
-            object.__setattr__(self, "metrics", metrics_for(self.metrics, self.rows))
 
     @property
     def is_leave_one_out(self) -> bool:

@@ -1,7 +1,7 @@
 """Which rows each split trains on and tests."""
 
 from foldwise.split.designs import partition
-from foldwise.split.inner import InnerSplitter, inner_splits
+from foldwise.split.inner import inner_splits
 from foldwise.split.schemes import SCHEMES, in_effect, size_of
 
-__all__ = ["SCHEMES", "InnerSplitter", "in_effect", "inner_splits", "partition", "size_of"]
+__all__ = ["SCHEMES", "in_effect", "inner_splits", "partition", "size_of"]
