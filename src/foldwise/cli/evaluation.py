@@ -15,7 +15,7 @@ from foldwise.plan.stored_work import survey
 from foldwise.report.terminal import show_results
 from foldwise.store.folder import Folder
 from foldwise.store.lock import lock
-from foldwise.store.records import Record, read_record
+from foldwise.store.records import read_record
 from foldwise.wording import printable
 from foldwise.workflow import preload
 from foldwise.workflow.launch import Ending, Execution, run_snakemake
@@ -47,29 +47,25 @@ def evaluate(
             print(printable("\n".join(explain(found))), flush=True)
         if dry_run:
             return 0
+        published = found.published or {}
         if has_work:
             SERVER.start(preload.for_run(config))  # its imports overlap with Snakemake's
             freeze(found, run)
             with progress_bar(run, is_shown=not (quiet or verbose)):
                 ending = run_snakemake(run, execution, show_output=verbose)
-            published = read_record(folder.published)
-            if not ending.is_well or not published or published["run"] != run.plan.id:
+            published = read_record(folder.published) or {}
+            if not ending.is_well or published.get("run") != run.plan.id:
                 return _tell_why_unfinished(run, ending, verbose)
-            return _conclude(published, folder, quiet)
         found.hasher.save()
-        return _conclude(found.published or {}, folder, quiet)
+        if not quiet:
+            show_results(published["summary"], folder.out)
+        return 0 if published["is_complete"] else _EXIT_FAILED
     except KeyboardInterrupt:
         return _complain("Interrupted. The same command resumes the run.", _EXIT_INTERRUPTED)
     except OSError as error:
         if not is_out_of_space(error):
             raise
         return _complain(out_of_space_message(folder.out), _EXIT_FAILED)
-
-
-def _conclude(published: Record, folder: Folder, quiet: bool) -> int:
-    if not quiet:
-        show_results(published["summary"], folder.out)
-    return _EXIT_FAILED if not published["is_complete"] else 0
 
 
 def _tell_why_unfinished(run: Run, ending: Ending, verbose: bool) -> int:

@@ -40,7 +40,8 @@ def make_plan(
         sorted(zip(costs, found.work, strict=True), key=lambda pair: pair[0]), start=1
     ):
         parts = _count_parts(config, work, cost / total_cost, busy, cores, on_cluster)
-        pending = range(parts) if list_all_jobs else {position % parts for position in work.pending}
+        is_open = list_all_jobs or not found.data[work.dataset]
+        pending = range(parts) if is_open else {position % parts for position in work.pending}
         jobs[work.dataset][work.model] = FitJobs(
             parts=parts, pending=sorted(pending), batches=len(work.pending), priority=priority
         )

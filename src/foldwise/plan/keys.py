@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from foldwise.config.designs import Design
+from foldwise.config.designs import Design, TableSize
 from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import with_paths
 from foldwise.config.run import Config
@@ -59,7 +59,7 @@ def data_key(config: Config, dataset: str, read: str) -> str:
 
 def designs_of(config: Config, dataset: str, data: Record | None) -> list[Design]:
     """Until the table has been read, they are those of a small one."""
-    return config.designs(dataset)
+    return config.designs(dataset, TableSize(**data["size"]) if data else None)
 
 
 def fit_causes(
