@@ -1,6 +1,6 @@
 """The plain data that the stages hand to each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -23,6 +23,7 @@ class Check:
     column: str | None
     message: str
     level: Literal["guess", "warning"] = "warning"
+    undermines: bool = False  # whether it means that the scores are too good
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class Partition:
 
     test_fold: Ints  # the fold that tests the row, or -1
     first_train: Ints  # the first fold that may train on the row; past the last for never
+    trains: Sequence[Ints] | None = None  # the training rows of given splits, in their own order
 
     @property
     def n_folds(self) -> int:
@@ -95,6 +97,8 @@ class Partition:
         return np.flatnonzero(self.test_fold == fold)
 
     def train(self, fold: int) -> Ints:
+        if self.trains is not None:
+            return self.trains[fold]
         return np.flatnonzero((self.first_train <= fold) & (self.test_fold != fold))
 
 
