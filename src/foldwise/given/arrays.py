@@ -1,0 +1,108 @@
+"""`X`, the labels and the splits, just as they were given."""
+
+import pickle
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from foldwise.domain import Check, Ints, Partition
+
+INDEX_PREFIX = "index:"  # of the stored table's columns that hold the frame's index
+_ABOUT_THE_MATRIX = ("free_text", "row_names")  # checks that do not concern an estimator object
+
+
+@dataclass
+class Given:
+    """Its file holds two pickles, so that a job that fits nothing never loads `X`."""
+
+    y: NDArray  # coded like Rows.y
+    labels: NDArray | None  # the user's label for each class
+    positive: int | None
+    partitions: list[Partition] | None  # None where foldwise makes the splits
+    index: pd.DataFrame  # no columns for the default index
+    checks: list[Check] = field(default_factory=list)
+    path: Path | None = None
+
+    def pickled_with(self, X: Any) -> bytes:
+        return pickle.dumps(self) + cloudpickle.dumps(X)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with path.open("rb") as file:
+            return replace(pickle.load(file), path=path)
+
+    @cached_property
+    def X(self) -> Any:
+        assert self.path is not None
+        with self.path.open("rb") as file:
+            pickle.load(file)
+            return pickle.load(file)
+
+    def adjust(self, dataset: Any) -> Any:
+        """The dataset as read from the table, with the labels' own order, type and index."""
+        rows, frame = replace(dataset.rows, y=self.y), dataset.frame
+        if self.labels is not None:
+            classes = tuple(map(class_name, self.labels))
+            rows = replace(rows, classes=classes, positive=self.positive)
+            frame = frame.assign(**{dataset.target: pd.Categorical.from_codes(self.y, self.labels)})
+        checks = [
+            replace(check, message=f"For built-in learners: {check.message}", level="guess")
+            if check.check in _ABOUT_THE_MATRIX
+            else check
+            for check in dataset.checks
+        ]
+        frame = pd.concat([frame, self.index.add_prefix(INDEX_PREFIX)], axis=1)
+        return replace(dataset, frame=frame, rows=rows, checks=[*self.checks, *checks])
+
+
+def class_name(label: Any) -> str:
+    """A label as the tables spell it. 1.0 is the same class as 1."""
+    is_whole = isinstance(label, float | np.floating) and float(label).is_integer()
+    return str(int(label) if is_whole else label)
+
+
+def as_frame(X: Any) -> pd.DataFrame | None:
+    """`X` as a table with text for names, or None if it is not a matrix or a single column."""
+    if hasattr(X, "to_pandas"):
+        X = X.to_pandas()
+    if isinstance(X, pd.DataFrame):
+        return X.rename(columns=str)
+    try:
+        values = X.toarray() if hasattr(X, "toarray") else _as_array(X)
+    except ValueError:  # rows of different lengths
+        return None
+    if values.ndim not in (1, 2):
+        return None
+    return pd.DataFrame(values).infer_objects().add_prefix("x")
+
+
+def _as_array(X: Any) -> NDArray:
+    # NumPy would turn the numbers of a list that also holds text into text.
+    return np.array(X, object) if isinstance(X, Sequence) else np.asarray(X)
+
+
+def shuffled(X: Any, column: str, order: Ints) -> Any:
+    """A copy of `X` in which the column that `as_frame` calls so has its rows in this order."""
+    if hasattr(X, "with_columns"):  # Polars
+        return X.with_columns(X[column].gather(order))
+    if isinstance(X, pd.DataFrame):
+        position, changed = list(map(str, X.columns)).index(column), X.copy()
+        changed.isetitem(position, X.iloc[:, position].array.take(order))
+        return changed
+    position = int(column.removeprefix("x"))
+    if hasattr(X, "tolil"):
+        changed = X.tolil(copy=True)
+        changed[:, [position]] = changed[:, [position]][order]
+        return changed.asformat(X.format)
+    changed = _as_array(X).copy()
+    if changed.ndim == 1:
+        return changed[order]
+    changed[:, position] = changed[order, position]
+    return changed
