@@ -14,6 +14,7 @@ class Role:
     # Each name in `Rows.roles`, with its entry in `read.roles.CODINGS`. No cell may be missing.
     arrays: Mapping[str, str] = field(default_factory=dict)
     in_predictions: bool = False
+    analysed: bool = False  # whether results use its values, even if the column is dropped
 
 
 # A column with several roles is read as the first of them says, those with arrays first.
@@ -23,7 +24,16 @@ ROLES: dict[str, Role] = {
     ),
     "drop": Role(several=True, read_as="unused"),
     "categorical": Role(several=True, read_as="labels", is_feature=True),
-    "time": Role(several=True, read_as="values", arrays={"times": "ranks"}),
+    "time": Role(
+        several=True,
+        read_as="values",
+        arrays={"times": "ranks", "time_seconds": "seconds", "time_values": "amounts"},
+    ),
+    "weight": Role(
+        "The rows' weights, for fits and metrics. Not used as a feature.",
+        read_as="values",
+        arrays={"weights": "weights"},
+    ),
     "group": Role(
         "A group's rows are never split between train and test.",
         several=True,
@@ -32,5 +42,14 @@ ROLES: dict[str, Role] = {
     ),
     "fold": Role(
         "The column that holds predefined folds.", read_as="labels", arrays={"folds": "folds"}
+    ),
+    "subgroups": Role(
+        "Columns for whose levels the metrics are also given. They stay features, unless dropped.",
+        several=True,
+        is_feature=True,
+        analysed=True,
+    ),
+    "text": Role(
+        "Columns of free text, whose words become features.", several=True, read_as="text"
     ),
 }

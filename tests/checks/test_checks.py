@@ -1,9 +1,13 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
-from support import shared_file
+from support import SHARED_DATA, shared_file
 
 from foldwise.checks import run_checks
+from foldwise.checks.inspection import Inspection
+from foldwise.checks.sentinels import missing_code
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.designs import MAIN, Design
 from foldwise.config.resampling import Resampling
@@ -11,14 +15,20 @@ from foldwise.read import read_dataset
 from foldwise.split import partition
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+MANIFEST = SHARED_DATA / "manifest.json"
+FILES = json.loads(MANIFEST.read_text()) if MANIFEST.exists() else {"manifest.json": {}}
 
 
-def checks_of(path, resampling=None, **config):
+def all_checks(path, resampling=None, **config):
     dataset = read_dataset("data", DatasetConfig(path=str(path), **config))
     resampling = Resampling(**resampling or {})
     splits = [partition(dataset.rows, resampling, 0, Design(MAIN, 1), 0)]
+    return run_checks(dataset, resampling, splits)
+
+
+def checks_of(path, resampling=None, **config):
     found = {}
-    for check in run_checks(dataset, resampling, splits):
+    for check in all_checks(path, resampling, **config):
         found.setdefault(check.check, {})[check.column] = check.message
     return found
 
@@ -226,3 +236,62 @@ def test_a_date_of_birth_is_no_time_of_observation(check, rng):
     dates = pd.Timestamp("1950") + pd.to_timedelta(rng.integers(0, 9000, 300), "D")
     found = check(noise(rng).assign(date_of_birth=dates, visit=dates))
     assert list(found["undeclared_time"]) == ["visit"]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "codes"),
+    [(18, 90, [999]), (18, 90, [-1]), (-20, 40, [-200]), (1, 6, [-9, -8]), (1, 6, [98, 99])],
+)
+def test_a_code_for_missing_is_found(check, rng, low, high, codes):
+    frame = noise(rng).assign(z=rng.integers(low, high, 300))
+    assert check(frame) == {}
+    frame.loc[:19, "z"] = np.resize(codes, 20)
+    message = check(frame)["missing_code"]["z"]
+    assert "read.missing" in message and any(f"{code} is far" in message for code in codes)
+    assert check(frame, read={"missing": codes}) == {}
+
+
+def test_a_code_for_missing_in_the_target_or_a_date(check, rng):
+    frame = noise(rng).assign(born=np.datetime64("1950-01-01", "us"))
+    frame.loc[:2, "y"], frame.loc[:2, "born"] = -999, np.datetime64("9999-12-31", "us")
+    found = check(frame)["missing_code"]
+    assert "-999 is" in found["y"] and "9999-12-31 is" in found["born"]
+
+
+def test_the_air_quality_data_has_a_code_for_missing():
+    found = checks_of(shared_file("AirQualityUCI.csv"), target="C6H6(GT)")
+    [message] = found["missing_code"].values()
+    assert "-200 is far" in message and "8 more" in message
+
+
+@pytest.mark.parametrize("file", sorted(set(FILES) - {"AirQualityUCI.csv"}))
+def test_public_tables_have_no_codes_for_missing_and_no_doubtful_guesses(file):
+    config = DatasetConfig(path=str(shared_file(file)), target=FILES[file].get("target"))
+    dataset = read_dataset("d", config)
+    assert not list(missing_code(Inspection(dataset, Resampling(), [])))
+    warned = {check.check for check in dataset.checks if check.level == "warning"}
+    assert warned <= {"free_text", "mixed_column", "positive"}
+
+
+def test_whole_numbers_such_as_20200131_are_warned_of_as_dates(check, rng):
+    days = pd.date_range("2020-01-01", periods=100).repeat(3).strftime("%Y%m%d").astype(int)
+    assert "20200101 to" in check(noise(rng).assign(day=days))["undeclared_time"]["day"]
+    assert "undeclared_time" not in check(noise(rng).assign(amount=days + 50))
+
+
+def test_only_findings_that_make_the_scores_too_good_are_marked(rng, tmp_path):
+    frame = noise(rng).assign(flat=1, z=lambda frame: frame.y * 2)
+    for copies, marked in ((3, {"leak"}), (60, {"leak", "duplicates"})):
+        pd.concat([frame, frame[:copies]]).to_parquet(tmp_path / "t.parquet")
+        checks = all_checks(tmp_path / "t.parquet", target="y")
+        assert {check.check for check in checks} == {"leak", "duplicates", "constant"}
+        assert {check.check for check in checks if check.undermines} == marked
+    assert checks[0].column == "z" and "'z'" in checks[0].message
+    assert all("too good" in check.message for check in checks if check.undermines)
+
+
+def test_text_counts_in_duplicates_even_with_no_other_feature(check, rng):
+    frame = noise(rng, width=0, classes="ab").assign(note=[f"case {i}" for i in range(300)])
+    assert check(frame, text="note") == {}
+    assert "duplicates" in check(pd.concat([frame, frame[:50]]), text="note")
+    assert check(frame.assign(y=rng.normal(size=300)), text="note") == {}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from pandas.util import hash_array
 
 from foldwise.checks.inspection import Finding, Inspection
 from foldwise.checks.remedies import GROUP
@@ -10,6 +11,7 @@ from foldwise.domain import Floats, Ints, Partition
 from foldwise.wording import counted
 
 _SHARE_THAT_MATTERS = 0.01
+_SHARE_THAT_UNDERMINES = 0.05
 _TIMES_CHANCE = 2
 # The finaliser of SplitMix64.
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
@@ -31,6 +33,7 @@ def duplicates(data: Inspection) -> Iterator[Finding]:
             f"rows ({seen / tested:.1%}) have a copy among their training rows. So the scores of "
             "models that memorise are too good. Unless new data will repeat these rows too, "
             f"remove the copies, or name a column that they share as {GROUP}.",
+            undermines=seen >= _SHARE_THAT_UNDERMINES * tested,
         )
 
 
@@ -43,6 +46,8 @@ def _hashes(data: Inspection) -> Ints:
         block += 0.0  # -0.0 becomes 0.0
         block[np.isnan(block)] = np.nan  # one pattern of bits for all
         hashes[rows] = _mix(block.view(np.uint64) + salts).sum(axis=1)
+    for text in data.dataset.text.values():
+        hashes = _mix(hashes + hash_array(text))
     return hashes
 
 
@@ -59,6 +64,11 @@ def _pairs_by_chance(data: Inspection) -> float:
     position = np.arange(1, same.shape[1] + 1)
     earlier_equals = position - np.maximum.accumulate(np.where(same, 0, position), axis=1)
     chances = earlier_equals.sum(axis=1) / position.sum()
+    for text in data.dataset.text.values():
+        counts = np.unique(hash_array(text), return_counts=True)[1]
+        # Texts are seldom equal by chance, unless they are stock phrases that many rows have.
+        stock = counts[counts > np.sqrt(data.n)]
+        chances = np.append(chances, stock @ stock / data.n**2)
     return float(chances.prod()) * data.n * (data.n - 1) / 2
 
 

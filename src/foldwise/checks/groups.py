@@ -51,6 +51,7 @@ def undeclared_group(data: Inspection) -> Iterator[Finding]:
                 f"{data.n / n_levels:,.1f} rows each, which the splits put in both "
                 "training and test sets. If the model is meant for groups that it has not seen, "
                 f"its scores are too good: name the column as {GROUP}.",
+                undermines=True,
             )
             return
 

@@ -19,6 +19,7 @@ _BLOCK_CELLS = 100_000
 class Finding(NamedTuple):
     column: str | None
     message: str
+    undermines: bool = False  # whether the scores cannot be taken as they are
 
 
 class Inspection:
@@ -32,11 +33,13 @@ class Inspection:
         self.n, width = self.X.shape
         self.sources = dataset.schema.sources
         kinds = {column.name: column.kind for column in dataset.schema.columns}
-        self.is_label = np.array([kinds[source] == "label" for source in self.sources])
-        self.is_number = np.array([kinds[source] == "number" for source in self.sources])
+        self.is_label = np.array([kinds[source] == "label" for source in self.sources], bool)
+        self.is_number = np.array([kinds[source] == "number" for source in self.sources], bool)
         self.shuffles = resampling.scheme not in ("temporal", "predefined")
 
-        self.sampled = _sample(self.rows, int(np.clip(_SAMPLE_CELLS // width, *_SAMPLE_ROWS)))
+        self.sampled = _sample(
+            self.rows, int(np.clip(_SAMPLE_CELLS // max(width, 1), *_SAMPLE_ROWS))
+        )
         # From here on, each array has a row per feature.
         self.sample = np.ascontiguousarray(self.X[self.sampled].T)
         missing = np.isnan(self.sample)
@@ -50,7 +53,7 @@ class Inspection:
 
     def blocks(self) -> Iterator[slice]:
         """All rows, a few at a time, so that no check copies the table."""
-        step = max(1, _BLOCK_CELLS // self.X.shape[1])
+        step = max(1, _BLOCK_CELLS // max(self.X.shape[1], 1))
         return (slice(start, start + step) for start in range(0, self.n, step))
 
 

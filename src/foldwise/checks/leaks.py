@@ -37,16 +37,18 @@ def leak(data: Inspection) -> Iterator[Finding]:
             leaking.add(source)
             yield Finding(
                 source,
-                f"{source!r} gives {target!r} away: {how}. If it is not known at the time of "
-                f"prediction, list it under {DROP}.",
+                f"{source!r} gives {target!r} away: {how}. The scores are too good, unless it is "
+                f"known at the time of prediction. If it is not, list it under {DROP}.",
+                undermines=True,
             )
     if terms := exact_combination(data, without=leaking):
         names = list(terms)
         yield Finding(
             ", ".join(names),
             f"{listing(names)} give {target!r} away: it is a linear function of "
-            f"{_formula(terms)}, to within 0.1% of its spread. If they are not known at the "
-            f"time of prediction, list them under {DROP}.",
+            f"{_formula(terms)}, to within 0.1% of its spread. The scores are too good, unless "
+            f"they are known at the time of prediction. If they are not, list them under {DROP}.",
+            undermines=True,
         )
 
 
@@ -127,5 +129,5 @@ def _by_lookup(codes: Ints, y: np.ndarray, are_classes: bool) -> str | None:
         return None
     how = f"a lookup of its {n_levels:,} values explains {explained:.1%} of the variation"
     if n_levels >= _FEWEST_LEVELS_OF_GROUP:
-        how += f". If it stands for a person, place or the like, name that as {GROUP}"
+        how += f" (if it stands for a person or place, name it as {GROUP})"
     return how

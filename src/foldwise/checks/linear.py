@@ -19,7 +19,7 @@ def exact_combination(data: Inspection, without: Collection[str]) -> dict[str, f
     """Each column's weight, or nothing where no few columns add up to the target."""
     if data.rows.has_classes:
         return {}
-    allowed = np.array([source not in without for source in data.sources])
+    allowed = np.array([source not in without for source in data.sources], bool)
     numbers = np.flatnonzero(data.is_number & (data.n_distinct > 1) & allowed)
     features, complete = _mostly_complete(data, numbers)
     columns = _unit_length(data.sample[features][:, complete])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from foldwise.checks import columns, duplicates, groups, leaks, sizes, time, totals
+from foldwise.checks import columns, duplicates, groups, leaks, sentinels, sizes, time, totals
 from foldwise.checks.inspection import Finding, Inspection
 from foldwise.checks.remedies import listing
 from foldwise.config.resampling import Resampling
@@ -14,6 +14,7 @@ CHECKS: dict[str, Callable[[Inspection], Iterable[Finding]]] = {
     "total_row": totals.total_row,
     "undeclared_group": groups.undeclared_group,
     "duplicates": duplicates.duplicates,
+    "missing_code": sentinels.missing_code,
     "id_like": columns.id_like,
     "time_ignored": time.time_ignored,
     "undeclared_time": time.undeclared_time,
@@ -33,7 +34,7 @@ def run_checks(
     """The warnings for a dataset and its main splits, of which there is one per repeat."""
     data = Inspection(dataset, resampling, partitions)
     return [
-        Check(name, finding.column, finding.message)
+        Check(name, finding.column, finding.message, undermines=finding.undermines)
         for name, find in CHECKS.items()
         for finding in _condensed(list(find(data)))
     ]
@@ -44,4 +45,4 @@ def _condensed(findings: list[Finding]) -> list[Finding]:
         return findings
     first, *others = findings
     names = listing([str(other.column) for other in others])
-    return [Finding(first.column, f"{first.message} The same holds for {names}.")]
+    return [first._replace(message=f"{first.message} The same holds for {names}.")]

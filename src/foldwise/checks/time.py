@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from foldwise.checks.inspection import Finding, Inspection, words_of
-from foldwise.checks.remedies import SCHEME
+from foldwise.checks.remedies import SCHEME, listing
+from foldwise.read.dates import are_basic_dates
 
 _FEWEST_DATES = 3
 _BIRTH = frozenset({"birth", "birthdate", "birthday", "born", "dob"})  # no time of observation
@@ -12,25 +15,33 @@ _BIRTH = frozenset({"birth", "birthdate", "birthday", "born", "dob"})  # no time
 def time_ignored(data: Inspection) -> Iterator[Finding]:
     times = data.rows.times
     if times is not None and data.shuffles:
+        names = data.dataset.role_columns["time"]
         yield Finding(
-            None,
-            f"The rows have {times.max() + 1:,} distinct times, but the scheme "
-            f"{data.resampling.scheme} trains on later rows than it tests. If the model is "
-            f"meant to forecast, its scores are too good: set {SCHEME} to temporal.",
+            ", ".join(names),
+            f"By {listing(names)}, the rows have {times.max() + 1:,} distinct times, but the "
+            f"scheme {data.resampling.scheme} trains on later rows than it tests. If the "
+            f"model is meant to forecast, its scores are too good: set {SCHEME} to temporal.",
+            undermines=True,
         )
 
 
 def undeclared_time(data: Inspection) -> Iterator[Finding]:
     if data.rows.times is not None or not data.shuffles:
         return
-    for column in data.dataset.schema.columns:
-        if column.kind != "date" or not _BIRTH.isdisjoint(words_of(column.name)):
-            continue
-        dates = data.dataset.frame[column.name]
-        if dates.nunique() >= _FEWEST_DATES:
+    names = [column.name for column in data.dataset.schema.columns if column.kind == "date"]
+    is_long = data.is_whole & (np.fmin.reduce(data.sample, axis=1) > 1e7)
+    names += [data.sources[j] for j in np.flatnonzero(is_long) if are_basic_dates(data.X[:, j])]
+    for name in names:
+        dates = data.dataset.frame[name]
+        if _BIRTH.isdisjoint(words_of(name)) and dates.nunique() >= _FEWEST_DATES:
+            first, last = (
+                end.date() if dates.dtype.kind == "M" else int(end)
+                for end in (dates.min(), dates.max())
+            )
             yield Finding(
-                column.name,
-                f"{column.name!r} holds dates from {dates.min().date()} to {dates.max().date()}, "
-                "and the splits train on later rows than they test. If the model is meant to "
-                "forecast, its scores are too good: name the column as `time` (--time).",
+                name,
+                f"{name!r} holds dates from {first} to {last}, and the splits train on later rows "
+                "than they test. If the model is meant to forecast, its scores are too good: name "
+                "the column as `time` (--time).",
+                undermines=True,
             )

@@ -1,6 +1,8 @@
 """Where a dataset is, how it is read and what its columns are for."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, create_model, field_validator, model_validator
 
@@ -9,6 +11,7 @@ from foldwise.config.resampling import Resampling
 from foldwise.roles import ROLES, Role
 
 NAMING_COLUMNS = ("target", *ROLES)
+Cost = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class ReadOptions(Section):
@@ -61,7 +64,7 @@ class ReadOptions(Section):
 
 class _SourceAndTarget(Section):
     path: str | None = None
-    """A file, or a glob that gives one dataset per file."""
+    """A file, a folder of Parquet parts, or a glob that gives one dataset per file."""
     builtin: str | None = None
     target: str | None = None
     """Optional for ARFF and built-in sets."""
@@ -89,6 +92,12 @@ else:
 class DatasetConfig(_WithRoles):
     test_path: str | None = None
     """A separate test file."""
+    external: dict[str, str] = Field(default_factory=dict)
+    """Further test files, by name. Nothing is ever trained on them."""
+    costs: dict[str, dict[str, Cost]] = Field(default_factory=dict)
+    """actual: {predicted: cost}. Other mistakes cost 1, and right answers 0."""
+    given: str | None = None
+    """Written by `evaluate(X, y, ...)`: the file that holds X and the splits as they were given."""
     read: ReadOptions = Field(default_factory=ReadOptions)
     resampling: Resampling = Field(default_factory=lambda: Resampling.model_validate({}))
     """Overrides the common `resampling`, key by key."""
@@ -98,6 +107,27 @@ class DatasetConfig(_WithRoles):
     def _boolean_as_text(cls, given: object) -> object:
         return str(given) if isinstance(given, bool) else given
 
+    @field_validator(
+        "external", mode="before", json_schema_input_type=dict[str, str] | list[str] | str
+    )
+    @classmethod
+    def _named_by_file(cls, files: Any) -> Any:
+        if not isinstance(files, dict):
+            paths = as_list(files)
+            files = {Path(str(path)).stem: path for path in paths}
+            if len(files) < len(paths):
+                raise ValueError("Two files have one name. Write `name: path` for each.")
+        if not all(str(name).strip() and path for name, path in files.items()):
+            raise ValueError("Write `name: path` for each file.")
+        return {k: str(v) if isinstance(v, PathLike) else v for k, v in files.items()}
+
+    @field_validator("costs", mode="before")
+    @classmethod
+    def _classes_as_text(cls, costs: Any) -> Any:
+        if isinstance(costs, dict):
+            return {str(label): cls._classes_as_text(row) for label, row in costs.items()}
+        return {} if costs is None else costs
+
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
         if (self.path is None) == (self.builtin is None):
@@ -105,6 +135,10 @@ class DatasetConfig(_WithRoles):
         if self.fold and self.test_path:
             raise ValueError("Give either `fold` or `test_path`, not both.")
         return self
+
+    @property
+    def files(self) -> list[str]:
+        return list(filter(None, [self.path, self.test_path, *self.external.values(), self.given]))
 
     def columns_of(self, key: str) -> list[str]:
         return as_list(getattr(self, key))

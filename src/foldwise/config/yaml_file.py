@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
 from foldwise import limits
 from foldwise.config.dataset import NAMING_COLUMNS
@@ -59,10 +58,11 @@ def _read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if len(raw) > limits.CONFIG_BYTES:
         raise InputError(f"{path.name} is over the limit of {limits.CONFIG_BYTES:,} bytes.")
-    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None:
-        raise InputError(f"{path.name} is not text. Save it as UTF-8.")
-    return str(decoded)
+    if raw.isascii():  # spares every start of the command the import
+        return raw.decode()
+    from ftfy import guess_bytes
+
+    return guess_bytes(raw)[0]
 
 
 def _too_deep(path: Path) -> InputError:

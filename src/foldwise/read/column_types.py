@@ -1,12 +1,14 @@
 """The one typing step, for every format, in training and in prediction."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -14,6 +16,7 @@ from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.read import dates, labels, numbers
 from foldwise.read.faults import Fault, listed
+from foldwise.read.quantities import unread_quantity
 from foldwise.read.raw import RawTable, guess, matches
 from foldwise.read.values import Reading, Spellings
 from foldwise.wording import counted
@@ -21,6 +24,9 @@ from foldwise.wording import counted
 Kind = Literal["number", "date", "time", "label"]
 _KINDS: dict[str, Kind] = {"f": "number", "i": "number", "M": "date", "m": "time"}
 _LARGEST_EXACT_WHOLE = 2**53
+# A guess that a spelling means missing is a warning from this share of the rows.
+_MUCH_OF_LABELS, _MUCH_OF_COLUMN, _FEWEST_ROWS_WARNED = 0.05, 0.2, 5
+_MAY_MEAN_ZERO = frozenset({"none", "-", "--", "–"})
 
 
 def kind_of(column: pd.Series) -> Kind:
@@ -44,7 +50,7 @@ class ColumnTypes:
         """The column as numbers, dates or times, or None if it holds labels."""
         column = self.table.columns[name]
         if not column.is_text:
-            self._note_missing(name, column.markers)
+            self._note_missing(name, dict.fromkeys(column.markers, column.cells.null_count))
             return self._finish(name, column.cells.to_numpy())
         if column.declared in ("labels", "nested"):
             return None
@@ -56,7 +62,7 @@ class ColumnTypes:
         if dates.are_dotted_months(cells.text):
             best = cells.as_dates(None)
             message = f"{name!r} is read as months. If it holds numbers, add a 0 after each."
-            best.checks.append(guess("months", message, name))
+            best.checks.append(Check("months", name, message))
         else:
             best = cells.as_numbers()
         if best.stray.any() and cells.has_digits:
@@ -64,6 +70,8 @@ class ColumnTypes:
             best = max((best, *others), key=cells.share)
             if best.kind == "dates" and best.doubt:
                 best = cells.as_dates(self._day_order_elsewhere)
+            if best.is_assumed:
+                best.checks = [replace(check, level="warning") for check in best.checks]
         if cells.fits(best):
             return self._accept(cells, best, ", or the column under categorical")
         if cells.share(best) >= 0.5:
@@ -74,6 +82,8 @@ class ColumnTypes:
                 f"{listed(cells.examples(best.stray), 3)}, and is read as labels. If the words "
                 "mean missing, list them under read.missing.",
             )
+        else:
+            self.table.checks += unread_quantity(cells)
         return None
 
     def convert(
@@ -111,11 +121,12 @@ class ColumnTypes:
             for position in np.flatnonzero(np.isin(values, self._missing_values)):
                 spellings[position] = None
         self.label_markers[name] = sorted(markers)
-        found = (cell for cell, kept in zip(typed, spellings, strict=True) if kept is None)
-        self._note_missing(name, found, "it under read.not_missing")
+        counts = np.bincount(codes, minlength=len(typed))
+        found = {typed[i]: counts[i] for i, kept in enumerate(spellings) if kept is None}
+        self._note_missing(name, found, among_labels=True)
         known_apart = len(set(map(labels.label_key, known))) < len(known)
         if self.options.merge_labels and not declared and not known_apart:
-            spellings, merged = labels.merge_spellings(spellings, np.bincount(codes))
+            spellings, merged = labels.merge_spellings(spellings, counts)
             self._note_spellings(name, spellings, merged)
         return labels.categorical(spellings, codes)
 
@@ -165,7 +176,7 @@ class ColumnTypes:
             raise reading.doubt
         self.table.checks += reading.checks
         self.day_first[name] = reading.day_first
-        self._note_missing(name, cells.markers)
+        self._note_missing(name, dict(zip(cells.markers, cells.counts[~cells.filled], strict=True)))
         if cells.filled.any():
             self.number_markers |= numbers.spellings(cells.markers)
         if way_out and reading.kind == "numbers" and matches(cells.text[:1000], "0[0-9]+").any():
@@ -173,10 +184,13 @@ class ColumnTypes:
                 f"{name!r} has leading zeros, and is read as numbers. If it holds codes, list it "
                 "under categorical."
             )
-            self.table.checks.append(guess("leading_zeros", message, name))
+            self._warn("leading_zeros", name, message)
         return self._finish(name, reading.values[cells.codes])
 
     def _finish(self, name: str, values: NDArray) -> pd.Series:
+        if values.dtype.kind == "M" and self.options.missing:
+            listed_dates = dates.parse_dates(pa.array(self.options.missing, pa.string()))[0]
+            values = np.where(np.isin(values, listed_dates), np.datetime64("NaT"), values)
         if values.dtype.kind not in "fi":
             return pd.Series(values, copy=False)
         if len(self._missing_values) and (missing := np.isin(values, self._missing_values)).any():
@@ -194,17 +208,33 @@ class ColumnTypes:
         return pd.Series(values, copy=False)
 
     def _note_missing(
-        self, name: str, found: Iterable[str], way_out: str = "the column under categorical"
+        self, name: str, found: Mapping[str, int], among_labels: bool = False
     ) -> None:
+        """`found` has the number of rows of each spelling that was taken as missing."""
         usual = numbers.MISSING_NUMBERS - numbers.spellings(self.options.missing) - {""}
-        if guessed := sorted(
-            {marker.strip().upper() for marker in found if marker.strip().lower() in usual}
-        ):
-            message = (
-                f"In {name!r}, {listed(guessed)} is read as missing. If it is a label, list "
-                f"{way_out}."
-            )
+        rows: Counter[str] = Counter()
+        for spelling, count in found.items():
+            if spelling.strip().lower() in usual:
+                rows[spelling.strip().lower()] += int(count)
+        if not rows:
+            return
+        doubtful = rows.keys() if among_labels else rows.keys() & _MAY_MEAN_ZERO
+        share = _MUCH_OF_LABELS if among_labels and rows.keys() != {"?"} else _MUCH_OF_COLUMN
+        n_doubtful = min(sum(rows[spelling] for spelling in doubtful), self.table.n_rows)
+        message = f"In {name!r}, {listed(sorted(map(str.upper, rows)))} is read as missing"
+        remedy = "it under read.not_missing" if among_labels else "the column under categorical"
+        if n_doubtful < max(_FEWEST_ROWS_WARNED, share * self.table.n_rows):
+            message += f". If it is a label, list {remedy}."
             self.table.checks.append(guess("missing", message, name))
+            return
+        message += f" in {n_doubtful / self.table.n_rows:.0%} of the rows. "
+        if among_labels:
+            message += (
+                f"If it is a label, such as 'none', list {remedy}; if not, under read.missing."
+            )
+        else:
+            message += "If it means 0, write 0; if not, list it under read.missing."
+        self._warn("missing", name, message)
 
     def _note_spellings(self, name: str, kept: list[str | None], merged: list[list[str]]) -> None:
         if merged:

@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from foldwise.config.dataset import NAMING_COLUMNS, DatasetConfig
-from foldwise.domain import Check, Feature, Floats, Rows
+from foldwise.domain import Check, Feature, Floats, Rows, Task
 from foldwise.read.builtin import read_builtin
-from foldwise.read.faults import Faults, refuse_large_table
+from foldwise.read.costs import cost_matrix
+from foldwise.read.faults import Fault, Faults, refuse_large_table
 from foldwise.read.formats import read_file
 from foldwise.read.raw import RawTable, Wanted
 from foldwise.read.roles import RoleColumns, find_roles, role_arrays
-from foldwise.read.schema import Schema, encode
+from foldwise.read.schema import Schema, encode, text_of
 from foldwise.read.target import target_rows
 from foldwise.read.typed_table import TypedTable, as_frame
 
@@ -42,6 +44,10 @@ class Dataset:
     def features(self) -> tuple[Feature, ...]:
         return self.schema.features
 
+    @cached_property
+    def text(self) -> dict[str, NDArray[np.object_]]:
+        return text_of(self.frame, self.schema)
+
     @property
     def carried(self) -> list[str]:
         """The columns to copy into the predictions."""
@@ -49,8 +55,11 @@ class Dataset:
         return list(roles.having(lambda role: role.in_predictions))
 
 
-def read_dataset(name: str, config: DatasetConfig) -> Dataset:
-    """Read, type and encode a dataset. One InputError tells all that is wrong with it."""
+def read_dataset(name: str, config: DatasetConfig, task_hint: Task | None = None) -> Dataset:
+    """Read, type and encode a dataset. One InputError tells all that is wrong with it.
+
+    `task_hint` is the task that the metrics suit. It settles a guess, and overrules nothing.
+    """
     faults = Faults(f"datasets.{name}.")
     names = [column for key in NAMING_COLUMNS for column in config.columns_of(key)]
     wanted = Wanted(names, as_text=names)
@@ -66,32 +75,46 @@ def read_dataset(name: str, config: DatasetConfig) -> Dataset:
     faults.tell()
 
     with faults.gathered("path"):
-        dataset = _build(name, config, table, test, faults)
+        dataset = _build(name, config, table, test, faults, task_hint)
     faults.tell()
     return dataset
 
 
+def _check_costs(config: DatasetConfig, rows: Rows) -> None:
+    if not config.costs:
+        return
+    if not rows.has_classes:
+        raise Fault("Costs need classes, and this is a regression. Leave them out.", "costs")
+    cost_matrix(config.costs, rows.classes or ())
+
+
 def _build(
-    name: str, config: DatasetConfig, table: RawTable, test: RawTable | None, faults: Faults
+    name: str,
+    config: DatasetConfig,
+    table: RawTable,
+    test: RawTable | None,
+    faults: Faults,
+    task_hint: Task | None,
 ) -> Dataset:
     roles = find_roles(table, config, faults)
-    training = TypedTable(table, config, roles, faults)
+    training = TypedTable(table, config, roles, faults, task_hint)
     n_train = table.n_rows
     if test is not None:
         refuse_large_table(n_train + test.n_rows, len(table.columns), f"{table.file} with its test")
         training.append(test)
     frame = as_frame(training.columns, table.columns)
 
-    if not training.features and not training.failed:
+    if not (training.features or roles.of["text"] or config.given or training.failed):
         faults.add(
-            f"{table.file} has no columns left to learn from. Drop fewer, list text columns under "
-            "categorical, or set read.separator if the columns were not separated.",
+            f"{table.file} has no columns left to learn from. Drop fewer, list columns under "
+            "text or categorical, or set read.separator if the columns were not separated.",
             "drop" if roles.of["drop"] else "path",
         )
     rows = Rows("regression", np.empty(0))
     if roles.target in frame:
         with faults.gathered("target"):
             rows = target_rows(frame[roles.target], config, table.file, table.checks)
+            _check_costs(config, rows)
     rows = rows.with_roles(**role_arrays(frame, roles, faults))
     faults.tell()
 

@@ -28,11 +28,19 @@ _NAMED = (
     rf"|{_MONTH}[- ]\d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d{{1,2}}{_TIME}"
 )
 _CLOCK = r"\d{1,2}(?::[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|\.[0-5]\d\.[0-5]\d)(?: ?[ap]m)?"
-_DATE_OR_CLOCK = re.compile("|".join((_YEAR_FIRST, _YEAR_LAST, _NAMED, _CLOCK)), re.I | re.A)
+_BASIC_DAY = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"  # ISO 8601's basic form
+_BASIC = rf"{_BASIC_DAY}[t _]\d\d[\d:.]*(?:z|[-+][\d:]+)?"
+_DATE_OR_CLOCK = re.compile(
+    "|".join((_YEAR_FIRST, _YEAR_LAST, _NAMED, _BASIC, _CLOCK)), re.I | re.A
+)
 _YEAR = r"((?:19|20)\d\d)"
 _WEEK = rf"{_YEAR}-?w(\d\d)"
 # Months and quarters become their first day. `Jan-20` is how Excel shows a month.
 _RESPELLED = [
+    (rf"{_BASIC_DAY}($|[t _])", r"\1-\2-\3\4"),
+    (r"(\d{4}-\d\d-\d\d)[t _](\d\d)(\d\d)(\d\d)", r"\1t\2:\3:\4"),
+    (r"(\d{4}-\d\d-\d\d)[t _](\d\d)(\d\d)", r"\1t\2:\3"),
+    (r"(\d{4}-\d\d-\d\dt\d\d)(z?)$", r"\1:00\2"),
     (r"(\d{1,2})\. (\d{1,2})\. (\d{4})", r"\1.\2.\3"),
     (rf"(0?[1-9]|1[0-2])[-/.]{_YEAR}$", r"\2-\1-01"),
     (r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-(\d\d)$", r"1-\1-\2"),
@@ -46,6 +54,15 @@ _NO_DATE = np.datetime64("NaT", "us")
 
 def is_date_or_clock(cell: str) -> bool:
     return bool(_DATE_OR_CLOCK.fullmatch(cell))
+
+
+def are_basic_dates(numbers: NDArray) -> bool:
+    """Whether numbers such as 20240131 are all dates."""
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers) or numbers.min() < 19000101 or numbers.max() > 20991231:
+        return False
+    days = pa.array(np.unique(numbers).astype(np.int64)).cast(pa.string())
+    return not (numbers % 1).any() and not np.isnat(parse_dates(days)[0]).any()
 
 
 def are_dotted_months(text: pa.Array) -> bool:

@@ -10,10 +10,17 @@ import numpy as np
 import pandas as pd
 
 from foldwise.domain import Ints
+from foldwise.errors import suggest
+from foldwise.read.faults import Fault
 
 _WHOLE_WITH_POINT = re.compile(r"^(-?\d+)\.0+$")
 _FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _NUMBER = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?")
+_YAML_BOOLEANS = {"True": ("yes", "on"), "False": ("no", "off")}  # YAML reads these words so
+_AFFIRMING = {
+    **{"0": "1", "-1": "1", "no": "yes", "n": "y", "false": "true"},
+    **{"negative": "positive", "neg": "pos", "absent": "present"},
+}
 
 
 def tidy(label: str) -> str:
@@ -78,6 +85,28 @@ def respell(column: pd.Series, known: Sequence[str], loosely: bool) -> pd.Series
             if (loosely or retyped) and len(found := meanings.get(key(label), [])) == 1:
                 labels[position] = found[0]
     return categorical([*labels, None], column.cat.codes.to_numpy())
+
+
+def find_class(name: str, classes: Sequence[str], key: str) -> int:
+    """The position of the class that the config's `key` calls `name`."""
+    spellings = pd.Series([name, *_YAML_BOOLEANS.get(name, ())], dtype="category")
+    meant = [label for label in respell(spellings, classes, True) if label in classes]
+    if not meant:
+        raise Fault(f"The target has no class {name!r}. {suggest(name, classes)}", key)
+    return classes.index(meant[0])
+
+
+def default_positive(classes: Sequence[str], y: Ints) -> tuple[int, str | None]:
+    """The rarer of two classes, with a remark if most people would expect the other."""
+    rarer = int(2 * y.sum() <= len(y))  # on a tie the later one: 1 and not 0, yes and not no
+    keys = [label_key(label) for label in classes]
+    if _AFFIRMING.get(keys[rarer]) != keys[1 - rarer]:
+        return rarer, None
+    return rarer, (
+        f"The positive class is {classes[rarer]!r}, because it is rarer than "
+        f"{classes[1 - rarer]!r}. Recall, precision and the like describe {classes[rarer]!r}. "
+        f"For {classes[1 - rarer]!r}, set `positive` (--positive)."
+    )
 
 
 def natural_key(label: str) -> tuple[object, ...]:

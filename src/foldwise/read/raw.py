@@ -22,7 +22,7 @@ TEXT = pa.large_string()
 @dataclass(frozen=True)
 class Column:
     cells: pa.ChunkedArray  # text, whole numbers, floats, timestamps or durations
-    declared: Literal["text", "labels", "nested", "row names"] | None = None
+    declared: Literal["text", "labels", "nested", "row names", "set aside"] | None = None
     markers: frozenset[str] = frozenset()  # spellings that the reader has already made missing
     numbers: Floats | None = None  # a sheet's true numbers among text, NaN elsewhere
     dtype: Dtype | None = None  # where the format stores one

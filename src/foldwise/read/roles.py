@@ -8,13 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.config.dataset import DatasetConfig
-from foldwise.domain import Ints
+from foldwise.domain import Floats, Ints
 from foldwise.read.column_types import kind_of
+from foldwise.read.dates import are_basic_dates
 from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.labels import natural_key
 from foldwise.read.raw import RawTable
 from foldwise.read.target import find_target
 from foldwise.roles import ROLES, Role
+from foldwise.wording import counted
 
 _TRAIN_WORDS = {"train", "training"}
 _ALWAYS_TRAINED = {"-1", "-1.0"}
@@ -48,7 +50,10 @@ def find_roles(table: RawTable, config: DatasetConfig, faults: Faults) -> RoleCo
                 if column == target and role != "categorical":
                     raise Fault(f"{column!r} is the target. Name another column here.")
                 columns.append(column)
-    return RoleColumns(target, found)
+    for role in ("drop", "categorical"):
+        if both := [name for name in found["text"] if name in found[role]]:
+            faults.add(f"{both[0]!r} is listed under both text and {role}. Keep one.", "text")
+    return RoleColumns(target, {role: list(dict.fromkeys(names)) for role, names in found.items()})
 
 
 def refuse_missing(column: pd.Series, name: str, role: str, table: RawTable) -> None:
@@ -67,7 +72,8 @@ def role_arrays(frame: pd.DataFrame, roles: RoleColumns, faults: Faults) -> dict
         if names and all(name in frame and not frame[name].hasnans for name in names):
             with faults.gathered(role):
                 for array, coding in ROLES[role].arrays.items():
-                    arrays[array] = CODINGS[coding]([frame[name] for name in names])
+                    values = CODINGS[coding]([frame[name] for name in names])
+                    arrays |= {} if values is None else {array: values}
     return arrays
 
 
@@ -78,8 +84,43 @@ def _time_ranks(columns: list[pd.Series]) -> Ints:
                 f"The time column {column.name!r} holds text such as {column.iloc[0]!r}. It needs "
                 "numbers, or dates such as 2024-01-31."
             )
-    # A time of day orders rows only within a date, whichever is listed first.
-    return _dense_ranks(sorted(columns, key=lambda column: kind_of(column) == "time"))
+    return _dense_ranks(_coarsest_first(columns))
+
+
+def _coarsest_first(columns: list[pd.Series]) -> list[pd.Series]:
+    """A time of day orders rows only within a date, whichever is listed first."""
+    return sorted(columns, key=lambda column: kind_of(column) == "time")
+
+
+def _seconds(columns: list[pd.Series]) -> Floats | None:
+    """Since 1970, or since midnight. None if time is counted in plain numbers."""
+    first, *others = _coarsest_first(columns)
+    if kind_of(first) == "number":
+        if not are_basic_dates(first.to_numpy()):
+            return None
+        first = pd.to_datetime(first.astype(str), format="%Y%m%d")
+    parts = [first, *others] if [kind_of(column) for column in others] == ["time"] else [first]
+    return np.sum([part.dt.as_unit("us").to_numpy().view(np.int64) / 1e6 for part in parts], axis=0)
+
+
+def _amounts(columns: list[pd.Series]) -> Floats | None:
+    return _coarsest_first(columns)[0].to_numpy(float) if _seconds(columns) is None else None
+
+
+def _weights(columns: list[pd.Series]) -> Floats:
+    [column] = columns
+    where = f"The weight column {column.name!r}"
+    if kind_of(column) != "number":
+        raise Fault(f"{where} holds values such as {str(column.iloc[0])!r}. It needs numbers.")
+    weights = column.to_numpy(float)
+    if weights.min() < 0:
+        raise Fault(
+            f"{where} is negative in {counted(int((weights < 0).sum()), 'row')}, down to "
+            f"{weights.min():g}. Give weights of 0 or more."
+        )
+    if not weights.any():
+        raise Fault(f"{where} is 0 in every row. Give weights above 0.")
+    return weights
 
 
 def _dense_ranks(columns: list[pd.Series]) -> Ints:
@@ -109,8 +150,11 @@ def _fold_codes(columns: list[pd.Series]) -> Ints:
     return pd.Index(tested).get_indexer(column.astype("str")).astype(np.int64)
 
 
-CODINGS: dict[str, Callable[[list[pd.Series]], NDArray]] = {
+CODINGS: dict[str, Callable[[list[pd.Series]], NDArray | None]] = {
     "codes": _dense_ranks,
     "ranks": _time_ranks,
+    "seconds": _seconds,
+    "amounts": _amounts,
     "folds": _fold_codes,
+    "weights": _weights,
 }

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from foldwise.domain import Dtype, Feature, Floats
 from foldwise.read.column_types import Kind
 from foldwise.read.raw import unique_names
+from foldwise.read.units import ValueRange
 
 Part = Literal["days", "year", "month", "day", "weekday", "hour"]
 _DAY, _HOUR = np.timedelta64(1, "D"), np.timedelta64(1, "h")
@@ -36,6 +37,7 @@ class SourceColumn(BaseModel):
     levels: tuple[str, ...] | None = None  # labels
     parts: tuple[Part, ...] = ()  # dates
     day_first: bool | None = None  # dates
+    range: ValueRange | None = None  # numbers, in training
 
     def feature_names(self) -> list[str]:
         if self.kind == "date":
@@ -64,6 +66,9 @@ class Schema(BaseModel):
     columns: tuple[SourceColumn, ...]
     target: str
     id: str | None = None
+    text: tuple[str, ...] = ()  # features too, but not part of the matrix
+    weight: str | None = None
+    group: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()  # this and the next two: the `read` options of that name
     not_missing: tuple[str, ...] = ()
     merge_labels: bool = True
@@ -91,6 +96,11 @@ def encode(frame: pd.DataFrame, schema: Schema) -> Floats:
         for position, values in enumerate(columns):
             X[rows, position] = values[rows]
     return X
+
+
+def text_of(frame: pd.DataFrame, schema: Schema) -> dict[str, NDArray[np.object_]]:
+    """The text columns, with "" where one is missing."""
+    return {name: frame[name].astype("str").to_numpy(object, na_value="") for name in schema.text}
 
 
 def varying_parts(dates: pd.Series) -> tuple[Part, ...]:

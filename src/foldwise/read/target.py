@@ -5,11 +5,11 @@ import pandas as pd
 
 from foldwise import limits
 from foldwise.config.dataset import DatasetConfig
-from foldwise.domain import Check, Rows
-from foldwise.errors import suggest
+from foldwise.domain import Check, Rows, Task
 from foldwise.read import labels, numbers
 from foldwise.read.column_types import ColumnTypes, are_whole
 from foldwise.read.faults import Fault, listed
+from foldwise.read.quantities import unread_quantity
 from foldwise.read.raw import RawTable, guess, name_key
 from foldwise.read.values import Spellings
 from foldwise.wording import counted
@@ -17,7 +17,7 @@ from foldwise.wording import counted
 _USUAL_NAMES = ("target", "class", "label", "outcome", "y")
 _MOST_CLASS_CODES = 10
 _SHORTEST_SCALE = 5
-_YAML_BOOLEANS = {"True": ("yes", "on"), "False": ("no", "off")}  # YAML reads these words so
+_FEWEST_ROWS_PER_CLASS = 5
 
 
 def _likely_target(names: list[str]) -> str:
@@ -39,8 +39,13 @@ def find_target(table: RawTable, name: str | None) -> str:
     return table.default_target
 
 
-def type_target(types: ColumnTypes, name: str, task: str, categorical: bool) -> pd.Series:
-    """The target as numbers for regression, or as a category for classification."""
+def type_target(
+    types: ColumnTypes, name: str, task: str, categorical: bool, hint: Task | None
+) -> pd.Series:
+    """The target as numbers for regression, or as a category for classification.
+
+    `hint` is the task that the metrics suit, which decides where numbers could be either.
+    """
     table = types.table
     column = table.columns[name]
     cells = Spellings(table, name, types.options)
@@ -61,15 +66,24 @@ def type_target(types: ColumnTypes, name: str, task: str, categorical: bool) -> 
             measured = cells.fits(reading) and len(values) > 2 and not _are_codes(values)
         else:
             measured = not _are_class_codes(values, table.n_rows)
+        could_be_classes = (
+            are_whole(values) and _FEWEST_ROWS_PER_CLASS * len(values) <= table.n_rows
+        )
+        settled = hint and not reading.stray.any() and (hint == "regression" or could_be_classes)
+        if settled:
+            measured = hint == "regression"
         message = (
             f"The target {name!r} has {counted(values, 'distinct number')}"
             if measured or not reading.stray.any()
             else f"The target {name!r} holds labels"
         )
+        message += f" and the metrics suit {hint}" if settled else ""
         message += f", so the task is {'regression' if measured else 'classification'}. "
         table.checks.append(guess("task", message + "Set `task` if that is wrong.", name))
         if measured:
             return types.convert(name, "number")
+        if reading.stray.any():
+            table.checks += unread_quantity(cells)
     if column.declared == "labels":
         return types.labels(name)
     # Among words, NA is a word too. Among numbers it means missing.
@@ -123,20 +137,15 @@ def target_rows(target: pd.Series, config: DatasetConfig, file: str, checks: lis
         message = f"{listed(doubtful)} is a class. If it means missing, list it under read.missing."
         checks.append(Check("missing", name, message))
     y = target.cat.codes.to_numpy(np.int64)
-    return Rows("classification", y, classes, _positive(config.positive, classes, y, name))
-
-
-def _positive(given: str | None, classes: tuple[str, ...], y: np.ndarray, name: str) -> int | None:
-    if given is None:
-        # On a tie the later one, so that 1 is positive and not 0, yes and not no.
-        return int(2 * y.sum() <= len(y)) if len(classes) == 2 else None
-    if len(classes) > 2:
-        raise Fault(
-            f"A positive class needs two classes, and {name!r} has {len(classes)}. Leave it out.",
-            "positive",
-        )
-    spellings = pd.Series([given, *_YAML_BOOLEANS.get(given, ())], dtype="category")
-    meant = [label for label in labels.respell(spellings, classes, True) if label in classes]
-    if not meant:
-        raise Fault(f"{name!r} has no class {given!r}. {suggest(given, classes)}", "positive")
-    return classes.index(meant[0])
+    positive = None
+    if config.positive is not None:
+        if len(classes) > 2:
+            raise Fault(
+                f"A positive class needs two classes, and {name!r} has {len(classes)}. Remove it.",
+                "positive",
+            )
+        positive = labels.find_class(config.positive, classes, "positive")
+    elif len(classes) == 2:
+        positive, remark = labels.default_positive(classes, y)
+        checks += [Check("positive", name, remark)] if remark else []
+    return Rows("classification", y, classes, positive)

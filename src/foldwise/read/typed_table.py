@@ -6,7 +6,7 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from foldwise.config.dataset import DatasetConfig
-from foldwise.domain import Check, Dtype
+from foldwise.domain import Check, Dtype, Task
 from foldwise.read.column_types import ColumnTypes, kind_of
 from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.labels import respell
@@ -14,12 +14,14 @@ from foldwise.read.raw import Column, RawTable, match_name
 from foldwise.read.roles import RoleColumns, refuse_missing
 from foldwise.read.schema import Schema, SourceColumn, varying_parts
 from foldwise.read.target import type_target
+from foldwise.read.units import other_units, value_range
 from foldwise.roles import ROLES
 from foldwise.wording import counted
 
 _FEWEST_FREE_TEXTS = 20
 _NEARLY_ALL = 0.9
 _SENTENCE_SPACES = 5
+_MOST_RANGES = 2000  # more would swell the card of a saved model
 
 
 def as_frame(columns: dict[str, pd.Series], order: Iterable[str]) -> pd.DataFrame:
@@ -55,7 +57,12 @@ class TypedTable:
     """The typed columns of a dataset. A column with a fault is absent, and the fault is noted."""
 
     def __init__(
-        self, table: RawTable, config: DatasetConfig, roles: RoleColumns, faults: Faults
+        self,
+        table: RawTable,
+        config: DatasetConfig,
+        roles: RoleColumns,
+        faults: Faults,
+        task_hint: Task | None,
     ) -> None:
         self.table, self.config, self.roles, self.faults = table, config, roles, faults
         self.types = ColumnTypes(table, config.read)
@@ -63,9 +70,9 @@ class TypedTable:
         if (target := roles.target) is not None:
             with faults.gathered("target"):
                 typed = type_target(
-                    self.types, target, config.task, target in roles.of["categorical"]
+                    self.types, target, config.task, target in roles.of["categorical"], task_hint
                 )
-                self.columns[target] = _keep_rows_with(typed, target, table)
+                self.columns[target] = keep_rows_with(typed, target, table)
         self._type_others()
         self.failed = len(self.columns) < len(table.columns)
         self._refuse_missing(self.columns, table)
@@ -76,11 +83,14 @@ class TypedTable:
     def _type_others(self) -> None:
         types, columns = self.types, self.table.columns
         deciding = self.roles.having(lambda role: role.read_as)
+        analysed = self.roles.having(lambda role: role.analysed)
         labels = []
         for name in columns:
             if name == self.roles.target:
                 continue
             read_as = ROLES[deciding[name]].read_as if name in deciding else None
+            if read_as == "unused" and name in analysed:
+                read_as = "labels" if name in self.roles.of["categorical"] else None
             if read_as == "values" and columns[name].declared:
                 columns[name] = Column(columns[name].cells)
             with self.faults.gathered("path"):
@@ -101,19 +111,25 @@ class TypedTable:
             return True
         if declared == "nested":
             why = "holds lists, records or bytes", "Split it into plain columns to use it."
+        elif declared == "set aside":
+            why = "is marked as meta, ignore or weight", "Remove the mark in the file to use it."
         elif declared == "row names":
             why = "numbers the rows", "Give it a name in the header to use it."
         elif kind_of(column) == "label" and is_free_text(column):
             why = (
                 "is free text or nearly unique",
-                "List it under categorical to use it.",
+                "List it under text to use its words, or under categorical.",
             )
             self.columns[name] = column.astype("str")
         else:
             return True
         checks = self.table.checks
-        checks[:] = [check for check in checks if check.column != name]
-        check = "row_names" if declared == "row names" else "free_text"
+        checks[:] = [
+            check for check in checks if check.column != name or check.check == "unread_quantity"
+        ]
+        check = {"row names": "row_names", "set aside": "set_aside"}.get(
+            declared or "", "free_text"
+        )
         message = f"{name!r} {why[0]}, so it is not used as a feature. {why[1]}"
         checks.append(Check(check, name, message))
         return False
@@ -130,12 +146,22 @@ class TypedTable:
         if target is None or target not in self.columns:
             return
         types, added = ColumnTypes(test, self.config.read), {}
-        needed = {*self.features, *self.roles.having(lambda role: role.arrays)}
+        needed = {
+            *self.features,
+            *self.roles.of["text"],
+            *self.roles.having(lambda role: role.arrays or role.analysed),
+        }
         with self.faults.gathered("test_path"):
             if not self.table.has_header:
                 name_by_position(test, len(self.table.columns), target, optional=False)
+            if match_name(target, test.columns) is None:
+                raise Fault(
+                    f"{test.file} has no column {target!r}, so nothing can be scored on it. To "
+                    "predict its rows, leave out test_path, and then use `foldwise predict` with "
+                    "the final model."
+                )
             found = test.find(target)
-            added[target] = _keep_rows_with(self._like(target, types, found), found, test)
+            added[target] = keep_rows_with(self._like(target, types, found), found, test)
             self._compare_classes(self.columns[target], added[target], test)
         if target not in added:
             return
@@ -143,6 +169,9 @@ class TypedTable:
             if name in needed:
                 with self.faults.gathered("test_path"):
                     added[name] = self._like(name, types, test.find(name))
+                if name in added and name in self.features and kind_of(column) == "number":
+                    known = value_range(column.to_numpy())
+                    test.checks += other_units(name, added[name].to_numpy(), known, test.file)
             elif name != target:
                 there = match_name(name, test.columns)
                 empty = pd.Series(index=range(test.n_rows), dtype="str")
@@ -156,6 +185,8 @@ class TypedTable:
         if (kind := kind_of(column)) != "label":
             was_whole = self._dtype(name) == "int64"
             return types.convert(found, kind, self.types.day_first.get(name), was_whole)
+        if not isinstance(column.dtype, pd.CategoricalDtype):
+            return types.text(found)
         levels = list(column.cat.categories)
         labels = types.labels(found, self.types.label_markers[name], levels)
         return respell(labels, levels, self.config.read.merge_labels)
@@ -176,16 +207,21 @@ class TypedTable:
     def schema(self) -> Schema:
         options = self.config.read
         return Schema(
-            columns=tuple(self._describe(name) for name in self.features),
+            columns=tuple(
+                self._describe(name, j < _MOST_RANGES) for j, name in enumerate(self.features)
+            ),
             target=str(self.roles.target),
             id=next(iter(self.roles.of["id"]), None),
+            text=tuple(self.roles.of["text"]),
+            weight=next(iter(self.roles.of["weight"]), None),
+            group=tuple(self.roles.of["group"]),
             missing=tuple(options.missing),
             not_missing=tuple(options.not_missing),
             merge_labels=options.merge_labels,
             unnamed_columns=None if self.table.has_header else len(self.table.columns),
         )
 
-    def _describe(self, name: str) -> SourceColumn:
+    def _describe(self, name: str, with_range: bool) -> SourceColumn:
         column = self.columns[name]
         kind = kind_of(column)
         if kind == "label":
@@ -195,7 +231,8 @@ class TypedTable:
             order = self.types.day_first.get(name)
             order = self.config.read.day_first if order is None else order
             return SourceColumn(name=name, kind=kind, parts=varying_parts(column), day_first=order)
-        return SourceColumn(name=name, kind=kind, dtype=self._dtype(name))
+        known = value_range(column.to_numpy()) if with_range and kind == "number" else None
+        return SourceColumn(name=name, kind=kind, dtype=self._dtype(name), range=known)
 
     def _dtype(self, name: str) -> Dtype | None:
         """As the format stores it, or else as pandas would read it."""
@@ -208,7 +245,7 @@ class TypedTable:
         return "bool" if set(levels) <= {"false", "true"} and not column.hasnans else None
 
 
-def _keep_rows_with(target: pd.Series, name: str, table: RawTable) -> pd.Series:
+def keep_rows_with(target: pd.Series, name: str, table: RawTable) -> pd.Series:
     missing = target.isna().to_numpy()
     if missing.all():
         raise Fault(f"The target {name!r} is empty in every row of {table.file}. Fill it in.")

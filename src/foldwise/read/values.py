@@ -30,6 +30,7 @@ class Reading:
     checks: list[Check] = field(default_factory=list)
     doubt: Fault | None = None  # to be raised if this reading is chosen
     day_first: bool | None = None
+    is_assumed: bool = False  # whether nothing in the column itself shows this reading
 
 
 class Spellings:
@@ -203,6 +204,7 @@ class Spellings:
                 "first. Set read.day_first if that is wrong."
             )
             reading.checks.append(guess("day_first", message, self.name))
+            reading.is_assumed = shown is None
         return reading
 
     def as_times(self) -> Reading:

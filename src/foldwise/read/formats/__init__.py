@@ -7,11 +7,12 @@ from pathlib import Path
 from foldwise.config.dataset import ReadOptions
 from foldwise.errors import suggest
 from foldwise.read.faults import Fault
+from foldwise.read.formats import archive, parquet
 from foldwise.read.formats.arff import is_arff, read_arff
 from foldwise.read.formats.delimited import read_delimited
-from foldwise.read.formats.stored import read_parquet
+from foldwise.read.formats.statistical import read_statistical, statistical_format
 from foldwise.read.formats.text import TextFile
-from foldwise.read.formats.workbook import read_workbook
+from foldwise.read.formats.workbook import is_workbook, read_workbook
 from foldwise.read.raw import RawTable, Wanted
 
 
@@ -33,21 +34,28 @@ def read_file(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
     return table
 
 
-def _read(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
+def _read(path: Path, options: ReadOptions, wanted: Wanted, zipped: bool = False) -> RawTable:
     if not path.exists():
         beside = [file.name for file in path.parent.glob("*") if file.is_file()]
         hint = suggest(path.name, sorted(beside)) if beside else "Check the path."
         raise Fault(f"There is no file {path}. {hint}")
+    if path.is_dir():
+        return parquet.read_parts(path)
     if not path.is_file():
         raise Fault(f"{path} is not a file. Name a file, or several with a pattern like *.csv.")
     with path.open("rb") as file:
-        magic = file.read(4)
-    if magic == b"PAR1":
-        return read_parquet(path)
-    if magic == b"PK\x03\x04":
+        start = file.read(32)
+    if start.startswith(parquet.MAGIC):
+        return parquet.read_parquet(path)
+    if is_workbook(path, start):
         return read_workbook(path, options, wanted)
-    if magic == b"\xd0\xcf\x11\xe0":
-        raise Fault(f"{path.name} is an old or protected workbook. Save it as plain xlsx or CSV.")
+    if start.startswith(archive.MAGIC):
+        if zipped:
+            raise Fault(f"{path.name} is a zip file inside a zip file. Unzip it first.")
+        with archive.only_table(path) as unpacked:
+            return _read(unpacked, options, wanted, zipped=True)
+    if found := statistical_format(start):
+        return read_statistical(path, *found, options.encoding)
     text = TextFile(path, options.encoding)
     table = read_arff(text) if is_arff(text) else read_delimited(text, options, wanted)
     table.checks[:0] = text.checks

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from foldwise.domain import Check
+from foldwise.read.formats import orange
 from foldwise.read.formats.layout import HeaderLayout
 from foldwise.read.raw import Column, RawTable, Wanted, matches, named_table
 
@@ -19,6 +20,9 @@ def laid_out(
 ) -> RawTable:
     """The table without empty rows, and without empty columns that have no name."""
     names = layout.names or [""] * len(columns)
+    if layout.declarations:
+        declared = zip(columns, layout.declarations, strict=True)
+        columns = [orange.declared(column, *how) for column, how in declared]
     pairs = list(zip(names, columns, strict=True))
     blank = [not name.strip() and column.is_empty().all() for name, column in pairs]
     if layout.names is None:  # V3 stays the third, and in new data the last may well be empty
@@ -32,6 +36,9 @@ def laid_out(
     table = named_table(file, [name for name, _ in kept], [column for _, column in kept])
     table.has_header = layout.names is not None
     table.checks[:0] = layout.checks
+    if layout.declarations:
+        named = zip(names, layout.declarations, strict=True)
+        orange.note_declarations(table, [n.strip() for n, how in named if orange.is_class(how[1])])
     _leave_out_empty_rows(table, wanted)
     _leave_out_repeated_headers(table)
     _leave_out_totals(table)
@@ -44,7 +51,7 @@ def _leave_out_repeated_headers(table: RawTable) -> None:
     for name, column in table.columns.items():
         if not column.is_text or not repeats.any():
             return
-        repeats &= pc.equal(pc.utf8_trim(column.cells, " \ufeff"), name).to_numpy()
+        repeats &= pc.equal(pc.utf8_trim(column.cells, " \ufeff"), name).fill_null(False).to_numpy()
     if repeats.any():
         message = f"The header is repeated in {table.where(repeats)}, which is left out."
         table.checks.append(Check("repeated_header", None, f"{message} Remove it from the file."))
@@ -55,7 +62,7 @@ def _leave_out_totals(table: RawTable) -> None:
     name, first = next(iter(table.columns.items()))
     if not first.is_text or len(table.columns) == 1 or table.n_rows < 3:
         return
-    last = first.cells[-1].as_py()
+    last = first.cells[-1].as_py() or ""
     if _TOTAL.fullmatch(last) and pc.sum(pc.equal(first.cells, last)).as_py() == 1:
         message = f"The last row, {last!r}, is left out as totals. If it is data, move it up."
         table.checks.append(Check("total_row", name, message))

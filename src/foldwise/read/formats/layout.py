@@ -1,12 +1,14 @@
 """Where the table stands among the rows of a text file or sheet, and whether it has a header."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.read.dates import is_date_or_clock
 from foldwise.read.faults import Fault, listed
+from foldwise.read.formats.orange import are_declarations
 from foldwise.read.numbers import MISSING_NUMBERS, is_number, missing_spellings
 from foldwise.read.raw import Wanted, guess, name_key
 from foldwise.wording import counted
@@ -15,6 +17,7 @@ Row = list[str]
 _RULE = re.compile(r"(:?-[-+]*:?|=+)?")
 _UNNAMED = re.compile(r"v\d+")
 _MOST_ROWS_ABOVE = 100
+_MOST_ROWS_BELOW = 3  # units, descriptions and the like, between the header and the data
 _BODY_ROWS = 30
 _COLUMNS_LOOKED_AT = 500
 
@@ -25,6 +28,7 @@ class HeaderLayout:
     first_data: int  # a position among the rows given
     width: int
     checks: list[Check]
+    declarations: Sequence[tuple[str, str]] = ()  # each column's type and roles, as in Orange
 
 
 def extent(row: Row) -> int:
@@ -138,6 +142,14 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
     sample = _FirstRows(rows, options, wanted)
     if not sample.filled:
         raise Fault(f"{file} has no rows of data. Check that it was saved completely.")
+    top = sample.filled[0]
+    is_guessed = options.skip_rows is None and options.header is not False
+    if is_guessed and len(rows) > top + 3:
+        names, types, roles = sample.rows[top : top + 3]
+        if len(types) <= len(names) > 1 and are_declarations(types, roles, sample.typed):
+            width = len(rows[top])
+            below = ([*map(str.strip, row), *[""] * width][:width] for row in rows[top + 1 :][:2])
+            return HeaderLayout(rows[top], top + 3, width, [], list(zip(*below, strict=True)))
     checks = []
     start = sample.start() if options.skip_rows is None else sample.filled[0]
     header = sample.is_header(start, wanted.unnamed) if options.header is None else options.header
@@ -158,9 +170,14 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
     if header and sample.is_rule(first_data):
         checks.append(guess("rule_row", "The line of dashes below the header is left out."))
         first_data += 1
-    if header and options.skip_rows is None and sample.is_units(first_data):
+    while (
+        header
+        and is_guessed
+        and first_data <= start + _MOST_ROWS_BELOW
+        and sample.is_units(first_data)
+    ):
         message = (
-            f"The row below the header is left out, as it has words such as "
+            f"A row below the header is left out, as it has words such as "
             f"{listed(filter(None, rows[first_data]), 3)} above numbers. Set read.skip_rows to "
             f"{start} to read it as data."
         )

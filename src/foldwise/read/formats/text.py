@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from charset_normalizer import from_bytes
+from ftfy import guess_bytes
 
 from foldwise import limits
 from foldwise.read.faults import Fault, refuse_over
@@ -16,6 +16,7 @@ _HEAD_LINES = 300
 _HEAD_CHARACTERS = 2**18
 _FEWEST_HEAD_LINES = 8
 _LINES_BESIDE_ROWS = 1000  # a header, notes and the last line's end
+_STRICT_ENCODINGS = {"utf-8-variants": "utf-8", "sloppy-windows-1252": "cp1252"}
 
 
 def refuse_bomb(unpacked: int, packed: int, file: str) -> None:
@@ -34,10 +35,13 @@ class TextFile:
             self._gzipped = file.read(2) == b"\x1f\x8b"
         self.size = self.n_lines = self.n_quotes = 0
         sample = self._measure()
-        self.encoding = encoding or self._guess_encoding(sample)
+        found = encoding or guess_bytes(sample)[1]
+        self.encoding = _STRICT_ENCODINGS.get(found, found)
         self.checks = []
-        if encoding is None and self.encoding == "cp1252":
-            message = "The text is read as cp1252. Set read.encoding if letters look wrong."
+        if encoding is None and not self.encoding.startswith("utf"):
+            message = (
+                f"The text is read as {self.encoding}. Set read.encoding if letters look wrong."
+            )
             self.checks.append(guess("encoding", message))
         self.head = self.first_lines()
 
@@ -69,15 +73,6 @@ class TextFile:
                 refuse_bomb(self.size, raw.tell(), self.name)
                 refuse_over(limits.ROWS, self.n_lines - _LINES_BESIDE_ROWS, "rows", self.name)
         return sample
-
-    def _guess_encoding(self, sample: bytes) -> str:
-        if not sample:
-            return "utf_8"
-        # Tables are full of symbols, which the default threshold takes for a wrong encoding.
-        found = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
-        if found is None:
-            raise UnicodeError
-        return found.encoding
 
     def first_lines(self, skipped: int = 0) -> list[str]:
         head: list[str] = []

@@ -1,4 +1,4 @@
-"""An xlsx workbook: one sheet of it, laid out and typed like a text file."""
+"""An xlsx, xls or ods workbook: one sheet of it, laid out and typed like a text file."""
 
 import re
 import zipfile
@@ -15,9 +15,10 @@ from foldwise import limits
 from foldwise.config.dataset import ReadOptions
 from foldwise.errors import suggest
 from foldwise.read.faults import Fault, refuse_large_table, refuse_over
+from foldwise.read.formats import archive
 from foldwise.read.formats.grid import laid_out
 from foldwise.read.formats.layout import find_layout
-from foldwise.read.formats.text import CHUNK_BYTES, refuse_bomb
+from foldwise.read.formats.text import CHUNK_BYTES
 from foldwise.read.numbers import table_mark
 from foldwise.read.raw import TEXT, Column, RawTable, Wanted, guess, match_name, name_key
 
@@ -28,6 +29,16 @@ _FILLED_CELL = re.compile(
 _CELL = re.compile(rb"<c[ />]")
 _ROW_NUMBER = re.compile(rb'<row\s[^<>]*?\br="(\d{1,18})"')
 _CELL_END = re.compile(rb"</(?:\w+:)?(?:c|si|row)>")
+_ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)((?:\s[^<>]*)?)/?>")
+_ODS_REPEATED = re.compile(rb"""-repeated=["'](\d{1,18})""")
+_XLS, _XLSX, _ODS = b"\xd0\xcf\x11\xe0", "xl/workbook.xml", "content.xml"
+
+
+def is_workbook(path: Path, start: bytes) -> bool:
+    if not start.startswith(archive.MAGIC):
+        return start.startswith(_XLS)
+    with archive.opened(path) as book:
+        return not {_XLSX, _ODS}.isdisjoint(book.namelist())
 
 
 def read_workbook(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
@@ -40,7 +51,9 @@ def read_workbook(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
             n_sheets = len(book.sheet_names)
             cells = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
-        raise Fault(f"{path.name} is a damaged workbook. Save it again as xlsx.") from None
+        raise Fault(
+            f"{path.name} is a damaged or protected workbook. Save it again as xlsx."
+        ) from None
     cells = cells[options.skip_rows or 0 :]
     refuse_large_table(len(cells), len(cells[0]) if cells else 0, path.name)
     head = [[_as_text(cell) for cell in row] for row in cells[:_HEAD_ROWS]]
@@ -84,24 +97,45 @@ def _choose_sheet(book: Any, options: ReadOptions, wanted: Wanted, file: str) ->
 
 def _refuse_large(path: Path) -> None:
     """Calamine ends the process when memory runs out, so measure the workbook first."""
-    with zipfile.ZipFile(path) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise Fault(
-                f"{path.name} is not an xlsx workbook. Unzip it, or save it as xlsx or CSV."
-            )
-        unpacked = sum(part.file_size for part in archive.infolist())
-        refuse_bomb(unpacked, path.stat().st_size, path.name)
-        longest = n_shared = 0
-        for part in archive.namelist():
-            rows = columns = 0
-            for xml in _whole_cells(archive, part, path.name):
-                if "sharedstrings" in part.lower():
-                    longest = max(longest, *map(len, _CELL_END.split(xml)))
-                else:
-                    n_shared += xml.count(b't="s"')
-                    rows, columns = map(max, (rows, columns), _reach(xml))
-                    refuse_over(limits.SHEET_CELLS, rows * columns, "cells in a sheet", path.name)
-        refuse_over(limits.UNPACKED_BYTES, longest * n_shared, "bytes unpacked", path.name)
+    refuse_over(limits.UNPACKED_BYTES, path.stat().st_size, "bytes", path.name)
+    with path.open("rb") as file:
+        if file.read(4) == _XLS:  # its sheets end at 65,536 rows and 256 columns
+            return
+    with archive.opened(path) as book:
+        measure = _measure_xlsx if _XLSX in book.namelist() else _measure_ods
+        measure(book, path.name)
+
+
+def _measure_xlsx(book: zipfile.ZipFile, file: str) -> None:
+    longest = n_shared = 0
+    for part in book.namelist():
+        rows = columns = 0
+        for xml in _whole_cells(book, part, file):
+            if "sharedstrings" in part.lower():
+                longest = max(longest, *map(len, _CELL_END.split(xml)))
+            else:
+                n_shared += xml.count(b't="s"')
+                rows, columns = map(max, (rows, columns), _reach(xml))
+                refuse_over(limits.SHEET_CELLS, rows * columns, "cells in a sheet", file)
+    refuse_over(limits.UNPACKED_BYTES, longest * n_shared, "bytes unpacked", file)
+
+
+def _measure_ods(book: zipfile.ZipFile, file: str) -> None:
+    """Rows and cells have no address here: each follows the last, and may say that it repeats."""
+    row = column = width = 0
+    for xml in _whole_cells(book, _ODS, file):
+        for tag, attributes in _ODS_TAG.findall(xml):
+            repeated = _ODS_REPEATED.search(attributes)
+            times = int(repeated[1]) if repeated else 1
+            if tag == b"table":
+                row = width = 0
+            elif tag == b"table-row":
+                row, column = row + times, 0
+            else:
+                column += times
+                if b"value-type" in attributes:
+                    width = max(width, column)
+                    refuse_over(limits.SHEET_CELLS, row * width, "cells in a sheet", file)
 
 
 def _reach(xml: bytes) -> tuple[int, int]:
@@ -115,10 +149,10 @@ def _reach(xml: bytes) -> tuple[int, int]:
     return max(numbers, default=0), max((len(_CELL.findall(row)) for row in filled), default=0)
 
 
-def _whole_cells(archive: zipfile.ZipFile, part: str, file: str) -> Iterator[bytes]:
+def _whole_cells(book: zipfile.ZipFile, part: str, file: str) -> Iterator[bytes]:
     """A part in pieces that cut no tag, and in which no text is longer than a line may be."""
     rest = b""
-    with archive.open(part) as stream:
+    with book.open(part) as stream:
         while chunk := stream.read(CHUNK_BYTES):
             xml = rest + chunk
             cut = xml.rfind(b"<") if b"<" in xml else len(xml)

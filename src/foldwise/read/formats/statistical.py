@@ -1,0 +1,81 @@
+"""Files of Stata, SPSS and SAS, with their value labels."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise import limits
+from foldwise.domain import Check
+from foldwise.read.faults import Fault, refuse_large_table, refuse_over
+from foldwise.read.formats.stored import read_frame
+from foldwise.read.raw import RawTable
+
+# How a file begins, with its program and pyreadstat's function.
+_FORMATS = {
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00": ("Stata", "read_dta"),
+    rb"\$FL[23]@": ("SPSS", "read_sav"),
+    rb"\x00{12}\xc2\xea\x81\x60": ("SAS", "read_sas7bdat"),
+    rb"HEADER RECORD\*{7}LIB": ("SAS", "read_xport"),
+}
+
+
+def statistical_format(start: bytes) -> tuple[str, str] | None:
+    return next((found for magic, found in _FORMATS.items() if re.match(magic, start)), None)
+
+
+def read_statistical(path: Path, program: str, function: str, encoding: str | None) -> RawTable:
+    try:
+        import pyreadstat
+    except ImportError:
+        raise Fault(
+            f"{path.name} is a {program} file, which needs a library: pip install pyreadstat."
+        ) from None
+    refuse_over(limits.UNPACKED_BYTES, path.stat().st_size, "bytes", path.name)
+    read = getattr(pyreadstat, function)
+    try:
+        _, about = read(str(path), metadataonly=True, encoding=encoding)
+        refuse_large_table(about.number_rows or 0, about.number_columns, path.name)
+        most = min(limits.ROWS, limits.CELLS // max(about.number_columns, 1))  # some do not say
+        frame, about = read(str(path), row_limit=most + 1, encoding=encoding)
+        labels = about.variable_value_labels
+        if function == "read_sas7bdat" and (catalog := _catalog(path)):
+            formats = pyreadstat.read_sas7bcat(str(catalog), encoding=encoding)[1].value_labels
+            labels = {name: formats.get(form, {}) for name, form in about.variable_to_label.items()}
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
+        raise Fault(
+            f"{path.name} cannot be read as a {program} file: {error}. Save it again, or set "
+            "read.encoding."
+        ) from None
+    checks = [check for name in frame for check in _apply(labels.get(name, {}), frame, name)]
+    table = read_frame(frame, path.name)
+    table.checks += checks
+    return table
+
+
+def _catalog(path: Path) -> Path | None:
+    """SAS keeps value labels in a file of their own."""
+    usual = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
+    return next((catalog for catalog in usual if catalog.is_file()), None)
+
+
+def _apply(labels: dict[Any, str], frame: pd.DataFrame, name: str) -> list[Check]:
+    """Numbers with labels for only some values, as for `refused`, stay numbers."""
+    values = frame[name].dropna().unique()
+    labelled = sorted(value for value in values if value in labels)
+    if not labelled:
+        return []
+    if len(labelled) == len(values) or frame[name].dtype.kind not in "fi":
+        named = {value: labels.get(value, str(value)) for value in values}
+        frame[name] = frame[name].map(named).astype("category")
+        return []
+    others = np.setdiff1d(values, labelled)
+    apart = [value for value in labelled if not others[0] - 1 <= value <= others[-1] + 1]
+    shown = ", ".join(f"{value:g} is {labels[value]!r}" for value in (apart or labelled)[:3])
+    message = (
+        f"{name!r} has labels for only some values ({shown}), and is read as numbers. If they "
+        "mean missing, list the numbers under read.missing."
+    )
+    return [Check("value_labels", name, message, "warning" if apart else "guess")]
