@@ -23,6 +23,7 @@ import pyarrow.parquet as pq
 from scipy.special import softmax
 
 from foldwise.compare import compare_dataset, compare_datasets
+from foldwise.compare.verdict_findings import complete_verdicts
 from foldwise.config.designs import MAIN
 from foldwise.config.resolve import resolve
 from foldwise.config.run import BASELINE, Config
@@ -77,6 +78,7 @@ def simulate(
     across = compare_datasets(tables["metrics"], tasks, leading, config.comparison)
     for name, table in across.items():
         tables[name] = pd.concat([tables.get(name), table], ignore_index=True)
+    tables["verdicts"] = complete_verdicts(tables)
     for name, table in tables.items():
         write_parquet(out / "tables" / f"{name}.parquet", table)
     run = {
@@ -141,6 +143,7 @@ def _tables(
         "scheme": resampling.scheme,
         "folds": partitions[MAIN][0].n_folds,
         "repeats": len(partitions[MAIN]),
+        "tested_rows": len(np.unique(found[MAIN].row)),
         "metric": next(iter(metrics)),
     }
     return compare_dataset(evaluation, summaries) | {

@@ -2,10 +2,20 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import dataclass, replace
+from statistics import median_low
 from typing import Any
 
+# The kinds of sentence that open a verdict, unless a caution comes before them.
+OPENING_KINDS = ("advice", "estimate")
+
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+# Shares of rows, which people say as percentages.
+_SHARES = (
+    "accuracy error balanced_accuracy precision recall sensitivity specificity npv ppv".split()  # noqa: SIM905
+)
+_MOST_EXTRA_DIGITS = 3
 
 
 def printable(text: object) -> str:
@@ -18,23 +28,39 @@ def counted(items: Sized | int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(phrases: Iterable[str]) -> str:
+def listed(phrases: Iterable[str], conjunction: str = "and") -> str:
     *most, last = list(phrases) or [""]
-    return f"{', '.join(most)} and {last}" if most else last
+    return f"{', '.join(most)} {conjunction} {last}" if most else last
 
 
 def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
 
 
+def opening_and_detail(
+    verdict: Sequence[Mapping[str, Any]],
+) -> tuple[Sequence[Mapping[str, Any]], Sequence[Mapping[str, Any]]]:
+    """Rows of `tables/verdicts`, parted into what to do and the evidence for it."""
+    kinds = ("caution",) if verdict and verdict[0]["kind"] == "caution" else OPENING_KINDS
+    length = next((n for n, row in enumerate(verdict) if row["kind"] not in kinds), len(verdict))
+    return verdict[:length], verdict[length:]
+
+
 def describe_dataset(facts: Mapping[str, Any]) -> str:
     """From a row of `tables/datasets`, with None for null."""
     kind = f"{facts['classes']} classes" if facts["classes"] else "regression"
     positive = f", positive: {facts['positive']}" if facts["positive"] is not None else ""
+    weight = f", weighted by {facts['weight']!r}" if facts.get("weight") else ""
     return (
-        f"{counted(facts['rows'], 'row')}, {counted(facts['features'], 'feature')}, "
-        f"target {facts['target']!r} ({kind}{positive}); {describe_scheme(facts)}"
+        f"{describe_size(facts)}, target {facts['target']!r} ({kind}{positive}){weight}; "
+        f"{describe_scheme(facts)}"
     )
+
+
+def describe_size(facts: Mapping[str, Any]) -> str:
+    """Features are not counted in text, or in a sparse matrix that was given as it is."""
+    features = f", {counted(facts['features'], 'feature')}" if facts["features"] else ""
+    return counted(facts["rows"], "row") + features
 
 
 def describe_scheme(facts: Mapping[str, Any]) -> str:
@@ -50,16 +76,92 @@ def describe_scheme(facts: Mapping[str, Any]) -> str:
     return f"{words} over {groups:,} groups" if groups else words
 
 
-def numbers_for(values: Iterable[float | None]) -> str:
-    """One format for a column of numbers, with three significant digits for the smallest."""
+@dataclass(frozen=True)
+class NumberStyle:
+    """How a column of numbers is written. The verdict and its tables share one, so they agree."""
+
+    decimals: int = 3
+    is_percent: bool = False
+    is_scientific: bool = False
+
+    def number(self, value: float | None) -> str:
+        """Without a percent sign. Empty for null."""
+        if value is None or not math.isfinite(value):
+            return ""
+        if self.is_scientific or abs(value) >= 1e9:
+            return f"{value:z.{max(2, self.decimals)}e}"
+        return f"{value * (100 if self.is_percent else 1):z,.{self.decimals}f}"
+
+    def value(self, value: float | None) -> str:
+        text = self.number(value)
+        return f"{text}%" if text and self.is_percent else text
+
+    def interval(self, row: Mapping[str, Any]) -> str:
+        ends = [self.number(row[end]) for end in ("lower", "upper")]
+        return " to ".join(ends) if all(ends) else ""
+
+    def finer(self) -> list["NumberStyle"]:
+        """This style, then the same with more and more digits."""
+        extra = range(_MOST_EXTRA_DIGITS + 1)
+        return [replace(self, decimals=self.decimals + digits) for digits in extra]
+
+
+PERCENT = NumberStyle(1, is_percent=True)
+
+
+def style_for(values: Iterable[float | None]) -> NumberStyle:
+    """Three significant digits for the smallest. A wild value does not cost the others theirs."""
     sizes = [abs(value) for value in values if value and math.isfinite(value)]
-    if not sizes or (max(sizes) <= 1 and max(sizes) >= 0.1):
-        return ".3f"
-    if max(sizes) >= 1e9 or max(sizes) < 1e-4:
-        return ".2e"
+    usual = median_low(sizes or [0])
+    sizes = [size for size in sizes if size <= max(1, 100 * usual)]
+    if not sizes or 0.1 <= max(sizes) <= 1:
+        return NumberStyle()
+    if not 1e-4 <= max(sizes) < 1e9:
+        return NumberStyle(2, is_scientific=True)
     smallest = max(min(sizes), max(sizes) / 100)
-    return f",.{max(0, 2 - math.floor(math.log10(smallest)))}f"
+    return NumberStyle(max(0, 2 - math.floor(math.log10(smallest))))
 
 
-def number(value: float | None, digits: str) -> str:
-    return "-" if value is None or math.isnan(value) else format(value, digits)
+def style_of_estimates(metric: str, rows: Sequence[Mapping[str, Any]]) -> NumberStyle:
+    """With digits enough that no interval seems to have no width, and no model to be perfect."""
+    values = [row["estimate"] for row in rows if row["estimate"] is not None]
+    is_share = metric in _SHARES and all(0 <= value <= 1 for value in values)
+    styles = (PERCENT if is_share else style_for(values)).finer()
+    widths = [(row["lower"], row["upper"]) for row in rows if styles[0].interval(row)]
+    return _first_to_tell_apart(styles, [*widths, *((value, 1) for value in values)])
+
+
+def style_of_differences(estimates: NumberStyle, rows: Sequence[Mapping[str, Any]]) -> NumberStyle:
+    """As the estimates, with more digits where a difference that counts would show as zero."""
+    widths = [(row["lower"], row["upper"]) for row in rows if estimates.interval(row)]
+    leads = [(row["difference"], 0) for row in rows if row.get("winner") and row["difference"]]
+    return _first_to_tell_apart(estimates.finer(), widths + leads)
+
+
+def _first_to_tell_apart(
+    styles: Sequence[NumberStyle], pairs: Sequence[tuple[float, float]]
+) -> NumberStyle:
+    """Pairs that not even the finest style can part get no say."""
+    apart = [(a, b) for a, b in pairs if styles[-1].number(a) != styles[-1].number(b)]
+    return next(s for s in styles if all(s.number(a) != s.number(b) for a, b in apart))
+
+
+def p_digits(p_value: float, alpha: float) -> str:
+    """With enough digits to show on which side of alpha it lies."""
+    if p_value < min(0.001, alpha):
+        return "<0.001"
+    for decimals in range(3 if p_value < 0.1 else 2, 8):
+        shown = round(p_value, decimals)
+        if (shown < alpha) == (p_value < alpha) and abs(shown - alpha) > 1e-12:
+            break
+    return f"{p_value:.{decimals}f}"
+
+
+def p_text(p_value: float, alpha: float) -> str:
+    digits = p_digits(p_value, alpha)
+    return f"p < {digits[1:]}" if digits.startswith("<") else f"p = {digits}"
+
+
+def chance_text(probability: float) -> str:
+    """Never 0% or 100%, which no evidence gives."""
+    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from score.builders import evaluation_of, random_rows, summaries_of
 
 from foldwise.compare import TABLES, compare_dataset, compare_datasets
+from foldwise.compare.rank_tests import wilcoxon
 from foldwise.config.comparison import Comparison
 from foldwise.imported.predictions import compare_predictions
 from foldwise.imported.scores import compare_scores
@@ -17,36 +19,55 @@ def verdict(metric="accuracy", **leads):
     return " ".join(tables["verdicts"].text)
 
 
-def test_a_lead_is_told_with_its_interval():
-    told = "a is ahead of b by 5.0 points of accuracy (95% interval 2.8 to 7.2, p < 0.001)."
-    assert told in verdict(b=(0, 0), a=(0.05, 0.02))
-    told = "b is ahead of a by 0.0500 in rmse (95% interval 0.0281 to 0.0719, p < 0.001)."
-    assert told in verdict("rmse", b=(0, 0), a=(0.05, 0.02))
+def test_a_clear_winner():
+    assert verdict(b=(0, 0), a=(0.05, 0.02)).startswith(
+        "Use a: it is better than b on accuracy. "
+        "a is right 85.0% of the time (95% interval 82.8 to 87.2). "
+        "b is worse than a by 5.0 percentage points (2.8 to 7.2, p < 0.001). "
+    )
+    text = verdict("rmse", b=(0, 0), a=(0.05, 0.02))
+    assert text.startswith("Use b: it is better than a on RMSE. b has RMSE 0.800")
+    assert "a is worse than b by 0.050 in RMSE (0.028 to 0.072, p < 0.001)." in text
 
 
 def test_equivalent_is_not_the_same_as_too_little_data():
-    assert "equivalent in practice" in verdict(a=(0.001, 0.002), b=(0, 0))
+    text = verdict(a=(0.001, 0.002), b=(0, 0))
+    assert text.startswith("Use a or b: they are equivalent in practice.")
     text = verdict(a=(0.001, 0.05), b=(0, 0))
-    assert "cannot be told apart" in text and "gap of about 5.5 points" in text
+    assert text.startswith("Use a or b: 10 splits cannot tell them apart.")
+    assert "only detect differences above about 5.5 percentage points" in text
     assert "equivalent" not in text and "`select`" in text
+
+
+def test_ties_are_called_ties():
+    text = verdict(a=(0, 0.05), b=(0, -0.05), c=(-0.3, 0))
+    assert text.startswith("Use a or b: they are tied on accuracy.")
+    assert "a and b are tied: they differ by 0.0 percentage points (-11.0 to 11.0)." in text
+    assert "a is tied with the baseline." in verdict(baseline=(0, 0), a=(0, 0.01))
 
 
 def test_a_lead_that_fails_only_when_adjusted_shows_no_interval():
     text = verdict(a=(0.024, 0.02), b=(0, 0), c=(0, -0.1))
-    assert "a and b cannot be told apart on 10 splits once all the comparisons" in text
-    assert "is ahead" not in text
+    assert "number of comparisons: a leads by 2.4 percentage points (adjusted p = " in text
+    assert "worse" not in text
 
 
-def test_models_that_beat_the_same_rivals_share_a_clause():
-    text = verdict(a=(0.15, 0), b=(0.1, 0.01), c=(0.1, -0.01), d=(0, 0.001))
-    assert "Among the others, b and c are ahead of d." in text
+def test_models_that_lose_to_the_same_rivals_share_a_clause():
+    text = verdict(a=(0.15, 0), b=(0.1, 0.01), c=(0, -0.001), d=(0, 0.001))
+    assert "Among the others, c and d are worse than b." in text
 
 
 def test_the_baseline():
-    text = verdict(baseline=(0, 0), a=(0.1, 0.01), b=(0, 0.01), c=(-0.1, 0.01))
-    assert "a beats the baseline" in text and "b cannot be told from the baseline" in text
-    assert "c is worse than the baseline" in text
-    assert "No model is shown to beat" in verdict(baseline=(0, 0), a=(0, 0.01))
+    text = verdict(baseline=(0, 0), a=(0.1, 0.01), b=(0.001, 0.01), c=(-0.1, 0.01))
+    assert "a beats the baseline. b cannot be told apart from the baseline. c is worse" in text
+    assert "against 80.0% for the baseline." in text
+    assert verdict(baseline=(0, 0), a=(0.001, 0.01)).startswith("Do not use a yet")
+    assert verdict(baseline=(0, 0), a=(0, 0.01), b=(-0.1, 0.01)).startswith("Use none")
+
+
+def test_a_model_that_may_not_beat_the_baseline_is_not_advised():
+    text = verdict(baseline=(0, 0), steady=(0.05, 0.001), erratic=(0.06, 0.13))
+    assert text.startswith("Use steady: of the best models, only this one is shown to beat")
 
 
 def test_thirty_models_get_a_short_verdict():
@@ -56,12 +77,14 @@ def test_thirty_models_get_a_short_verdict():
     assert len(text) <= 12 and text.str.len().sum() < 1300
 
 
-def across(estimates, tasks=None, metric="accuracy"):
+def across(estimates, tasks=None, metric="accuracy", sharing=()):
     table = pd.DataFrame(estimates).rename_axis("dataset").reset_index()
     table = table.melt("dataset", var_name="model", value_name="estimate")
     table = table.assign(dataset=table.dataset.astype(str), metric=metric)
     tasks = dict.fromkeys(table.dataset, "classification") | (tasks or {})
-    return compare_datasets(table, tasks, dict.fromkeys(tasks, metric), Comparison())
+    return compare_datasets(
+        table, tasks, dict.fromkeys(tasks, metric), Comparison(), sharing=sharing
+    )
 
 
 def test_one_dataset_gives_empty_tables():
@@ -90,6 +113,56 @@ def test_ranks_of_a_loss_do_not_depend_on_the_targets_units():
     assert list(plain["rank_pairs"].loc[0, ["wins", "losses", "winner"]]) == [7, 1, "a"]
 
 
+def test_the_baseline_does_not_make_the_ranks_differ():
+    random = np.random.default_rng(0)
+    models = {name: random.uniform(0.8, 0.9, 8) for name in "abc"}
+    tables = across(models | {"baseline": np.full(8, 0.5)})
+    assert tables["rank_tests"].friedman_p[0] == pytest.approx(
+        stats.friedmanchisquare(*models.values()).pvalue
+    )
+    for name, table in across(models).items():
+        pd.testing.assert_frame_equal(table, tables[name])
+    assert across({"a": models["a"], "baseline": np.full(8, 0.5)})["rank_tests"].empty
+
+
+def test_datasets_that_share_rows_are_not_tested_across():
+    estimates = {"a": 0.9 + np.arange(8) / 100, "b": [0.8] * 8}
+    assert across(estimates)["rank_pairs"].winner[0] == "a"
+    tables = across(estimates, sharing=[tuple("01234567")])
+    assert list(tables["ranks"].mean_rank) == [1, 2]
+    assert tables["rank_tests"].friedman_p.isna().all()
+    assert tables["rank_pairs"][["p_value", "winner"]].isna().all(axis=None)
+    assert "share rows" in tables["verdicts"].text[0]
+
+    tables = across(estimates, sharing=[("1", "0"), ("6", "7")])
+    assert tables["rank_pairs"].p_value[0] == 2 / 2**6
+    assert tables["rank_tests"].left_out[0] == (
+        "dataset 1 (shares rows with 0); dataset 7 (shares rows with 6)"
+    )
+
+
+def test_the_verdict_says_whether_the_lead_across_datasets_is_significant():
+    wave = np.tile([0.01, -0.01], 5)
+    clear = across({"a": 0.9 + wave, "b": [0.8] * 10, "c": [0.7] * 10})["verdicts"].text
+    assert clear[0].startswith("Use a: across 10 classification datasets, it is better than every")
+    assert "its lead over b is significant (adjusted p = 0.006)" in clear[1]
+    close = across({"a": 0.8 + np.r_[wave[:9], 0.01], "b": [0.8] * 10, "c": [0.7] * 10})["verdicts"]
+    assert close.text[0].startswith("Use a or b:")
+    assert "its lead over b is not significant (adjusted p = 0.75)" in close.text[1]
+    assert "a and b are tied for the best" in across({"a": wave, "b": -wave})["verdicts"].text[1]
+
+
+def test_wilcoxon_with_ties_is_exact():
+    assert wilcoxon(np.array([1.0, *range(1, 10)]))[1] == 2 / 2**10
+    random = np.random.default_rng(0)
+    signs = 1 - 2 * (np.arange(2**11)[:, None] >> np.arange(11) & 1)
+    for _ in range(20):
+        differences = random.choice([-3.0, -1, 1, 1, 2, 3], 11)
+        ranks = stats.rankdata(abs(differences))
+        every_way = np.mean(abs(signs @ ranks) >= abs(np.sign(differences) @ ranks))
+        assert wilcoxon(np.append(differences, 0))[1] == pytest.approx(every_way)
+
+
 def test_floating_point_noise_is_a_tie():
     tables = across({"a": [0.1 + 0.2] * 3, "b": [0.3] * 3})
     assert tables["rank_pairs"].ties[0] == 3 and tables["rank_tests"].friedman_p[0] == 1
@@ -99,7 +172,7 @@ def test_too_few_rows_for_any_gap_to_show():
     frame = pd.DataFrame({"actual": list("xyy"), "a": list("xyy"), "b": list("xxy")})
     tables = compare_predictions(frame, "data", Comparison())
     assert pd.isna(tables["comparisons"].detectable[0])
-    assert tables["verdicts"].text.str.contains("No gap could show").any()
+    assert tables["verdicts"].text.str.contains("too small to detect any").any()
 
 
 def test_only_a_slight_lead_points_to_the_stricter_test():
@@ -114,8 +187,8 @@ def test_only_a_slight_lead_points_to_the_stricter_test():
 
 def test_a_beaten_model_could_not_be_the_best():
     text = verdict(a=(0.11, 0.15), b=(0.1, 0.001), c=(0.05, -0.001), d=(0.1, -0.02))
-    assert "Any of a, b and d could be the best." in text
+    assert text.startswith("Use a, b or d:")
 
 
 def test_an_interval_has_digits_enough_to_show_its_width():
-    assert "0.9996 (95% interval 0.9995 to 0.9997)" in verdict(a=(0.1996, 0.0001))
+    assert "99.96% of the time (95% interval 99.95 to 99.97)" in verdict(a=(0.1996, 0.0001))

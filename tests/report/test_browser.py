@@ -1,9 +1,11 @@
 """The report as a browser shows it."""
 
 import os
+import re
 import shutil
 
 import pytest
+from report_size import Data, Model
 
 FLAGS = [
     "--disable-gpu",
@@ -92,3 +94,36 @@ def test_folded_parts_are_open_in_print(page):
     assert set(page.evaluate(shown)) == {False}
     page.emulate_media(media="print")
     assert set(page.evaluate(shown)) == {True}
+
+
+CLIPPED = """[...document.querySelectorAll('td')].filter(cell => {
+    const range = document.createRange()
+    range.selectNodeContents(cell)
+    const text = range.getBoundingClientRect(), box = cell.getBoundingClientRect()
+    const frame = cell.closest('.scroll').getBoundingClientRect()
+    const overhang = cell.querySelector('sup') ? 14 : 1
+    return text.width && (text.right > Math.min(box.right + overhang, frame.right + 1)
+                          || text.left < frame.left - 1)
+}).map(cell => cell.textContent)"""
+
+
+@pytest.mark.parametrize("font", ["Arial", "DejaVu Sans"])
+def test_no_cell_is_clipped_on_a_phone(page, reported, font):
+    plain = reported({"d": Data(100, "abcdefg")}, {"naive_bayes": Model(), "forest": Model(0.5)})
+    for address in (page.url, (plain.out / "report.html").as_uri()):
+        page.goto(address)
+        page.add_style_tag(content=f"body {{ font-family: '{font}', sans-serif }}")
+        page.evaluate(OPEN_ALL)
+        assert page.locator("td:visible").count() > 100
+        assert page.evaluate(CLIPPED) == []
+    pair = page.locator("table", has_text="Lead of A").locator("tbody tr").first
+    assert {"forest", "naive_bayes"} <= set(re.findall(r"\w+", pair.inner_text()))
+
+
+def test_every_link_leads_to_its_section(page):
+    links = page.evaluate("[...document.links].map(link => link.hash)")
+    assert len(links) > 5
+    assert all(page.locator(link).count() == 1 for link in links)
+    page.click("a[href='#dataset-2']")
+    opened = page.evaluate("[...document.querySelectorAll('details[open] > [id]')].map(e => e.id)")
+    assert opened == ["dataset-2"]

@@ -2,6 +2,8 @@
 
 import html
 import re
+import shutil
+import subprocess
 from typing import get_args
 
 import pytest
@@ -12,9 +14,11 @@ from report_size import Data, Model, models_of
 
 from foldwise.config.comparison import Comparison
 from foldwise.config.model import ModelConfig
-from foldwise.report.formatting import ADJUSTMENTS, TESTS
+from foldwise.report.latex import as_latex, latex_text
+from foldwise.report.markdown import markdown_text
+from foldwise.report.method_names import ADJUSTMENTS
 from foldwise.report.model_descriptions import describe_model, describe_preprocessing
-from foldwise.report.table import Table, as_latex, latex_text, markdown_text
+from foldwise.report.table import Table
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -32,7 +36,7 @@ def markdown_rows(text):
 
 
 def test_names_are_escaped_in_latex(awkward):
-    written = read(awkward, "tables/leaderboard.tex")
+    written = read(awkward, "tables/leaderboard.tex").replace(r"\linebreak[0]", "")
     for escaped in (
         r"\textless{}script\textgreater{}x\textless{}/script\textgreater{}",
         r"\$a\_b\$",
@@ -68,24 +72,22 @@ def test_a_pair_reads_the_same_from_either_side(reported, classes):
     metric = results.datasets["metric"].item()
     stored = results.comparisons[results.comparisons["metric"] == metric].iloc[0]
     assert (stored["model_a"], stored["winner"]) == ("a_weak", "strong")
-    header, first, *_ = markdown_rows(read(results, "tables/comparisons.md"))
-    shown = dict(zip(header, first, strict=True))
-    assert (shown["A"], shown["B"], shown["Finding"].split()) == (
-        "strong",
-        "a_weak",
-        ["A", "ahead"],
-    )
-    assert (shown["A better (chance)"], shown["B better (chance)"]) == (">99%", "<1%")
-    numbers = re.findall(r"-?[\d.]+", shown["A − B (95% interval)"].replace("−", "-"))
-    expected = [-stored[column] for column in ("difference", "upper", "lower")]
-    assert [float(number) for number in numbers[:3]] == pytest.approx(expected, abs=0.00051)
+    rows = markdown_rows(read(results, "tables/comparisons.md"))
+    assert rows[1][:3] == [*rows[5][:2], "A is better"] == ["strong", "a_weak", "A is better"]
+    chances = dict(zip(rows[4], rows[5], strict=True))
+    assert (chances["A is better"], chances["B is better"]) == (">99%", "<1%")
+    shown = [float(number) for number in re.findall(r"[\d.]+", rows[1][3])[:3]]
+    # The table has the weak model's accuracy less the strong one's, or its RMSE less the other's.
+    ends, factor = (("upper", "lower"), -100) if classes else (("lower", "upper"), 1)
+    expected = [factor * stored[column] for column in ("difference", *ends)]
+    assert shown == pytest.approx(expected, abs=0.00051 * abs(factor))
 
 
 def test_wins_across_datasets_belong_to_a(reported):
     models = {"a_weak": Model(3), "strong": Model(0.3)}
     results = reported({n: Data(60) for n in "def"}, models, resampling={"folds": 2, "repeats": 1})
     rows = markdown_rows(read(results, "tables/ranks.md"))
-    assert ["strong", "a_weak", "undecided", "3", "0", "0"] in [row[:6] for row in rows]
+    assert ["strong", "a_weak", "cannot be told apart", "3", "0", "0"] in [row[:6] for row in rows]
 
 
 @pytest.mark.parametrize(
@@ -128,10 +130,8 @@ def test_methods_say_what_was_run(reported, settings, said, unsaid):
     assert f"scikit-learn {results.run['versions']['scikit-learn']}" in methods
 
 
-def test_every_test_and_adjustment_has_a_name():
-    fields = Comparison.model_fields
-    assert set(get_args(fields["test"].annotation)) == {"auto", *TESTS}
-    assert set(get_args(fields["adjust"].annotation)) == {"none", *ADJUSTMENTS}
+def test_every_adjustment_has_a_name():
+    assert set(get_args(Comparison.model_fields["adjust"].annotation)) == {"none", *ADJUSTMENTS}
 
 
 def test_a_model_is_described_in_full():
@@ -169,5 +169,23 @@ def test_preprocessing_follows_learners_and_steps():
 
 def test_a_long_latex_table_is_cut_into_pages():
     written = as_latex(Table("Long", "", ["n"], rows=[[str(n)] for n in range(70)]))
-    assert written.count(r"\begin{table}") == 3
+    assert written.count(r"\begin{table}") == 2
     assert re.findall(r"^(\d+) ", written, re.MULTILINE) == [str(n) for n in range(70)]
+
+
+def test_the_latex_tables_fit_an_article(reported, names, tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    latin = [*names[:5], "gradient_boosting_with_early_stopping" * 2, "WWW MMM " * 4, "linear"]
+    models = {name: Model(0.5 + n**6) for n, name in enumerate(latin)}
+    datasets = {"a_table_with_a_long_name_" * 4: Data(60, None), "b": Data(60), "c": Data(60)}
+    results = reported(datasets, models, resampling={"folds": 2, "repeats": 2})
+    files = sorted(results.out.glob("tables/*.tex"))
+    assert {"leaderboard", "metrics", "comparisons", "ranks", "overview"} <= {f.stem for f in files}
+    body = "\\clearpage\n".join(path.read_text("utf-8") for path in files)
+    paper = rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}"
+    (tmp_path / "paper.tex").write_text(paper, "utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", check=False)
+    assert log.returncode == 0, log.stdout[-2000:]
+    assert re.findall("Overfull.*|Float too large.*", log.stdout) == []

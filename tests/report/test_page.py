@@ -1,8 +1,8 @@
-import html
 import re
 
 import pandas as pd
 import pytest
+from report.pages import report, table_rows, visible
 from report_size import FIFTY, Data, Model, draw_all, models_of, simulate
 
 from foldwise.compare import TABLES
@@ -10,27 +10,12 @@ from foldwise.report import page, write_report
 from foldwise.results import Results, write_compared
 
 
-def report(results):
-    return (results.out / "report.html").read_text("utf-8")
-
-
-def visible(markup):
-    return html.unescape(re.sub(r"<style>.*?</style>|<[^>]*>", " ", markup, flags=re.DOTALL))
-
-
-def table_rows(markup):
-    return [
-        [" ".join(visible(cell).split()) for cell in re.findall(r"<t[dh].*?</t[dh]>", row)]
-        for row in re.findall(r"<tr>(.*?)</tr>", markup)
-    ]
-
-
 def test_the_verdict_comes_first_and_whole(reported):
     results = reported({"d": Data(200)}, models_of(3))
     assert re.findall("<h2>(.*?)</h2>", report(results))[:2] == ["Verdict", "Leaderboard"]
     first = " ".join(visible(report(results).partition("<h2>Leaderboard")[0]).split())
     for sentence in results.verdicts["text"]:
-        assert sentence.partition("`")[0] in first
+        assert sentence.partition("`")[0] in first.replace("−", "-")
 
 
 def test_failures_are_warned_of_and_guesses_come_later(awkward, names):
@@ -76,7 +61,7 @@ def test_null_is_a_dash_with_its_reason(reported):
 
 def test_no_model_has_the_primary_metric(reported):
     results = reported({"d": Data(80), "e": Data(80)}, {"m": Model(1, None)}, metrics=["log_loss"])
-    assert "m has no log_loss" in visible(report(results))
+    assert "m has no log loss" in visible(report(results))
 
 
 @pytest.mark.parametrize("kept", [["baseline"], []])
@@ -111,7 +96,7 @@ def test_many_classes_and_models_stay_short(reported):
     one_holdout = {"scheme": "holdout", "repeats": 2}
     results = reported({"d": Data(300, FIFTY)}, models_of(8), resampling=one_holdout)
     assert max(map(len, table_rows(report(results)))) <= 10
-    assert "The commonest mistakes." in report(results)
+    assert "The most common mistakes." in report(results)
     assert "All 36 pairs are in tables/comparisons.csv." in report(results)
 
 
@@ -139,6 +124,7 @@ def test_the_notebook_shows_verdict_and_leaderboard(awkward, names):
     shown = awkward._repr_html_()
     assert "<script" not in shown
     assert awkward.verdicts["text"][0].partition("`")[0] in visible(shown)
+    assert "Estimates against the baseline" in shown and "<svg" in shown
     assert any(row[0].endswith(names[1]) for row in table_rows(shown))
 
 
@@ -150,7 +136,7 @@ def test_the_notebook_shows_results_made_elsewhere(tmp_path):
     }
     write_compared(tmp_path / "compared", kept)
     shown = Results(tmp_path / "compared")._repr_html_()
-    assert "Across 2 classification datasets" in shown
+    assert "2 classification datasets are too few" in shown
     assert "Ranks by lift across 2 classification datasets" in shown
     assert ["model_1", f"{tables['leaderboard']['estimate'][0]:.3f}"] in [
         r[:2] for r in table_rows(shown)

@@ -6,15 +6,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from report_size import Data, Model, models_of
+from scipy import stats
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
 
+from foldwise.errors import InputError
+from foldwise.report import plot
 from foldwise.report.model_styles import styles_of
 from foldwise.report.plots.axes import AxisScale, limits
+from foldwise.report.plots.class_curves import THRESHOLDS, curves_of
 from foldwise.report.plots.curves import STEPS, calibration_points, ranking_curves
 from foldwise.report.plots.estimates import alike_groups
 from foldwise.report.plots.labels import shortened, width_of
-from foldwise.report.plots.predictions import curves_of
+from foldwise.report.plots.predictions import PredictionsFile
+from foldwise.report.plots.scatter import dots_of
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -48,7 +53,69 @@ def test_calibration_agrees_with_scikit_learn():
     probabilities = random.random(1000)
     happened = random.random(1000) < probabilities**2
     shares, means = calibration_curve(happened, probabilities, n_bins=10, strategy="quantile")
-    np.testing.assert_allclose(calibration_points(happened, probabilities, 1000), [means, shares])
+    found = calibration_points(happened, probabilities, np.arange(1000))
+    np.testing.assert_allclose(found[:2], [means, shares])
+    wilson = stats.binomtest(round(100 * shares[3]), 100).proportion_ci(method="wilson")
+    assert (found.lower[3], found.upper[3]) == pytest.approx(wilson)
+    repeated = calibration_points(
+        *(np.tile(v, 3) for v in (happened, probabilities, np.arange(1000)))
+    )
+    np.testing.assert_allclose(repeated, found)
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_the_calibration_band_holds_the_truth(spread):
+    """With repeats that disagree a little, and with equal or very unequal weights."""
+    random, rows, held = np.random.default_rng(0), np.tile(np.arange(400), 3), []
+    for _ in range(200):
+        truth = random.random(400)
+        happened, weights = random.random(400) < truth, random.lognormal(0, spread, 400)
+        stated = truth[rows] + random.normal(0, 0.01, len(rows))
+        found = calibration_points(happened[rows], stated, rows, weights[rows])
+        held += [*(found.lower <= found.probability) & (found.probability <= found.upper)]
+    assert 0.93 <= np.mean(held) <= 0.98
+
+
+def test_a_whole_weight_counts_as_copies_of_its_row(tmp_path):
+    random = np.random.default_rng(0)
+    stated, weights = random.random(300), random.integers(0, 4, 300)
+    actual = np.where(random.random(300) < stated, "yes", "no")
+    frame = pd.DataFrame({"repeat": 0, "row": range(300), "actual": actual, "prob_no": 1 - stated})
+    frame = frame.assign(prob_yes=stated)
+    frame.to_parquet(tmp_path / "weighted")
+    frame.loc[frame.index.repeat(weights)].to_parquet(tmp_path / "copied")
+    weighted = curves_of(PredictionsFile(tmp_path / "weighted", weights * 1.0), "yes", 2)
+    copied = curves_of(PredictionsFile(tmp_path / "copied"), "yes", 2)
+    for part in ("roc", "precision", "prevalence", "calibration", "net_benefits"):
+        np.testing.assert_allclose(getattr(weighted, part), getattr(copied, part), atol=1e-12)
+    area = roc_auc_score(actual, stated, sample_weight=weights)
+    assert np.trapezoid(weighted.roc, STEPS) == pytest.approx(area, abs=0.003)
+    gains = (stated >= 0.2) * np.where(actual == "yes", 1, -0.25)
+    benefit = np.interp(0.2, THRESHOLDS, weighted.net_benefits[0])
+    assert benefit == pytest.approx(np.average(gains, weights=weights))
+
+
+def test_a_dot_grows_with_its_weight(tmp_path):
+    values = {"repeat": 0, "row": range(3), "actual": [1.0, 2, 3], "predicted": 0.0}
+    pd.DataFrame(values).to_parquet(tmp_path / "p")
+    dots = dots_of(PredictionsFile(tmp_path / "p", np.array([0.0, 1, 4])))
+    assert (list(dots.actual), list(dots.size)) == ([2, 3], [2, 4])
+
+
+def test_a_plot_is_found_by_name_and_saved_in_each_format(reported, tmp_path):
+    pytest.importorskip("vl_convert")
+    results = reported({"d": Data(60)}, models_of(1), plot_formats=["pdf", "png"])
+    for svg in results.out.glob("plots/d/*.svg"):
+        assert svg.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+        width = int.from_bytes(svg.with_suffix(".png").read_bytes()[16:20])
+        assert width == 1500
+    found = results.tables, results.run, results.out
+    figure = plot("roc", *found)
+    assert figure.save(tmp_path / "roc.svg").read_text("utf-8") == plots(results)["roc"]
+    with pytest.raises(InputError, match="Did you mean 'calibration'"):
+        plot("calibrate", *found)
+    with pytest.raises(InputError, match=r"\.svg, \.pdf or \.png"):
+        figure.save(tmp_path / "roc.jpg")
 
 
 @pytest.mark.parametrize("classes", [("no", "yes"), ("a", "b", "c")])
@@ -57,9 +124,8 @@ def test_curves_follow_the_right_class(reported, classes):
     found = results.predictions("m")
     probabilities = found.filter(like="prob_")
     is_binary = len(classes) == 2
-    curves = curves_of(
-        results.out / "predictions/d/m.parquet", "no" if is_binary else None, len(classes)
-    )
+    file = PredictionsFile(results.out / "predictions/d/m.parquet")
+    curves = curves_of(file, "no" if is_binary else None, len(classes))
     if is_binary:
         area = roc_auc_score(found["actual"] == "no", found["prob_no"])
         overall = found["prob_no"].mean(), 0.5
@@ -67,24 +133,24 @@ def test_curves_follow_the_right_class(reported, classes):
         area = roc_auc_score(found["actual"], probabilities, multi_class="ovr")
         overall = probabilities.max(axis=1).mean(), (found["actual"] == found["predicted"]).mean()
     assert np.trapezoid(curves.roc, STEPS) == pytest.approx(area, abs=0.003)
-    assert np.mean(curves.calibration, axis=1) == pytest.approx(overall)
+    assert np.mean(curves.calibration[:2], axis=1) == pytest.approx(overall)
 
 
 def test_an_id_named_like_a_class_column_is_no_class(tmp_path):
     columns = {"repeat": 0, "row": [0, 1], "actual": ["a", "b"], "score_a": [1.0, 0.0]}
     pd.DataFrame(columns | {"score_b": [0.0, 1.0], "score_id": "x"}).to_parquet(tmp_path / "p")
-    assert curves_of(tmp_path / "p", "b", 2).roc.min() == 1
+    assert curves_of(PredictionsFile(tmp_path / "p"), "b", 2).roc.min() == 1
 
 
 def test_markers_stand_where_the_axis_says(reported):
     results = reported({"d": Data(300)}, models_of(3))
     root = ElementTree.fromstring(plots(results)["leaderboard"])
     ticks = [
-        (float(t.get("x")), float(t.text)) for t in root.iter(f"{SVG}text") if t.text[0] in "01"
+        (float(t.get("x")), float(t.text)) for t in root.iter(f"{SVG}text") if t.text.isdigit()
     ]
     markers = sorted((float(use.get("y")), float(use.get("x"))) for use in root.iter(f"{SVG}use"))
     read_off = np.polyval(np.polyfit(*zip(*ticks, strict=True), 1), [x for _, x in markers])
-    np.testing.assert_allclose(read_off, results.leaderboard["estimate"], atol=0.001)
+    np.testing.assert_allclose(read_off, 100 * results.leaderboard["estimate"], atol=0.1)
     rows = [text for text in texts(plots(results)["leaderboard"]) if text[0] in "mb"]
     assert rows[1:] == list(results.leaderboard["model"])
 
@@ -92,9 +158,13 @@ def test_markers_stand_where_the_axis_says(reported):
 @pytest.mark.parametrize(
     ("data", "resampling", "expected"),
     [
-        (Data(80), {"repeats": 1}, "scores roc precision_recall calibration"),
-        (Data(80), {"scheme": "holdout", "repeats": 1}, "roc precision_recall calibration"),
-        (Data(30), {"scheme": "loo"}, "roc precision_recall calibration"),
+        (Data(80), {"repeats": 1}, "scores roc precision_recall calibration decision_curve"),
+        (
+            Data(80),
+            {"scheme": "holdout", "repeats": 1},
+            "roc precision_recall calibration decision_curve",
+        ),
+        (Data(30), {"scheme": "loo"}, "roc precision_recall calibration decision_curve"),
         (Data(80, None), {"repeats": 1}, "scores predicted residuals"),
     ],
 )
@@ -143,9 +213,11 @@ def test_groups_of_ranks():
 
 
 @given(st.lists(st.floats(-1e200, 1e200).filter(lambda x: x == 0 or abs(x) > 1e-200), max_size=4))
-def test_tick_labels_say_where_they_stand(values):
-    scale = AxisScale(*limits(values), 0, 300)
+@pytest.mark.parametrize("length", [100, 300])
+def test_there_are_two_ticks_and_their_labels_say_where_they_stand(length, values):
+    scale = AxisScale(*limits(values), 0, length)
     places, labels = scale.ticks(is_level=True)
+    assert len(set(labels)) == len(labels) >= 2
     numbers = [float(label.replace("−", "-").replace(",", "")) for label in labels]
     np.testing.assert_allclose(scale(numbers), places, atol=0.5)
 

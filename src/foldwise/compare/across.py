@@ -1,24 +1,24 @@
 """Comparing models across datasets, by their ranks."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from math import floor, log2
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from foldwise.compare import rank_tests, verdict_text
+from foldwise.compare import rank_tests
 from foldwise.compare.adjust import adjust
 from foldwise.compare.columns import Part, build_table
 from foldwise.compare.setting import BASELINE
+from foldwise.compare.verdict_across import RanksVerdict, datasets_needed
+from foldwise.compare.verdict_text import names
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Floats
 from foldwise.score.metrics import METRICS, Scale
 
 _FEWEST_DATASETS_TO_TEST = 3
-_MOST_LEADS_TOLD = 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class _Block:
     merits: Floats  # datasets x models
     left_out: list[str]
     is_in_target_units: bool
+    shares_rows: bool = False
 
 
 def compare_datasets(
@@ -39,25 +40,52 @@ def compare_datasets(
     primary: Mapping[str, str],
     comparison: Comparison,
     metrics: Mapping[str, Scale] = METRICS,
+    sharing: Iterable[Collection[str]] = (),
 ) -> dict[str, pd.DataFrame]:
-    """Ranks and their tests for each metric, among the datasets of one task."""
+    """Ranks and their tests for each metric, among the datasets of one task.
+
+    `sharing` holds sets of datasets that have rows in common. The baseline takes no part: being
+    last everywhere, it alone would make the ranks differ.
+    """
+    metrics_table, sharing = metrics_table[metrics_table["model"] != BASELINE], list(sharing)
     parts: dict[str, list[Part]] = {"ranks": [], "rank_tests": [], "rank_pairs": [], "verdicts": []}
     for task in dict.fromkeys(tasks.values()):
         datasets = [dataset for dataset in tasks if tasks[dataset] == task]
-        if len(datasets) < 2:
-            continue
+        copies = _dependent(datasets, sharing)
+        # With too few left to test, all of them can at least be ranked.
+        shares_rows = bool(copies) and len(datasets) - len(copies) < _FEWEST_DATASETS_TO_TEST
+        copies = {} if shares_rows else copies
+        datasets = [dataset for dataset in datasets if dataset not in copies]
+        left_out = [f"dataset {copy} (shares rows with {kept})" for copy, kept in copies.items()]
         table = metrics_table[metrics_table["dataset"].isin(datasets)]
+        if len(datasets) < 2 or table["model"].nunique() < 2:
+            continue
         votes = Counter(primary[dataset] for dataset in datasets if dataset in primary)
         lead = max(sorted(votes), key=votes.__getitem__, default=None)
         for name, rows in table.groupby("metric", sort=False):
             block = _complete_block(task, str(name), metrics[str(name)], datasets, rows)
+            block = replace(block, left_out=left_out + block.left_out, shares_rows=shares_rows)
             found = _test_block(block, comparison)
             for key, part in found.items():
                 parts[key].append({"task": task, "metric": name, **part})
             if name == lead:
-                sentences = _verdict(block, found, comparison)
-                parts["verdicts"] += [{"kind": "ranks", "text": text} for text in sentences]
+                title = metrics[str(name)].title or str(name).replace("_", " ")
+                verdict = RanksVerdict(found, task, title, comparison, shares_rows)
+                parts["verdicts"] += [{"kind": k, "text": text} for k, text in verdict.sentences()]
     return {name: build_table(name, rows) for name, rows in parts.items()}
+
+
+def _dependent(datasets: list[str], sharing: list[Collection[str]]) -> dict[str, str]:
+    """The datasets to leave out so that no two share rows, each with one that stays."""
+    kept: list[str] = []
+    copies = {}
+    for dataset in sorted(datasets):  # so that the order of the config decides nothing
+        linked = {other for group in sharing if dataset in group for other in group}
+        if earlier := [other for other in kept if other in linked]:
+            copies[dataset] = earlier[0]
+        else:
+            kept.append(dataset)
+    return copies
 
 
 def _complete_block(
@@ -78,7 +106,7 @@ def _complete_block(
     ]
     for d in np.flatnonzero(~complete):
         lacking = [models[m] for m in np.flatnonzero(kept & ~known[d])]
-        cause = f"for {verdict_text.names(lacking)}" if lacking and known[d].any() else "to compare"
+        cause = f"for {names(lacking)}" if lacking and known[d].any() else "to compare"
         reasons.append(f"dataset {datasets[d]} (no {name} {cause})")
     merits = metric.merit(values[complete][:, kept])
     return _Block(
@@ -104,7 +132,9 @@ def _test_block(block: _Block, comparison: Comparison) -> dict[str, dict[str, An
         return {"rank_tests": tests | {"note": "Ranks need two models on the same two datasets."}}
     ranks = rank_tests.rank_within_datasets(block.merits)
     notes = []
-    if n < _FEWEST_DATASETS_TO_TEST:
+    if block.shares_rows:
+        notes.append("The datasets share rows, so they are not independent and are not tested.")
+    elif n < _FEWEST_DATASETS_TO_TEST:
         notes.append(f"{n} datasets are too few to test.")
     else:
         columns = ("friedman_chi2", "friedman_p", "iman_davenport_f", "iman_davenport_p")
@@ -112,8 +142,10 @@ def _test_block(block: _Block, comparison: Comparison) -> dict[str, dict[str, An
         tests["critical_difference"] = rank_tests.critical_difference(n, k, alpha)
         if np.isinf(tests["iman_davenport_f"]):
             notes.append("Every dataset gives the same order, so F is infinite and its p exact.")
-    if n < (needed := _datasets_needed(k, comparison)):
-        notes.append(f"It takes {needed} datasets before a pair among {k} models can pass.")
+    if n < (needed := datasets_needed(k, comparison)) and not block.shares_rows:
+        notes.append(
+            f"It takes {needed} datasets before a pair among {k} models can differ significantly."
+        )
     if block.is_in_target_units:
         notes.append("Wilcoxon's test takes relative differences, as the targets' units differ.")
     return {
@@ -131,7 +163,7 @@ def _pairs(block: _Block, comparison: Comparison) -> dict[str, Any]:
     if block.is_in_target_units:
         leads = leads / np.where(scale > 0, scale, 1)
     statistic, p_value = np.array([rank_tests.wilcoxon(lead) for lead in leads]).T
-    if len(block.merits) < _FEWEST_DATASETS_TO_TEST:
+    if block.shares_rows or len(block.merits) < _FEWEST_DATASETS_TO_TEST:
         p_value[:] = np.nan
     adjusted = adjust(p_value, comparison.adjust)
     models, decided = np.array(block.models, dtype=object), (leads != 0).sum(1)
@@ -148,54 +180,3 @@ def _pairs(block: _Block, comparison: Comparison) -> dict[str, Any]:
         "p_adjusted": adjusted,
         "winner": winner,
     }
-
-
-def _datasets_needed(n_models: int, comparison: Comparison) -> int:
-    """Winning on all of n datasets has the exact p-value 2 / 2^n."""
-    pairs = n_models * (n_models - 1) // 2 if comparison.adjust in ("holm", "bonferroni") else 1
-    return floor(log2(2 * pairs / (1 - comparison.confidence))) + 1
-
-
-def _verdict(
-    block: _Block, found: dict[str, dict[str, Any]], comparison: Comparison
-) -> Iterator[str]:
-    n, alpha = len(block.merits), 1 - comparison.confidence
-    datasets = f"{block.task} datasets" if block.task else "datasets"
-    if "ranks" not in found:
-        yield f"The {datasets} have too few values of {block.metric} in common to rank the models."
-    else:
-        ranks = dict(zip(block.models, found["ranks"]["mean_rank"], strict=True))
-        order = sorted(ranks, key=lambda model: (ranks[model], model == BASELINE, model))
-        best = [model for model in order if ranks[model] == ranks[order[0]]]
-        yield (
-            f"Across {n} {datasets}, {verdict_text.agree(best, 'has', 'share')} the best mean rank "
-            f"on {block.metric} ({ranks[order[0]]:.2f} among {len(order)} models)."
-        )
-        if n < _FEWEST_DATASETS_TO_TEST:
-            yield f"{n} datasets are too few to test whether that holds on others."
-        else:
-            p_value = found["rank_tests"]["iman_davenport_p"]
-            outcome = "differ by more than chance" if p_value < alpha else "could differ by chance"
-            evidence = f"Iman-Davenport {verdict_text.p_text(p_value, alpha)}"
-            yield f"As a whole, the ranks {outcome} ({evidence})."
-            yield _leads(order, found["rank_pairs"], n, comparison)
-    if block.left_out:
-        yield f"Left out of the ranks: {verdict_text.names(block.left_out)}."
-
-
-def _leads(order: list[str], pairs: dict[str, Any], n: int, comparison: Comparison) -> str:
-    beaten: dict[str, list[str]] = {model: [] for model in order}
-    for a, b, winner in zip(pairs["model_a"], pairs["model_b"], pairs["winner"], strict=True):
-        if winner:
-            beaten[winner].append(b if winner == a else a)
-    told = [
-        f"{model} is ahead of {verdict_text.names(sorted(losers, key=order.index))}"
-        for model, losers in beaten.items()
-        if losers
-    ]
-    if told:
-        more = " The table rank_pairs has the rest." if len(told) > _MOST_LEADS_TOLD else ""
-        return f"Pair by pair (Wilcoxon), {'; '.join(told[:_MOST_LEADS_TOLD])}.{more}"
-    if n < (needed := _datasets_needed(len(order), comparison)):
-        return f"{n} datasets are too few to tell any pair apart (Wilcoxon): that takes {needed}."
-    return "Pair by pair (Wilcoxon), no model is shown to be ahead of another."

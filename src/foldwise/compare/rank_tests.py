@@ -69,9 +69,8 @@ def critical_difference(n_datasets: int, n_models: int, alpha: float) -> float:
 def wilcoxon(differences: Floats) -> tuple[float, float]:
     """The sum of the positive differences' ranks, and the two-sided p-value.
 
-    As R's wilcox.test: zeros are dropped; p is exact for under 50 differences with no tie or
-    zero, and otherwise from the normal curve with a continuity correction. Unlike in R, that
-    never goes below the least exact p, 2 / 2^n.
+    Zeros are dropped, and equal sizes share their mean rank. Under 50 differences p is exact,
+    ties included. From there it comes from the normal curve, with a continuity correction.
     """
     nonzero = differences[differences != 0]
     n = len(nonzero)
@@ -82,11 +81,11 @@ def wilcoxon(differences: Floats) -> tuple[float, float]:
     ranks = (ties.cumsum() - (ties - 1) / 2)[position]
     statistic = float(ranks[nonzero > 0].sum())
     smaller = min(statistic, ranks.sum() - statistic)
-    if len(ties) == len(differences) <= _MOST_FOR_EXACT_WILCOXON:
-        ways = np.zeros(int(smaller) + 1)
+    if n <= _MOST_FOR_EXACT_WILCOXON:
+        ways = np.zeros(round(2 * smaller) + 1)  # twice a mean rank is a whole number
         ways[0] = 1
-        for rank in range(1, n + 1):
+        for rank in np.round(2 * ranks).astype(int):
             ways[rank:] = ways[rank:] + ways[:-rank]
         return statistic, min(1.0, float(ways.sum() / 2 ** (n - 1)))
     z = max(ranks.sum() / 2 - smaller - 0.5, 0) / np.sqrt((ranks**2).sum() / 4)
-    return statistic, max(float(2 * special.ndtr(-z)), 2.0 ** (1 - n))
+    return statistic, float(2 * special.ndtr(-z))

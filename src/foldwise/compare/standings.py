@@ -20,6 +20,7 @@ class Standings:
     ) -> None:
         self.setting, self.name, self.metric = setting, name, setting.metrics[name]
         self.rows = {row["model"]: row for row in estimates}
+        self.comparisons = [comparisons] if comparisons else []
         self._comparisons: Part = comparisons or {"model_a": [], "model_b": []}
         self.test: str = self._comparisons.get("test", "")
         pairs = zip(self._comparisons["model_a"], self._comparisons["model_b"], strict=True)

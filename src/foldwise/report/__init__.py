@@ -7,10 +7,20 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from foldwise.report.figure import Figure, check_plot_formats, find_plot
+
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["PRELOAD", "draw_plots", "notebook_html", "write_report"]
+__all__ = [
+    "PRELOAD",
+    "Figure",
+    "check_plot_formats",
+    "draw_plots",
+    "notebook_html",
+    "plot",
+    "write_report",
+]
 
 PRELOAD: list[str] = ["foldwise.report.drawing", "foldwise.report.page"]
 
@@ -36,15 +46,27 @@ def draw_plots(
 def write_report(tables: Mapping[str, "pd.DataFrame"], run: dict[str, Any], out: Path) -> None:
     """Write `report.html`, `methods.md`, tables as Markdown and LaTeX, and the plots of ranks.
 
-    `run` is the content of `run.json`.
+    `run` is the content of `run.json`. For results made elsewhere it has no `config`.
     """
     from foldwise.report import page
 
     page.write_report(tables, run, out)
 
 
-def notebook_html(tables: Mapping[str, "pd.DataFrame"], run: dict[str, Any], out: Path) -> str:
-    """The verdict and the leaderboard."""
-    from foldwise.report import overview
+def plot(
+    name: str,
+    tables: Mapping[str, "pd.DataFrame"],
+    run: dict[str, Any],
+    out: Path,
+    dataset: str | None = None,
+) -> Figure:
+    """A plot that the run wrote under `out`. `dataset` may be left out where there is just one."""
+    named = tables["datasets" if "datasets" in tables else "metrics"]["dataset"]
+    return find_plot(name, out, list(dict.fromkeys(named)), dataset)
 
-    return overview.notebook_html(tables, run)
+
+def notebook_html(tables: Mapping[str, "pd.DataFrame"], run: dict[str, Any], out: Path) -> str:
+    """The verdict and the leaderboard, with its plot."""
+    from foldwise.report import notebook
+
+    return notebook.notebook_html(tables, run, out)

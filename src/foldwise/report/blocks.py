@@ -17,7 +17,19 @@ class Items:
     """Each item is a label, which may be empty, and a text."""
 
     items: Sequence[tuple[str, str]]
-    style: str = "plain"  # or "verdict", "warnings"
+    style: str = "plain"  # or "warnings"
+
+
+@dataclass(frozen=True)
+class VerdictBox:
+    opening: Sequence[str]
+    detail: Sequence[str]
+    is_caution: bool
+
+
+@dataclass(frozen=True)
+class Links:
+    links: Sequence[tuple[str, str]]  # a title, and its anchor in the page
 
 
 @dataclass
@@ -41,9 +53,10 @@ class PageSection:
     blocks: Sequence["Block"]
     aside: str = ""
     is_folded: bool = False
+    anchor: str = ""
 
 
-Block = Text | Items | Plot | Row | PageSection | Table
+Block = Text | Items | VerdictBox | Links | Plot | Row | PageSection | Table
 
 
 def section(

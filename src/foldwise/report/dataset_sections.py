@@ -3,9 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from foldwise.compare.verdict_findings import fixed_test_set
+from foldwise.compare.verdict_rows import grouped
+from foldwise.config.run import BASELINE
 from foldwise.report import estimate_tables, model_tables
 from foldwise.report.blocks import Block, Items, PageSection, Plot, Text, row, section
-from foldwise.report.view import MOST_DOTS, MOST_FEATURED, DatasetView, grouped, plot_path
+from foldwise.report.study_sections import StudySections
+from foldwise.report.view import MOST_BANDS, MOST_DOTS, MOST_FEATURED, DatasetView, plot_path
 from foldwise.wording import counted, listed
 
 _MOST_LINES = 200  # of a final model's rules or tree
@@ -16,19 +20,30 @@ _MOST_GUESSES = 60
 class DatasetSections:
     out: Path
     view: DatasetView
-    adjust: str
-    most_models: int  # that get their errors by class and their final form shown
+    adjust: str = "none"
+    most_models: int = 0  # that get their errors by class and their final form shown
     plots: list[Plot] = field(default_factory=list)  # the most important first
 
     def sections(self) -> list[PageSection | None]:
         view = self.view
-        return [
+        of_scores = [
             self._leaderboard(),
             self._differences(),
-            section("All metrics", *estimate_tables.metrics_tables(view)),
+            section("All metrics", *estimate_tables.metrics_tables(view, view.rows("metrics"))),
+        ]
+        if not view.facts:
+            return of_scores
+        studies = StudySections(view, self.adjust, self._plot)
+        return [
+            *of_scores,
+            studies.external(),
+            studies.subgroups(),
             self._curves(),
             self._residuals(),
+            studies.prediction_intervals(),
             self._errors_by_class(),
+            studies.importance(),
+            studies.coefficients(),
             self._learning_curves(),
             section(
                 "Choices inside the splits",
@@ -37,7 +52,7 @@ class DatasetSections:
                 "A choice that changes from split to split is not one to interpret.",
             ),
             self._final_models(),
-            self._guesses(),
+            self._data(),
             section("Timings", row(model_tables.timings_table(view)), is_folded=True),
         ]
 
@@ -48,29 +63,39 @@ class DatasetSections:
         self.plots.append(Plot(title, caption, path, (self.out / path).read_text("utf-8")))
         return self.plots[-1]
 
-    def _leaderboard(self) -> PageSection | None:
-        plot = self._plot(
+    def leaderboard_plot(self) -> Plot | None:
+        return self._plot(
             "leaderboard",
-            "Estimates against the baseline",
+            "Estimates against the baseline" if BASELINE in self.view.order else "Estimates",
             f"Lines are {self.view.level} intervals. Two models may differ even where their lines "
             "overlap, because they are tested on the same rows: see the differences."
             + self._off_scale(),
         )
-        return section("Leaderboard", row(estimate_tables.leaderboard_table(self.view), plot))
+
+    def _leaderboard(self) -> PageSection | None:
+        metric = self.view.primary
+        aside = f"The primary metric is {metric.title}" + f": {metric.description}" * bool(
+            metric.description
+        )
+        table = estimate_tables.leaderboard_table(self.view)
+        return section("Leaderboard", row(table, self.leaderboard_plot()), aside=f"{aside}.")
 
     def _differences(self) -> PageSection | None:
         view, shown = self.view, self.view.shown_pairs
         plot = self._plot(
             "differences",
-            f"Differences with their {view.level} intervals",
-            "A filled dot marks a pair with a winner. An open dot's line may miss zero, because "
-            "the intervals make no allowance for the number of pairs.",
+            f"Leads with their {view.level} intervals",
+            "A filled dot marks a significant lead. An open dot's line may miss zero, because "
+            "the intervals are not adjusted for the number of pairs.",
         )
         aside = (
             f"The best model against each other one. All {len(view.pairs)} pairs are in "
             "tables/comparisons.csv."
         )
-        table = estimate_tables.comparisons_table(view, shown, self.adjust)
+        table = estimate_tables.comparisons_table(
+            view, shown, len(view.pairs), self.adjust, view.lead_style
+        )
+        more = estimate_tables.probabilities_table(view, shown, self.adjust)
         scores = self._plot(
             "scores",
             "Scores of the single splits",
@@ -78,7 +103,8 @@ class DatasetSections:
             "sets scatter widely, so this is not the uncertainty of the estimate.",
         )
         aside = aside * (len(shown) < len(view.pairs)) + self._off_scale()
-        return section("Differences", row(plot, scores), table, aside=aside.strip())
+        folded = section("More on each pair", more, is_folded=True)
+        return section("Differences", row(plot, scores), table, folded, aside=aside.strip())
 
     def _curves(self) -> PageSection | None:
         positive = self.view.facts["positive"]
@@ -93,11 +119,20 @@ class DatasetSections:
                 "Precision against recall",
                 "Higher is better. The level line is random guessing.",
             ),
+        )
+        of_probabilities = row(
             self._plot(
                 "calibration",
                 "Calibration" + " of the likeliest class" * (positive is None),
                 "On the diagonal, the probabilities match what was observed. Below it they are "
-                "too high. Each mark is a bin of predictions.",
+                "too high. Each mark is a bin of predictions. " + self._bands(),
+            ),
+            self._plot(
+                "decision_curve",
+                "Decision curve",
+                "The net benefit of treating a row as positive when its probability reaches the "
+                "threshold: true positives per row, less false positives weighted by the "
+                "threshold's odds. A model helps where it lies above both simple rules.",
             ),
         )
         whose = (
@@ -108,8 +143,8 @@ class DatasetSections:
         aside = (
             f"{whose}. The held-out predictions are pooled, so an area may differ a little from "
             f"the tables.{self._featured()} A model without probabilities may have no curve."
-        )
-        return section("Ranking and calibration", plots, aside=aside)
+        ) + self._if_weighted(" Rows count by their weights.")
+        return section("Ranking and calibration", plots, of_probabilities, aside=aside)
 
     def _residuals(self) -> PageSection | None:
         plots = row(
@@ -128,6 +163,7 @@ class DatasetSections:
         repeat = " of the first repeat" * (self.view.facts["repeats"] > 1)
         sample = f", at most {MOST_DOTS} drawn at random" * (self.view.facts["rows"] > MOST_DOTS)
         aside = f"Each dot is a held-out row{repeat}{sample}.{self._featured()}"
+        aside += self._if_weighted(" A dot's area follows the row's weight.")
         return section("Predictions", plots, aside=aside)
 
     def _errors_by_class(self) -> PageSection | None:
@@ -147,6 +183,7 @@ class DatasetSections:
         repeats = view.facts["repeats"]
         aside = "Test rows by their actual and predicted class"
         aside += f", as means over the {repeats} repeats." if repeats > 1 else "."
+        aside += self._if_weighted(" Rows count by their weights.")
         if len(models) > len(shown):
             aside += " The other models are in tables/confusion.csv and tables/per_class.csv."
         others = section("The other models", row(*shown[MOST_FEATURED:]), is_folded=True)
@@ -172,7 +209,9 @@ class DatasetSections:
             sorted(finals, key=lambda r: self.view.order.index(r["model"]))
         ):
             saved = f" and saved as {final['path']}" if final["path"] else ""
-            blocks.append(Text(f"{final['model']} was fitted on all rows{saved}."))
+            tested = fixed_test_set(self.view.facts)
+            rows = "all rows" + f", including those of {tested}," * bool(tested)
+            blocks.append(Text(f"{final['model']} was fitted on {rows}{saved}".rstrip(",") + "."))
             if final["description"] and place < self.most_models:
                 lines = final["description"].splitlines()
                 if (more := len(lines) - _MOST_LINES) > 0:
@@ -182,12 +221,25 @@ class DatasetSections:
                 blocks.append(Text("\n".join(lines), "code"))
         return section("Final models" if len(finals) > 1 else "Final model", *blocks)
 
-    def _guesses(self) -> PageSection | None:
+    def _data(self) -> PageSection | None:
         texts = [row["message"] for row in self.view.rows("checks") if row["level"] != "warning"]
         items = [("", text) for text in texts[:_MOST_GUESSES]]
         if len(texts) > len(items):
             items.append(("", f"And {len(texts) - len(items):,} more, in tables/checks.csv."))
-        return section("How the data was read", Items(items) if items else None)
+        return section(
+            "The data",
+            row(estimate_tables.sizes_table(self.view)),
+            section("How it was read", Items(items) if items else None),
+        )
+
+    def _bands(self) -> str:
+        whose = f", for the best {MOST_BANDS} models" * (len(self.view.contenders) > MOST_BANDS)
+        caveat = " They treat rows as independent, so groups make them too narrow."
+        text = f"Bands join the bins' {self.view.level} intervals{whose}."
+        return text + caveat * bool(self.view.facts["groups"])
+
+    def _if_weighted(self, text: str) -> str:
+        return text * bool(self.view.facts.get("weight"))
 
     def _off_scale(self) -> str:
         models = self.view.off_scale

@@ -10,9 +10,12 @@ from markupsafe import Markup
 
 from foldwise.report.blocks import Block
 from foldwise.report.model_styles import ModelStyle
+from foldwise.report.plots.labels import width_of
 from foldwise.report.table import Cell, Table, cells
 
 _SETTING = re.compile(r"`([a-z_.]+(?:: \w+)?)`")
+_MINUS = re.compile(r"(?<=[ (])-(?=\d)")
+_PHONE_WIDTH = 358  # a screen of 390 pixels, less the margins
 _LONG_WORD = 20  # characters from which a cell may break anywhere
 
 
@@ -28,36 +31,75 @@ def _with_code(text: str) -> Markup:
     return Markup(_SETTING.sub(r"<code>\1</code>", escape(text)))
 
 
-def _table_rows(table: Table, styles: Mapping[str, ModelStyle]) -> Markup:
-    """Cells are the bulk of a report, and a template macro takes five times as long for each."""
+def _with_minus(text: str) -> str:
+    """The verdict is plain text. Beside the tables, it takes their true minus sign."""
+    return _MINUS.sub("−", text)
 
-    def line(tag: str, row: Sequence[Cell | str]) -> str:
-        written = (_cell(tag, c, i < table.text_columns, styles) for i, c in enumerate(cells(row)))
+
+def _table(table: Table, styles: Mapping[str, ModelStyle]) -> Markup:
+    """Cells are the bulk of a report, and a template macro takes five times as long for each.
+
+    On a phone, the rows of a wide table become cards, in which each cell shows its heading.
+    """
+    header, *rows = [cells(row) for row in [table.header, *table.rows]]
+    is_wide = _least_width(table, header, rows) > _PHONE_WIDTH
+    labels = [f"{c.text} ({c.below})" if c.below else c.text for c in header]
+    if table.text_columns == 1:
+        labels[0] = ""  # it is the card's title
+    attributes = [f' data-l="{escape(text)}"' * (is_wide and bool(text)) for text in labels]
+
+    def line(tag: str, row: Sequence[Cell]) -> str:
+        written = (
+            _cell(tag, cell, i < table.text_columns, styles, attributes[i] * (tag == "td"))
+            for i, cell in enumerate(row)
+        )
         return f"<tr>{''.join(written)}</tr>\n"
 
-    body = "".join(line("td", row) for row in table.rows)
-    return Markup(f"<thead>{line('th', table.header)}</thead>\n{body}")
+    body = "".join(line("td", row) for row in rows)
+    opening = '<table class="wide">' if is_wide else "<table>"
+    return Markup(f"{opening}<thead>{line('th', header)}</thead>\n{body}</table>")
 
 
-def _cell(tag: str, cell: Cell, is_words: bool, styles: Mapping[str, ModelStyle]) -> str:
+def _least_width(table: Table, header: Sequence[Cell], rows: Sequence[Sequence[Cell]]) -> float:
+    """In pixels, with every text wrapped that may wrap. It errs on the wide side."""
+
+    def least(cell: Cell, wraps: bool) -> float:
+        texts = f"{cell.text} {cell.below}".split() if wraps else [cell.text, cell.below]
+        widest = max(map(width_of, texts), default=0)
+        return widest * (1.25 if cell.strong else 1.09) + 16 * cell.is_model
+
+    total, padding = 0.0, 16 if any(cell.shade for row in rows for cell in row) else 10
+    for place, (head, *column) in enumerate(zip(header, *rows, strict=True)):
+        own = (least(cell, cell.is_words or place < table.text_columns) for cell in set(column))
+        total += max(1.15 * least(head, True), *own, 0) + padding
+        if total > _PHONE_WIDTH:
+            break
+    return total + 14 * bool(table.notes)
+
+
+def _cell(
+    tag: str, cell: Cell, is_words: bool, styles: Mapping[str, ModelStyle], attributes: str
+) -> str:
     content = escape(cell.text)
     if cell.strong:
         content = f"<b>{content}</b>"
+    if cell.link:
+        content = f'<a href="#{cell.link}">{content}</a>'
     if cell.is_model and (style := styles.get(cell.text)):
         content = f'<i style="color:{style.colour}">{style.glyph}</i>{content}'
     if cell.note:
         content += f"<sup>{cell.note}</sup>"
     if cell.below:
         content += f"<small>{escape(cell.below)}</small>"
-    classes = ["w"] if is_words else []
+    classes = ["w"] if is_words else ["wraps"] * cell.is_words
     if (is_words or tag == "th") and any(
         len(word) > _LONG_WORD for word in f"{cell.text} {cell.below}".split()
     ):
         classes.append("long")
     if cell.shade:
         classes.append(f"s{cell.shade}")
-    opening = f'{tag} class="{" ".join(classes)}"' if classes else tag
-    return f"<{opening}>{content}</{tag}>"
+    attributes = f' class="{" ".join(classes)}"' * bool(classes) + attributes
+    return f"<{tag}{attributes}>{content}</{tag}>"
 
 
 _TEMPLATES = jinja2.Environment(
@@ -66,8 +108,8 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
-_TEMPLATES.globals["table_rows"] = _table_rows
-_TEMPLATES.filters["with_code"] = _with_code
+_TEMPLATES.globals["table_html"] = _table
+_TEMPLATES.filters |= {"with_code": _with_code, "with_minus": _with_minus}
 # Compiled on import, which the fork server does while the models are being fitted.
 _PAGES = {
     name: _TEMPLATES.get_template(f"{name}.html") for name in ("blocks", "report", "notebook")

@@ -4,79 +4,39 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from foldwise.compare.notes import APPROXIMATE, Note, notes_in
-from foldwise.config.designs import HALVINGS
+from foldwise.compare.verdict_findings import fixed_test_set
+from foldwise.compare.verdict_rows import Record, grouped, records
+from foldwise.config.comparison import Comparison
 from foldwise.config.run import Config
-from foldwise.report.formatting import ADJUSTMENTS, TESTS
+from foldwise.report.method_names import ADJUSTMENTS, INTERVALS, TESTS
+from foldwise.report.methods_data import cautions, data_and_splits
+from foldwise.report.methods_studies import further_studies
 from foldwise.report.model_descriptions import describe_model, describe_preprocessing
 from foldwise.report.rank_tables import Ranking
-from foldwise.report.view import DatasetView, Record, RunView, grouped, records
+from foldwise.report.view import DatasetView, RunView
 from foldwise.tasks import Task
-from foldwise.wording import counted, listed, percent
+from foldwise.wording import listed
 
-_INTERVALS = {
-    "corrected_t": "Nadeau and Bengio's corrected t",
-    "conservative_z": f"Nadeau and Bengio's conservative Z on {HALVINGS} random halvings",
-    "exact_binomial": "the exact binomial (Clopper-Pearson) method",
-    "bootstrap": "a bootstrap of the test rows or groups",
-}
 _LIBRARIES = ("foldwise", "scikit-learn", "numpy", "scipy", "pandas")
 
 
 def methods_paragraphs(
-    run: RunView, across: Sequence[Ranking], facts: Mapping[str, Any]
+    run: RunView, across: Sequence[Ranking], facts: Record, comparison: Comparison
 ) -> list[str]:
-    config = Config.model_validate(facts["config"])
-    parts = [
-        _resampling(run.datasets, config),
-        _models(run.datasets, config),
-        [*_estimates(run), *_tests(run, config), *_ranks(across, config), _software(facts, config)],
-    ]
-    return [" ".join(sentences) for sentences in parts]
-
-
-def _resampling(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
-    described = [
-        {"data": _data(view.facts), "scheme": _scheme(view.facts, config)} for view in views
-    ]
-    for scheme, rows in grouped(described, "scheme").items():
-        yield f"Models were evaluated by {scheme}, on {listed(row['data'] for row in rows)}."
-    yield f"All models had the same splits (seed {config.seed})."
-    if fractions := sorted(set(config.learning_curve) - {1.0}):
-        yield (
-            f"For learning curves, they were also fitted on {listed(map(percent, fractions))} "
-            "of each split's training rows."
-        )
-
-
-def _data(facts: Record) -> str:
-    kind = f" with {facts['classes']} classes" if facts["classes"] else ""
-    positive = "" if facts["positive"] is None else f", of which “{facts['positive']}” is positive"
-    size = f"{counted(facts['rows'], 'row')}, {counted(facts['features'], 'feature')}"
-    return f"{facts['dataset']} ({size}, target “{facts['target']}”{kind}{positive})"
-
-
-def _scheme(facts: Record, config: Config) -> str:
-    settings = config.datasets[facts["dataset"]]
-    folds, repeats, scheme = facts["folds"], facts["repeats"], facts["scheme"]
-    units = "groups" if facts["groups"] else "rows"
-    about = "about " * (units == "groups")
-    share = f"{about}{100 * settings.resampling.test_size:.3g}% of the rows"
-    text = {
-        "kfold": f"{repeats} repeats of " * (repeats > 1) + f"{folds}-fold cross-validation",
-        "holdout": f"{repeats} random holdouts of {share}"
-        if repeats > 1
-        else f"holding out {share}",
-        "loo": f"leave-one-{'group-' * (units == 'groups')}out cross-validation",
-        "temporal": f"testing on {folds} successive periods, each trained on the earlier rows",
-        "predefined": f"cross-validation on {folds} predefined folds"
-        if folds > 1
-        else "one predefined test set",
-    }[scheme]
-    if scheme in ("kfold", "holdout") and settings.resampling.stratify:
-        text += f", stratified by {'class' if facts['classes'] else 'quantile of the target'}"
-    if facts["groups"]:
-        text += f", with no group ({listed(settings.group)}) in both training and test rows"
-    return text
+    statistics = [*_estimates(run), *_tests(run, comparison), *_ranks(across, comparison)]
+    parts = [[*cautions(run.datasets)]]
+    if "config" in facts:
+        config = Config.model_validate(facts["config"])
+        parts += [
+            [*data_and_splits(run.datasets, config)],
+            [*_models(run.datasets, config), *_final_models(run.datasets)],
+            [*statistics, *further_studies(run.datasets, config), _software(facts, config)],
+        ]
+    else:
+        source = facts.get("compared", {}).get("file")
+        origin = "The results were made elsewhere" + f", and read from {source}" * bool(source)
+        parts.append([f"{origin}.", *statistics])
+    return [" ".join(sentences) for sentences in parts if sentences]
 
 
 def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
@@ -112,40 +72,37 @@ def _estimates(run: RunView) -> Iterator[str]:
         for row in view.rows("metrics")
         if row["estimate"] is not None
     ]
-    folded = {view.name for view in views if view.facts["folds"] > 1}
+    folded = {view.name for view in views if view.facts.get("folds", 1) > 1}
     pooling = [row | {"how": row["aggregation"]} for row in rows if row["dataset"] in folded]
     if pooling:
         ways = {"mean": "means over the splits", "pooled": "pooled over the folds of each repeat"}
         yield f"Estimates were {_where(pooling, ways)}."
-    elif any(view.facts["repeats"] > 1 for view in views):
+    elif any(view.facts.get("repeats", 1) > 1 for view in views):
         yield "Estimates were means over the splits."
     if bounded := [row | {"how": row["interval_method"]} for row in rows if row["interval_method"]]:
-        yield f"The {views[0].level} intervals came from {_where(bounded, _INTERVALS)}."
+        yield f"The {views[0].level} intervals came from {_where(bounded, INTERVALS)}."
         if any(
             r["how"] == "corrected_t" and r["aggregation"] == "pooled"
             for r in bounded
             if r["dataset"] in folded
         ):
             yield "For pooled metrics, jackknife pseudo-values stood in for the folds' scores."
-    notes = {note for row in rows for note in notes_in(row["note_codes"])}
+    notes = {note for row in rows for note in notes_in(row.get("note_codes"))}
     if Note.WIDENED in notes:
         yield "A proportion's interval was widened to hold the exact binomial one."
     if notes & set(APPROXIMATE):
         yield "With groups, periods or leave-one-out, intervals and tests are approximate."
 
 
-def _tests(run: RunView, config: Config) -> Iterator[str]:
-    table = run.tables["comparisons"].dropna(subset="p_value")
-    used = records(table[["dataset", "metric", "test"]].drop_duplicates())
+def _tests(run: RunView, comparison: Comparison) -> Iterator[str]:
+    if (table := run.tables.get("comparisons")) is None:
+        return
+    used = records(table.dropna(subset="p_value")[["dataset", "metric", "test"]].drop_duplicates())
     if not used:
         return
-    comparison, tests = (
-        config.comparison,
-        _where(
-            [r | {"how": r["test"], "metric": run.shown(r["metric"]).title} for r in used], TESTS
-        ),
-    )
-    yield f"Pairs were compared by {tests}, two-sided at level {1 - comparison.confidence:.4g}."
+    ways = [r | {"how": r["test"], "metric": run.shown(r["metric"]).title} for r in used]
+    level = f"{1 - comparison.confidence:.4g}"
+    yield f"Pairs were compared by {_where(ways, TESTS)}, two-sided at level {level}."
     if comparison.adjust == "none":
         yield "Neither p-values nor intervals were adjusted for multiple comparisons."
     elif any(len(view.pairs) > 1 for view in run.datasets):
@@ -155,14 +112,25 @@ def _tests(run: RunView, config: Config) -> Iterator[str]:
         )
 
 
-def _ranks(across: Sequence[Ranking], config: Config) -> Iterator[str]:
-    if any(ranking.tests["critical_difference"] is not None for ranking in across):
-        adjusted = ADJUSTMENTS.get(config.comparison.adjust)
+def _ranks(across: Sequence[Ranking], comparison: Comparison) -> Iterator[str]:
+    if tested := [r for r in across if r.tests["critical_difference"] is not None]:
+        adjusted = ADJUSTMENTS.get(comparison.adjust)
         yield (
-            "Across the datasets of one task, ranks were compared by Friedman's tie-corrected "
-            "test with Iman and Davenport's F and Nemenyi's critical difference, and pairs by "
-            f"Wilcoxon's signed-rank test{f', adjusted by {adjusted}' if adjusted else ''}."
+            "Across the datasets of one task, and without the baseline, ranks were compared by "
+            "Friedman's tie-corrected test with Iman and Davenport's F and Nemenyi's critical "
+            "difference, and pairs by Wilcoxon's signed-rank test"
+            f"{f', adjusted by {adjusted}' if adjusted else ''}."
         )
+        yield from (f"Left out: {r.tests['left_out']}." for r in tested if r.tests["left_out"])
+
+
+def _final_models(views: Sequence[DatasetView]) -> Iterator[str]:
+    saved = [view for view in views if any(row["path"] for row in view.rows("final_models"))]
+    if saved:
+        yield "The final model was fitted on all rows."
+    for view in saved:
+        if tested := fixed_test_set(view.facts):
+            yield f"On {view.name}, that includes the rows of {tested}."
 
 
 def _software(facts: Mapping[str, Any], config: Config) -> str:

@@ -1,49 +1,28 @@
-"""What a reader sees first: the verdict, the warnings, and each dataset's best model."""
+"""What a reader sees first: the verdict, the warnings, and every model on every dataset."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
-import pandas as pd
-
-from foldwise.report.blocks import Block, Items, section
-from foldwise.report.estimate_tables import leaderboard_table
-from foldwise.report.formatting import DASH, figure, interval
-from foldwise.report.html import render
-from foldwise.report.model_styles import ModelStyle, styles_of
-from foldwise.report.rank_tables import rankings, ranks_table
+from foldwise.compare.verdict_rows import Record, grouped
+from foldwise.report.blocks import Items, VerdictBox
+from foldwise.report.estimate_tables import estimate_cell, in_parts, model_cell
+from foldwise.report.formatting import DASH
 from foldwise.report.table import Cell, Table
-from foldwise.report.view import DatasetView, Record, RunView, grouped
-from foldwise.wording import listed, numbers_for
+from foldwise.report.view import DatasetView
+from foldwise.wording import listed, opening_and_detail
 
-_PLACES = {"estimate": 0, "best": 1}
 _MOST_NAMES = 4
 _LONGEST_MESSAGE = 600
 
 
-def notebook_html(tables: Mapping[str, pd.DataFrame], facts: Record) -> str:
-    run = RunView(tables)
-    blocks: list[Block | None] = [verdict(run.by_dataset("verdicts").get(None, []))]
-    blocks += map(ranks_table, rankings(run))
-    for view in run.datasets:
-        parts = verdict(view.rows("verdicts")), warnings([view]), leaderboard_table(view)
-        blocks.append(section(view.name, *parts))
-    return render("notebook", blocks, styles_in(facts))
-
-
-def styles_in(facts: Record) -> dict[str, ModelStyle]:
-    return styles_of(facts.get("config", {}).get("models", ()))
-
-
-def verdict(rows: Iterable[Record]) -> Items | None:
-    """The best models lead, and the sentences on the baseline share a paragraph."""
-    texts: list[str] = []
-    last_kind = None
-    for row in sorted(rows, key=lambda row: _PLACES.get(row["kind"], len(_PLACES))):
-        if row["kind"] == last_kind == "baseline":
-            texts[-1] += f" {row['text']}"
-        else:
-            texts.append(row["text"])
-        last_kind = row["kind"]
-    return Items([("", text) for text in texts], "verdict") if texts else None
+def verdict(rows: Sequence[Record]) -> VerdictBox | None:
+    if not rows:
+        return None
+    opening, detail = ([row["text"] for row in part] for part in opening_and_detail(rows))
+    is_caution = rows[0]["kind"] == "caution"
+    if is_caution:  # only its first sentence is the headline
+        headline, *rest = opening[0].split(". ", 1)
+        opening[:1] = [headline + "." * len(rest), *rest]
+    return VerdictBox(opening, detail, is_caution)
 
 
 def warnings(views: list[DatasetView]) -> Items | None:
@@ -57,32 +36,36 @@ def warnings(views: list[DatasetView]) -> Items | None:
     return Items(items, "warnings") if items else None
 
 
-def best_models_table(views: list[DatasetView]) -> Table:
-    table = Table(
-        "",
-        "",
-        ["Dataset", "Best model", "Metric", Cell("Estimate", f"{views[0].level} interval")],
-        text_columns=3,
-    )
-    for view in views:
-        best, *others = view.rows("leaderboard") or [{"estimate": None}]
-        if best["estimate"] is None:
-            nothing = Cell(DASH, note=table.note("No model has an estimate."))
-            table.rows.append([view.name, DASH, view.primary.title, nothing])
-            continue
-        rivals = _some(row["model"] for row in others if row["among_best"])
-        digits = numbers_for([best["estimate"]])
-        table.rows.append(
-            [
-                view.name,
-                Cell(best["model"], rivals and f"cannot be told from {rivals}", is_model=True),
-                view.primary.title,
-                Cell(
-                    figure(best["estimate"], digits), interval(best["lower"], best["upper"], digits)
-                ),
-            ]
+def dataset_anchor(place: int) -> str:
+    return f"dataset-{place + 1}"
+
+
+def all_models_tables(views: Sequence[DatasetView], models: Sequence[str]) -> list[Table]:
+    """A row per dataset, on its primary metric, and a column per model."""
+    tables = []
+    for part, ending in in_parts(models):
+        table = Table(
+            f"Every model on every dataset, with {views[0].level} intervals{ending}",
+            "In bold: the models that no other beats on that dataset."
+            + " An arrow marks where lower is better." * any(v.primary.is_loss for v in views),
+            ["Dataset", *map(model_cell, part)],
         )
-    return table
+        for place, view in enumerate(views):
+            name = Cell(view.name, view.primary.marked, link=dataset_anchor(place))
+            table.rows.append([name, *(_model_on(view, model, table) for model in part)])
+        tables.append(table)
+    return tables
+
+
+def _model_on(view: DatasetView, model: str, table: Table) -> Cell:
+    rows = view.rows("leaderboard") or view.rows("metrics")
+    row = next((r for r in rows if (r["model"], r["metric"]) == (model, view.metric)), None)
+    if row and row["estimate"] is not None:
+        return estimate_cell(row, view.style, strong=bool(row.get("among_best")))
+    status = {r["model"]: r["status"] for r in view.rows("models")}.get(model)
+    reasons = {"failed": "The model failed.", "skipped": "The model was skipped."}
+    absent = "The metric has no value." if row else "The model was not run on this dataset."
+    return Cell(DASH, note=table.note(reasons.get(status or "", absent)))
 
 
 def _warnings_of(view: DatasetView) -> Iterable[tuple[int, str, str]]:
@@ -99,7 +82,7 @@ def _warnings_of(view: DatasetView) -> Iterable[tuple[int, str, str]]:
         elif row["message"]:
             yield 3, f"{row['model']} warned:", row["message"]
     for row in view.rows("checks"):
-        if row["level"] == "warning":
+        if row["level"] == "warning" and not row.get("undermines"):  # those open the verdict
             yield 1, "", row["message"]
     for row in view.rows("final_models"):
         if row["message"]:

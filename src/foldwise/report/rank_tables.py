@@ -3,12 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from foldwise.compare.verdict_text import p_text
+from foldwise.compare.verdict_rows import PairFinding, Record, grouped, records
 from foldwise.config.run import BASELINE
 from foldwise.report.estimate_tables import finding_cell, model_cell
-from foldwise.report.formatting import ADJUSTMENTS, figure, p_value
-from foldwise.report.table import Cell, Table
-from foldwise.report.view import MOST_PAIRS, Record, RunView, grouped, records
+from foldwise.report.formatting import p_value
+from foldwise.report.method_names import ADJUSTMENTS
+from foldwise.report.table import Table
+from foldwise.report.view import MOST_PAIRS, RunView
+from foldwise.wording import p_text
 
 
 @dataclass(frozen=True)
@@ -45,48 +47,63 @@ def rankings(run: RunView) -> list[Ranking]:
 
 
 def ranks_table(ranking: Ranking) -> Table:
-    tests, sentences = ranking.tests, ["Rank 1 is the best."]
+    tests, sentences = ranking.tests, ["Rank 1 is the best. The baseline is not ranked."]
+    alpha = 1 - tests["confidence"]
     for name, statistic, p in (
         ("Friedman's chi-squared", tests["friedman_chi2"], tests["friedman_p"]),
-        ("Iman and Davenport's F", tests["iman_davenport_f"], tests["iman_davenport_p"]),
+        ("Iman-Davenport F", tests["iman_davenport_f"], tests["iman_davenport_p"]),
     ):
-        if statistic is not None:
-            sentences.append(f"{name} is {statistic:.2f} ({p_text(p, 1 - tests['confidence'])}).")
+        if p is not None:
+            value = "infinite" if statistic is None else f"{statistic:.2f}"
+            sentences.append(f"{name} is {value} ({p_text(p, alpha)}).")
     sentences += filter(
         None, [tests["note"], tests["left_out"] and f"Left out: {tests['left_out']}."]
     )
+    if BASELINE in ranking.ranks:  # as in results of format 1
+        sentences[0] = "Rank 1 is the best."
     table = Table(f"Ranks by {ranking.scope}", " ".join(sentences), ["Model", "Mean rank"])
-    table.rows = [[model_cell(model), figure(rank, ".2f")] for model, rank in ranking.ranks.items()]
+    table.rows = [[model_cell(model), f"{rank:.2f}"] for model, rank in ranking.ranks.items()]
     return table
 
 
 def rank_pairs_table(ranking: Ranking, adjust: str, *, whole: bool) -> Table:
     place = {model: i for i, model in enumerate(ranking.ranks)}
-    pairs = [
-        row if place[row["model_a"]] < place[row["model_b"]] else _turned(row)
-        for row in ranking.pairs
-    ]
-    pairs.sort(key=lambda row: (place[row["model_a"]], place[row["model_b"]]))
+    pairs = [_turned(row) if _is_b_first(row, place) else row for row in ranking.pairs]
+    pairs.sort(key=lambda row: sorted([place[row["model_a"]], place[row["model_b"]]]))
+    is_adjusted = adjust != "none" and len(pairs) > 1
     caption = (
         "On how many datasets A wins, ties and loses. p comes from Wilcoxon's signed-rank test"
     )
-    caption += "." if adjust == "none" else f", adjusted by {ADJUSTMENTS[adjust]}."
+    caption += f", adjusted by {ADJUSTMENTS[adjust]}." if is_adjusted else "."
     if len(pairs) > MOST_PAIRS and not whole:
         pairs = pairs[: len(place) - 1]
         caption += " The other pairs are in tables/rank_pairs.csv."
-    header = ["A", "B", "Finding", "Wins", "Ties", "Losses", "Adjusted " * (adjust != "none") + "p"]
+    header = ["A", "B", "Finding", "Wins", "Ties", "Losses", "Adjusted p" if is_adjusted else "p"]
     table = Table(f"Pairs by {ranking.scope}", caption, header, text_columns=3)
     for row in pairs:
-        untested = table.note("Too few datasets to test.") if row["p_adjusted"] is None else None
         table.rows.append(
             [
                 *(model_cell(row[side]) for side in ("model_a", "model_b")),
-                finding_cell(row, ranking.tests["confidence"]),
+                finding_cell({"finding": _finding(row)}),
                 *(str(row[column]) for column in ("wins", "ties", "losses")),
-                Cell(p_value(row["p_adjusted"]), note=untested),
+                p_value(row["p_adjusted"], ranking.tests["confidence"]),
             ]
         )
     return table
+
+
+def _is_b_first(row: Record, place: dict[str, int]) -> bool:
+    if row["winner"]:
+        return bool(row["winner"] == row["model_b"])
+    return place[row["model_b"]] < place[row["model_a"]]
+
+
+def _finding(row: Record) -> PairFinding:
+    if row["winner"]:
+        return PairFinding.BETTER
+    if not row["wins"] and not row["losses"]:
+        return PairFinding.TIED
+    return PairFinding.UNTESTED if row["p_adjusted"] is None else PairFinding.UNDECIDED
 
 
 def _turned(row: Record) -> Record:

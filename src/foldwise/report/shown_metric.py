@@ -17,8 +17,14 @@ class ShownMetric:
     description: str | None = None
 
     @property
-    def titled(self) -> str:
-        return f"{self.title} ({self.direction})" if self.direction else self.title
+    def marked(self) -> str:
+        """With an arrow where lower is better."""
+        return self.title + "\u00a0↓" * self.is_loss
+
+    def titled(self, unit: str = "") -> str:
+        return (
+            self.title + f" in {unit}" * bool(unit) + f" ({self.direction})" * bool(self.direction)
+        )
 
 
 def shown_metric(name: str, row: Mapping[str, Any]) -> ShownMetric:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from foldwise.wording import describe_dataset, number, numbers_for, printable
+from foldwise.wording import describe_dataset, opening_and_detail, printable, style_of_estimates
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,44 +43,46 @@ def summary_of(tables: Mapping[str, "pd.DataFrame"]) -> dict[str, list[Row]]:
     """What the terminal shows, as plain values, so that showing it again needs no pandas."""
     import pyarrow as pa
 
-    return {
+    summary = {
         name: pa.Table.from_pandas(tables[name], preserve_index=False).to_pylist()
         for name in _SHOWN_TABLES
         if name in tables
     }
+    metrics = tables.get("metrics")
+    if metrics is not None and "title" in metrics:
+        titles = dict(zip(metrics["metric"], metrics["title"], strict=True))
+        for row in summary.get("leaderboard", []):
+            row["title"] = titles[row["metric"]]
+    return summary
 
 
 def _show(summary: Summary) -> None:
+    """What holds across the datasets comes last, where the eye falls."""
     listed = [
         row for name in ("datasets", "leaderboard", "verdicts") for row in summary.get(name, [])
     ]
-    for dataset in dict.fromkeys(row["dataset"] for row in listed):
+    for dataset in sorted(dict.fromkeys(r["dataset"] for r in listed), key=lambda d: d is None):
         own = {name: [r for r in rows if r["dataset"] == dataset] for name, rows in summary.items()}
-        print()
+        heading = dataset or "Across the datasets"
         if own.get("datasets"):
-            _paragraph(f"{dataset}: {describe_dataset(own['datasets'][0])}")
-        else:
-            _paragraph(dataset or "Across the datasets")
+            heading += f": {describe_dataset(own['datasets'][0])}"
+        opening, detail = opening_and_detail(own.get("verdicts", []))
+        _paragraphs([heading])
+        _paragraphs([row["text"] for row in opening])
         if own.get("leaderboard"):
             print()
             _leaderboard(own["leaderboard"])
-        print()
-        for row in own.get("verdicts", []):
-            _paragraph(row["text"])
-        if notices := _notices(own):
-            print()
-            for notice in notices:
-                _paragraph(notice)
+        _paragraphs([row["text"] for row in detail])
+        _paragraphs(_notices(own))
 
 
 def _leaderboard(rows: Sequence[Row]) -> None:
-    digits = numbers_for([row["estimate"] for row in rows])
-    lines = [["model", rows[0]["metric"], "interval", ""]]
+    style = style_of_estimates(rows[0]["metric"], rows)
+    lines = [["model", printable(rows[0].get("title") or rows[0]["metric"]), "interval", ""]]
     for row in rows:
-        bounds = [number(row[end], digits) for end in ("lower", "upper")]
-        interval = "" if row["lower"] is None else " to ".join(bounds)
         mark = "among the best" if row["among_best"] and len(rows) > 1 else ""
-        lines.append([printable(row["model"]), number(row["estimate"], digits), interval, mark])
+        estimate = style.value(row["estimate"]) or "-"
+        lines.append([printable(row["model"]), estimate, style.interval(row), mark])
     widths = [max(len(line[column]) for line in lines) for column in range(3)]
     for model, estimate, interval, mark in lines:
         cells = [model.ljust(widths[0]), estimate.rjust(widths[1]), interval.rjust(widths[2]), mark]
@@ -89,7 +91,9 @@ def _leaderboard(rows: Sequence[Row]) -> None:
 
 def _notices(own: Summary) -> list[str]:
     notices = [
-        f"Warning: {row['message']}" for row in own.get("checks", []) if row["level"] == "warning"
+        f"Warning: {row['message']}"
+        for row in own.get("checks", [])
+        if row["level"] == "warning" and not row.get("undermines")  # those open the verdict
     ]
     words = {"failed": "FAILED", "skipped": "was skipped", "ok": "warned"}
     notices += [
@@ -104,9 +108,11 @@ def _notices(own: Summary) -> list[str]:
     ]
 
 
-def _paragraph(text: str) -> None:
-    text = printable(text)
-    if sys.stdout.isatty():
-        width = min(shutil.get_terminal_size().columns, _WIDEST)
-        text = textwrap.fill(text, width, subsequent_indent="  ", break_on_hyphens=False)
-    print(text)
+def _paragraphs(texts: Sequence[str]) -> None:
+    if texts:
+        print()
+    for text in map(printable, texts):
+        if sys.stdout.isatty():
+            width = min(shutil.get_terminal_size().columns, _WIDEST)
+            text = textwrap.fill(text, width, subsequent_indent="  ", break_on_hyphens=False)
+        print(text)

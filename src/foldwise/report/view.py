@@ -1,44 +1,28 @@
 """The tables as plain rows, and the choice of what is shown, which plots and page share."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
-from typing import Any
 
 import pandas as pd
 
+from foldwise.compare.verdict_rows import Record, as_leads, grouped, records
 from foldwise.config.run import BASELINE
 from foldwise.files import file_name
+from foldwise.report.model_styles import ModelStyle, styles_of
 from foldwise.report.shown_metric import ShownMetric, shown_metric
-from foldwise.wording import percent
-
-Record = dict[str, Any]
+from foldwise.wording import NumberStyle, percent, style_of_differences, style_of_estimates
 
 MOST_FEATURED = 6  # lines in one plot
 MOST_PAIRS = 21  # above this, only the best model is set against the others
 MOST_PREDICTIONS = 200_000  # for curves, further repeats are left out beyond this
+MOST_BANDS = 2  # on the calibration curve
+MOST_SIDE_BY_SIDE = 3  # models in each row of an interval plot
 MOST_DOTS = 500  # per model, in a scatter plot
 
 _FAR_BEHIND = 10  # times the span from the best model to the baseline
-_OF_PRIMARY_METRIC = ("comparisons", "learning_curves")
-
-
-def records(table: pd.DataFrame | None) -> list[Record]:
-    """Rows with None for null."""
-    if table is None or table.empty:
-        return []
-    columns = [column.to_numpy(object, na_value=None).tolist() for _, column in table.items()]
-    names = list(table.columns)
-    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
-
-
-def grouped(rows: Iterable[Record], column: str) -> dict[Any, list[Record]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row[column]].append(row)
-    return dict(groups)
+_OF_PRIMARY_METRIC = ("comparisons", "learning_curves", "importance", "external_comparisons")
 
 
 def plot_path(dataset: str, plot: str) -> str:
@@ -54,8 +38,28 @@ class RunView:
 
     @cached_property
     def datasets(self) -> list["DatasetView"]:
-        named = [*self.by_dataset("datasets"), *self.by_dataset("leaderboard")]
+        named = [
+            *self.by_dataset("datasets"),
+            *self.by_dataset("leaderboard"),
+            *self.by_dataset("metrics"),
+        ]
         return [DatasetView(self, name) for name in dict.fromkeys(named) if name is not None]
+
+    @cached_property
+    def models(self) -> list[str]:
+        """All that have an estimate or a status on some dataset, with the baseline last."""
+        rows = (row for v in self.datasets for row in [*v.rows("models"), *v.rows("metrics")])
+        return sorted(dict.fromkeys(row["model"] for row in rows), key=lambda m: m == BASELINE)
+
+    @cached_property
+    def split_sizes(self) -> dict[str, tuple[float, float]]:
+        sizes = self.tables["scores"].groupby("dataset")[["n_train", "n_test"]].mean().dropna()
+        return {name: (n_train, n_test) for name, n_train, n_test in sizes.itertuples()}
+
+    def styles(self, facts: Record) -> dict[str, ModelStyle]:
+        """`facts` is the content of `run.json`."""
+        named = [row["model"] for view in self.datasets for row in view.rows("leaderboard")]
+        return styles_of([*facts.get("config", {}).get("models", ()), *self.models, *named])
 
     def shown(self, metric: str) -> ShownMetric:
         """As on the first dataset that has the metric."""
@@ -69,7 +73,9 @@ class RunView:
                 primary = {
                     d: rows[0]["metric"] for d, rows in self.by_dataset("leaderboard").items()
                 }
-                table = table[table["metric"] == table["dataset"].map(primary).astype("str")]
+                table = table[
+                    table["metric"] == table["dataset"].map(primary).astype(table["metric"].dtype)
+                ]
             if table is not None and name == "confusion":
                 table = table[table["mean_count"] > 0]
             self._rows[name] = grouped(records(table), "dataset")
@@ -82,16 +88,26 @@ class DatasetView:
     name: str
 
     def rows(self, table: str) -> list[Record]:
-        """Comparisons and learning curves are those of the primary metric."""
+        """Of the large tables, only those of the primary metric."""
         return self.run.by_dataset(table).get(self.name, [])
+
+    def of_primary(self, table: str) -> list[Record]:
+        return [row for row in self.rows(table) if row["metric"] == self.metric]
+
+    def in_order(self, rows: Iterable[Record]) -> list[Record]:
+        """By their models' places on the leaderboard."""
+        return sorted(rows, key=lambda row: self.order.index(row["model"]))
 
     @property
     def facts(self) -> Record:
-        return self.rows("datasets")[0]
+        """Empty for scores that were made elsewhere."""
+        return next(iter(self.rows("datasets")), {})
 
     @property
     def metric(self) -> str:
-        return (self.rows("leaderboard") or self.rows("datasets"))[0]["metric"]
+        return (self.rows("leaderboard") or self.rows("datasets") or self.rows("metrics"))[0][
+            "metric"
+        ]
 
     @cached_property
     def metrics(self) -> dict[str, ShownMetric]:
@@ -144,34 +160,39 @@ class DatasetView:
         reach = _FAR_BEHIND * (max(ends) - min(ends))
         return min(ends) - reach, max(ends) + reach
 
+    @property
+    def split_sizes(self) -> tuple[float, float] | None:
+        """The mean numbers of training and of test rows."""
+        return self.run.split_sizes.get(self.name)
+
+    @cached_property
+    def style(self) -> NumberStyle:
+        rows = self.rows("leaderboard") or grouped(self.rows("metrics"), "metric").get(self.metric)
+        return style_of_estimates(self.metric, rows or [])
+
+    @property
+    def unit(self) -> str:
+        """Of a difference in the primary metric."""
+        return "percentage points" if self.style.is_percent else f"units of {self.primary.title}"
+
+    @cached_property
+    def important_columns(self) -> list[str]:
+        """By their importance to the best model. Those that only others use come last."""
+        rows = sorted(self.of_primary("importance"), key=lambda row: -(row["estimate"] or 0))
+        return list(dict.fromkeys(row["column"] for row in self.in_order(rows)))
+
+    @cached_property
+    def lead_style(self) -> NumberStyle:
+        return style_of_differences(self.style, self.pairs)
+
     @cached_property
     def pairs(self) -> list[Record]:
-        """The comparisons with the better placed model as a, in the leaderboard's order."""
-        place = {model: i for i, model in enumerate(self.order)}
-        pairs = [
-            row if place[row["model_a"]] < place[row["model_b"]] else _turned(row)
-            for row in self.rows("comparisons")
-        ]
-        return sorted(pairs, key=lambda row: (place[row["model_a"]], place[row["model_b"]]))
+        """The comparisons, each as the lead of the better model."""
+        rows = self.rows("comparisons"), self.rows("leaderboard")
+        return as_leads(*rows, self.primary.is_loss, self.confidence)
 
     @property
     def shown_pairs(self) -> list[Record]:
-        return self.pairs if len(self.pairs) <= MOST_PAIRS else self.pairs[: len(self.order) - 1]
-
-
-def _turned(row: Record) -> Record:
-    """The same comparison as b minus a. The statistic, which is never shown, is dropped."""
-
-    def negated(column: str) -> float | None:
-        return None if row[column] is None else -row[column]
-
-    return row | {
-        "model_a": row["model_b"],
-        "model_b": row["model_a"],
-        "difference": negated("difference"),
-        "lower": negated("upper"),
-        "upper": negated("lower"),
-        "p_a_better": row["p_b_better"],
-        "p_b_better": row["p_a_better"],
-        "statistic": None,
-    }
+        if len(self.pairs) <= MOST_PAIRS:
+            return self.pairs
+        return [row for row in self.pairs if self.contenders[0] in (row["model_a"], row["model_b"])]

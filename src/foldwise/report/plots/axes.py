@@ -14,6 +14,7 @@ from foldwise.report.plots.canvas import WIDTH, Canvas, round_numbers
 from foldwise.report.plots.labels import shortened, width_of
 
 _LINE = 18
+_MOST_TICKS = 7
 _KEY = 34  # the sample of a line in a legend, with its gap
 
 
@@ -32,15 +33,15 @@ class AxisScale:
         return self.start + np.clip(share, 0, 1) * (self.end - self.start)
 
     def ticks(self, is_level: bool) -> tuple[Floats, list[str]]:
-        length = abs(self.end - self.start)
-        for most in range(min(6, int(length / 26)), 0, -1):
-            values = round_numbers(self.low, self.high, most)
-            labels = _tick_labels(values)
-            if len(values) < 2 or not is_level:
-                break
-            if max(map(width_of, labels)) + 10 <= np.ptp(self(values[:2])):
-                break
-        return self(values), labels
+        """As many as have room, and at least two: one alone would give no scale."""
+        grids = [round_numbers(self.low, self.high, most) for most in range(8, 0, -1)]
+        choices = [(values, _tick_labels(values)) for values in grids if len(values) > 1]
+        for values, labels in choices:
+            needed = max(map(width_of, labels)) + 10 if is_level else 22
+            if len(values) <= _MOST_TICKS and needed <= np.ptp(self(values[:2])):
+                return self(values), labels
+        values, labels = max(choices, key=lambda choice: np.ptp(choice[0]))
+        return self(values[[0, -1]]), [labels[0], labels[-1]]
 
 
 def limits(values: ArrayLike, margin: float = 0.05) -> tuple[float, float]:
@@ -92,15 +93,22 @@ def line_plot(
 ) -> tuple[Canvas, AxisScale, AxisScale]:
     """An empty panel above the legend of `styles`."""
     bottom = 254
-    keys = _legend_places(list(styles), top=bottom + 52)
-    canvas = Canvas(keys[-1][2] + 12)
+    canvas = Canvas(bottom)
     canvas.text(2, 9, shortened(y_title, WIDTH - 4), colour=MUTED)
     x, y = draw_panel(canvas, (0, 28, WIDTH - 12, bottom), x_limits, y_limits, x_title)
+    draw_legend(canvas, styles, bottom + 52)
+    return canvas, x, y
+
+
+def draw_legend(canvas: Canvas, styles: Mapping[str, ModelStyle], top: float) -> None:
+    """At the foot of the canvas, which grows to hold it."""
+    keys = _legend_places(list(styles), top)
     for (label, left, middle), style in zip(keys, styles.values(), strict=True):
         canvas.line([left, left + _KEY - 6], [middle, middle], style.colour, 1.6, style.dashes)
-        canvas.markers(left + _KEY / 2 - 3, middle, style, 6)
+        if style.marker:
+            canvas.markers(left + _KEY / 2 - 3, middle, style, 6)
         canvas.text(left + _KEY, middle, label)
-    return canvas, x, y
+    canvas.height = round(keys[-1][2] + 12)
 
 
 def _legend_places(names: Sequence[str], top: float) -> list[tuple[str, float, float]]:
@@ -120,8 +128,6 @@ def _inside(middle: float, label: str) -> float:
 
 
 def _tick_labels(values: Floats) -> list[str]:
-    if len(values) < 2:
-        return [f"{value:.6g}".replace("-", "−") for value in values]
     step, size = values[1] - values[0], np.abs(values).max()
     decimals = -math.floor(math.log10(step) + 1e-6)
     if size >= 1e7 or size < 1e-3:

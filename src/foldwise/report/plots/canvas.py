@@ -81,6 +81,14 @@ class Canvas:
         x, y = np.column_stack([x0, x1, gap]), np.column_stack([y0, y1, gap])
         self.line(x.ravel(), y.ravel(), *look, **style)
 
+    def band(self, x: Floats, lower: Floats, upper: Floats, colour: str) -> None:
+        """A tinted area. It has some width even at a single point."""
+        x = np.concatenate([x[:1] - 2, x, x[-1:] + 2])
+        lower, upper = (np.pad(edge, 1, "edge") for edge in (lower, upper))
+        outline = zip([*x, *x[::-1]], [*lower, *upper[::-1]], strict=True)
+        points = " ".join(f"{across:.1f} {down:.1f}" for across, down in outline)
+        self._parts.append(f'<path d="M{points}z" fill="{colour}" opacity="0.14"/>')
+
     def dots(self, x: ArrayLike, y: ArrayLike, colour: str, size: float = 3) -> None:
         """Round ends of tiny strokes take a quarter of the bytes of markers."""
         self.segments(x, y, np.add(x, 0.3), y, colour, size, alpha=0.5, cap="round")
@@ -91,7 +99,8 @@ class Canvas:
         shape = f'd="{_OUTLINES[style.marker]}" transform="scale({size / 8:.2f})"'
         number = self._shapes.setdefault(shape, len(self._shapes))
         fill = style.colour if filled else "white; stroke-width: 1.5"
-        for across, down in np.column_stack([x, y]).tolist():
+        places = np.column_stack([x, y])
+        for across, down in places[~np.isnan(places).any(axis=1)].tolist():
             self._parts.append(
                 f'<use xlink:href="#\0{number}" x="{across:.1f}" y="{down:.1f}" '
                 f'style="stroke: {style.colour}; fill: {fill}"/>'

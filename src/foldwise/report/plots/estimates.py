@@ -1,18 +1,20 @@
 """The plots that are drawn from the tables."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from foldwise.domain import Floats
 from foldwise.report.model_styles import GRID, INK, MUTED, ModelStyle
-from foldwise.report.plots.axes import AxisScale, draw_x_axis, limits, line_plot
+from foldwise.report.plots.axes import AxisScale, draw_legend, draw_x_axis, limits, line_plot
 from foldwise.report.plots.canvas import WIDTH, Canvas
 from foldwise.report.plots.labels import shortened, width_of
 
 _WIDEST_LABEL_AT_SIDE = 150
 _MOST_SCORES = 100
+_BETWEEN_MODELS = 8
 
 
 class IntervalRow(NamedTuple):
@@ -39,6 +41,28 @@ def interval_plot(
     for interval, y in zip(intervals, heights, strict=True):
         canvas.line(x([interval.lower, interval.upper]), [y, y], interval.style.colour, 2)
         canvas.markers(x(interval.estimate), y, interval.style, 8, interval.filled)
+    return canvas.svg()
+
+
+def models_interval_plot(
+    labels: Sequence[str],
+    series: Mapping[str, Floats],
+    styles: Mapping[str, ModelStyle],
+    title: str,
+    reference: float | None = None,
+) -> str:
+    """Each model has a row of estimate, lower and upper for each label."""
+    span = limits([*np.ravel([*series.values()]), np.nan if reference is None else reference])
+    extra = _BETWEEN_MODELS * (len(series) - 1)
+    canvas, x, heights = _rows(labels, span, title, top=4, extra=extra)
+    if reference is not None:
+        canvas.segments(x(reference), 4, x(reference), canvas.height - 40, MUTED, 1, (4, 3))
+    _label_rows(canvas, labels, x, heights, extra)
+    for place, (model, values) in enumerate(series.items()):
+        y = heights - extra / 2 + _BETWEEN_MODELS * place
+        canvas.segments(x(values[:, 1]), y, x(values[:, 2]), y, styles[model].colour, 1.6)
+        canvas.markers(x(values[:, 0]), y, styles[model], 6.5)
+    draw_legend(canvas, {m: replace(styles[m], dashes=()) for m in series}, canvas.height + 10)
     return canvas.svg()
 
 
@@ -111,25 +135,37 @@ def alike_groups(ranks: Floats, critical: float) -> list[tuple[int, int]]:
 
 
 def _rows(
-    labels: Sequence[str], span: tuple[float, float], title: str, top: float, right: float = 0
+    labels: Sequence[str],
+    span: tuple[float, float],
+    title: str,
+    top: float,
+    right: float = 0,
+    extra: float = 0,
 ) -> tuple[Canvas, AxisScale, Floats]:
-    """Short labels stand beside their rows, and long ones above them."""
+    """Short labels stand beside their rows, and long ones above. A row is `extra` higher."""
     widest = max(map(width_of, labels))
     is_beside = widest <= _WIDEST_LABEL_AT_SIDE
-    pitch = (28 if len(labels) <= 10 else 21) if is_beside else 38
+    pitch = extra + ((28 if len(labels) <= 10 and not extra else 21) if is_beside else 38)
     bottom = top + pitch * len(labels) + 4
     canvas = Canvas(bottom + 40)
     x = AxisScale(*span, widest + 10 if is_beside else 6, WIDTH - 10 - right)
     draw_x_axis(canvas, x, top, bottom, title)
-    return canvas, x, top + 2 + pitch * np.arange(len(labels)) + (pitch / 2 if is_beside else 27)
+    return (
+        canvas,
+        x,
+        top + 2 + pitch * np.arange(len(labels)) + (pitch / 2 if is_beside else 27 + extra / 2),
+    )
 
 
-def _label_rows(canvas: Canvas, labels: Sequence[str], x: AxisScale, heights: Floats) -> None:
+def _label_rows(
+    canvas: Canvas, labels: Sequence[str], x: AxisScale, heights: Floats, extra: float = 0
+) -> None:
     is_beside = max(map(width_of, labels)) <= _WIDEST_LABEL_AT_SIDE
-    if not is_beside:  # or a label could belong to the row above it
-        canvas.segments(x.start, heights[:-1] + 11, x.end, heights[:-1] + 11, GRID, 1.5)
+    if extra or not is_beside:  # or a label could belong to the row above it
+        between = heights[:-1] + 11 + extra / 2
+        canvas.segments(x.start, between, x.end, between, GRID, 1.5)
     for label, y in zip(labels, heights, strict=True):
         if is_beside:
             canvas.text(x.start - 8, y, shortened(label, _WIDEST_LABEL_AT_SIDE), "right")
         else:
-            canvas.text(x.start, y - 16, shortened(label, WIDTH - 10))
+            canvas.text(x.start, y - 16 - extra / 2, shortened(label, WIDTH - 10))

@@ -1,6 +1,7 @@
 """Fitting users' names into a plot."""
 
 import unicodedata
+from functools import lru_cache
 
 from foldwise.report.formatting import one_line
 
@@ -19,6 +20,7 @@ _EMS = {
 }
 
 
+@lru_cache(maxsize=4096)
 def width_of(text: str) -> float:
     """A generous estimate, since the reader's browser chooses the font."""
     return FONT_SIZE * sum(map(_ems, text))

@@ -1,0 +1,79 @@
+"""Tables as plain rows, read in the same way by the verdict and by the report."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import Any
+
+import pandas as pd
+
+Record = dict[str, Any]
+
+_NOISE = 1e-11  # a difference this small, relative to the estimates, is rounding
+
+
+class PairFinding(StrEnum):
+    """What a comparison found, in the words of the verdict and of every table."""
+
+    BETTER = "better"
+    TIED = "tied"
+    EQUIVALENT = "equivalent"
+    UNDECIDED = "cannot be told apart"
+    UNTESTED = "not tested"
+
+
+def records(table: pd.DataFrame | None) -> list[Record]:
+    """Rows with None for null."""
+    if table is None or table.empty:
+        return []
+    columns = [column.to_numpy(object, na_value=None).tolist() for _, column in table.items()]
+    names = list(table.columns)
+    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+def grouped(rows: Iterable[Record], column: str) -> dict[Any, list[Record]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[column]].append(row)
+    return dict(groups)
+
+
+def as_leads(
+    comparisons: Iterable[Record], board: Sequence[Record], is_loss: bool, confidence: float
+) -> list[Record]:
+    """The pairs in the leaderboard's order, each with its `finding`.
+
+    `model_a` becomes the winner, or else the better placed model, and `difference` its lead:
+    positive in its favour, for a loss too.
+    """
+    place = {row["model"]: position for position, row in enumerate(board)}
+    leads = []
+    for row in comparisons:
+        a, b = row["model_a"], row["model_b"]
+        is_turned = row["winner"] == b if row["winner"] else place[b] < place[a]
+        lead = row | (_swapped(row) if is_turned else {})
+        lead |= _negated(row) if is_turned != is_loss else {}
+        size = abs(board[place[a]]["estimate"] or 0)
+        leads.append(lead | {"finding": _finding(lead, size, confidence)})
+    return sorted(leads, key=lambda row: sorted([place[row["model_a"]], place[row["model_b"]]]))
+
+
+def _finding(row: Record, size: float, confidence: float) -> PairFinding:
+    if row["winner"]:
+        return PairFinding.BETTER
+    if row["difference"] is not None and abs(row["difference"]) <= _NOISE * size:
+        return PairFinding.TIED
+    if row["p_value"] is None:
+        return PairFinding.UNTESTED
+    is_equivalent = (row.get("p_equivalent") or 0) >= confidence
+    return PairFinding.EQUIVALENT if is_equivalent else PairFinding.UNDECIDED
+
+
+def _swapped(row: Mapping[str, Any]) -> Record:
+    sides = ("model_a", "model_b"), ("p_a_better", "p_b_better")
+    return {new: row.get(old) for pair in sides for new, old in (pair, pair[::-1])}
+
+
+def _negated(row: Mapping[str, Any]) -> Record:
+    sources = {"difference": "difference", "lower": "upper", "upper": "lower"}
+    return {new: None if row[old] is None else -row[old] for new, old in sources.items()}

@@ -1,0 +1,19 @@
+"""The statistical methods, as a paper names them."""
+
+from foldwise.config import statistical_tests
+from foldwise.config.designs import HALVINGS
+
+TESTS = {name: test.title for name, test in statistical_tests.TESTS.items()}
+TESTS["welch"] = "Welch's t test"
+INTERVALS = {
+    "corrected_t": "Nadeau and Bengio's corrected t",
+    "conservative_z": f"Nadeau and Bengio's conservative Z on {HALVINGS} random halvings",
+    "exact_binomial": "the exact binomial (Clopper-Pearson) method",
+    "bootstrap": "a bootstrap of the test rows or groups",
+    "t": "Student's t",
+}
+ADJUSTMENTS = {
+    "holm": "Holm's method",
+    "bh": "Benjamini and Hochberg's method",
+    "bonferroni": "Bonferroni's method",
+}

@@ -1,0 +1,100 @@
+"""The first paragraph of the methods: the data, its splits, and the doubts that checks raised."""
+
+from collections.abc import Iterator, Sequence
+
+from foldwise.compare.verdict_findings import undermining
+from foldwise.compare.verdict_rows import Record, grouped
+from foldwise.config.run import Config
+from foldwise.report.view import DatasetView
+from foldwise.wording import counted, describe_size, listed, percent
+
+
+def cautions(views: Sequence[DatasetView]) -> Iterator[str]:
+    for view in views:
+        if checks := undermining(view.rows("checks")):
+            yield f"Caution: the scores on {view.name} may be too good."
+            yield from (check["message"] for check in checks)
+
+
+def data_and_splits(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
+    described = [{"data": _data(view.facts), "scheme": _splits(view, config)} for view in views]
+    for scheme, rows in grouped(described, "scheme").items():
+        yield f"Models were evaluated {scheme}on {listed(row['data'] for row in rows)}."
+    yield from dict.fromkeys(sentence for view in views for sentence in _given_splits(view))
+    yield f"All models had the same splits (seed {config.seed})."
+    for view in views:
+        for sentence in _of_one_dataset(view, config):
+            yield (
+                f"In {view.name}, {sentence}"
+                if len(views) > 1
+                else sentence[0].upper() + sentence[1:]
+            )
+    if fractions := sorted(set(config.learning_curve) - {1.0}):
+        yield (
+            f"For learning curves, models were also fitted on {listed(map(percent, fractions))} "
+            "of each split's training rows."
+        )
+
+
+def _given_splits(view: DatasetView) -> list[str]:
+    return [row["message"] for row in view.rows("checks") if row["check"] == "given_splits"]
+
+
+def _splits(view: DatasetView, config: Config) -> str:
+    return "" if _given_splits(view) else f"by {_scheme(view.facts, config)}, "
+
+
+def _data(facts: Record) -> str:
+    kind = f" with {facts['classes']} classes" if facts["classes"] else ""
+    if facts["positive"] is not None:
+        kind += f", of which “{facts['positive']}” is positive{_events(facts.get('events'))}"
+    groups = f" in {counted(facts['groups'], 'group')}" if facts["groups"] else ""
+    size = describe_size(facts).replace(" rows", f" rows{groups}", 1)
+    return f"{facts['dataset']} ({size}, target “{facts['target']}”{kind})"
+
+
+def _events(count: int | None) -> str:
+    return "" if count is None else f", with {counted(count, 'event')}"
+
+
+def _of_one_dataset(view: DatasetView, config: Config) -> Iterator[str]:
+    facts = view.facts
+    if sizes := view.split_sizes:
+        mean = " on average" * (facts["folds"] * facts["repeats"] > 1)
+        tested = counted(round(sizes[1]), "test row")
+        text = f"a split had {sizes[0]:,.0f} training rows and {tested}{mean}"
+        if facts.get("tested_rows") not in (None, facts["rows"]):
+            tested = f"{facts['tested_rows']:,} distinct rows were tested"
+            text += f"; {tested}{_events(facts['tested_events'])}"
+        yield f"{text}."
+    if facts.get("incomplete_rows"):
+        yield (
+            f"feature values were missing in {counted(facts['incomplete_rows'], 'row')} and "
+            f"{counted(facts['incomplete_features'], 'feature')}; these rows were kept."
+        )
+    elif facts.get("incomplete_rows") == 0 and facts["features"]:
+        yield "no feature value was missing."
+
+
+def _scheme(facts: Record, config: Config) -> str:
+    settings = config.datasets[facts["dataset"]]
+    folds, repeats, scheme = facts["folds"], facts["repeats"], facts["scheme"]
+    units = "groups" if facts["groups"] else "rows"
+    about = "about " * (units == "groups")
+    share = f"{about}{100 * settings.resampling.test_size:.3g}% of the rows"
+    text = {
+        "kfold": f"{repeats} repeats of " * (repeats > 1) + f"{folds}-fold cross-validation",
+        "holdout": f"{repeats} random holdouts of {share}"
+        if repeats > 1
+        else f"holding out {share}",
+        "loo": f"leave-one-{'group-' * (units == 'groups')}out cross-validation",
+        "temporal": f"testing on {folds} successive periods, each trained on the earlier rows",
+        "predefined": f"cross-validation on {folds} predefined folds"
+        if folds > 1
+        else "one predefined test set",
+    }[scheme]
+    if scheme in ("kfold", "holdout") and settings.resampling.stratify:
+        text += f", stratified by {'class' if facts['classes'] else 'quantile of the target'}"
+    if facts["groups"]:
+        text += f", with no group ({listed(settings.group)}) in both training and test rows"
+    return text

@@ -1,0 +1,33 @@
+"""How results show in a notebook."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from foldwise.compare.verdict_rows import Record
+from foldwise.report import overview
+from foldwise.report.blocks import Block, section
+from foldwise.report.dataset_sections import DatasetSections
+from foldwise.report.estimate_tables import leaderboard_table
+from foldwise.report.html import render
+from foldwise.report.rank_tables import rankings, ranks_table
+from foldwise.report.view import RunView
+
+_MOST_PLOTS = 6
+
+
+def notebook_html(tables: Mapping[str, pd.DataFrame], facts: Record, out: Path) -> str:
+    run = RunView(tables)
+    blocks: list[Block | None] = [overview.verdict(run.by_dataset("verdicts").get(None, []))]
+    blocks += map(ranks_table, rankings(run))
+    for view in run.datasets:
+        has_plot = len(run.datasets) <= _MOST_PLOTS
+        parts = (
+            overview.verdict(view.rows("verdicts")),
+            overview.warnings([view]),
+            leaderboard_table(view),
+            DatasetSections(out, view).leaderboard_plot() if has_plot else None,
+        )
+        blocks.append(section(view.name, *parts))
+    return render("notebook", blocks, run.styles(facts))

@@ -1,0 +1,59 @@
+"""The main tables as Markdown and LaTeX files, for a paper."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from foldwise.compare.verdict_rows import grouped
+from foldwise.files import write_text
+from foldwise.report import estimate_tables, overview, study_tables
+from foldwise.report.latex import as_latex
+from foldwise.report.markdown import as_markdown
+from foldwise.report.rank_tables import Ranking, rank_pairs_table, ranks_table
+from foldwise.report.table import Table
+from foldwise.report.view import DatasetView, RunView
+
+
+def write_paper_tables(out: Path, run: RunView, across: Sequence[Ranking], adjust: str) -> None:
+    files: dict[str, list[Table]] = {}
+    for view in run.datasets:
+        for name, tables in _of_dataset(view, adjust).items():
+            named = [replace(t, title=f"{view.name}: {t.title}") for t in tables if t]
+            files.setdefault(name, []).extend(named)
+    if len(run.datasets) > 1:
+        files["overview"] = overview.all_models_tables(run.datasets, run.models)
+    files["ranks"] = [
+        t for r in across for t in (ranks_table(r), rank_pairs_table(r, adjust, whole=True))
+    ]
+    for name, whole in files.items():
+        if whole:
+            write_text(out / "tables" / f"{name}.md", "\n".join(map(as_markdown, whole)))
+            write_text(out / "tables" / f"{name}.tex", "\n".join(map(as_latex, whole)))
+
+
+def _of_dataset(view: DatasetView, adjust: str) -> dict[str, Sequence[Table | None]]:
+    pairs, test_sets = view.pairs, grouped(view.rows("external"), "test_set")
+    return {
+        "leaderboard": [estimate_tables.leaderboard_table(view)],
+        "metrics": estimate_tables.metrics_tables(view, view.rows("metrics")),
+        "comparisons": [
+            estimate_tables.comparisons_table(view, pairs, len(pairs), adjust, view.lead_style),
+            estimate_tables.probabilities_table(view, pairs, adjust),
+        ],
+        "external": [
+            table
+            for name, rows in test_sets.items()
+            for table in (
+                study_tables.external_table(view, name),
+                *estimate_tables.metrics_tables(view, rows, f" on {name}"),
+            )
+        ],
+        "external_comparisons": [
+            study_tables.external_pairs_table(view, name, adjust) for name in test_sets
+        ],
+        "subgroups": [study_tables.subgroups_table(view, model) for model in view.featured],
+        "importance": study_tables.importance_tables(view),
+        "coefficients": study_tables.coefficient_tables(view),
+        "prediction_intervals": [study_tables.coverage_table(view)],
+        "datasets": [estimate_tables.sizes_table(view)],
+    }

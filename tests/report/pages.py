@@ -1,0 +1,36 @@
+"""Reading a report's text and tables."""
+
+import html
+import re
+
+
+def report(results):
+    return (results.out / "report.html").read_text("utf-8")
+
+
+def visible(markup):
+    return html.unescape(re.sub(r"<style>.*?</style>|<[^>]*>", " ", markup, flags=re.DOTALL))
+
+
+def squeezed(markup):
+    return " ".join(visible(markup).split())
+
+
+def table_rows(markup):
+    markup = re.sub("<i .*?</i>", "", markup)
+    return [
+        [squeezed(cell) for cell in re.findall(r"<t[dh].*?</t[dh]>", row)]
+        for row in re.findall(r"<tr>(.*?)</tr>", markup)
+    ]
+
+
+def tables(markup):
+    """Each table by its title, as a dict per row. Footnotes' marks are left out."""
+    found = {}
+    markup = re.sub("<sup>.*?</sup>", "", markup)
+    for title, body in re.findall(
+        r'"title">([^<]*)</div>\s*<div class="scroll">(.*?)</table>', markup, re.DOTALL
+    ):
+        header, *rows = table_rows(body)
+        found[html.unescape(title)] = [dict(zip(header, row, strict=True)) for row in rows]
+    return found
