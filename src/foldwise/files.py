@@ -1,5 +1,6 @@
 """Writing files so that a reader never sees half of one, under names that are safe."""
 
+import errno
 import hashlib
 import json
 import re
@@ -34,6 +35,26 @@ def write_text(path: Path, text: str) -> None:
 def copy(source: Path, destination: Path) -> None:
     with atomic(destination) as scratch:
         shutil.copyfile(source, scratch)
+
+
+def move(source: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        source.replace(destination)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        copy(source, destination)
+        source.unlink()
+
+
+def link(source: Path, destination: Path) -> None:
+    """A hard link, or a copy where the file systems allow none."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        destination.hardlink_to(source)
+    except OSError:
+        copy(source, destination)
 
 
 def write_json(path: Path, value: Any, indent: int | None = None) -> None:

@@ -7,6 +7,7 @@ from foldwise.errors import InputError
 from foldwise.files import file_name
 
 FORMAT_VERSION = 1
+RUN_FILE = "run.json"
 DATA_RECORD = "data.json"
 FINAL_RECORD = "final.json"
 SKIP_RECORD = "skipped.json"
@@ -37,6 +38,19 @@ class Folder:
         return self.work / "published.json"
 
     @property
+    def publishing(self) -> Path:
+        """Names the run that is being replaced. Deleting `work` does not hide that."""
+        return self.out / ".publishing"
+
+    @property
+    def earlier(self) -> Path:
+        return self.work / "earlier"
+
+    @property
+    def environments(self) -> Path:
+        return self.work / "environments"
+
+    @property
     def inputs(self) -> Path:
         """DataFrames and estimator objects that were given to `foldwise.evaluate`."""
         return self.work / "inputs"
@@ -55,8 +69,11 @@ class Folder:
     def data(self, key: str) -> Path:
         return self.work / "data" / key
 
+    def all_fits(self, dataset: str, model: str) -> Path:
+        return self.work / "fits" / file_name(dataset) / file_name(model)
+
     def fits(self, dataset: str, model: str, key: str) -> Path:
-        return self.work / "fits" / file_name(dataset) / file_name(model) / key
+        return self.all_fits(dataset, model) / key
 
 
 def table_path(out: Path, kind: str, dataset: str) -> Path:

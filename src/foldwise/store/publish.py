@@ -5,25 +5,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from foldwise.errors import InputError
-from foldwise.files import read_json, write_json
+from foldwise.files import move, read_json, write_json
+from foldwise.store import earlier
 from foldwise.store.digests import file_digest
+from foldwise.store.folder import RUN_FILE as RUN_FILE
 from foldwise.store.folder import Folder
 from foldwise.store.records import read_record, write_record
-
-RUN_FILE = "run.json"
 
 
 def owned_files(folder: Folder) -> dict[str, list[str]]:
     """Each file that foldwise wrote here, with the digests that it may have."""
     owned: dict[str, list[str]] = {}
     # run.json lists the files too, so that deleting `work` loses nothing but time.
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        run = read_json(folder.out / RUN_FILE)
-        listed = run["files"] if run["format_version"] else {}
-        owned = {name: [digest] for name, digest in listed.items() if _is_inside(name)}
+    if run := earlier.current_run(folder):
+        owned = {name: [digest] for name, digest in earlier.listed_files(run).items()}
+        owned[RUN_FILE] = []
         if not _claims(folder).exists():
             owned[RUN_FILE] = [file_digest(folder.out / RUN_FILE) or ""]
-        owned.setdefault(RUN_FILE, [])
     claimed = read_record(_claims(folder)) or {"owned": {}}
     for name, digests in claimed["owned"].items():
         owned[name] = owned.get(name, []) + digests
@@ -63,17 +61,16 @@ def publish(
     refuse_foreign(folder, [folder.out / name for name in files])
     owned = owned_files(folder)
     claimed = {name: [*owned.get(name, []), digest] for name, digest in files.items()}
+    kept = [path for path in inputs if path.is_relative_to(folder.out)]
     # Claimed first, so that after a crash in between the new files are known to be ours.
     write_record(_claims(folder), {"owned": owned | claimed})
-    for name in sorted(files, key=lambda name: name == RUN_FILE):  # run.json marks the end
-        _keep_if_edited(folder, name, claimed[name])
-        (folder.out / name).parent.mkdir(parents=True, exist_ok=True)
-        (stage / name).replace(folder.out / name)
-    kept = set(inputs)
-    for name in owned.keys() - files.keys():
-        if folder.out / name not in kept:
+    with earlier.replacing(folder):
+        for name in owned.keys() - files.keys() - {_name(path, folder.out) for path in kept}:
             _keep_if_edited(folder, name, owned[name])
             remove(folder.out / name, folder.out)
+        for name in sorted(files, key=lambda name: name == RUN_FILE):  # run.json marks the end
+            if _keep_if_edited(folder, name, claimed[name]) != files[name]:
+                move(stage / name, folder.out / name)
     write_record(_claims(folder), {"owned": {name: [digest] for name, digest in files.items()}})
 
 
@@ -85,12 +82,12 @@ def remove(path: Path, root: Path) -> None:
             (root / parent).rmdir()
 
 
-def _keep_if_edited(folder: Folder, name: str, digests: list[str]) -> None:
+def _keep_if_edited(folder: Folder, name: str, digests: list[str]) -> str | None:
+    """Returns the digest that the file had."""
     found = file_digest(folder.out / name)
     if found and found not in digests:
-        copy = folder.work / "edited" / found[:8] / name
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        (folder.out / name).replace(copy)
+        move(folder.out / name, folder.work / "edited" / found[:8] / name)
+    return found
 
 
 def _claims(folder: Folder) -> Path:
@@ -99,7 +96,3 @@ def _claims(folder: Folder) -> Path:
 
 def _name(path: Path, root: Path) -> str:
     return path.relative_to(root).as_posix()
-
-
-def _is_inside(name: str) -> bool:
-    return not Path(name).is_absolute() and ".." not in Path(name).parts
