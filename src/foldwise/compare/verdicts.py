@@ -197,6 +197,8 @@ class Verdict:
 
     def _tied(self, pair: Record) -> str:
         text = f"{pair['model_a']} and {pair['model_b']} are tied"
+        if self._is_within_rope(pair):
+            return f"{text}. {self._equivalent(pair)}"
         if pair["lower"] is None or pair["lower"] == pair["upper"]:
             return f"{text} on {self.setting.extent}."
         return f"{text}: they differ by {self._lead(pair)}."
