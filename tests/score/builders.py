@@ -6,7 +6,7 @@ from foldwise.config.comparison import Comparison
 from foldwise.config.designs import designs_for
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Predictions, Rows
-from foldwise.score import METRICS, Evaluation, metrics_for, primary_reason, summarise
+from foldwise.score import Evaluation, available_metrics, metrics_for, primary_reason, summarise
 from foldwise.split import partition, size_of
 
 HOLDOUT = {"scheme": "holdout", "repeats": 1}
@@ -29,7 +29,7 @@ def evaluation_of(rows, metrics=None, comparison=None, curve=(), **options):
         for design in designs
     }
     if metrics == "all":
-        metrics = list(METRICS)
+        metrics = list(available_metrics(None, rows))
     chosen, reason = metrics_for(metrics, rows), primary_reason(metrics, rows)
     return Evaluation("data", rows, resampling, comparison, 0, chosen, designs, partitions, reason)
 

@@ -14,7 +14,7 @@ def list_all() -> None:
 
     _section("Learners (or any scikit-learn-compatible class, by import path)", LEARNERS)
     _section("Steps (or any transformer, by import path)", STEPS)
-    _section("Metrics", METRICS)
+    _section("Metrics (or any function by import path, or a scikit-learn scorer)", METRICS)
     _section("Schemes", SCHEMES)
     _section("Built-in sets", BUILTINS)
 
@@ -28,8 +28,12 @@ def schema() -> None:
 
 def _section(title: str, entries: Mapping[Any, Any]) -> None:
     print(title)
+    width = max(17, *map(len, entries)) + 2
     for name, entry in entries.items():
         tasks = list(getattr(entry, "tasks", ()))
         only = f" [{tasks[0]}]" if len(tasks) == 1 else ""
-        print(f"  {name:<19}{entry.description}{only}")
+        needs = "".join(f"; needs `{setting}`" for setting in getattr(entry, "settings", ()))
+        synonyms = ", ".join(getattr(entry, "synonyms", ())[:1])
+        also = f" (also: {synonyms})" if synonyms else ""
+        print(f"  {name:<{width}}{entry.description}{needs}{also}{only}")
     print()

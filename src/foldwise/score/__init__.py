@@ -1,20 +1,48 @@
-"""From predictions to scores."""
+"""From predictions to scores.
 
-from foldwise.score.choice import available_metrics, check_metrics, metrics_for, primary_reason
-from foldwise.score.evaluation import Evaluation, check_evaluation
-from foldwise.score.metrics import METRICS, Metric, score_split
-from foldwise.score.summary import Summary, summarise
+Names load on first use, so that the table of metrics can be read without NumPy.
+"""
 
-__all__ = [
-    "METRICS",
-    "Evaluation",
-    "Metric",
-    "Summary",
-    "available_metrics",
-    "check_evaluation",
-    "check_metrics",
-    "metrics_for",
-    "primary_reason",
-    "score_split",
-    "summarise",
-]
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from foldwise.score.choice import available_metrics as available_metrics
+    from foldwise.score.choice import check_metrics as check_metrics
+    from foldwise.score.choice import metrics_for as metrics_for
+    from foldwise.score.choice import primary_metric as primary_metric
+    from foldwise.score.choice import primary_reason as primary_reason
+    from foldwise.score.choice import try_metrics as try_metrics
+    from foldwise.score.evaluation import Evaluation as Evaluation
+    from foldwise.score.evaluation import check_evaluation as check_evaluation
+    from foldwise.score.metrics import METRICS as METRICS
+    from foldwise.score.metrics import Metric as Metric
+    from foldwise.score.names import asked_task as asked_task
+    from foldwise.score.names import find_metric as find_metric
+    from foldwise.score.names import usual_name as usual_name
+    from foldwise.score.sample import score_split as score_split
+    from foldwise.score.summary import Summary as Summary
+    from foldwise.score.summary import summarise as summarise
+
+_HOMES = {
+    "choice": (
+        "available_metrics",
+        "check_metrics",
+        "metrics_for",
+        "primary_metric",
+        "primary_reason",
+        "try_metrics",
+    ),
+    "evaluation": ("Evaluation", "check_evaluation"),
+    "metrics": ("METRICS", "Metric"),
+    "names": ("asked_task", "find_metric", "usual_name"),
+    "sample": ("score_split",),
+    "summary": ("Summary", "summarise"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,63 +1,141 @@
 """Which metrics a dataset gets, and which of them is primary."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
+from foldwise.config.metrics import Costs, MetricConfig, Specs, entries
 from foldwise.domain import Rows
 from foldwise.errors import InputError, suggest
+from foldwise.score.binding import bind, resolved, suits
+from foldwise.score.functions import UsersCode
 from foldwise.score.metrics import METRICS, Metric
+from foldwise.score.names import all_names, find_metric
 
 _RARE_SHARE = 0.2
 
 
-def check_metrics(names: Iterable[str]) -> None:
-    problems = [
-        f"There is no metric {name!r}. {suggest(name, METRICS)}"
+def check_metrics(specs: Specs, names: Iterable[str] = ()) -> None:
+    """Refuse what is wrong on any data: in the config's entries, and in further names."""
+    problems: list[str] = []
+    found = entries(specs)
+    for name, entry in found.items():
+        with _gathering(problems):
+            resolved(name, entry)
+    problems += [
+        f"There is no metric {name!r}. {suggest(name, [*found, *METRICS, *all_names()])}"
         for name in names
-        if name not in METRICS
+        if name not in found and not find_metric(name)
     ]
     if problems:
         raise InputError(*problems)
 
 
-def metrics_for(specs: Sequence[str] | None, rows: Rows) -> dict[str, Metric]:
+def try_metrics(specs: Specs, rows: Rows, costs: Costs = None) -> None:
+    """Refuse what is wrong on these rows. Users' functions are called on trial predictions."""
+    problems: list[str] = []
+    for name, entry in _chosen(specs, rows, costs).items():
+        with _gathering(problems):
+            metric = bind(name, entry, rows, costs)
+            if isinstance(metric.compute, UsersCode):
+                metric.compute.check(rows, metric.needs)
+    if problems:
+        raise InputError(*problems)
+
+
+def metrics_for(specs: Specs, rows: Rows, costs: Costs = None) -> dict[str, Metric]:
     """The config's metrics that suit the rows, or else the usual ones. The first is primary."""
-    check_metrics(specs or ())
-    suitable = available_metrics(specs, rows)
-    if not specs:
-        first = ["roc_auc"] if primary_reason(specs, rows) else []
-        specs = [*first, *(name for name, metric in suitable.items() if metric.usual)]
-    if chosen := {name: suitable[name] for name in specs if name in suitable}:
-        return chosen
-    task = f"{rows.n_classes} classes" if rows.has_classes else rows.task
-    raise InputError(
-        f"No metric among {', '.join(specs)} suits {task}. "
-        f"Add one of: {', '.join(suitable)}. (metrics)"
-    )
+    chosen = _chosen(specs, rows, costs)
+    return {name: bind(name, entry, rows, costs) for name, entry in chosen.items()}
 
 
-def available_metrics(specs: Sequence[str] | None, rows: Rows) -> dict[str, Metric]:
-    """Every metric that a search or a threshold may name on these rows."""
-    return {name: _bound(metric, rows) for name, metric in METRICS.items() if metric.suits(rows)}
+def primary_metric(specs: Specs, rows: Rows, costs: Costs = None) -> str:
+    return next(iter(_chosen(specs, rows, costs)))
 
 
-def primary_reason(specs: Sequence[str] | None, rows: Rows) -> str | None:
+def primary_reason(specs: Specs, rows: Rows, costs: Costs = None) -> str | None:
     """Why the primary metric is not the usual one, where the user chose none."""
-    if specs or rows.classes is None or rows.n_classes != 2:
+    if specs or rows.classes is None:
         return None
-    shares = np.bincount(rows.y, minlength=2) / len(rows.y)
-    if shares.min() >= _RARE_SHARE:
+    if costs:
+        return "cost is the primary metric because the dataset has `costs`."
+    counts = np.bincount(rows.y, rows.weights, rows.n_classes)
+    shares = counts / counts.sum()
+    if rows.n_classes != 2 or shares.min() >= _RARE_SHARE:
         return None
+    whole = "the rows are" if rows.weights is None else "the rows' weight is in"
     return (
-        f"roc_auc is the primary metric because only {shares.min():.1%} of the rows are "
+        f"roc_auc is the primary metric because only {shares.min():.1%} of {whole} "
         f"{rows.classes[shares.argmin()]!r}: never predicting that class "
         f"already gives {shares.max():.1%} accuracy."
     )
 
 
-def _bound(metric: Metric, rows: Rows) -> Metric:
-    if metric.two_class_range and rows.n_classes == 2:
-        return replace(metric, range=metric.two_class_range)
-    return metric
+def available_metrics(specs: Specs, rows: Rows, costs: Costs = None) -> Mapping[str, Metric]:
+    """Every metric that a search or a threshold may name on these rows, bound when asked for."""
+    return _Available(entries(specs), rows, costs)
+
+
+class _Available(Mapping[str, Metric]):
+    """A known name that lacks a setting, or costs, raises InputError with that cause."""
+
+    def __init__(self, configured: dict[str, MetricConfig], rows: Rows, costs: Costs) -> None:
+        self.configured, self.rows, self.costs = configured, rows, costs
+        self.bound: dict[str, Metric] = {}
+
+    def __getitem__(self, name: str) -> Metric:
+        if name not in self.bound:
+            entry = self.configured.get(name) or MetricConfig(metric=name)
+            known = find_metric(name)
+            try:
+                entry = resolved(name, entry)
+            except InputError:
+                if name in self.configured or (known and known.suits(self.rows)):
+                    raise
+                raise KeyError(name) from None
+            if not suits(entry, self.rows):
+                raise KeyError(name)
+            self.bound[name] = bind(name, entry, self.rows, self.costs)
+        return self.bound[name]
+
+    def __iter__(self) -> Iterator[str]:
+        for name in dict.fromkeys([*self.configured, *METRICS]):
+            with suppress(InputError):
+                if name in self:
+                    yield name
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __bool__(self) -> bool:
+        return True  # without binding them all
+
+
+def _chosen(specs: Specs, rows: Rows, costs: Costs) -> dict[str, MetricConfig]:
+    check_metrics(specs)
+    suitable = [name for name, metric in METRICS.items() if metric.suits(rows)]
+    of_costs = [name for name in suitable if costs and METRICS[name].uses_costs]
+    if not specs:
+        first = of_costs or (["roc_auc"] if primary_reason(specs, rows) else [])
+        specs = [*first, *(name for name in suitable if METRICS[name].usual)]
+    asked = {name: resolved(name, entry) for name, entry in entries(specs).items()}
+    chosen = {name: entry for name, entry in asked.items() if suits(entry, rows)}
+    if not chosen:
+        task = f"{rows.n_classes} classes" if rows.has_classes else rows.task
+        usual = [name for name in suitable if METRICS[name].usual]
+        raise InputError(
+            f"No metric among {', '.join(asked)} suits {task}. "
+            f"Add one of: {', '.join(usual)}. (metrics)"
+        )
+    if not any(getattr(find_metric(e.source), "uses_costs", False) for e in chosen.values()):
+        chosen |= entries([name for name in of_costs if name not in chosen])
+    return chosen
+
+
+@contextmanager
+def _gathering(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        problems += [f"{problem} (metrics)" for problem in error.problems]

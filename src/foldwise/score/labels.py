@@ -1,5 +1,8 @@
 """Metrics of the confusion matrix."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from foldwise.domain import Floats
@@ -9,7 +12,7 @@ Fraction = tuple[Floats, Floats]  # successes and trials, per subset and average
 
 
 def correct_rows(sample: Sample) -> Fraction:
-    return sample.counts.correct.sum(1, keepdims=True), sample.subsets.sizes[:, None]
+    return _in_all(sample.counts.correct), _in_all(sample.counts.actual)
 
 
 def wrong_rows(sample: Sample) -> Fraction:
@@ -26,12 +29,12 @@ def right_positive_calls(sample: Sample) -> Fraction:
 
 
 def found_negatives(sample: Sample) -> Fraction:
-    negatives = sample.subsets.sizes[:, None] - sample.counts.actual
+    negatives = _in_all(sample.counts.actual) - sample.counts.actual
     return _of_classes(sample, _true_negatives(sample), negatives)
 
 
 def right_negative_calls(sample: Sample) -> Fraction:
-    calls = sample.subsets.sizes[:, None] - sample.counts.predicted
+    calls = _in_all(sample.counts.predicted) - sample.counts.predicted
     return _of_classes(sample, _true_negatives(sample), calls)
 
 
@@ -40,9 +43,21 @@ def macro_mean(fraction: Fraction) -> Floats:
     return defined_mean(ratio(*fraction))
 
 
-def f1(sample: Sample) -> Floats:
+def effective_trials(sample: Sample, fraction: Callable[[Sample], Fraction]) -> Floats:
+    """The trials of one unweighted share that is as precise (Kish), for disjoint subsets.
+
+    A macro mean of M shares is as precise as one share of M² / Σ(1 / trials) trials.
+    """
+    trials, weights = fraction(sample)[1], sample.subsets.weights
+    if weights is not None:
+        squared = replace(sample, subsets=sample.subsets.parent.weighted(weights**2))
+        trials = ratio(trials**2, fraction(squared)[1])
+    return ratio((trials > 0).sum(1) ** 2, np.nansum(ratio(1, trials), axis=1))
+
+
+def fbeta(sample: Sample, beta: float = 1) -> Floats:
     correct, actual, predicted = sample.counts
-    return macro_mean(_of_classes(sample, 2 * correct, actual + predicted))
+    return macro_mean(_of_classes(sample, (1 + beta**2) * correct, beta**2 * actual + predicted))
 
 
 def balanced_accuracy(sample: Sample) -> Floats:
@@ -52,16 +67,15 @@ def balanced_accuracy(sample: Sample) -> Floats:
 def kappa(sample: Sample) -> Floats:
     """(observed agreement - chance agreement) / (1 - chance agreement)."""
     correct, actual, predicted = sample.counts
-    n = sample.subsets.sizes
-    by_chance = (actual * predicted).sum(1)
-    return ratio(n * correct.sum(1) - by_chance, n**2 - by_chance)
+    n, by_chance = actual.sum(1), (actual * predicted).sum(1)
+    return ratio(n * correct.sum(1) - by_chance, n * predicted.sum(1) - by_chance)
 
 
 def mcc(sample: Sample) -> Floats:
     """The correlation between the actual and the predicted class indicators."""
     correct, actual, predicted = sample.counts
-    n = sample.subsets.sizes
-    spreads = (n**2 - (actual**2).sum(1)) * (n**2 - (predicted**2).sum(1))
+    n = actual.sum(1)
+    spreads = (n**2 - (actual**2).sum(1)) * (predicted.sum(1) ** 2 - (predicted**2).sum(1))
     return ratio(n * correct.sum(1) - (actual * predicted).sum(1), np.sqrt(spreads))
 
 
@@ -74,7 +88,12 @@ def never_predicted(sample: Sample) -> str | None:
 
 def _true_negatives(sample: Sample) -> Floats:
     correct, actual, predicted = sample.counts
-    return sample.subsets.sizes[:, None] - actual - predicted + correct
+    return np.maximum(_in_all(actual) - actual - (predicted - correct), 0)
+
+
+def _in_all(per_class: Floats) -> Floats:
+    """Summed from the classes, so that weights leave exactly 0 for a class that is absent."""
+    return per_class.sum(1, keepdims=True)
 
 
 def _of_classes(sample: Sample, successes: Floats, trials: Floats) -> Fraction:

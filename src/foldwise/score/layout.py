@@ -8,7 +8,7 @@ import numpy as np
 
 from foldwise.domain import Floats, Ints, Partition, Predictions, Rows
 from foldwise.score.sample import Sample, ratio
-from foldwise.score.subsets import Blocks, LeaveOut, Resamples, Subsets
+from foldwise.score.subsets import Blocks, LeaveOut, Resamples, Subsets, times
 
 _RESAMPLES = 1_000
 # More rows or groups than this are dealt at random into as many bundles, which are resampled.
@@ -42,6 +42,7 @@ class Layout:
         dtype = np.intp if rows.has_classes else np.float64
         self.actual = rows.y[predictions.row].astype(dtype, copy=False)
         self.predicted = predictions.predicted.astype(dtype, copy=False)
+        self.weights = None if rows.weights is None else rows.weights[predictions.row]
 
     @cached_property
     def splits(self) -> Splits:
@@ -50,23 +51,24 @@ class Layout:
 
     @cached_property
     def by_split(self) -> Sample:
-        return self._sample(self.folds)
+        return self._sample(self.folds.weighted(self.weights))
 
     @cached_property
     def by_repeat(self) -> Sample:
-        return (
-            self.by_split if self.folds.count == self.repeats.count else self._sample(self.repeats)
-        )
+        if self.folds.count == self.repeats.count:
+            return self.by_split
+        return self._sample(self.repeats.weighted(self.weights))
 
     @cached_property
     def without_each_fold(self) -> Sample:
-        return self._sample(LeaveOut(self.folds, self.repeats, self.repeat_of_split))
+        folds, repeats = self.folds.weighted(self.weights), self.repeats.weighted(self.weights)
+        return self._sample(LeaveOut(folds, repeats, self.repeat_of_split))
 
     @cached_property
     def resampled(self) -> Sample:
         """The bootstrap of rows, or of whole groups. Every model gets the same resamples."""
-        unit_of, weights = _draw_resamples(self.seed, self.n_units)
-        return self._sample(Resamples(unit_of[self._units], weights))
+        unit_of, copies = _draw_resamples(self.seed, self.n_units)
+        return self._sample(Resamples(unit_of[self._units], copies, self.weights))
 
     @cached_property
     def n_units(self) -> int:
@@ -84,7 +86,9 @@ class Layout:
         if self.rows.has_classes:
             return None
         origin = float(self.rows.y[0])  # so that a constant target has exactly its own mean
-        means = origin + ratio(self._training_sums(self.rows.y - origin), self.splits.n_train)
+        weights = self.rows.weights
+        sizes = self.splits.n_train if weights is None else self._training_sums(weights)
+        means = origin + ratio(self._training_sums(times(self.rows.y - origin, weights)), sizes)
         return means[self.folds.of_row]
 
     def _training_sums(self, values: Floats) -> Floats:
@@ -117,5 +121,5 @@ def _draw_resamples(seed: int, n_units: int) -> tuple[Ints, Floats]:
     count = min(n_units, _MOST_BUNDLES)
     draws = random.integers(count, size=(_RESAMPLES, count)) * _RESAMPLES
     draws += np.arange(_RESAMPLES)[:, None]
-    weights = np.bincount(draws.ravel(), minlength=draws.size).astype(np.float64)
-    return random.permutation(n_units) % count, weights.reshape(count, _RESAMPLES).T
+    copies = np.bincount(draws.ravel(), minlength=draws.size).astype(np.float64)
+    return random.permutation(n_units) % count, copies.reshape(count, _RESAMPLES).T

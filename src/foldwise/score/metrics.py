@@ -1,59 +1,34 @@
-"""The table of metrics."""
+"""The table of metrics. Planning reads it, so the formulas and NumPy load only when called."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from math import inf
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from foldwise.domain import Floats, Rows, Task
-from foldwise.score import labels, probabilities, ranking, regression
-from foldwise.score.sample import Sample
-from foldwise.score.subsets import Blocks
+from foldwise.score.properties import Metric as Metric
+from foldwise.score.properties import MetricSetting
+from foldwise.score.properties import Scale as Scale
 
 
-@dataclass(frozen=True, kw_only=True)
-class Scale:
-    """How to read a metric's values."""
+class _Formulas:
+    def __init__(self, module: str) -> None:
+        self.module = f"foldwise.score.{module}"
 
-    higher_is_better: bool | None = True  # None where the best value is 1, inside the range
-    range: tuple[float, float] = (0, 1)
-    in_points: bool = False  # whether differences are told in hundredths
-    title: str | None = None  # as a report writes it, where that is not the name
-    unit_power: int = 0  # 1 if the values are in the target's unit, 2 if in its square
-    has_usual_rope: bool = True  # whether one size of difference is negligible on all data
-    is_biased_by_loo: bool = False  # when pooled over fits that each leave out one row or group
-    is_of_one_class: bool = False  # whether only the rows of one actual class count
-    row_test: Literal["mcnemar", "delong"] | None = None  # the paired test on one test set
-
-    def merit(self, value: Any) -> Any:
-        """The value on a scale on which more is better, for choosing and ranking."""
-        if self.higher_is_better is None:
-            return 1 - abs(value - 1)
-        return value if self.higher_is_better else -value
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return lambda *given, **more: getattr(import_module(self.module), name)(*given, **more)
 
 
-@dataclass(frozen=True)
-class Metric(Scale):
-    description: str
-    compute: Callable[[Sample], Floats]
-    tasks: tuple[Task, ...] = ("classification",)
-    needs: Literal["labels", "scores", "probabilities"] = "labels"
-    pooled: bool = False  # over the folds of a repeat; otherwise averaged over splits
-    fraction: Callable[[Sample], labels.Fraction] | None = None  # set for proportions
-    chance: Callable[[Rows], float | None] = lambda rows: None  # the value of a blind guess
-    undefined: str = "the errors are too large to compute"  # when there is no value
-    usual: bool = True
-    two_classes_only: bool = False
-    needs_variation: bool = False  # of the predictions, within a split
-    two_class_range: tuple[float, float] | None = None  # where it is narrower than `range`
-    row_loss: Callable[[Sample], Floats] | None = None  # set where the metric is the mean of these
-    is_root: bool = False  # whether it is the square root of that mean
-    remark: Callable[[Sample], str | None] = lambda sample: None  # on a value that is defined
-
-    def suits(self, rows: Rows) -> bool:
-        return rows.task in self.tasks and (rows.positive is not None or not self.two_classes_only)
+if TYPE_CHECKING:
+    from foldwise.domain import Floats, Rows
+    from foldwise.score import decision, labels, probabilities, ranking, regression
+    from foldwise.score.sample import Sample
+else:
+    decision, labels, probabilities, ranking, regression = map(
+        _Formulas, ("decision", "labels", "probabilities", "ranking", "regression")
+    )
 
 
 def _proportion(
@@ -62,25 +37,33 @@ def _proportion(
     def compute(sample: Sample) -> Floats:
         return labels.macro_mean(fraction(sample))
 
-    return Metric(description, compute, fraction=fraction, in_points=True, **rest)
+    trials = partial(labels.effective_trials, fraction=fraction)
+    return Metric(
+        description,
+        compute,
+        fraction=fraction,
+        effective_trials=trials,
+        in_points=True,
+        is_share=True,
+        **rest,
+    )
 
 
-def _mean_error(description: str, row_loss: Callable[[Sample], Floats], **rest: Any) -> Metric:
-    def compute(sample: Sample) -> Floats:
-        mean = sample.mean(row_loss(sample))
-        return np.sqrt(mean) if rest.get("is_root") else mean
+def _mean_of(description: str, row_loss: Callable[..., Floats], **rest: Any) -> Metric:
+    def compute(sample: Sample, **settings: Any) -> Floats:
+        mean = sample.mean(row_loss(sample, **settings))
+        return mean**0.5 if rest.get("is_root") else mean
 
-    return _numeric(description, compute, row_loss=row_loss, **rest)
-
-
-def _numeric(description: str, compute: Callable[[Sample], Floats], **rest: Any) -> Metric:
-    loss: dict[str, Any] = {"higher_is_better": False, "range": (0, inf)}
-    return Metric(description, compute, tasks=("regression",), **(loss | rest))
+    return Metric(description, compute, row_loss=row_loss, **(_LOSS | rest))
 
 
 def _one_in_classes(rows: Rows) -> float:
     return 1 / rows.n_classes
 
+
+_LOSS: dict[str, Any] = {"higher_is_better": False, "range": (0, inf)}
+_numeric = partial(Metric, tasks=("regression",), **_LOSS)
+_mean_error = partial(_mean_of, tasks=("regression",))
 
 _RELATIVE: dict[str, Any] = {
     "pooled": True,
@@ -91,29 +74,55 @@ _TO_TRAINING: dict[str, Any] = {
     "usual": False,
     "undefined": "the actual values equal the training mean",
 }
+_CORRELATION: dict[str, Any] = {
+    "higher_is_better": True,
+    "range": (-1, 1),
+    "pooled": True,
+    "is_biased_by_loo": True,
+    "chance": lambda rows: 0.0,
+    "undefined": "the actual or the predicted values do not vary",
+    "needs_variation": True,
+}
+_DEVIANCE: dict[str, Any] = {
+    "usual": False,
+    "has_usual_rope": False,
+    "undefined": "a prediction is 0 or less, or an actual value is out of range",
+}
 _RANKING: dict[str, Any] = {
     "needs": "scores",
     "in_points": True,
     "is_biased_by_loo": True,
     "undefined": "the test rows hold one class",
 }
+# A fold has too few rows to place a threshold by.
+_ON_THE_ROC_CURVE = _RANKING | {"pooled": True, "usual": False, "two_classes_only": True}
 # These shrink with the rarer class's share, so that no one size is negligible everywhere.
-_LOSS: dict[str, Any] = {
-    "higher_is_better": False,
-    "needs": "probabilities",
-    "has_usual_rope": False,
+_OF_PROBABILITIES: dict[str, Any] = {"needs": "probabilities", "has_usual_rope": False}
+_CALIBRATION = _OF_PROBABILITIES | {
+    "higher_is_better": None,
+    "range": (-inf, inf),
+    "pooled": True,
+    "usual": False,
+    "two_classes_only": True,
+}
+_F_SCORE: dict[str, Any] = {
+    "pooled": True,
+    "in_points": True,
+    "undefined": "no row is positive or predicted so",
 }
 
 METRICS: dict[str, Metric] = {
     "accuracy": _proportion(
         "share of rows classified correctly",
         labels.correct_rows,
+        synonyms=("acc",),
         chance=_one_in_classes,
         row_test="mcnemar",
     ),
     "error": _proportion(
         "share of rows classified wrongly",
         labels.wrong_rows,
+        synonyms=("error_rate", "misclassification_rate", "zero_one_loss"),
         higher_is_better=False,
         chance=lambda rows: 1 - _one_in_classes(rows),
         row_test="mcnemar",
@@ -121,6 +130,7 @@ METRICS: dict[str, Metric] = {
     "balanced_accuracy": Metric(
         "mean recall of the classes",
         labels.balanced_accuracy,
+        synonyms=("bacc", "bal_accuracy"),
         pooled=True,
         chance=_one_in_classes,
         in_points=True,
@@ -128,6 +138,7 @@ METRICS: dict[str, Metric] = {
     "kappa": Metric(
         "Cohen's kappa: agreement beyond chance",
         labels.kappa,
+        synonyms=("cohen_kappa", "cohens_kappa", "kap"),
         range=(-1, 1),
         pooled=True,
         chance=lambda rows: 0.0,
@@ -136,6 +147,7 @@ METRICS: dict[str, Metric] = {
     "mcc": Metric(
         "Matthews correlation of actual and predicted classes",
         labels.mcc,
+        synonyms=("matthews_corrcoef", "matthews_correlation"),
         title="MCC",
         range=(-1, 1),
         pooled=True,
@@ -145,13 +157,15 @@ METRICS: dict[str, Metric] = {
     "precision": _proportion(
         "share of positive predictions that are right",
         labels.right_positive_calls,
+        synonyms=("ppv", "positive_predictive_value"),
         pooled=True,
         undefined="no row is predicted positive",
         remark=labels.never_predicted,
     ),
     "recall": _proportion(
-        "share of positive rows that are found (sensitivity)",
+        "share of positive rows that are found",
         labels.found_positives,
+        synonyms=("sensitivity", "sens", "tpr", "true_positive_rate"),
         is_of_one_class=True,
         pooled=True,
         undefined="no test row is positive",
@@ -159,6 +173,7 @@ METRICS: dict[str, Metric] = {
     "specificity": _proportion(
         "share of negative rows that are predicted negative",
         labels.found_negatives,
+        synonyms=("spec", "tnr", "true_negative_rate"),
         is_of_one_class=True,
         pooled=True,
         undefined="no test row is negative",
@@ -166,21 +181,39 @@ METRICS: dict[str, Metric] = {
     "npv": _proportion(
         "share of negative predictions that are right",
         labels.right_negative_calls,
+        synonyms=("negative_predictive_value",),
         title="NPV",
         pooled=True,
         undefined="no row is predicted negative",
     ),
     "f1": Metric(
         "harmonic mean of precision and recall",
-        labels.f1,
+        labels.fbeta,
+        synonyms=("f1_score", "f_score", "f_measure", "f_meas"),
         title="F1",
-        pooled=True,
-        in_points=True,
-        undefined="no row is positive or predicted so",
+        **_F_SCORE,
+    ),
+    "fbeta": Metric(
+        "harmonic mean of precision and recall, in which recall counts beta times as much",
+        labels.fbeta,
+        synonyms=("f_beta", "fbeta_score"),
+        settings={"beta": MetricSetting(2, below=inf)},
+        title="F-beta",
+        usual=False,
+        **_F_SCORE,
+    ),
+    "cost": _mean_of(
+        "mean cost per row, by the dataset's costs",
+        decision.row_costs,
+        uses_costs=True,
+        chance=decision.cost_of_best_constant,
+        has_usual_rope=False,
+        usual=False,
     ),
     "roc_auc": Metric(
         "chance that a positive row is scored above a negative one",
         ranking.roc_auc,
+        synonyms=("auc", "auroc", "auc_roc", "roc", "c_statistic"),
         title="ROC AUC",
         row_test="delong",
         chance=lambda rows: 0.5,
@@ -189,68 +222,182 @@ METRICS: dict[str, Metric] = {
     "average_precision": Metric(
         "mean precision at each positive row, by falling score",
         ranking.average_precision,
+        synonyms=("ap", "pr_auc", "auc_pr", "auprc", "aupr"),
         **_RANKING,
     ),
-    "log_loss": Metric(
-        "mean of -ln(probability of the actual class)",
-        probabilities.log_loss,
-        range=(0, inf),
-        **_LOSS,
+    "sensitivity_at": Metric(
+        "highest sensitivity among the thresholds that reach the given specificity",
+        decision.sensitivity_at,
+        synonyms=("sensitivity_at_specificity", "recall_at"),
+        settings={"specificity": MetricSetting(0.9)},
+        title="sensitivity at specificity {specificity:g}",
+        chance=lambda rows, specificity: 1 - specificity,
+        **_ON_THE_ROC_CURVE,
     ),
-    "brier": Metric(
+    "specificity_at": Metric(
+        "highest specificity among the thresholds that reach the given sensitivity",
+        decision.specificity_at,
+        synonyms=("specificity_at_sensitivity",),
+        settings={"sensitivity": MetricSetting(0.9)},
+        title="specificity at sensitivity {sensitivity:g}",
+        chance=lambda rows, sensitivity: 1 - sensitivity,
+        **_ON_THE_ROC_CURVE,
+    ),
+    "net_benefit": _mean_of(
+        "true positives per row, less false positives weighted by the odds of the threshold",
+        decision.row_benefits,
+        settings={"threshold": MetricSetting(0.1)},
+        higher_is_better=True,
+        range=(-inf, 1),
+        chance=decision.benefit_of_best_constant,
+        usual=False,
+        two_classes_only=True,
+        also_takes_classes=True,
+        **_OF_PROBABILITIES,
+    ),
+    "log_loss": _mean_of(
+        "mean of -ln(probability of the actual class)",
+        probabilities.log_losses,
+        synonyms=("logloss", "cross_entropy", "mn_log_loss"),
+        **_OF_PROBABILITIES,
+    ),
+    "brier": _mean_of(
         "mean squared error of the probabilities",
-        probabilities.brier,
+        probabilities.squared_errors,
+        synonyms=("brier_score", "brier_score_loss"),
         title="Brier score",
         range=(0, 2),
         two_class_range=(0, 1),
-        **_LOSS,
+        **_OF_PROBABILITIES,
     ),
     "calibration_slope": Metric(
         "two classes: 1 if calibrated, below 1 if overconfident",
         probabilities.calibration_slope,
-        higher_is_better=None,
-        range=(-inf, inf),
-        needs="probabilities",
-        pooled=True,
         undefined="the probabilities are constant, or separate the classes",
-        usual=False,
-        two_classes_only=True,
-        has_usual_rope=False,
         is_biased_by_loo=True,
         needs_variation=True,
+        **_CALIBRATION,
+    ),
+    "calibration_intercept": Metric(
+        "two classes: 0 if calibrated, above 0 if the probabilities are too low",
+        probabilities.calibration_intercept,
+        synonyms=("calibration_in_the_large", "citl"),
+        best=0,
+        undefined="the test rows hold one class",
+        **_CALIBRATION,
     ),
     "rmse": _mean_error(
         "root mean squared error",
         regression.squared_errors,
+        synonyms=("root_mean_squared_error",),
         title="RMSE",
         unit_power=1,
         is_root=True,
     ),
-    "mse": _mean_error("mean squared error", regression.squared_errors, title="MSE", unit_power=2),
+    "mse": _mean_error(
+        "mean squared error",
+        regression.squared_errors,
+        synonyms=("mean_squared_error",),
+        title="MSE",
+        unit_power=2,
+    ),
     "mae": _mean_error(
-        "mean absolute error", regression.absolute_errors, title="MAE", unit_power=1
+        "mean absolute error",
+        regression.absolute_errors,
+        synonyms=("mean_absolute_error",),
+        title="MAE",
+        unit_power=1,
+    ),
+    "median_absolute_error": _numeric(
+        "median of the absolute errors",
+        regression.median_absolute_error,
+        synonyms=("medae", "mdae"),
+        unit_power=1,
+        usual=False,
+    ),
+    "mape": _mean_error(
+        "mean of the absolute errors as shares of the actual values; 0.1 is 10%",
+        regression.relative_errors,
+        synonyms=("mean_absolute_percentage_error",),
+        title="MAPE",
+        target_fault=regression.has_zeros,
+        undefined="an actual value is 0",
+        usual=False,
+    ),
+    "rmsle": _mean_error(
+        "root mean squared error of ln(1 + value)",
+        regression.squared_log_errors,
+        synonyms=("root_mean_squared_log_error",),
+        title="RMSLE",
+        is_root=True,
+        target_fault=partial(regression.is_too_low, bound=-1),
+        undefined="a predicted or actual value is -1 or less",
+        usual=False,
+    ),
+    "poisson_deviance": _mean_error(
+        "mean Poisson deviance, for counts",
+        regression.poisson_deviances,
+        synonyms=("mean_poisson_deviance",),
+        title="Poisson deviance",
+        unit_power=1,
+        target_fault=partial(regression.is_too_low, bound=0, may_equal=True),
+        **_DEVIANCE,
+    ),
+    "gamma_deviance": _mean_error(
+        "mean gamma deviance, for positive amounts",
+        regression.gamma_deviances,
+        synonyms=("mean_gamma_deviance",),
+        target_fault=partial(regression.is_too_low, bound=0),
+        **_DEVIANCE,
+    ),
+    "pinball": _mean_error(
+        "mean pinball loss of a predicted quantile",
+        regression.pinball_losses,
+        synonyms=("pinball_loss", "mean_pinball_loss", "quantile_loss"),
+        settings={"quantile": MetricSetting(0.9)},
+        title="pinball loss",
+        unit_power=1,
+        usual=False,
     ),
     "rse": _numeric(
-        "squared error relative to that of the mean", regression.rse, title="RSE", **_RELATIVE
+        "squared error relative to that of the mean",
+        regression.rse,
+        synonyms=("relative_squared_error",),
+        title="RSE",
+        **_RELATIVE,
     ),
-    "rrse": _numeric("square root of rse", regression.rrse, title="RRSE", **_RELATIVE),
+    "rrse": _numeric(
+        "square root of rse",
+        regression.rrse,
+        synonyms=("root_relative_squared_error",),
+        title="RRSE",
+        **_RELATIVE,
+    ),
     "rae": _numeric(
-        "absolute error relative to that of the mean", regression.rae, title="RAE", **_RELATIVE
+        "absolute error relative to that of the mean",
+        regression.rae,
+        synonyms=("relative_absolute_error",),
+        title="RAE",
+        **_RELATIVE,
     ),
     "correlation": _numeric(
         "Pearson correlation of actual and predicted values",
         regression.correlation,
-        is_biased_by_loo=True,
-        higher_is_better=True,
-        range=(-1, 1),
-        pooled=True,
-        chance=lambda rows: 0.0,
-        undefined="the actual or the predicted values do not vary",
-        needs_variation=True,
+        synonyms=("pearson", "pearson_r", "correlation_coefficient"),
+        **_CORRELATION,
+    ),
+    "spearman": _numeric(
+        "correlation of the ranks of actual and predicted values",
+        regression.spearman,
+        synonyms=("spearman_rho", "rank_correlation"),
+        title="Spearman correlation",
+        usual=False,
+        **_CORRELATION,
     ),
     "r2": _numeric(
         "share of the variance explained: 1 - rse",
         regression.r2,
+        synonyms=("r_squared", "r2_score", "r²"),
         title="R²",
         higher_is_better=True,
         range=(-inf, 1),
@@ -269,19 +416,3 @@ METRICS: dict[str, Metric] = {
         **_TO_TRAINING,
     ),
 }
-
-
-def score_split(
-    metric: Metric, rows: Rows, predicted: np.ndarray, scores: Floats | None = None
-) -> float:
-    """One metric on one set of rows, or NaN if it is undefined there.
-
-    `predicted` is coded like `rows.y`, and `scores` has a column for each class. No training
-    rows are known here, so the two `_train` metrics take the mean of these rows.
-    """
-    if not len(rows.y) or (metric.needs != "labels" and scores is None):
-        return np.nan
-    dtype = np.intp if rows.has_classes else np.float64
-    coded = np.asarray(rows.y, dtype), np.asarray(predicted, dtype)
-    sample = Sample(Blocks.whole(len(rows.y)), *coded, scores, rows.n_classes, rows.positive)
-    return float(metric.compute(sample)[0])

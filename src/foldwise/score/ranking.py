@@ -6,11 +6,12 @@ import numpy as np
 
 from foldwise.domain import Floats, Ints
 from foldwise.score.sample import Sample, defined_mean, ratio
-from foldwise.score.subsets import Blocks, Resamples
+from foldwise.score.subsets import Blocks, LeaveOut, Resamples, times
 
 # Resamples x rows x classes. Past it, a resample's value comes from each row's influence.
 _MOST_EXACT_WORK = 20_000_000
 _ROWS_WORTH_A_SORT_OF_THEIR_OWN = 50
+_TINY = 1e-300  # in place of a weight of 0, by which only 0 is divided
 
 
 class _Ranked(NamedTuple):
@@ -18,7 +19,7 @@ class _Ranked(NamedTuple):
 
     order: Ints
     starts: Ints
-    positives: Floats  # in each run
+    positives: Floats  # the rows in each run, or their weight
     negatives: Floats
 
 
@@ -45,20 +46,29 @@ def _both(sample: Sample) -> Floats:
 def _macro_means(sample: Sample) -> Floats:
     """Each class against the rest, averaged over the classes for which that is defined."""
     assert sample.scores is not None
-    subsets, present = sample.subsets, np.flatnonzero(np.bincount(sample.actual))
-    classes = present if sample.positive is None else [sample.positive]
-    contrasts = (
-        (np.ascontiguousarray(sample.scores[:, code]), sample.actual == code) for code in classes
+    if not isinstance(sample.subsets, LeaveOut):
+        return _of_family(sample.subsets, sample.actual, sample.scores, sample.positive)
+    return np.hstack(
+        [
+            _of_family(resamples, sample.actual[rows], sample.scores[rows], sample.positive)
+            for rows, resamples in sample.subsets.as_resamples()
+        ]
     )
+
+
+def _of_family(
+    subsets: Blocks | Resamples, actual: Ints, scores: Floats, positive: int | None
+) -> Floats:
+    present = np.flatnonzero(np.bincount(actual, subsets.weights))
+    if len(present) < 2:
+        return np.full((2, len(subsets.sizes)), np.nan)
+    classes = present if positive is None else [positive]
+    contrasts = ((np.ascontiguousarray(scores[:, code]), actual == code) for code in classes)
     if isinstance(subsets, Blocks):
         return defined_mean(np.array([_in_blocks(subsets, *one) for one in contrasts]), 0)
-    assert isinstance(subsets, Resamples), "ranking metrics are not jackknifed"
-    work = len(subsets.weights) * len(sample.actual) * len(classes)
-    if len(present) < 2:
-        return np.full((2, len(subsets.weights)), np.nan)
-    if work <= _MOST_EXACT_WORK:
+    if len(subsets.copies) * len(actual) * len(classes) <= _MOST_EXACT_WORK:
         return defined_mean(np.array([_resampled(subsets, *one) for one in contrasts]), 0)
-    values, influences = np.zeros(2), np.zeros((2, len(sample.actual)))
+    values, influences = np.zeros(2), np.zeros((2, len(actual)))
     for contrast in contrasts:
         value, influence = _with_influences(subsets.parent, *contrast)
         values += value
@@ -78,21 +88,25 @@ def _rank(blocks: Blocks, scores: Floats, is_positive: np.ndarray) -> _Ranked:
     is_start = np.concatenate([[True], ordered[1:] != ordered[:-1]])
     is_start[blocks.edges[:-1]] = True
     starts = np.flatnonzero(is_start)
-    positives = np.add.reduceat(is_positive[order].astype(np.float64), starts)
-    return _Ranked(order, starts, positives, np.diff(starts, append=len(scores)) - positives)
+    weights, sides = blocks.weights, is_positive[order].astype(np.float64)
+    weights = None if weights is None else weights[order]
+    in_runs = (np.add.reduceat(times(side, weights), starts) for side in (sides, 1 - sides))
+    return _Ranked(order, starts, *in_runs)
 
 
 def _in_blocks(blocks: Blocks, scores: Floats, is_positive: np.ndarray) -> Floats:
     _, starts, positives, negatives = _rank(blocks, scores, is_positive)
     hits = np.flatnonzero(positives)  # only runs with a positive row add to either metric
-    found, tied, starts = positives[hits], negatives[hits], starts[hits]
-    runs = Blocks(blocks.of_row[starts], blocks.count)
-    n_positive = runs.sum(found)
-    n_negative = blocks.sizes - n_positive
+    found, tied = positives[hits], negatives[hits]
+    runs = Blocks(blocks.of_row[starts[hits]], blocks.count)
+    false_before = np.append(0, negatives.cumsum())
+    at_edges = false_before[np.searchsorted(starts, blocks.edges)]
+    n_positive, n_negative = runs.sum(found), np.diff(at_edges)
     true_calls = found.cumsum() - (n_positive.cumsum() - n_positive)[runs.of_row]
-    calls = starts - blocks.edges[runs.of_row] + found + tied
-    misordered = runs.sum(found * (calls - true_calls - tied / 2))
-    return _finish(misordered, runs.sum(found * true_calls / calls), n_positive, n_negative)
+    false_calls = false_before[hits] - at_edges[runs.of_row] + tied
+    misordered = runs.sum(found * (false_calls - tied / 2))
+    precisions = runs.sum(found * true_calls / (true_calls + false_calls))
+    return _finish(misordered, precisions, n_positive, n_negative)
 
 
 def _resampled(resamples: Resamples, scores: Floats, is_positive: np.ndarray) -> Floats:
@@ -104,9 +118,8 @@ def _resampled(resamples: Resamples, scores: Floats, is_positive: np.ndarray) ->
     def running(of_class: np.ndarray) -> tuple[Floats, Floats, Floats]:
         """The class's weight before each run, through it, and in all."""
         chosen = of_class[order]
-        totals = np.zeros((chosen.sum() + 1, len(resamples.weights)))
-        weights = resamples.weights.T[resamples.unit_of_row[order[chosen]]]
-        np.cumsum(weights, axis=0, out=totals[1:])
+        totals = np.zeros((chosen.sum() + 1, len(resamples.copies)))
+        np.cumsum(resamples.weights_of(order[chosen]), axis=0, out=totals[1:])
         seen = np.concatenate([[0], chosen.cumsum()])
         return totals[seen[starts]], totals[seen[ends]], totals[-1]
 
@@ -114,7 +127,8 @@ def _resampled(resamples: Resamples, scores: Floats, is_positive: np.ndarray) ->
     false_before, false_calls, n_negative = running(~is_positive)
     found = true_calls - true_before
     misordered = np.einsum("rb,rb->b", found, false_before + false_calls) / 2
-    precisions = np.einsum("rb,rb->b", found, true_calls / np.maximum(true_calls + false_calls, 1))
+    calls = np.maximum(true_calls + false_calls, _TINY)
+    precisions = np.einsum("rb,rb->b", found, true_calls / calls)
     return _finish(misordered, precisions, n_positive, n_negative)
 
 
@@ -134,7 +148,7 @@ def _with_influences(
     auc = positives @ of_positive / n_positive
     on_auc = ((of_positive - auc) / n_positive, (of_negative - auc) / n_negative)
 
-    calls = (positives + negatives).cumsum()
+    calls = np.maximum((positives + negatives).cumsum(), _TINY)
     precision = positives.cumsum() / calls
     average = positives @ precision / n_positive
     gain = (positives * (1 - precision) / calls)[::-1].cumsum()[::-1]
@@ -156,6 +170,6 @@ def _per_row(
     ranked: _Ranked, is_positive: np.ndarray, if_positive: Floats, if_negative: Floats
 ) -> Floats:
     run = np.empty(len(is_positive), dtype=np.intp)
-    sizes = (ranked.positives + ranked.negatives).astype(np.intp)
+    sizes = np.diff(ranked.starts, append=len(run))
     run[ranked.order] = np.repeat(np.arange(len(sizes)), sizes)
     return np.where(is_positive, if_positive[run], if_negative[run])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.domain import Floats
+from foldwise.domain import Floats, Ints, Rows
 from foldwise.score.sample import Sample, ratio
 
 # A spread this small beside the sum of squares is the rounding error of a constant.
@@ -15,6 +15,58 @@ def squared_errors(sample: Sample) -> Floats:
 
 def absolute_errors(sample: Sample) -> Floats:
     return np.abs(sample.predicted - sample.actual)
+
+
+def relative_errors(sample: Sample) -> Floats:
+    return ratio(absolute_errors(sample), np.abs(sample.actual))
+
+
+def squared_log_errors(sample: Sample) -> Floats:
+    return (np.log1p(_above(sample.predicted, -1)) - np.log1p(_above(sample.actual, -1))) ** 2
+
+
+def poisson_deviances(sample: Sample) -> Floats:
+    actual, predicted = sample.actual, _above(sample.predicted, 0)
+    logs = np.log(_above(np.where(actual == 0, 1, actual), 0) / predicted)
+    return 2 * (actual * logs - actual + predicted)
+
+
+def gamma_deviances(sample: Sample) -> Floats:
+    quotient = _above(sample.actual, 0) / _above(sample.predicted, 0)
+    return 2 * (quotient - np.log(quotient) - 1)
+
+
+def pinball_losses(sample: Sample, quantile: float) -> Floats:
+    shortfall = sample.actual - sample.predicted
+    return np.maximum(quantile * shortfall, (quantile - 1) * shortfall)
+
+
+def median_absolute_error(sample: Sample) -> Floats:
+    errors = absolute_errors(sample)
+
+    def median(rows: Ints, weights: Floats) -> float:
+        order = errors[rows].argsort()
+        below = weights[order].cumsum()
+        middle = np.searchsorted(below, below[-1] / 2 * (1 + np.array([-1e-12, 1e-12])))
+        return float(errors[rows[order[middle]]].mean())
+
+    return sample.each(median)
+
+
+def spearman(sample: Sample) -> Floats:
+    """A row of weight 2 takes two ranks, and ties share the mean of theirs."""
+    codes = [np.unique(one, return_inverse=True)[1] for one in (sample.actual, sample.predicted)]
+
+    def centred_ranks(code: Ints, weights: Floats) -> Floats:
+        sizes = np.bincount(code, weights)
+        return (sizes.cumsum() - sizes / 2 - sizes.sum() / 2)[code]
+
+    def rho(rows: Ints, weights: Floats) -> float:
+        a, p = (centred_ranks(code[rows], weights) for code in codes)
+        scale = np.sqrt(weights @ a**2) * np.sqrt(weights @ p**2)
+        return float(np.clip(ratio(weights @ (a * p), scale), -1, 1))
+
+    return sample.each(rho)
 
 
 def rse(sample: Sample) -> Floats:
@@ -57,6 +109,25 @@ def rae_train(sample: Sample) -> Floats:
         return rae(sample)
     reference = sample.subsets.sum(np.abs(sample.actual - sample.train_mean))
     return ratio(_absolute_error(sample), reference)
+
+
+def has_zeros(rows: Rows) -> str | None:
+    return _counted(rows, rows.y == 0, "0")
+
+
+def is_too_low(rows: Rows, bound: float, may_equal: bool = False) -> str | None:
+    if may_equal:
+        return _counted(rows, rows.y < bound, f"below {bound:g}")
+    return _counted(rows, rows.y <= bound, f"{bound:g} or less")
+
+
+def _counted(rows: Rows, is_wrong: np.ndarray, words: str) -> str | None:
+    count = np.count_nonzero(is_wrong if rows.weights is None else is_wrong * rows.weights)
+    return f"the target is {words} in {count:,} of {len(rows.y):,} rows" if count else None
+
+
+def _above(values: Floats, bound: float) -> Floats:
+    return np.where(values > bound, values, np.nan)
 
 
 def _squared_error(sample: Sample) -> Floats:

@@ -1,17 +1,19 @@
 """Predictions with their actual values, and the sums that several metrics share."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldwise.domain import Floats
-from foldwise.score.subsets import Subsets
+from foldwise.domain import Floats, Ints, Rows
+from foldwise.score.properties import Metric
+from foldwise.score.subsets import Blocks, Subsets
 
 
 class ClassCounts(NamedTuple):
-    """Rows per subset and class."""
+    """Rows, or their weight, per subset and class."""
 
     correct: Floats
     actual: Floats
@@ -31,8 +33,25 @@ class Sample:
     train_mean: Floats | None = None  # for each row, the mean target of its split's training rows
     shared: dict[str, Any] = field(default_factory=dict, init=False)  # work that two metrics need
 
+    def take(self, positions: Ints, subsets: Subsets) -> "Sample":
+        """Some of the rows, in subsets of their own."""
+        names = ("actual", "predicted", "scores", "train_mean")
+        arrays = {name: getattr(self, name) for name in names}
+        taken = {name: values[positions] for name, values in arrays.items() if values is not None}
+        return replace(self, subsets=subsets, **taken)
+
     def mean(self, values: np.ndarray) -> Floats:
         return ratio(self.subsets.sum(values), self.subsets.sizes)
+
+    def each(self, statistic: Callable[[Ints, Floats], float]) -> Floats:
+        """For what is no function of sums: a statistic of each subset's rows and their weights."""
+        weights, values = self.subsets.weights, np.full(len(self.subsets.sizes), np.nan)
+        for subset, members in enumerate(self.subsets.members()):
+            rows = members if weights is None else members[weights[members] > 0]
+            if len(rows):
+                counts = np.ones(len(rows)) if weights is None else weights[rows]
+                values[subset] = statistic(rows, counts)
+        return values
 
     @cached_property
     def counts(self) -> ClassCounts:
@@ -43,6 +62,22 @@ class Sample:
             self.subsets.tally(self.actual, n),
             self.subsets.tally(self.predicted, n),
         )
+
+
+def score_split(
+    metric: Metric, rows: Rows, predicted: np.ndarray, scores: Floats | None = None
+) -> float:
+    """One metric on one set of rows, with their weights, or NaN if it is undefined there.
+
+    `predicted` is coded like `rows.y`, and `scores` has a column for each class. No training
+    rows are known here, so the two `_train` metrics take the mean of these rows.
+    """
+    if not len(rows.y) or (scores is None and not metric.judges_classes):
+        return np.nan
+    dtype = np.intp if rows.has_classes else np.float64
+    coded = np.asarray(rows.y, dtype), np.asarray(predicted, dtype)
+    whole = Blocks.whole(len(rows.y), rows.weights)
+    return float(metric.compute(Sample(whole, *coded, scores, rows.n_classes, rows.positive))[0])
 
 
 def ratio(numerator: Any, denominator: Any) -> Floats:

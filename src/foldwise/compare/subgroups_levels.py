@@ -1,0 +1,67 @@
+"""A column's values as the levels of subgroups."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from foldwise.domain import Ints
+
+MISSING = "(missing)"
+OTHERS = "(other levels)"
+_MOST_LEVELS = 50
+_MOST_NUMBERS_AS_LEVELS = 10
+_QUARTILES = (0.25, 0.5, 0.75)
+
+
+class Levels(NamedTuple):
+    names: list[str]
+    of_row: Ints
+
+
+def levels_of(column: pd.Series) -> Levels:
+    """Labels in their order. Many numbers or dates are cut at their quartiles."""
+    codes, values = pd.factorize(column, sort=True)
+    counts = np.bincount(codes[codes >= 0], minlength=len(values))
+    is_date = pd.api.types.is_datetime64_any_dtype(column)
+    is_quantity = is_date or pd.api.types.is_numeric_dtype(column)
+    if is_quantity and len(values) > _MOST_NUMBERS_AS_LEVELS:
+        names, level_of_value = _binned(values, counts)
+    elif len(values) > _MOST_LEVELS:
+        kept = np.sort(np.argsort(-counts, kind="stable")[: _MOST_LEVELS - 1])
+        names = [*_written(values[kept]), OTHERS]
+        level_of_value = np.full(len(values), len(kept))
+        level_of_value[kept] = np.arange(len(kept))
+    else:
+        names, level_of_value = _written(values), np.arange(len(values))
+    of_row = np.append(level_of_value, len(names))[codes]
+    return Levels([*names, MISSING] if (codes < 0).any() else names, of_row)
+
+
+def _binned(values: pd.Index, counts: Ints) -> tuple[list[str], Ints]:
+    """Equal values stay together, so a very common one makes fewer bins."""
+    below = counts.cumsum()[:-1] / counts.sum()
+    cuts = np.unique([np.abs(below - share).argmin() for share in _QUARTILES])
+    firsts, lasts = np.append(0, cuts + 1), np.append(cuts, len(values) - 1)
+    words = _written(values[np.concatenate([firsts, lasts])])
+    names = [
+        low if low == high else f"{low} to {high}"
+        for low, high in zip(words[: len(firsts)], words[len(firsts) :], strict=True)
+    ]
+    return names, np.searchsorted(cuts, np.arange(len(values)))
+
+
+def _written(values: Any) -> list[str]:
+    """As short as keeps different values apart."""
+    if isinstance(values, pd.DatetimeIndex):
+        forms = ([format(v, form) for v in values] for form in ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S"))
+    elif pd.api.types.is_float_dtype(values):
+        forms = ([_rounded(v, digits) for v in values] for digits in range(4, 16))
+    else:
+        return [str(value) for value in values]
+    count = len(set(values))
+    return next((words for words in forms if len(set(words)) == count), list(map(str, values)))
+
+
+def _rounded(value: float, digits: int) -> str:
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"

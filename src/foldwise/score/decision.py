@@ -1,0 +1,83 @@
+"""Metrics of decisions: their cost, their net benefit, and points on the ROC curve."""
+
+import numpy as np
+
+from foldwise.domain import Floats, Ints, Rows
+from foldwise.score.sample import Sample
+
+_ROUNDING = 1e-12  # so that 9 rows of 10 reach a share of 0.9
+
+
+def row_costs(sample: Sample, costs: Floats) -> Floats:
+    return costs[sample.actual, sample.predicted]
+
+
+def cost_of_best_constant(rows: Rows, costs: Floats) -> float:
+    """Of always giving the one answer that is cheapest."""
+    return float((_shares(rows) @ costs).min())
+
+
+def row_benefits(sample: Sample, threshold: float) -> Floats:
+    """A row is treated if its probability reaches the threshold; without one, if it is positive."""
+    if sample.scores is None:
+        is_treated = sample.predicted == sample.positive
+    else:
+        is_treated = sample.scores[:, sample.positive] >= threshold
+    return is_treated * np.where(sample.actual == sample.positive, 1, -_odds(threshold))
+
+
+def benefit_of_best_constant(rows: Rows, threshold: float) -> float:
+    """Of treating all rows, or none."""
+    share = float(_shares(rows)[rows.positive])
+    return max(0.0, share - (1 - share) * float(_odds(threshold)))
+
+
+def decision_curve(
+    is_positive: np.ndarray, probability: Floats, thresholds: Floats, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """At each threshold below 1, the net benefit of the model and that of treating all rows."""
+    order = np.argsort(probability)
+    shares = np.ones(len(order)) if weights is None else weights[order]
+    shares, is_positive = shares / shares.sum(), np.asarray(is_positive, dtype=bool)[order]
+    true, false = (
+        np.append((shares * side)[::-1].cumsum()[::-1], 0) for side in (is_positive, ~is_positive)
+    )
+    first, odds = np.searchsorted(probability[order], thresholds), _odds(thresholds)
+    return true[first] - odds * false[first], true[0] - odds * false[0]
+
+
+def sensitivity_at(sample: Sample, specificity: float) -> Floats:
+    assert sample.scores is not None
+    scores, is_positive = sample.scores[:, sample.positive], sample.actual == sample.positive
+    return _found_at(sample, scores, is_positive, specificity)
+
+
+def specificity_at(sample: Sample, sensitivity: float) -> Floats:
+    assert sample.scores is not None
+    scores, is_positive = sample.scores[:, sample.positive], sample.actual == sample.positive
+    return _found_at(sample, -scores, ~is_positive, sensitivity)
+
+
+def _found_at(sample: Sample, scores: Floats, is_sought: np.ndarray, required: float) -> Floats:
+    """The share of the sought rows above the lowest cut that has enough of the others below it."""
+
+    def found(rows: Ints, weights: Floats) -> float:
+        values, sought = scores[rows], is_sought[rows]
+        if sought.all() or not sought.any():
+            return np.nan
+        others = values[~sought]
+        order = others.argsort()
+        below = weights[~sought][order].cumsum()
+        cut = others[order[np.searchsorted(below, (required - _ROUNDING) * below[-1])]]
+        return float(np.average(values[sought] > cut, weights=weights[sought]))
+
+    return sample.each(found)
+
+
+def _odds(threshold: float | Floats) -> Floats:
+    return np.asarray(threshold) / (1 - np.asarray(threshold))
+
+
+def _shares(rows: Rows) -> Floats:
+    counts = np.bincount(rows.y, rows.weights, rows.n_classes)
+    return counts / counts.sum()

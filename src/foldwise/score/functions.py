@@ -1,0 +1,215 @@
+"""Users' own functions as metrics."""
+
+import inspect
+import pickle
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from math import inf, isfinite
+from numbers import Real
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from foldwise.config.metrics import MetricConfig
+from foldwise.domain import Floats, Ints, Rows
+from foldwise.errors import InputError
+from foldwise.score.names import tasks_of
+from foldwise.score.properties import Metric
+from foldwise.score.sample import Sample
+from foldwise.score.subsets import Blocks
+
+_MOST_ROWS_TRIED = 1_000
+_MOST_CHARACTERS = 200
+
+
+class UsersCode:
+    """Calls a user's code on each subset. Where it fails, the score is NaN and `fault` says why."""
+
+    def __init__(self, entry: MetricConfig, rows: Rows) -> None:
+        self.entry = entry
+        self.labels = None if rows.classes is None else typed_labels(rows.classes, entry.labels)
+        self.fault: str | None = None
+
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        """Loaded late, so that a fit does not depend on a metric that it never uses."""
+        try:
+            if self.entry.pickle:
+                function = pickle.loads(Path(self.entry.pickle).read_bytes())
+            else:
+                function = resolve_name(self.entry.source)
+        except (Exception, SystemExit) as error:
+            raise InputError(
+                f"{self.entry.source} cannot be imported: {_told(error)}. "
+                "Check the name, and that `python_path` holds its folder."
+            ) from error
+        if not callable(function):
+            raise InputError(f"{self.entry.source} is not a function.")
+        return function  # type: ignore[no-any-return]
+
+    def call(self, sample: Sample, rows: Ints, **weighting: Floats) -> Any:
+        raise NotImplementedError
+
+    def __call__(self, sample: Sample) -> Floats:
+        self.function  # noqa: B018  (a fault in loading is no undefined score)
+
+        def score(rows: Ints, weights: Floats) -> float:
+            weighting = {} if sample.subsets.weights is None else {"sample_weight": weights}
+            try:
+                return self._number(self.call(sample, rows, **weighting))
+            except (Exception, SystemExit) as error:
+                self.fault = f"{self.entry.source} raised {_told(error)}"
+                return np.nan
+
+        with warnings.catch_warnings(action="ignore"):  # one for each of a thousand resamples
+            return sample.each(score)
+
+    def check(self, rows: Rows, needs: str) -> None:
+        """Try it on made-up predictions, before any fit."""
+        if rows.weights is not None and not _takes_weights(self.function):
+            raise InputError(
+                f"{self.entry.source} cannot take the rows' weights. "
+                "Give it an argument `sample_weight`."
+            )
+        if np.isnan([self(trial) for trial in trials(rows, needs)]).all():
+            raise InputError(f"On trial predictions, {self.fault}. {self.how_it_is_called(needs)}")
+
+    def how_it_is_called(self, needs: str) -> str:
+        raise NotImplementedError
+
+    def as_metric(self, description: str, **properties: Any) -> Metric:
+        unknown: dict[str, Any] = {"range": (-inf, inf), "has_usual_rope": False, "usual": False}
+        return Metric(
+            description,
+            self,
+            tasks_of(self.entry),
+            undefined="no test row counts",
+            last_fault=lambda: self.fault,
+            **(unknown | properties),
+        )
+
+    def _number(self, value: Any) -> float:
+        if getattr(value, "shape", None) == ():
+            value = value.item()
+        if isinstance(value, Real) and isfinite(value):
+            return float(value)
+        told = value if value is None or isinstance(value, Real) else f"a {type(value).__name__}"
+        self.fault = f"{self.entry.source} returned {told}, not one finite number"
+        return np.nan
+
+
+class UsersFunction(UsersCode):
+    """f(y_true, y_pred[, sample_weight]), with further settings as keyword arguments."""
+
+    def __init__(self, entry: MetricConfig, rows: Rows) -> None:
+        super().__init__(entry, rows)
+        self.takes_scores = entry.needs not in (None, "labels")
+        # With scores, y_true is the position of the actual class's column, as libraries expect.
+        self.codes = np.arange(rows.n_classes)
+        if rows.positive is not None:
+            self.codes = (self.codes == rows.positive).astype(np.intp)
+        self.coding = self.codes if self.takes_scores else self.labels
+
+    def call(self, sample: Sample, rows: Ints, **weighting: Floats) -> Any:
+        actual, predicted = sample.actual[rows], sample.predicted[rows]
+        if self.coding is not None:
+            actual, predicted = self.coding[actual], self.coding[predicted]
+        if self.takes_scores:
+            assert sample.scores is not None
+            columns = slice(None) if sample.positive is None else sample.positive
+            predicted = sample.scores[rows, columns]
+        return self.function(actual, predicted, **weighting, **self.entry.settings)
+
+    def check(self, rows: Rows, needs: str) -> None:
+        super().check(rows, needs)
+        if self.coding is None:
+            return
+        # Comparing names with numbers raises nothing: it just finds no row of the class.
+        other = UsersFunction(self.entry, rows)
+        other.coding = self.labels if self.takes_scores else self.codes
+        if not self._heeds_y_true(rows, needs) and other._heeds_y_true(rows, needs):
+            raise InputError(
+                f"{self.entry.source} gives the same value whatever the actual classes are. "
+                f"{self.how_it_is_called(needs)}"
+            )
+
+    def how_it_is_called(self, needs: str) -> str:
+        if self.labels is None:
+            given = "arrays of the actual and the predicted numbers"
+        elif not self.takes_scores:
+            given = f"arrays of classes such as {self.labels.tolist()[0]!r} (`needs: labels`)"
+        elif len(self.labels) == 2:
+            positive = self.labels.tolist()[self.codes.argmax()]
+            given = f"y_true as 1 for {positive!r} and else 0, and y_pred as that class's {needs}"
+        else:
+            given = f"y_pred as a column of {needs} per class, and y_true as the right column"
+        return f"It is called as f(y_true, y_pred), with {given}."
+
+    def _heeds_y_true(self, rows: Rows, needs: str) -> bool:
+        trial = trials(rows, needs)[0]
+        rest = trial.predicted, trial.scores, trial.n_classes, trial.positive
+        shifted = [(trial.actual + shift) % rows.n_classes for shift in (0, 1)]
+        values = [self(Sample(trial.subsets, y, *rest)) for y in (*shifted, trial.predicted)]
+        return len(np.unique(values)) > 1
+
+
+def function_metric(entry: MetricConfig, rows: Rows) -> Metric:
+    return UsersFunction(entry, rows).as_metric(
+        f"the function {entry.source}",
+        needs=entry.needs or "labels",
+        higher_is_better=entry.higher_is_better,
+    )
+
+
+def typed_labels(classes: Sequence[str], given: Sequence[Any] | None = None) -> np.ndarray:
+    """The classes as pandas would read them: booleans, numbers or text."""
+    by_text = {str(label): label for label in given or ()}
+    if set(classes) <= set(by_text):
+        return np.array([by_text[name] for name in classes])
+    if sorted(name.casefold() for name in classes) == ["false", "true"]:
+        return np.array([name.casefold() == "true" for name in classes])
+    for kind in (int, float):
+        with suppress(ValueError):
+            numbers = [kind(name) for name in classes]
+            if len(set(numbers)) == len(classes) and all(map(isfinite, numbers)):
+                return np.array(numbers)
+    return np.array(classes)
+
+
+def trials(rows: Rows, needs: str) -> list[Sample]:
+    """Some of the rows, with the made-up predictions of a fair model and of a poor one."""
+    random = np.random.default_rng(0)
+    counting = np.arange(len(rows.y)) if rows.weights is None else np.flatnonzero(rows.weights)
+    chosen = random.permutation(counting)[:_MOST_ROWS_TRIED]
+    if rows.has_classes:
+        chosen = np.union1d(chosen, counting[np.unique(rows.y[counting], return_index=True)[1]])
+    rows = rows.take(chosen)
+    n, y = len(chosen), rows.y.astype(np.intp if rows.has_classes else np.float64)
+    found = []
+    for skill in (0.7, 0.2):
+        predicted, scores = skill * y + (1 - skill) * random.permutation(y), None
+        if rows.has_classes:
+            odds = random.uniform(0.1, 1, (n, rows.n_classes))
+            odds[np.arange(n), y] += skill / 2
+            predicted = odds.argmax(1)
+            scores = None if needs == "labels" else odds / odds.sum(1, keepdims=True)
+        whole = Blocks.whole(n, rows.weights)
+        found.append(Sample(whole, y, predicted, scores, rows.n_classes, rows.positive))
+    return found
+
+
+def _takes_weights(function: Callable[..., Any]) -> bool:
+    """`**kwargs` does not count: it may swallow them."""
+    try:
+        return "sample_weight" in inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return False
+
+
+def _told(error: BaseException) -> str:
+    words = " ".join(str(error).split()).rstrip(".")[:_MOST_CHARACTERS]
+    return f"{type(error).__name__}: {words}" if words else type(error).__name__

@@ -1,0 +1,44 @@
+"""Finding a built-in metric by any of its names. Planning uses this, so it imports no NumPy."""
+
+import re
+
+from foldwise.config.metrics import MetricConfig, Specs, entries
+from foldwise.score.metrics import METRICS, Metric
+from foldwise.tasks import TASKS, Task
+
+# scikit-learn's scorers name a metric with a sign before it, or a way of averaging after it.
+_AROUND_A_SCORER = re.compile(r"^neg_|(_ov[ro])?(_macro|_micro|_weighted)?$")
+
+
+def all_names() -> dict[str, str]:
+    """Each name and synonym, with the name in the table."""
+    return {word: name for name, metric in METRICS.items() for word in (name, *metric.synonyms)}
+
+
+def usual_name(name: str) -> str:
+    """The table's name for a synonym, in any case. Other names stay as they are."""
+    return all_names().get(re.sub(r"[\s-]+", "_", name.strip().casefold()), name)
+
+
+def find_metric(name: str) -> Metric | None:
+    return METRICS.get(usual_name(name))
+
+
+def metric_behind(scorer: str) -> Metric | None:
+    """The built-in metric on whose scale a scikit-learn scorer's values lie, but for the sign."""
+    return find_metric(_AROUND_A_SCORER.sub("", scorer))
+
+
+def tasks_of(entry: MetricConfig) -> tuple[Task, ...]:
+    if entry.task:
+        return (entry.task,)
+    if entry.is_users_code:
+        return tuple(t for t in TASKS if TASKS[t].has_classes or entry.needs in (None, "labels"))
+    known = metric_behind(entry.source)
+    return known.tasks if known else tuple(TASKS)
+
+
+def asked_task(specs: Specs) -> Task | None:
+    """The one task that all of the config's metrics suit, if there is just one."""
+    common = set(TASKS).intersection(*map(tasks_of, entries(specs).values()))
+    return common.pop() if len(common) == 1 else None

@@ -1,0 +1,84 @@
+"""All that there is to know about a metric."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from foldwise.tasks import Task
+
+if TYPE_CHECKING:
+    from foldwise.domain import Floats, Rows
+    from foldwise.score.sample import Sample
+
+Needs = Literal["labels", "scores", "probabilities"]
+
+
+class MetricSetting(NamedTuple):
+    """A number above 0 that the config gives to a metric."""
+
+    example: float
+    below: float = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scale:
+    """How to read a metric's values."""
+
+    higher_is_better: bool | None = True  # None where `best` lies inside the range
+    best: float = 1
+    range: tuple[float, float] = (0, 1)
+    in_points: bool = False  # whether differences are told in hundredths
+    is_share: bool = False  # of some of the rows
+    title: str | None = None  # as a report writes it, where that is not the name
+    unit_power: int = 0  # 1 if the values are in the target's unit, 2 if in its square
+    has_usual_rope: bool = True  # whether one size of difference is negligible on all data
+    is_biased_by_loo: bool = False  # when pooled over fits that each leave out one row or group
+    is_of_one_class: bool = False  # whether only the rows of one actual class count
+    row_test: Literal["mcnemar", "delong"] | None = None  # the paired test on one test set
+
+    def merit(self, value: Any) -> Any:
+        """The value on a scale on which more is better, for choosing and ranking."""
+        if self.higher_is_better is None:
+            return self.best - abs(value - self.best)
+        return value if self.higher_is_better else -value
+
+
+@dataclass(frozen=True)
+class Metric(Scale):
+    """`compute`, `row_loss` and `chance` also take the settings, until a config binds them."""
+
+    description: str
+    compute: Callable[..., Floats]  # from a Sample, a value for each of its subsets
+    tasks: tuple[Task, ...] = ("classification",)
+    needs: Needs = "labels"
+    synonyms: tuple[str, ...] = ()
+    settings: Mapping[str, MetricSetting] = field(default_factory=dict)
+    uses_costs: bool = False  # whether it takes the dataset's matrix of costs, as `costs`
+    pooled: bool = False  # over the folds of a repeat; otherwise averaged over splits
+    fraction: Callable[[Sample], tuple[Floats, Floats]] | None = None  # for unweighted shares
+    effective_trials: Callable[[Sample], Floats] | None = None  # for shares, weighted or not
+    chance: Callable[..., float | None] = lambda rows, **settings: None  # of a blind guess
+    undefined: str = "the errors are too large to compute"  # when there is no value
+    last_fault: Callable[[], str | None] = lambda: None  # of a user's function
+    usual: bool = True
+    two_classes_only: bool = False
+    needs_variation: bool = False  # of the predictions, within a split
+    also_takes_classes: bool = False  # in place of scores, where it is given none
+    target_fault: Callable[[Rows], str | None] = lambda rows: None  # why it cannot be used
+    two_class_range: tuple[float, float] | None = None  # where it is narrower than `range`
+    row_loss: Callable[..., Floats] | None = None  # set where the metric is the mean of these
+    is_root: bool = False  # whether it is the square root of that mean
+    remark: Callable[[Sample], str | None] = lambda sample: None  # on a value that is defined
+
+    def suits(self, rows: Rows) -> bool:
+        return rows.task in self.tasks and (rows.positive is not None or not self.two_classes_only)
+
+    @property
+    def judges_classes(self) -> bool:
+        """Whether a threshold can be tuned for it."""
+        return self.needs == "labels" or self.also_takes_classes
+
+    def why_undefined(self) -> str:
+        return self.last_fault() or self.undefined

@@ -1,0 +1,152 @@
+"""scikit-learn's scorers as metrics. They score a stand-in that gives the stored predictions."""
+
+from collections.abc import Callable
+from dataclasses import fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.utils.metaestimators import available_if
+
+from foldwise.config.metrics import MetricConfig
+from foldwise.domain import Floats, Ints, Rows
+from foldwise.score.functions import UsersCode, trials
+from foldwise.score.names import find_metric, metric_behind
+from foldwise.score.properties import Metric, Needs, Scale
+from foldwise.score.sample import Sample
+
+SCORER_NAMES = get_scorer_names()
+
+
+class _NoFeatures:
+    """Stands for X. A scorer that looks into it fails, and gets no wrong values."""
+
+    def __init__(self, n_rows: int) -> None:
+        self.n_rows = n_rows
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+
+class _StoredRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    def __init__(self, predicted: np.ndarray) -> None:
+        self.predicted = predicted
+
+    def predict(self, X: _NoFeatures) -> np.ndarray:
+        return self.predicted
+
+
+class _StoredClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """As in scikit-learn, the classes and the columns of scores are in sorted order."""
+
+    def __init__(self, labels: np.ndarray, predicted: Ints, scores: Floats | None) -> None:
+        self.labels, self.predicted, self.scores = labels, predicted, scores
+        self.classes_ = np.sort(labels)
+        self.has_probabilities = scores is not None and bool(
+            scores.min() >= 0 and np.abs(scores.sum(1) - 1).max() < 1e-4
+        )
+
+    def predict(self, X: _NoFeatures) -> np.ndarray:
+        return self.labels[self.predicted]
+
+    @available_if(lambda self: self.has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: _NoFeatures) -> Floats:
+        return self._sorted_scores()
+
+    @available_if(lambda self: self.scores is not None and not self.has_probabilities)  # type: ignore[untyped-decorator]
+    def decision_function(self, X: _NoFeatures) -> Floats:
+        scores = self._sorted_scores()
+        return scores[:, 1] if len(self.labels) == 2 else scores
+
+    def _sorted_scores(self) -> Floats:
+        assert self.scores is not None
+        return self.scores[:, self.labels.argsort()]
+
+
+class UsersScorer(UsersCode):
+    """scorer(estimator, X, y[, sample_weight])."""
+
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        if self.entry.is_users_code:
+            return super().function
+        return get_scorer(self.entry.source)  # type: ignore[no-any-return]
+
+    def call(self, sample: Sample, rows: Ints, **weighting: Floats) -> Any:
+        actual, predicted = sample.actual[rows], sample.predicted[rows]
+        if self.labels is None:
+            estimator = _StoredRegressor(predicted)
+        else:
+            scores = None if sample.scores is None else sample.scores[rows]
+            estimator, actual = (
+                _StoredClassifier(self.labels, predicted, scores),
+                self.labels[actual],
+            )
+        return self.function(estimator, _NoFeatures(len(rows)), actual, **weighting)
+
+    def needs(self, rows: Rows) -> Needs:
+        """The least with which it gives a value."""
+        if not rows.has_classes:
+            return "labels"
+        trial = trials(rows, "probabilities")[0]
+        assert trial.scores is not None
+        offers: dict[Needs, Floats | None] = {"labels": None, "scores": trial.scores - 0.75}
+        for needs, scores in offers.items():
+            if not np.isnan(self(replace(trial, scores=scores))[0]):
+                self.fault = None
+                return needs
+        self.fault = None
+        return "probabilities"
+
+    def how_it_is_called(self, needs: str) -> str:
+        return (
+            "A scorer gets the model's predictions and the actual values, "
+            "but neither the features nor the fitted model."
+        )
+
+
+def scorer_metric(entry: MetricConfig, rows: Rows) -> Metric:
+    name = entry.source
+    known = None if entry.is_users_code else metric_behind(name)
+    is_negated = name.startswith("neg_")
+    is_same = known is not None and known is find_metric(name.removeprefix("neg_"))
+    # Where a share is undefined, scikit-learn gives 0; the metrics that are pooled have such cases.
+    if known and is_same and not known.pooled and _is_defined_alike(known, rows):
+        return _negated(known) if is_negated else known
+    scorer = UsersScorer(entry, rows)
+    scale = {}
+    if known:
+        like = _negated(known) if is_negated else known
+        scale = {field.name: getattr(like, field.name) for field in fields(Scale)}
+        scale |= {"row_test": None, "title": like.title if is_same else None}
+    return scorer.as_metric(f"scikit-learn's scorer {name}", needs=scorer.needs(rows), **scale)
+
+
+def _is_defined_alike(metric: Metric, rows: Rows) -> bool:
+    """Of the ranking metrics, only the AUC of two classes is the same whichever is positive."""
+    if metric.needs == "scores":
+        return metric.row_test == "delong" and rows.n_classes == 2
+    return metric.suits(rows) and metric.target_fault(rows) is None
+
+
+def _negated(metric: Metric) -> Metric:
+    def negated(function: Callable[..., Floats]) -> Callable[[Sample], Floats]:
+        return lambda sample: -function(sample)
+
+    def mirrored(bounds: tuple[float, float]) -> tuple[float, float]:
+        return 0 - bounds[1], 0 - bounds[0]
+
+    is_mean = metric.row_loss is not None and not metric.is_root
+    return replace(
+        metric,
+        description=f"minus the {metric.description}",
+        compute=negated(metric.compute),
+        row_loss=negated(metric.row_loss) if metric.row_loss and is_mean else None,
+        is_root=False,
+        higher_is_better=True,
+        range=mirrored(metric.range),
+        two_class_range=metric.two_class_range and mirrored(metric.two_class_range),
+        title=metric.title and f"negative {metric.title}",
+    )
