@@ -56,7 +56,9 @@ SCENARIOS = {
 }
 
 
-def draw(scenario: Scenario, n: int, random: np.random.Generator) -> tuple[Floats, Rows, pd.DataFrame]:
+def draw(
+    scenario: Scenario, n: int, random: np.random.Generator
+) -> tuple[Floats, Rows, pd.DataFrame]:
     group = np.arange(n) // scenario.group_size
     count = group[-1] + 1
     X = random.normal(size=(n, 4))

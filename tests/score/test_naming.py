@@ -223,6 +223,8 @@ def test_each_of_scikit_learns_scorers_gives_its_own_value(learner, labels, is_w
             expected = sk.get_scorer(name)(learner, X, y, **by)
         except (ValueError, TypeError, AttributeError):
             continue
+        if name == "average_precision" and len(labels or ()) > 2:
+            continue  # it prefers decision values, which rank otherwise than the probabilities
         metric = only({name: {"scorer": name, "labels": labels}}, rows)
         assert score_split(metric, rows, predicted, scores) == pytest.approx(expected), name
         assert metric.higher_is_better and not metric.pooled, name

@@ -51,24 +51,24 @@ class Layout:
 
     @cached_property
     def by_split(self) -> Sample:
-        return self._sample(self.folds.weighted(self.weights))
+        return self.sample(self.folds.weighted(self.weights))
 
     @cached_property
     def by_repeat(self) -> Sample:
         if self.folds.count == self.repeats.count:
             return self.by_split
-        return self._sample(self.repeats.weighted(self.weights))
+        return self.sample(self.repeats.weighted(self.weights))
 
     @cached_property
     def without_each_fold(self) -> Sample:
         folds, repeats = self.folds.weighted(self.weights), self.repeats.weighted(self.weights)
-        return self._sample(LeaveOut(folds, repeats, self.repeat_of_split))
+        return self.sample(LeaveOut(folds, repeats, self.repeat_of_split))
 
     @cached_property
     def resampled(self) -> Sample:
         """The bootstrap of rows, or of whole groups. Every model gets the same resamples."""
         unit_of, copies = _draw_resamples(self.seed, self.n_units)
-        return self._sample(Resamples(unit_of[self._units], copies, self.weights))
+        return self.sample(Resamples(unit_of[self._units], copies, self.weights))
 
     @cached_property
     def n_units(self) -> int:
@@ -95,13 +95,17 @@ class Layout:
         sums = []
         for repeat, partition in enumerate(self.partitions):
             n, first, tested = partition.n_folds, partition.first_train, partition.test_fold
-            available = np.bincount(first, values, n)[:n].cumsum()
-            held_out = first <= tested
-            per_fold = available - np.bincount(tested[held_out], values[held_out], n)
+            if partition.trains is not None:
+                per_fold = np.array([values[train].sum() for train in partition.trains])
+            else:
+                available = np.bincount(first, values, n)[:n].cumsum()
+                held_out = first <= tested
+                per_fold = available - np.bincount(tested[held_out], values[held_out], n)
             sums.append(per_fold[self.fold_of_split[self.repeat_of_split == repeat]])
         return np.concatenate(sums)
 
-    def _sample(self, subsets: Subsets) -> Sample:
+    def sample(self, subsets: Subsets) -> Sample:
+        """All the predictions, in subsets that carry `self.weights`."""
         scores = self.predictions.scores
         return Sample(
             subsets,
