@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+import cloudpickle
 import numpy as np
+import pandas as pd
+import skops.io
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -11,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Feature, Rows
-from foldwise.fit import Problem, check_model, fit_split, split_seed, unsuited
+from foldwise.fit import TRUSTED_TYPES, Problem, check_model, fit_split, split_seed, unsuited
 from foldwise.split import inner_splits
 
 FEATURES = (
@@ -50,8 +53,33 @@ def with_target(problem, y):
 def run(problem, learner, train=TRAIN, test=TEST, cache=None, **settings):
     model = ModelConfig(learner=learner, **settings)
     check_model("model", model)
-    assert unsuited(model, problem.rows) is None
+    assert (reason := unsuited(model, problem)) is None, reason
     return fit_split(model, problem, train, test, 0, 0, cache)
+
+
+def run_object(problem, estimator, folder, **settings):
+    path = folder / "model.pickle"
+    path.write_bytes(cloudpickle.dumps(estimator))
+    return run(problem, type(estimator).__name__, pickle=str(path), **settings)
+
+
+def refusal(problem, learner, **settings):
+    model = ModelConfig(learner=learner, **settings)
+    check_model("model", model)
+    return unsuited(model, problem)
+
+
+def saved_and_loaded(fitted):
+    return skops.io.loads(skops.io.dumps(fitted), trusted=list(TRUSTED_TYPES))
+
+
+def as_frame(problem):
+    frame = pd.DataFrame(problem.X, columns=[feature.name for feature in problem.features])
+    for feature in problem.features:
+        if feature.levels:
+            codes = frame[feature.name].fillna(-1).astype(int)
+            frame[feature.name] = pd.Categorical.from_codes(codes, feature.levels)
+    return frame
 
 
 def chosen(fit, kind):

@@ -4,13 +4,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     field_validator,
     model_validator,
 )
 
-from foldwise.config.base import Section
+from foldwise.config.base import Names, Section
 from foldwise.config.tune import Tune
 
 
@@ -20,12 +21,14 @@ class TunedThreshold(Section):
     metric: str | None = None
     recall: float | None = Field(None, gt=0, le=1)
     """The recall that is required."""
+    specificity: float | None = Field(None, gt=0, le=1)
+    """The specificity that is required."""
     folds: int = Field(3, ge=2)
 
     @model_validator(mode="after")
     def _has_one_aim(self) -> Self:
-        if (self.metric is None) == (self.recall is None):
-            raise ValueError("Give either `metric` or `recall`.")
+        if [self.metric, self.recall, self.specificity].count(None) != 2:
+            raise ValueError("Give one of `metric`, `recall` and `specificity`.")
         return self
 
 
@@ -35,6 +38,8 @@ class Resources(Section):
     threads: PositiveInt = 1
     mem_mb: PositiveInt | None = None
     runtime_minutes: PositiveFloat | None = None
+    gpus: NonNegativeInt = 0
+    """GPUs that each job asks a cluster for."""
 
 
 class ModelConfig(Section):
@@ -47,10 +52,26 @@ class ModelConfig(Section):
     threshold: Annotated[float, Field(ge=0, le=1)] | TunedThreshold | None = None
     """For two classes: the probability from which the positive class is predicted."""
     calibrate: Literal["sigmoid", "isotonic"] | None = None
+    features: Names | None = None
+    """The only columns that the model uses. Default: all of the dataset's features."""
+    drop: Names = Field(default_factory=list)
+    """Columns that the model does not use."""
+    input: Literal["auto", "matrix", "frame", "sparse"] = "auto"
+    """The form in which the learner gets its rows."""
+    missing_indicators: bool = False
+    """Add a column of 0 and 1 for each column that has missing values."""
+    target_transform: Literal["log", "log1p", "sqrt", "standardize"] | None = None
+    """Fit on the transformed target. Predictions are turned back into the target's own units."""
+    weighting: Literal["all", "learner", "metrics"] = "all"
+    """What must take the dataset's weights: steps and learner, the learner, or only the metrics."""
+    environment: str | None = None
+    """A conda file, or the folder of an existing environment, in which the model is fitted."""
     task: Literal["classification", "regression"] | None = None
     """Use the model only on datasets of this task."""
     pickle: str | None = None
     """A file that holds the estimator object. `foldwise.evaluate` sets it."""
+    predictions: str | None = None
+    """A file of predictions that another tool made on the exported splits. Nothing is fitted."""
     resources: Resources = Field(default_factory=Resources)
 
     @field_validator(
@@ -65,6 +86,23 @@ class ModelConfig(Section):
                 raise ValueError("Write each step as `name` or `{name: {parameter: value}}`.")
             steps.append({name: params or {} for name, params in named.items()})
         return steps
+
+    @model_validator(mode="after")
+    def _names_its_columns_once(self) -> Self:
+        if self.features == []:
+            raise ValueError("`features` is empty. List the columns to use, or leave it out.")
+        if self.features and self.drop:
+            raise ValueError("Give either `features` or `drop`.")
+        return self
+
+    @model_validator(mode="after")
+    def _predictions_stand_alone(self) -> Self:
+        if self.predictions:
+            allowed = {"predictions", "learner", "task"}  # the learner is then only a name
+            if others := self.model_dump(exclude_defaults=True, exclude=allowed):
+                key = next(iter(others))
+                raise ValueError(f"A model with `predictions` is not fitted. Leave out `{key}`.")
+        return self
 
     @property
     def named_steps(self) -> list[tuple[str, dict[str, Any]]]:

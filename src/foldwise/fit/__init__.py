@@ -13,8 +13,9 @@ _HOMES = {
     "description": ("describe",),
     "fitted": ("choices_of", "predict_with"),
     "inputs": ("Inputs",),
-    "splits": ("Problem", "SplitFit", "fit_final", "fit_split", "split_seed"),
-    "suitability": ("unsuited",),
+    "problem": ("Problem",),
+    "splits": ("SplitFit", "fit_final", "fit_split", "split_seed"),
+    "suitability": ("input_checks", "unsuited"),
     "trusted": ("TRUSTED_TYPES",),
 }
 

@@ -1,9 +1,9 @@
 """Fitting a costly step once for all who need it on the same rows."""
 
-import fcntl
 import hashlib
 import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
 from typing import Any, Protocol
@@ -31,7 +31,11 @@ class StepCache:
         path, started = self.folder / f"{key}.pickle", perf_counter()
         self.folder.mkdir(parents=True, exist_ok=True)
         with path.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            # Without a lock two jobs may both fit the step, which only costs time.
+            with suppress(ImportError, OSError):
+                import fcntl
+
+                fcntl.flock(lock, fcntl.LOCK_EX)
             if path.exists():
                 value, seconds = pickle.loads(path.read_bytes())
                 self.spared_seconds += seconds - (perf_counter() - started)

@@ -26,6 +26,10 @@ class Entry:
     readable: bool = False  # prints as rules or a tree
     gains_from_threads: bool = False  # and its result is the same, to the last bit
     threads_in_fit: str | None = None  # a parameter that gets the job's threads, for `fit` alone
+    most_levels: int | None = None  # per category, if it takes a frame although it `takes` numbers
+    suits_weights: bool = False  # a step that is right with weights, whatever its `fit` takes
+    # With a target that varies by almost nothing: fit it as it is, standardise it, or warn.
+    awkward_target: Literal["fit", "rescale", "warn"] = "warn"
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -49,17 +53,20 @@ LEARNERS: dict[str, Entry] = {
         "The training rows' majority class or mean",
         _pair("sklearn.dummy.Dummy"),
         takes="nothing",
+        awkward_target="fit",
         cost=0.1,
         argmax_margin=_ROUNDING,
     ),
     "tree": Entry(
         "A decision tree (CART), unpruned",
         _pair("sklearn.tree.DecisionTree"),
+        awkward_target="rescale",
         argmax_margin=0,
     ),
     "knn": Entry(
         "The k nearest neighbours",
         _pair("sklearn.neighbors.KNeighbors"),
+        awkward_target="fit",
         takes="scaled",
         argmax_margin=0,
     ),
@@ -73,6 +80,7 @@ LEARNERS: dict[str, Entry] = {
     "linear": Entry(
         "Logistic regression, or least squares",
         _pair("sklearn.linear_model.", "LogisticRegression", "LinearRegression"),
+        awkward_target="fit",
         takes="scaled",
         cost=1.5,
         argmax_margin=_ROUNDING,
@@ -92,6 +100,7 @@ LEARNERS: dict[str, Entry] = {
     "forest": Entry(
         "A random forest",
         _pair("sklearn.ensemble.RandomForest"),
+        awkward_target="rescale",
         cost=40,
         argmax_margin=0,
         gains_from_threads=True,
@@ -100,6 +109,8 @@ LEARNERS: dict[str, Entry] = {
     "boosting": Entry(
         "Gradient-boosted trees on histograms",
         _pair("sklearn.ensemble.HistGradientBoosting"),
+        awkward_target="fit",
+        most_levels=255,
         cost=30,
         gains_from_threads=True,
         argmax_margin=_ROUNDING,
@@ -130,6 +141,7 @@ LEARNERS: dict[str, Entry] = {
     "model_tree": Entry(
         "A tree with linear leaves, pruned and smoothed (M5)",
         {"regression": "foldwise.learners.ModelTree"},
+        awkward_target="fit",
         takes="columns",
         cost=15,
         readable=True,
@@ -147,6 +159,7 @@ STEPS: dict[str, Entry] = {
         "columns",
         "scale",
         cost=0.2,
+        suits_weights=True,
     ),
     "minmax": Entry(
         "Scale numbers to the range 0 to 1",
@@ -154,6 +167,7 @@ STEPS: dict[str, Entry] = {
         "columns",
         "scale",
         cost=0.2,
+        suits_weights=True,
     ),
     "wilson": Entry(
         "Drop training rows that their neighbours outvote",
@@ -209,6 +223,7 @@ STEPS: dict[str, Entry] = {
         "columns",
         "select",
         cost=200,
+        suits_weights=True,
     ),
     "pca": Entry(
         "Principal components", _any_task("sklearn.decomposition.PCA"), "scaled", "transform"
@@ -219,6 +234,7 @@ STEPS: dict[str, Entry] = {
         "scaled",
         "transform",
         cost=0.5,
+        suits_weights=True,  # it looks at no row
         defaults={"n_components": 10},  # "auto" asks for more columns than most tables have
     ),
     "autoencoder": Entry(
@@ -239,6 +255,7 @@ STEPS: dict[str, Entry] = {
 
 INNER_FOLDS = 3
 CALIBRATION_FOLDS = 5
+INTERVAL_FOLDS = 5
 _UNKNOWN_COST = 20
 
 
@@ -250,6 +267,17 @@ def learner_entry(model: ModelConfig) -> Entry:
 
 def step_entry(name: str) -> Entry:
     return STEPS.get(name) or Entry("", _any_task(name), role="transform", cost=_UNKNOWN_COST)
+
+
+def metrics_used(model: ModelConfig) -> dict[str, str]:
+    """The metrics that the model's searches name, by their config key."""
+    named = {
+        "tune.metric": model.tune and model.tune.metric,
+        "threshold.metric": model.tuned_threshold and model.tuned_threshold.metric,
+        "params.metric": model.params.get("metric") if model.candidates else None,
+        "steps.wrapper.metric": dict(model.named_steps).get("wrapper", {}).get("metric"),
+    }
+    return {key: str(metric) for key, metric in named.items() if metric is not None}
 
 
 def modules_for(model: ModelConfig) -> list[str]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from inspect import Parameter
 from typing import Any
 
+from foldwise.config.metrics import metric_names
 from foldwise.config.model import ModelConfig
 from foldwise.config.tune import Range
 from foldwise.errors import InputError, suggest
-from foldwise.fit.catalog import LEARNERS, STEPS, Entry, learner_entry, step_entry
+from foldwise.fit.catalog import LEARNERS, STEPS, Entry, learner_entry, metrics_used, step_entry
 from foldwise.fit.estimators import (
     deep_params,
     is_builtin,
@@ -17,6 +18,7 @@ from foldwise.fit.estimators import (
     new_step,
     signature_of,
 )
+from foldwise.score import check_metrics, find_metric
 
 SET_BY_FOLDWISE = ("features", "task")
 WRAPPER_PARAMS = ("k", "folds", "metric")
@@ -24,9 +26,11 @@ _SELECT_PARAMS = ("models", "folds", "metric")
 _MOST_VALUES_CHECKED = 50
 
 
-def check_model(name: str, model: ModelConfig) -> None:
-    """Raise `InputError` with every fault that shows without data."""
-    if faults := list(dict.fromkeys(_faults(model, f"models.{name}"))):
+def check_model(name: str, model: ModelConfig, specs: Any = ()) -> None:
+    """Raise `InputError` with every fault that shows without data. `specs` is `Config.metrics`."""
+    if model.predictions:
+        return
+    if faults := list(dict.fromkeys(_faults(model, f"models.{name}", specs))):
         raise InputError(*faults)
 
 
@@ -38,17 +42,6 @@ def tuned_values(model: ModelConfig) -> Iterator[tuple[str, str, Any]]:
             values = [int(end) if values.integer else end for end in (values.low, values.high)]
         for value in values[:_MOST_VALUES_CHECKED]:
             yield step, name, value
-
-
-def metrics_used(model: ModelConfig) -> dict[str, Any]:
-    """The metrics that the model's searches name, by their config key."""
-    named = {
-        "tune.metric": model.tune and model.tune.metric,
-        "threshold.metric": model.tuned_threshold and model.tuned_threshold.metric,
-        "params.metric": model.params.get("metric") if model.candidates else None,
-        "steps.wrapper.metric": dict(model.named_steps).get("wrapper", {}).get("metric"),
-    }
-    return {key: str(metric) for key, metric in named.items() if metric is not None}
 
 
 def learner_faults(model: ModelConfig, task: str) -> Iterator[tuple[str, str]]:
@@ -68,9 +61,9 @@ def learner_faults(model: ModelConfig, task: str) -> Iterator[tuple[str, str]]:
             yield from ((fault, key) for fault in _value_faults(learner, name))
 
 
-def _faults(model: ModelConfig, key: str) -> Iterator[str]:
+def _faults(model: ModelConfig, key: str, specs: Any) -> Iterator[str]:
     if model.candidates:
-        yield from _select_faults(model, key)
+        yield from _select_faults(model, key, specs)
     else:
         yield from _learner_faults(model, key)
     for name, params in model.named_steps:
@@ -85,22 +78,30 @@ def _faults(model: ModelConfig, key: str) -> Iterator[str]:
             yield from (f for f in _step_faults(step, params, f"{key}.tune") if f not in known)
         elif step:
             yield f"The model has no step {step!r}. {suggest(step, steps)} ({key}.tune)"
-    if used := metrics_used(model):
-        from foldwise.score import METRICS
+    for place, metric in metrics_used(model).items():
+        try:
+            check_metrics(specs, [metric])
+        except InputError as error:
+            yield from (f"{problem} ({key}.{place})" for problem in error.problems)
+        known = None if metric in metric_names(specs) else find_metric(metric)
+        if place == "threshold.metric" and known and not known.judges_classes:
+            yield f"No threshold changes {metric}. Use a metric such as f1. ({key}.{place})"
 
-        for place, metric in used.items():
-            if metric not in METRICS:
-                yield f"There is no metric {metric!r}. {suggest(metric, METRICS)} ({key}.{place})"
-            elif place == "threshold.metric" and METRICS[metric].needs != "labels":
-                yield f"No threshold changes {metric}. Use a metric such as f1. ({key}.{place})"
 
-
-def _select_faults(model: ModelConfig, key: str) -> Iterator[str]:
+def _select_faults(model: ModelConfig, key: str, specs: Any) -> Iterator[str]:
     yield from _search_faults("select", model.params, _SELECT_PARAMS, f"{key}.params")
     if model.tune:
         yield f"`select` cannot be tuned. Tune the models that it picks among. ({key}.tune)"
     for name, candidate in model.candidates.items():
-        yield from _faults(candidate, f"{key}.params.models.{name}")
+        if candidate.predictions:
+            yield f"{name} is a file of predictions, and cannot be fitted. ({key}.params.models)"
+            continue
+        yield from _faults(candidate, f"{key}.params.models.{name}", specs)
+        if candidate.environment not in (None, model.environment):
+            yield (
+                f"{name} has its own `environment`, and `select` fits all its models in one. "
+                f"Give `select` the same, or leave {name} out. ({key}.params.models)"
+            )
 
 
 def _search_faults(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from foldwise.fit.fitted import FittedModel, ScaledNumbers
+from foldwise.fit.fitted import FittedModel, ScaledNumbers, SparseRows
 from foldwise.learners.inputs import NativeMixin
 
 _DEEPEST = 4
@@ -23,6 +23,8 @@ def describe(estimator: FittedModel, classes: Sequence[str] | None) -> str | Non
         text = "\n".join(_Tree(estimator, names).lines(node=0, depth=0))
     else:
         return None
+    if estimator.target_transform and isinstance(learner, NativeMixin):
+        text += f"\n\nThe values shown are those of {estimator.target_transform}(target)."
     if estimator.threshold is not None or estimator.calibrators:
         text += "\n\nThe model's calibration or threshold may overrule the classes shown."
     return text
@@ -53,14 +55,18 @@ class _Tree:
     def _outcome(self, node: int) -> str:
         tree = self.model.learner.tree_
         value, n_rows = tree.value[node, 0], tree.n_node_samples[node]
-        outcome = self.class_names[value.argmax()] if self.class_names else f"{value[0]:.6g}"
+        if self.class_names:
+            outcome = self.class_names[value.argmax()]
+        else:
+            digits = 12 if self.model.target_scale else 6
+            outcome = f"{self.model.in_target_units(value[0]):.{digits}g}"
         return f"{outcome} ({n_rows} {'row' if n_rows == 1 else 'rows'})"
 
     def _tests(self, column: int, cut: float) -> tuple[str, str]:
         if self.model.input_names is not None:
             name = self.model.input_names[column]
         else:
-            *earlier, encoder = self.model.transforms
+            *earlier, encoder = (t for t in self.model.transforms if not isinstance(t, SparseRows))
             if column >= len(encoder.numbers_):
                 name, level = encoder.hot_levels()[column - len(encoder.numbers_)]
                 return f"{name} != {level}", f"{name} = {level}"

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils import get_tags
 
 from foldwise.config.model import ModelConfig
 from foldwise.fit.catalog import LEARNERS, STEPS, Entry, learner_entry, step_entry
@@ -45,11 +46,27 @@ def score_kind_of(learner: Any) -> ScoreKind | None:
     return "score" if hasattr(learner, "decision_function") else None
 
 
-def imputes(estimator: Any) -> bool:
-    """Whether the estimator starts with an imputer, which must see what is missing."""
+def first_step(estimator: Any) -> Any:
     while isinstance(steps := getattr(estimator, "steps", None), list):
         estimator = steps[0][1]
-    return type(estimator).__name__.endswith("Imputer")
+    return estimator
+
+
+def imputes(estimator: Any) -> bool:
+    """Whether the estimator starts with an imputer, which must see what is missing."""
+    return type(first_step(estimator)).__name__.endswith("Imputer")
+
+
+def input_tag(estimator: Any, name: str) -> bool | None:
+    """What the estimator's scikit-learn tags say of its input, or None if it has none."""
+    try:
+        return bool(getattr(get_tags(estimator).input_tags, name))
+    except (AttributeError, TypeError):
+        return None
+
+
+def takes_sparse(estimator: Any) -> bool:
+    return bool(input_tag(estimator, "sparse"))
 
 
 def seed_globals(seed: int) -> None:

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 
 from foldwise.domain import Feature, Floats, Ints
 from foldwise.fit.inputs import Inputs
+from foldwise.fit.target import transformed, transformed_back
+from foldwise.frames import STR
+from foldwise.learners.inputs import PackedFeatures, categorical_mask
 
 ScoreKind = Literal["prob", "score"]
 Choice = tuple[str, str, str]  # kind, name, value
@@ -54,15 +58,60 @@ class ScaledNumbers:
 
 
 @dataclass
-class NamedColumns:
+class CommonLevels:
+    """Makes a level missing if training lacked it, or had too many levels that were commoner."""
+
+    columns: Ints
+    codes: list[Ints]  # that each of those columns keeps
+
+    @classmethod
+    def learned(cls, X: Floats, features: Sequence[Feature], most: int | None) -> Self:
+        columns, kept = np.flatnonzero(categorical_mask(features)), []
+        for values in X[:, columns].T:
+            counts = np.bincount(values[values >= 0].astype(np.intp))
+            kept.append(np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:most])
+        return cls(columns, kept)
+
+    def transform(self, X: Floats) -> Floats:
+        X = X.copy()
+        for column, codes in zip(self.columns, self.codes, strict=True):
+            X[~np.isin(X[:, column], codes), column] = np.nan
+        return X
+
+
+@dataclass
+class SparseRows:
+    def transform(self, X: Any) -> Any:
+        return csr_matrix(X)
+
+
+@dataclass
+class TextAlone:
+    """One text column, as a vectorizer takes it."""
+
+    column: str
+
+    def transform_with(self, X: Any, text: Mapping[str, NDArray]) -> NDArray:
+        return text[self.column]
+
+
+@dataclass
+class NamedColumns(PackedFeatures):
     """The matrix as a DataFrame, with the user's names and dtypes."""
 
     features: Sequence[Feature]
     label_dtype: str  # for labels whose format does not say
     text_dtype: str  # for labels that were stored as text
+    text: tuple[str, ...] = ()  # the text columns, which come last
 
     def transform(self, X: Floats) -> pd.DataFrame:
         return pd.DataFrame({f.name: self._column(f, X[:, j]) for j, f in enumerate(self.features)})
+
+    def transform_with(self, X: Floats, text: Mapping[str, NDArray]) -> pd.DataFrame:
+        frame = self.transform(X)
+        for name in self.text:
+            frame[name] = text[name]
+        return frame
 
     def _column(self, feature: Feature, values: Floats) -> Any:
         """New data with missing values or fractions cannot keep the dtype int64 or bool."""
@@ -77,7 +126,9 @@ class NamedColumns:
         if (codes == len(levels)).any():
             levels.append(max(levels, key=len, default="") + _UNSEEN)
         dtype = self.text_dtype if feature.dtype == "str" else feature.dtype or self.label_dtype
-        return pd.Series(pd.Categorical.from_codes(codes, levels)).astype(dtype)
+        return pd.Series(pd.Categorical.from_codes(codes, levels)).astype(
+            STR if dtype == "str" else dtype
+        )
 
 
 @dataclass
@@ -96,6 +147,18 @@ class FittedModel:
     positive: int | None = None
     choices: list[Choice] = field(default_factory=list)
     input_names: list[str] | None = None  # of the learner's columns, where steps made new ones
+    # Older files lack what follows, so each needs a plain default, which the class holds.
+    form: str | None = None  # of the learner's input
+    sparse_steps: tuple[int, ...] = ()  # the transforms whose output stays sparse
+    target_transform: str | None = None
+    target_scale: tuple[float, float] | None = None  # a mean and an SD that were taken out next
+    half_width: float | None = None  # of the prediction interval, after `interval_transform`
+    interval_transform: str | None = None
+
+    @property
+    def takes_given(self) -> bool:
+        """Whether the learner gets X as it was given in Python, and not the matrix."""
+        return self.form == "given"
 
     def predict(self, X: Inputs | Floats) -> NDArray:
         n_classes = None if self.classes is None else self.classes[-1] + 1
@@ -103,10 +166,30 @@ class FittedModel:
 
     def transform(self, inputs: Inputs | Floats) -> Any:
         """The rows as the learner takes them."""
-        X = inputs.matrix() if isinstance(inputs, Inputs) else inputs
-        for step in self.transforms:
-            X = dense(step.transform(X))
+        if self.takes_given:
+            return inputs.as_given() if isinstance(inputs, Inputs) else inputs
+        if not isinstance(inputs, Inputs):
+            inputs = Inputs(np.asarray(inputs))
+        X, text = inputs.matrix(), inputs.texts()
+        for position, step in enumerate(self.transforms):
+            reads_text = hasattr(step, "transform_with")
+            X = step.transform_with(X, text) if reads_text else step.transform(X)
+            X = csr_matrix(X, dtype=float) if position in self.sparse_steps else dense(X)
         return X
+
+    def in_target_units(self, values: Any) -> Any:
+        """What the learner's numeric predictions stand for."""
+        if self.target_scale:
+            mean, sd = self.target_scale
+            values = values * sd + mean
+        return transformed_back(values, self.target_transform)
+
+    def interval(self, predicted: Floats) -> dict[str, Floats]:
+        if self.half_width is None:
+            return {}
+        centre = transformed(predicted, self.interval_transform)
+        ends = {"lower": centre - self.half_width, "upper": centre + self.half_width}
+        return {name: transformed_back(end, self.interval_transform) for name, end in ends.items()}
 
 
 def choices_of(estimator: FittedModel) -> list[Choice]:
@@ -126,7 +209,8 @@ def predict_transformed(estimator: FittedModel, inputs: Any, n_classes: int | No
     n_rows = inputs.shape[0] if hasattr(inputs, "shape") else len(inputs)
     if estimator.classes is None or not n_classes:
         predicted = _one_per_row(estimator.learner.predict(inputs), n_rows)
-        return Prediction(_finite(predicted, "predictions"))
+        predicted = _finite(estimator.in_target_units(predicted.astype(np.float64)), "predictions")
+        return Prediction(predicted, columns=estimator.interval(predicted))
     scores, kind = _learner_scores(estimator, inputs, n_rows), estimator.score_kind
     if scores is not None and estimator.calibrators:
         scores = calibrated(estimator.calibrators, scores)

@@ -4,72 +4,94 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from foldwise.config.model import ModelConfig
-from foldwise.domain import Feature
-from foldwise.fit.catalog import Entry, learner_entry
-from foldwise.fit.estimators import deep_params, imputes, is_builtin
-from foldwise.fit.fitted import NamedColumns
-from foldwise.fit.labels import holds_a_name
+from foldwise.fit.catalog import learner_entry
+from foldwise.fit.estimators import imputes, is_builtin, takes_sparse
+from foldwise.fit.fitted import CommonLevels, SparseRows, TextAlone
+from foldwise.fit.frames import frame_maker, reads_columns, reads_documents
+from foldwise.fit.inputs import Inputs
 from foldwise.fit.step_state import StepState
-from foldwise.learners.inputs import NativeMixin
-
-_READING_COLUMNS = {"ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"}
+from foldwise.learners.inputs import NativeMixin, categorical_mask
 
 
-def _none(state: StepState, entry: Entry, learner: Any) -> Any:
+def _none(state: StepState, learner: Any) -> Any:
     return np.broadcast_to(0.0, (len(state.data.inputs), len(state.features)))
 
 
-def _native(state: StepState, entry: Entry, learner: Any) -> Any:
-    if not entry.readable:  # rules and trees keep the user's units, and ignore scale anyway
+def _native(state: StepState, learner: Any) -> Any:
+    if not learner_entry(state.model).readable:  # rules and trees keep the user's units
         state.scale()
+    state.densify()
+    state.add_words(as_flags=True)
     return state.data.inputs.matrix()
 
 
-def _matrix(state: StepState, entry: Entry, learner: Any) -> Any:
-    return state.numbers(entry.takes == "scaled", keep_missing=imputes(learner))
+def _matrix(state: StepState, learner: Any) -> Any:
+    model = state.model
+    sparse = model.input != "matrix" and (model.input == "sparse" or takes_sparse(learner))
+    return state.numbers(learner_entry(model).takes == "scaled", imputes(learner), sparse)
 
 
-def _frame(state: StepState, entry: Entry, learner: Any) -> Any:
+def _sparse(state: StepState, learner: Any) -> Any:
+    X = csr_matrix(_matrix(state, learner))
+    state.sparse_steps += (len(state.transforms),)
+    state.transforms.append(SparseRows())
+    return X
+
+
+def _frame(state: StepState, learner: Any) -> Any:
     state.scale()
-    state.transforms.append(frame := NamedColumns(state.features, *_label_dtypes(learner)))
-    return frame.transform(state.data.inputs.matrix())
+    state.densify()
+    entry = learner_entry(state.model)
+    encodes_itself = not is_builtin(state.model) and reads_columns(learner, state.basis.inputs)
+    if entry.most_levels:  # it takes categories, but no text
+        state.add_words(as_flags=True)
+    if not encodes_itself and categorical_mask(state.features).any():
+        X = state.basis.inputs.matrix()
+        step = CommonLevels.learned(X, state.features, entry.most_levels)
+        state.advance(step, step.transform(X), state.features)
+    inputs = state.data.inputs
+    state.transforms.append(maker := frame_maker(learner if encodes_itself else None, inputs))
+    return maker.transform_with(inputs.matrix(), inputs.texts())
+
+
+def _text(state: StepState, learner: Any) -> Any:
+    inputs = state.data.inputs
+    state.transforms.append(step := TextAlone(next(iter(inputs.text))))
+    return step.transform_with(None, inputs.texts())
+
+
+def _given(state: StepState, learner: Any) -> Any:
+    return state.data.inputs.as_given()
 
 
 # Each makes the learner's training input, and adds to the state's transforms what new rows need.
-FORMS: dict[str, Callable[[StepState, Entry, Any], Any]] = {
+FORMS: dict[str, Callable[[StepState, Any], Any]] = {
     "none": _none,
     "native": _native,
     "matrix": _matrix,
+    "sparse": _sparse,
     "frame": _frame,
+    "text": _text,
+    "given": _given,
 }
 
 
-def auto_form(model: ModelConfig, learner: Any, features: tuple[Feature, ...]) -> str:
-    """The catalog's form for a built-in learner, and a guess for any other."""
+def form_of(model: ModelConfig, learner: Any, inputs: Inputs) -> str:
+    """The form that `input` names. `auto` is the catalog's for a built-in learner, else a guess."""
+    takes = learner_entry(model).takes
+    if takes == "nothing":
+        return "none"
+    if model.pickle and inputs.given is not None:
+        return "given"
+    if takes == "columns" or isinstance(learner, NativeMixin):
+        return "native" if model.input in ("auto", "frame") else model.input
+    if model.input != "auto":
+        return model.input
     if is_builtin(model):
-        return {"nothing": "none", "columns": "native"}.get(learner_entry(model).takes, "matrix")
-    if isinstance(learner, NativeMixin):
-        return "native"
-    return "frame" if _reads_columns(learner, features) else "matrix"
-
-
-def _reads_columns(estimator: Any, features: tuple[Feature, ...]) -> bool:
-    """Whether the estimator picks columns or encodes categories itself."""
-    parts = [estimator, *deep_params(estimator).values()]
-    names = tuple(feature.name for feature in features)
-    encodes = any(k.__name__ in _READING_COLUMNS for part in parts for k in type(part).__mro__)
-    return encodes or any(isinstance(p, list) and holds_a_name(p, names) for p in parts)
-
-
-def _label_dtypes(estimator: Any) -> tuple[str, str]:
-    """The dtypes that the estimator's column selectors find: of labels, and of stored text."""
-    parts = [estimator, *deep_params(estimator).values()]
-    selectors = [columns for part in parts for *_, columns in getattr(part, "transformers", ())]
-    asked = str(
-        [getattr(s, key, None) for s in selectors for key in ("dtype_include", "dtype_exclude")]
-    )
-    text_dtype = "object" if "object" in asked or "'O'" in asked else "str"
-    wants_text = (text_dtype == "object" or "str" in asked) and "categor" not in asked.lower()
-    return text_dtype if wants_text else "category", text_dtype
+        return "matrix"
+    if inputs.text and reads_documents(learner):
+        return "text"
+    return "frame" if reads_columns(learner, inputs) else "matrix"

@@ -33,7 +33,8 @@ class InnerScorer:
     @classmethod
     def of(cls, metric: str | None, context: FitContext, rows: Rows) -> "InnerScorer":
         name = metric or TASKS[rows.task].tuning_metric
-        return cls(name, available_metrics(None, rows)[name])
+        metrics = available_metrics(None, rows) if context.metrics is None else context.metrics
+        return cls(name, metrics[name])
 
     def __call__(self, fitted: FittedModel, held_out: TrainingSet) -> float:
         rows = held_out.rows
@@ -44,3 +45,7 @@ class InnerScorer:
             return np.nan
         value = score_split(self.entry, rows, prediction.predicted, prediction.scores)
         return float(self.entry.merit(value))
+
+    def score_labels(self, rows: Rows, predicted: Ints) -> float:
+        """For a threshold: the metric judges the predicted classes, whatever else it can use."""
+        return float(self.entry.merit(score_split(self.entry, rows, predicted)))

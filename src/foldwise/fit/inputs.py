@@ -1,40 +1,58 @@
 """What a model sees of some rows."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import _safe_indexing  # public, in spite of its name
 
-from foldwise.domain import Feature, Floats, Ints
+from foldwise.domain import Feature, Ints
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """Some rows of an encoded matrix. `take` copies nothing, and `X` is never written to."""
+    """Some rows of a dataset. `take` copies nothing, and the arrays are never written to."""
 
-    X: Floats
+    X: Any  # the encoded matrix, or what a step made of it, which may be sparse
     features: tuple[Feature, ...] = ()
+    text: Mapping[str, NDArray] = field(default_factory=dict)  # by column, with X's rows
+    given: Any = None  # X as it was given in Python, with X's rows
+    sources: tuple[str, ...] = ()  # the user's column behind each feature; default: its name
     taken: Ints | None = None  # positions in X; None is all rows
 
     def __len__(self) -> int:
-        return len(self.X if self.taken is None else self.taken)
+        return self.X.shape[0] if self.taken is None else len(self.taken)
 
     @property
     def positions(self) -> Ints:
-        return np.arange(len(self.X)) if self.taken is None else self.taken
+        return np.arange(self.X.shape[0]) if self.taken is None else self.taken
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return self.sources or tuple(feature.name for feature in self.features)
 
     def take(self, positions: Ints) -> Self:
         taken = np.asarray(positions) if self.taken is None else self.taken[positions]
         return replace(self, taken=taken)
 
-    def matrix(self) -> Floats:
+    def matrix(self) -> Any:
         """A copy of the rows, which a learner may overwrite."""
-        return self.X.take(self.positions, axis=0)
+        if isinstance(self.X, np.ndarray):
+            return self.X.take(self.positions, axis=0)
+        return self.X[self.positions]
+
+    def texts(self) -> dict[str, NDArray]:
+        return {name: np.asarray(values)[self.positions] for name, values in self.text.items()}
+
+    def as_given(self) -> Any:
+        return _safe_indexing(self.given, self.positions)
 
     def only(self, columns: Ints) -> Self:
         features = tuple(self.features[column] for column in columns)
         return self.with_columns(self.X[np.ix_(self.positions, columns)], features)
 
-    def with_columns(self, X: Floats, features: tuple[Feature, ...]) -> Self:
-        """The same rows, with the columns that a step made of them."""
-        return replace(self, X=X, features=features, taken=None)
+    def with_columns(self, X: Any, features: tuple[Feature, ...]) -> Self:
+        """The same rows and text, with the columns that a step made of them."""
+        return type(self)(X, features, self.texts())

@@ -56,3 +56,12 @@ def class_name(given: Any, names: tuple[str, ...]) -> str | None:
 def holds_a_name(value: Any, names: tuple[str, ...]) -> bool:
     items = value if isinstance(value, Mapping | list | tuple | set) else [value]
     return any(isinstance(item, str) and item in names for item in items)
+
+
+def with_class_names(params: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any] | None:
+    """A step's parameters with classes spelled as in `names`, or None if they name no class."""
+    spelled = dict(params)
+    for key, value in params.items():
+        if isinstance(value, Mapping) and all(class_name(name, names) for name in value):
+            spelled[key] = {class_name(name, names): item for name, item in value.items()}
+    return spelled if any(holds_a_name(value, names) for value in spelled.values()) else None

@@ -1,20 +1,28 @@
 """Fitting a model's steps and learner once, with the parameters as they stand."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from foldwise.config.model import ModelConfig
-from foldwise.domain import Feature, Rows
+from foldwise.domain import Feature, Floats, Rows
+from foldwise.errors import InputError
 from foldwise.fit.catalog import learner_entry
 from foldwise.fit.estimators import is_builtin, new_learner, score_kind_of, seed_globals
 from foldwise.fit.fitted import FittedModel
-from foldwise.fit.forms import FORMS, auto_form
+from foldwise.fit.forms import FORMS, form_of
 from foldwise.fit.labels import agree_on_labels
 from foldwise.fit.step_state import StepState
+from foldwise.fit.target import TARGET_TRANSFORMS, is_awkward, mean_and_sd, transformed
 from foldwise.fit.training import FitContext, TrainingSet
+from foldwise.fit.weights import fit_weights, weight_params
+from foldwise.learners.inputs import NativeMixin
+
+_IN_UNITS_OF_THE_LOSS = ("min_impurity_decrease", "ccp_alpha")
 
 
 @dataclass(frozen=True)
@@ -23,8 +31,7 @@ class Prepared:
 
     X: Any
     rows: Rows
-    form: str
-    features: tuple[Feature, ...]
+    features: tuple[Feature, ...]  # of X's columns, for a native learner
     fitted: FittedModel  # the transforms and choices so far, with no learner
 
 
@@ -36,54 +43,107 @@ def fit_plain(model: ModelConfig, context: FitContext, data: TrainingSet) -> Fit
 def prepare(
     model: ModelConfig, context: FitContext, data: TrainingSet, learner: Any = None
 ) -> Prepared:
-    """For a built-in learner the result serves any parameters, and `learner` is not needed."""
-    state = StepState(data)
+    """For a built-in learner the result serves any parameters."""
+    if learner is None:
+        learner = new_learner(model, data.rows.task, context.seed)
+    state = StepState.of(model, data)
     if model.steps and not data.has_one_class:
         from foldwise.fit.stepping import apply_steps  # most models have none
 
-        apply_steps(model, context, state, fit_plain)
+        apply_steps(context, state, learner, fit_plain)
+    left = state.data
+    form = "none" if left.has_one_class else form_of(model, learner, left.inputs)
+    X = FORMS[form](state, learner)
+    features = state.features
     fitted = FittedModel(state.transforms, None, choices=state.choices)
+    fitted.form = "sparse" if form == "matrix" and issparse(X) else form
+    fitted.sparse_steps = state.sparse_steps
     if state.is_encoded:
-        fitted.input_names = [feature.name for feature in state.features]
-    form = "none" if state.data.has_one_class else auto_form(model, learner, state.features)
-    X = FORMS[form](state, learner_entry(model), learner)
-    return Prepared(X, state.data.rows, form, state.features, fitted)
+        fitted.input_names = [feature.name for feature in features]
+    elif form == "matrix" and isinstance(learner, NativeMixin):
+        features = tuple(map(Feature, state.transforms[-1].get_feature_names_out()))
+    return Prepared(X, left.rows, features, fitted)
 
 
 def fit_prepared(
     model: ModelConfig, context: FitContext, prepared: Prepared, learner: Any = None
 ) -> FittedModel:
     """Leaves `prepared` as it is, unless the learner overwrites its input."""
-    rows, y = prepared.rows, prepared.rows.y.copy()
+    rows = prepared.rows
     if learner is None:
         learner = new_learner(model, rows.task, context.seed)
     fitted = replace(prepared.fitted, learner=learner, choices=list(prepared.fitted.choices))
-    if rows.has_classes:
-        fitted.score_kind = fitted.learner_kind = score_kind_of(learner)
-        fitted.argmax_margin = learner_entry(model).argmax_margin
-        # Some libraries insist on the labels 0, 1, ... with none left out.
-        is_present = np.bincount(y) > 0
-        fitted.classes, y = np.flatnonzero(is_present), (is_present.cumsum() - 1)[y]
-        fitted.labels = np.arange(len(fitted.classes))
-        if len(fitted.classes) == 1:
-            fitted.learner = None
-            return fitted
-        if not is_builtin(model) or model.params:
-            fitted.labels = agree_on_labels(learner, model, rows.classes or (), fitted.classes)
-            y = fitted.labels[y]
-    if prepared.form == "native":
+    y = _labels(model, context, fitted, rows) if rows.has_classes else _numbers(model, fitted, rows)
+    if fitted.learner is None:
+        return fitted
+    if isinstance(learner, NativeMixin) and fitted.form in ("native", "matrix"):
         learner.features = prepared.features
-    _fit_learner(model, learner, prepared.X, y, context.seed)
+    _fit_learner(model, context, learner, prepared, y)
     return fitted
 
 
-def _fit_learner(model: ModelConfig, learner: Any, X: Any, y: NDArray, seed: int) -> None:
+def _labels(model: ModelConfig, context: FitContext, fitted: FittedModel, rows: Rows) -> NDArray:
+    """The learner's target. `fitted` gets what it needs to read the learner's answers."""
+    learner = fitted.learner
+    fitted.score_kind = fitted.learner_kind = score_kind_of(learner)
+    fitted.argmax_margin = learner_entry(model).argmax_margin
+    # Some libraries insist on the labels 0, 1, ... with none left out.
+    is_present = np.bincount(rows.y) > 0
+    fitted.classes = np.flatnonzero(is_present)
+    fitted.labels = np.arange(len(fitted.classes))
+    if len(fitted.classes) == 1:
+        fitted.learner = None
+    elif fitted.takes_given and context.labels is not None:
+        fitted.labels = context.labels[fitted.classes]
+    elif not is_builtin(model) or model.params:
+        fitted.labels = agree_on_labels(learner, model, rows.classes or (), fitted.classes)
+    return fitted.labels[(is_present.cumsum() - 1)[rows.y]]
+
+
+def _numbers(model: ModelConfig, fitted: FittedModel, rows: Rows) -> Floats:
+    """The same for a numeric target."""
+    fitted.target_transform = name = model.target_transform
+    y = transformed(rows.y, name)
+    is_asked = name is not None and TARGET_TRANSFORMS[name].standardizes
+    if not (is_asked or _must_rescale(model, y)):
+        return y
+    fitted.target_scale = mean, sd = mean_and_sd(y, fit_weights(model, rows))
+    if not is_asked and not isinstance(fitted.learner, NativeMixin):
+        unit = sd if model.params.get("criterion") == "absolute_error" else sd**2
+        for key in set(_IN_UNITS_OF_THE_LOSS) & set(model.params):
+            setattr(fitted.learner, key, model.params[key] / unit)
+    return (y - mean) / sd
+
+
+def _must_rescale(model: ModelConfig, y: Floats) -> bool:
+    treatment = learner_entry(model).awkward_target
+    if treatment == "fit" or not is_awkward(y):
+        return False
+    loss = str([model.params.get(key) for key in ("criterion", "objective", "loss_function")])
+    # These losses need a positive target, and depend on where 0 is.
+    if treatment == "warn" or any(name in loss.lower() for name in ("poisson", "gamma", "tweedie")):
+        warnings.warn(
+            f"The target varies so little, for its size or in itself, that {model.learner} may "
+            "take it for a constant. Add `target_transform: standardize`, or change its unit.",
+            stacklevel=1,
+        )
+        return False
+    return True
+
+
+def _fit_learner(
+    model: ModelConfig, context: FitContext, learner: Any, prepared: Prepared, y: NDArray
+) -> None:
+    weights = fit_weights(model, prepared.rows)
+    params: dict[str, Any] = weight_params(learner, weights)
+    if weights is not None and not params:
+        raise InputError(f"{model.learner} cannot take weights. Set `weighting: metrics`.")
     if not is_builtin(model):
-        seed_globals(seed)
+        seed_globals(context.seed)
     threads = learner_entry(model).threads_in_fit
     if threads is None or threads in model.params:
-        learner.fit(X, y)
+        learner.fit(prepared.X, y, **params)
         return
     setattr(learner, threads, model.resources.threads)
-    learner.fit(X, y)
+    learner.fit(prepared.X, y, **params)
     setattr(learner, threads, None)

@@ -7,35 +7,15 @@ from time import perf_counter
 import numpy as np
 
 from foldwise.config.model import ModelConfig
-from foldwise.config.resampling import Resampling
-from foldwise.domain import Feature, Floats, Ints, Rows
+from foldwise.domain import Ints
 from foldwise.fit.cache import StepCache
 from foldwise.fit.estimators import is_builtin
 from foldwise.fit.fitted import Choice, FittedModel, Prediction, predict_with
-from foldwise.fit.inputs import Inputs
+from foldwise.fit.problem import Problem
 from foldwise.fit.recipe import fit_model
 from foldwise.fit.training import FitContext, TrainingSet
 
 _FINAL = -1  # the repeat and fold of the fit on all rows
-
-
-@dataclass(frozen=True)
-class Problem:
-    """A dataset as the fit stage sees it. `X` is never written to."""
-
-    X: Floats
-    features: tuple[Feature, ...]
-    rows: Rows
-    resampling: Resampling
-    seed: int
-
-    @property
-    def inputs(self) -> Inputs:
-        return Inputs(np.asarray(self.X), tuple(self.features))
-
-    @property
-    def data(self) -> TrainingSet:
-        return TrainingSet(self.inputs, self.rows)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +52,7 @@ def fit_split(
     context = _context(problem, split_seed(problem.seed, repeat, fold), cache)
     spared = cache.spared_seconds if cache else 0.0
     started = perf_counter()
-    fitted = fit_model(model, context, problem.data.take(train))
+    fitted = _fit(model, problem, context, problem.data.take(train))
     fit_ended = perf_counter()
     prediction = predict_with(fitted, problem.inputs.take(test), problem.rows.n_classes)
     return SplitFit(
@@ -87,9 +67,28 @@ def fit_split(
 def fit_final(model: ModelConfig, problem: Problem) -> FittedModel:
     """The model fitted on all rows, with nothing in it but what predicting needs."""
     context = _context(problem, split_seed(problem.seed, _FINAL, _FINAL))
-    return fit_model(model, context, problem.data)
+    return _fit(model, problem, context, problem.data)
+
+
+def _fit(
+    model: ModelConfig, problem: Problem, context: FitContext, data: TrainingSet
+) -> FittedModel:
+    fitted = fit_model(model, context, data)
+    if (level := problem.prediction_interval) and not data.rows.has_classes:
+        from foldwise.fit.conformal import half_width
+
+        fitted.half_width = half_width(model, context, data, level, fit_model)
+        fitted.interval_transform = model.target_transform
+    return fitted
 
 
 def _context(problem: Problem, seed: int, cache: StepCache | None = None) -> FitContext:
-    has_groups_or_times = problem.rows.groups is not None or problem.rows.times is not None
-    return FitContext(problem.resampling, has_groups_or_times, seed, cache)
+    return FitContext(
+        problem.resampling,
+        has_groups_or_times=problem.rows.groups is not None or problem.rows.times is not None,
+        seed=seed,
+        cache=cache,
+        metrics=problem.metrics,
+        primary=problem.primary,
+        labels=None if problem.labels is None else np.asarray(problem.labels),
+    )

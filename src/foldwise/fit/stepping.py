@@ -5,32 +5,40 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, issparse
 
-from foldwise.config.model import ModelConfig
-from foldwise.domain import Feature, Floats, Ints
+from foldwise.domain import Feature, Floats, Ints, Rows
 from foldwise.fit.cache import key_of
 from foldwise.fit.catalog import INNER_FOLDS, STEPS, learner_entry, step_entry
-from foldwise.fit.estimators import imputes, new_step, seed_globals
-from foldwise.fit.fitted import KeptColumns, dense
+from foldwise.fit.estimators import imputes, new_step, seed_globals, takes_sparse
+from foldwise.fit.fitted import TextAlone
+from foldwise.fit.frames import encoded_again, frame_maker, reads_columns, reads_documents
 from foldwise.fit.inputs import Inputs
+from foldwise.fit.labels import with_class_names
 from foldwise.fit.step_state import StepState
+from foldwise.fit.target import transformed
 from foldwise.fit.training import Fit, FitContext, TrainingSet
+from foldwise.fit.weights import weight_params
+from foldwise.learners.inputs import categorical_mask
 
 _WORTH_SHARING = 2  # the cost from which a step goes through the cache
 
 
-def apply_steps(model: ModelConfig, context: FitContext, state: StepState, fit: Fit) -> None:
+def apply_steps(context: FitContext, state: StepState, learner: Any, fit: Fit) -> None:
+    model = state.model
     entries = [*(step_entry(name) for name, _ in model.named_steps), learner_entry(model)]
     for position, (name, params) in enumerate(model.named_steps):
-        stage, role = _Stage(name, params, context, state), entries[position].role
+        stage, role = _Stage(name, params, context, state, learner), entries[position].role
         if role == "scale":
             state.scaler = stage.new()
         elif role == "edit":
             stage.edit()
-        elif name == "wrapper":
-            stage.keep(stage.wrapper_choice(model, fit))
         elif role == "select":
-            stage.keep(stage.choice())
+            state.densify()
+            state.add_words(as_flags=True)
+            state.keep(stage.wrapper_choice(fit) if name == "wrapper" else stage.choice())
+            state.choices += [("attribute", name, feature.name) for feature in state.features]
         else:
             stage.transform(any(entry.takes == "scaled" for entry in entries[position:]))
 
@@ -41,13 +49,20 @@ class _Stage:
     params: dict[str, Any]
     context: FitContext
     state: StepState
+    learner: Any
+    names_classes: bool = False  # then the step gets the classes by name
+
+    def __post_init__(self) -> None:
+        classes = self.state.basis.rows.classes
+        if self.name not in STEPS and classes and (named := with_class_names(self.params, classes)):
+            self.params, self.names_classes = named, True
 
     def new(self) -> Any:
         return new_step(self.name, self.params, self.state.basis.rows.task, self.context.seed)
 
     def edit(self) -> None:
         state = self.state
-        X, y = self._aside().numbers(standardize=True), state.data.rows.y
+        X, y = self._aside().numbers(standardize=True), self._target()
         kept = self._once(X, lambda: self.new().fit(X, y).sample_indices_)
         state.kept = kept if state.kept is None else state.kept[kept]
 
@@ -55,16 +70,19 @@ class _Stage:
         view, step = self._aside(), self.new()
         view.scale()
         X, step.features = view.data.inputs.matrix(), view.features
-        return self._once(X, lambda: step.fit(X, view.data.rows.y).get_support(indices=True))
+        return self._once(X, lambda: step.fit(X, self._target()).get_support(indices=True))
 
-    def wrapper_choice(self, model: ModelConfig, fit: Fit) -> Ints:
+    def wrapper_choice(self, fit: Fit) -> Ints:
         """The learner judges the columns without the model's other steps, but for scaling."""
         from foldwise.fit.inner import InnerScorer, inner_splits
         from foldwise.steps.wrapper import Standing, forward_selection, standing
 
-        data, context = self.state.data, replace(self.context, cache=None)
+        model, data, context = self.state.model, self.state.data, replace(self.context, cache=None)
         scalers = [{name: p} for name, p in model.named_steps if step_entry(name).role == "scale"]
-        judge = model.model_copy(update={"steps": scalers, "threshold": None, "calibrate": None})
+        done_already = {"features": None, "drop": [], "missing_indicators": False}
+        judge = model.model_copy(
+            update={"steps": scalers, "threshold": None, "calibrate": None} | done_already
+        )
         splits = inner_splits(context, self.params.get("folds", INNER_FOLDS), data.rows)
         scorer = InnerScorer.of(self.params.get("metric"), context, data.rows)
 
@@ -77,37 +95,95 @@ class _Stage:
             n_columns = len(data.inputs.features)
             return np.sort(forward_selection(n_columns, standing_of, self.params.get("k"))[0])
 
+        if not scorer.entry.usual:  # its name may mean other costs for another dataset
+            return choose()
         return self._once(data.inputs.matrix(), choose, judge)
-
-    def keep(self, columns: Ints) -> None:
-        kept = self.state.basis.inputs.only(columns)
-        self.state.choices += [("attribute", self.name, feature.name) for feature in kept.features]
-        self.state.advance(KeptColumns(columns), kept.X, kept.features)
 
     def transform(self, standardize: bool) -> None:
         state, step = self.state, self.new()
-        X, rows = state.numbers(standardize, keep_missing=imputes(step)), state.data.rows
-        names, y = [feature.name for feature in state.features], rows.y.copy()
-        if not state.is_encoded:
-            names = list(state.transforms[-1].get_feature_names_out())
-        if hasattr(step, "fit_resample"):
-            (made, y), step = self._once(X, lambda: step.fit_resample(X, y)), None
-            rows = replace(rows, y=np.asarray(y), roles={})  # new rows have no group or time
+        is_own = self.name not in STEPS and not state.is_encoded
+        wants_frame = is_own and reads_columns(step, state.basis.inputs)
+        if wants_frame and hasattr(step, "fit_resample"):
+            self._resample_columns(step)
+            return
+        if is_own and state.has_text and reads_documents(step):
+            X, key, names = self._own_input(TextAlone(next(iter(state.basis.inputs.text))))
+        elif wants_frame:
+            X, key, names = self._own_input(None, step)
         else:
-            step, made = self._once(X, lambda: (step, _fit_transform(step, X, y)))
-        if self.name not in STEPS:
-            seed_globals(self.context.seed)  # the same state, whether it was fitted or found
-        made = np.asarray(dense(made), dtype=np.float64)
-        if made.ndim != 2 or len(made) != len(y) or not made.size:
+            X = key = state.numbers(standardize, imputes(step), self._keeps_sparse(step))
+            names = [feature.name for feature in state.features]
+            if not state.is_encoded:
+                names = list(state.transforms[-1].get_feature_names_out())
+        rows = state.data.rows
+        if hasattr(step, "fit_resample"):
+            (made, rows), step = self._resampled(step, X, key), None
+        else:
+            y, weights = self._target(), weight_params(step, state.weights(rows))
+            step, made = self._once(key, lambda: (step, _fit_transform(step, X, y, weights)))
+            self._reseed()
+        made = self._as_matrix(made, len(rows.y))
+        if step is not None:
+            names = self._output_names(step, names, made.shape[1])
+        state.restart(step, TrainingSet(Inputs(made, tuple(map(Feature, names))), rows))
+        state.is_encoded = True
+
+    def _own_input(self, maker: Any, step: Any = None) -> tuple[Any, Floats, list[str]]:
+        """The user's columns or text for the step, the matrix behind them, and their names."""
+        self.state.scale()
+        inputs = self.state.data.inputs
+        self.state.transforms.append(maker := maker or frame_maker(step, inputs))
+        names = [*(feature.name for feature in inputs.features), *inputs.text]
+        return maker.transform_with(matrix := inputs.matrix(), inputs.texts()), matrix, names
+
+    def _resample_columns(self, step: Any) -> None:
+        """The step gets the user's columns with no missing value, and they stay the user's."""
+        state = self.state
+        state.scale()
+        inputs = state.data.inputs
+        X = inputs.matrix()
+        _fill_missing(X, state.features)
+        frame, rows = self._resampled(step, frame_maker(None, inputs).transform(X), X)
+        made = encoded_again(frame, state.features, self.name)
+        state.restart(None, TrainingSet(Inputs(made, state.features), rows))
+
+    def _resampled(self, step: Any, X: Any, key: Any) -> tuple[Any, Rows]:
+        rows = self.state.data.rows
+        given = self._target() if rows.has_classes else rows.y.copy()
+        made, y = self._once(key, lambda: step.fit_resample(X, given))
+        self._reseed()
+        if self.names_classes:
+            code_of = {name: code for code, name in enumerate(rows.classes or ())}
+            y = [code_of[name] for name in y]
+        return made, replace(rows, y=np.asarray(y), roles={})  # new rows have no group or time
+
+    def _keeps_sparse(self, step: Any) -> bool:
+        """PCA's tags allow sparse input, which most of its settings then refuse."""
+        if self.name == "pca" or not takes_sparse(step):
+            return False
+        # A resampler keeps every word, which would be too many for a learner of dense input.
+        return not hasattr(step, "fit_resample") or takes_sparse(self.learner)
+
+    def _target(self) -> NDArray:
+        rows = self.state.data.rows
+        if self.names_classes:
+            return np.array(rows.classes, object)[rows.y]
+        return transformed(rows.y, self.state.model.target_transform)
+
+    def _as_matrix(self, made: Any, n_rows: int) -> Any:
+        try:
+            made = csr_matrix(made, dtype=float) if issparse(made) else np.asarray(made, float)
+        except ValueError as error:
             raise ValueError(
-                f"The step {self.name} returned the shape {made.shape} for {len(y)} rows. "
+                f"The step {self.name} returned something other than numbers ({error}). "
+                "Encode or drop every column that it passes on."
+            ) from error
+        if made.ndim != 2 or made.shape[0] != n_rows or 0 in made.shape:
+            raise ValueError(
+                f"The step {self.name} returned the shape {made.shape} for {n_rows} rows. "
                 "Return one row per row, with at least one column."
             )
-        if step is not None:
-            state.transforms.append(step)
-            names = self._output_names(step, names, made.shape[1])
-        state.basis = TrainingSet(Inputs(made, tuple(map(Feature, names))), rows)
-        state.kept, state.is_encoded = None, True
+        return made
 
     def _output_names(self, step: Any, inputs: list[str], width: int) -> list[str]:
         try:
@@ -121,19 +197,36 @@ class _Stage:
         """A copy on which to scale and encode, leaving the user's columns as they are."""
         return replace(self.state, transforms=[])
 
-    def _once(self, X: Floats, compute: Callable[[], Any], also: object = None) -> Any:
-        context, rows = self.context, self.state.data.rows
+    def _reseed(self) -> None:
+        """The global generators are in the same state, whether a step was fitted or found."""
         if self.name not in STEPS:
-            seed_globals(context.seed)
+            seed_globals(self.context.seed)
+
+    def _once(self, X: Any, compute: Callable[[], Any], also: object = None) -> Any:
+        context, model, data = self.context, self.state.model, self.state.data
+        self._reseed()
         if context.cache is None or step_entry(self.name).cost < _WORTH_SHARING:
             return compute()
-        identity = (self.name, sorted(self.params.items()), replace(context, cache=None), also)
-        facts = (identity, self.state.features, rows.classes, rows.positive, list(rows.roles))
-        return context.cache.get(key_of(facts, X, rows.y, *rows.roles.values()), compute)
+        rows, text = data.rows, {k: v.tolist() for k, v in data.inputs.texts().items()}
+        step = (self.name, sorted(self.params.items()), model.weighting, model.target_transform)
+        facts = (self.state.features, text, rows.classes, rows.positive, list(rows.roles))
+        arrays = (X.data, X.indices, X.indptr) if issparse(X) else (X,)
+        key = key_of((step, also, context, facts), *arrays, rows.y, *rows.roles.values())
+        return context.cache.get(key, compute)
 
 
-def _fit_transform(step: Any, X: Floats, y: Any) -> Any:
+def _fit_transform(step: Any, X: Any, y: Any, weights: dict[str, Floats]) -> Any:
     if hasattr(step, "fit_transform"):
-        return step.fit_transform(X, y)
-    step.fit(X, y)
+        return step.fit_transform(X, y, **weights)
+    step.fit(X, y, **weights)
     return step.transform(X)
+
+
+def _fill_missing(X: Floats, features: tuple[Feature, ...]) -> None:
+    """With the mean or the mode, and 0 in a column that has no value."""
+    is_category = categorical_mask(features)
+    for column in np.flatnonzero(np.isnan(X).any(axis=0)):
+        values, is_missing = X[:, column], np.isnan(X[:, column])
+        known = np.zeros(1) if is_missing.all() else values[~is_missing]
+        is_mode = is_category[column]
+        values[is_missing] = np.bincount(known.astype(int)).argmax() if is_mode else known.mean()

@@ -1,4 +1,4 @@
-"""Whether a model suits a dataset's task."""
+"""Whether a model suits a dataset."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,20 +6,59 @@ from typing import Any
 from sklearn.base import is_classifier, is_regressor
 
 from foldwise.config.model import ModelConfig
-from foldwise.domain import Rows
-from foldwise.errors import suggest
-from foldwise.fit.catalog import learner_entry, step_entry
-from foldwise.fit.check import learner_faults, metrics_used, tuned_values
+from foldwise.domain import Check, Rows
+from foldwise.errors import InputError, suggest
+from foldwise.fit.catalog import learner_entry, metrics_used, step_entry
+from foldwise.fit.check import learner_faults, tuned_values
+from foldwise.fit.data_faults import column_faults, form_faults, native_column_checks, row_faults
 from foldwise.fit.estimators import is_builtin, new_learner, score_kind_of
 from foldwise.fit.labels import class_name
+from foldwise.fit.problem import Problem
+from foldwise.score import Metric, available_metrics, find_metric
+
+Metrics = Mapping[str, Metric]
+_GIVEN_FOR_ALL = (
+    *("calibrate", "threshold", "features", "input"),
+    *("missing_indicators", "target_transform", "weighting"),
+)
 
 
-def unsuited(model: ModelConfig, rows: Rows) -> str | None:
-    """Why a model that passed `check_model` cannot be used on these rows, or None."""
-    return next(reasons_against(model, rows), None)
+def unsuited(model: ModelConfig, data: Problem | Rows) -> str | None:
+    """Why a model that passed `check_model` cannot be used on the data, or None."""
+    if model.predictions:
+        return None
+    rows, metrics = (data.rows, data.metrics) if isinstance(data, Problem) else (data, None)
+    if reason := next(reasons_against(model, rows, metrics), None):
+        return reason
+    # `select` leaves out a model of another task, but none for the faults that follow.
+    for name, each in _suited(model, rows, metrics).items():
+        faults = [*form_faults(each, new_learner(each, rows.task, 0)), *row_faults(each, rows)]
+        if isinstance(data, Problem):
+            faults += column_faults(each, data)
+        if faults:
+            return f"{name}: {faults[0]}" if name else faults[0]
+    return None
 
 
-def reasons_against(model: ModelConfig, rows: Rows) -> Iterator[str]:
+def input_checks(name: str, model: ModelConfig, problem: Problem) -> list[Check]:
+    """Advice on the input form of a model that suits the data."""
+    if model.candidates or model.predictions:
+        return []
+    return list(native_column_checks(name, model, problem))
+
+
+def _suited(model: ModelConfig, rows: Rows, metrics: Metrics | None) -> dict[str, ModelConfig]:
+    suited = {
+        n: m for n, m in variants(model).items() if not any(reasons_against(m, rows, metrics))
+    }
+    return suited or {"": model}
+
+
+def reasons_against(
+    model: ModelConfig, rows: Rows, metrics: Metrics | None = None
+) -> Iterator[str]:
+    """Why the model does not suit the task. Stop at the first: later checks assume it."""
+    metrics = available_metrics(None, rows) if metrics is None else metrics
     task = rows.task
     if model.task not in (None, task):
         yield f"The model is set to `task: {model.task}`, and this is {task}."
@@ -29,26 +68,31 @@ def reasons_against(model: ModelConfig, rows: Rows) -> Iterator[str]:
             yield f"{name} is for {entry.tasks[0]}, and this is {task}."
     if model.calibrate and not rows.has_classes:
         yield f"`calibrate` is for classification, and this is {task}."
+    if model.target_transform and rows.has_classes:
+        yield f"`target_transform` is for regression, and this is {task}."
     if model.threshold is not None and rows.n_classes != 2:
         found = f"there are {rows.n_classes}" if rows.has_classes else f"this is {task}"
         yield f"`threshold` is for two classes, and {found}."
-    yield from _metric_reasons(model, rows)
+    yield from _metric_reasons(model, rows, metrics)
     if not model.candidates:
-        yield from _learner_reasons(model, rows)
+        yield from _learner_reasons(model, rows, metrics)
         return
-    reasons = {n: next(reasons_against(m, rows), None) for n, m in variants(model).items()}
+    reasons = {n: next(reasons_against(m, rows, metrics), None) for n, m in variants(model).items()}
     if all(reasons.values()):
         yield "No model to select from suits. " + " ".join(f"{n}: {r}" for n, r in reasons.items())
 
 
 def variants(model: ModelConfig) -> dict[str, ModelConfig]:
-    """The models of a `select`, each with the steps, calibration and threshold given for all."""
+    """The models of a `select`, each with the settings that were given for all."""
+    defaults = ModelConfig()
+    for_all = {k: getattr(model, k) for k in _GIVEN_FOR_ALL}
+    for_all = {k: value for k, value in for_all.items() if value != getattr(defaults, k)}
     return {
         name: candidate.model_copy(
             update={
+                **for_all,
                 "steps": model.steps + candidate.steps,
-                "calibrate": model.calibrate or candidate.calibrate,
-                "threshold": candidate.threshold if model.threshold is None else model.threshold,
+                "drop": model.drop + candidate.drop,
                 "resources": model.resources,
             }
         )
@@ -56,11 +100,8 @@ def variants(model: ModelConfig) -> dict[str, ModelConfig]:
     }
 
 
-def _lack(metric: str, kind: str | None, learner: str) -> str | None:
+def _lack(metric: str, needs: str, kind: str | None, learner: str) -> str | None:
     """Why a learner with this kind of scores cannot be judged by the metric."""
-    from foldwise.score import METRICS
-
-    needs = METRICS[metric].needs
     if needs == "probabilities" and kind == "score":
         return f"{metric} needs probabilities, which {learner} lacks. Add `calibrate: sigmoid`."
     if needs != "labels" and kind is None:
@@ -68,18 +109,22 @@ def _lack(metric: str, kind: str | None, learner: str) -> str | None:
     return None
 
 
-def _metric_reasons(model: ModelConfig, rows: Rows) -> Iterator[str]:
-    if used := metrics_used(model):
-        from foldwise.score import METRICS
+def _metric_reasons(model: ModelConfig, rows: Rows, metrics: Metrics) -> Iterator[str]:
+    for key, name in metrics_used(model).items():
+        try:
+            suits = name in metrics
+        except InputError as error:  # it lacks a setting
+            yield f"{error} (`{key}`)"
+            continue
+        if not suits and (known := find_metric(name)) and rows.task in known.tasks:
+            yield f"The metric {name} (`{key}`) is for two classes."
+        elif not suits:
+            yield f"The metric {name} (`{key}`) does not suit {rows.task}."
+        elif key == "threshold.metric" and not metrics[name].judges_classes:
+            yield f"No threshold changes {name}. Use a metric such as f1 (`{key}`)."
 
-        for key, metric in used.items():
-            if rows.task not in METRICS[metric].tasks:
-                yield f"The metric {metric} (`{key}`) does not suit {rows.task}."
-            elif METRICS[metric].two_classes_only and rows.n_classes != 2:
-                yield f"The metric {metric} (`{key}`) is for two classes."
 
-
-def _learner_reasons(model: ModelConfig, rows: Rows) -> Iterator[str]:
+def _learner_reasons(model: ModelConfig, rows: Rows, metrics: Metrics) -> Iterator[str]:
     task, classes = rows.task, rows.classes or ()
     for fault, _ in learner_faults(model, task):
         yield f"For {task}: {fault}"
@@ -103,7 +148,8 @@ def _learner_reasons(model: ModelConfig, rows: Rows) -> Iterator[str]:
         )
     for key, metric in metrics_used(model).items():
         is_calibrated = model.calibrate and key == "tune.metric"
-        if reason := _lack(metric, "prob" if is_calibrated else kind, model.learner):
+        needs = "labels" if key == "threshold.metric" else metrics[metric].needs
+        if reason := _lack(metric, needs, "prob" if is_calibrated else kind, model.learner):
             yield reason
 
 

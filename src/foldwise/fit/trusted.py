@@ -7,10 +7,15 @@ _DISTANCES = (
 _SCORERS = ("chi2", "f_classif", "f_regression", "r_regression")
 TRUSTED_TYPES: tuple[str, ...] = (
     "foldwise.domain.Feature",
+    "foldwise.fit.added_columns.MissingFlags",
+    "foldwise.fit.added_columns.Words",
+    "foldwise.fit.fitted.CommonLevels",
     "foldwise.fit.fitted.FittedModel",
     "foldwise.fit.fitted.KeptColumns",
     "foldwise.fit.fitted.NamedColumns",
     "foldwise.fit.fitted.ScaledNumbers",
+    "foldwise.fit.fitted.SparseRows",
+    "foldwise.fit.fitted.TextAlone",
     "foldwise.learners.lvq.LVQ",
     "foldwise.learners.model_tree.ModelTree",
     "foldwise.learners.naive_bayes.NaiveBayes",
@@ -19,13 +24,16 @@ TRUSTED_TYPES: tuple[str, ...] = (
     "foldwise.learners.ripper.Ripper",
     "foldwise.steps.cfs.CFS",
     "foldwise.steps.encoding.Encoder",
+    "foldwise.steps.encoding.SparseEncoder",
     "foldwise.steps.networks.Autoencoder",
     "foldwise.steps.networks.NeuralFeatures",
     "foldwise.steps.ranking.ChiSquaredRanking",
     "foldwise.steps.ranking.CorrelationRanking",
     "foldwise.steps.ranking.InfoGainRanking",
     "foldwise.steps.wrapper.WrapperSelection",
+    "functools.partial",  # `boosting` holds one of `check_array`; skops checks its function too
     "numpy.dtype",
+    "scipy.sparse._csr.csr_matrix",
     "sklearn.compose._column_transformer.make_column_selector",
     *(f"sklearn.feature_selection._univariate_selection.{name}" for name in _SCORERS),
     *(
@@ -39,4 +47,5 @@ TRUSTED_TYPES: tuple[str, ...] = (
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     "sklearn.tree._tree.Tree",
+    "sklearn.utils.validation.check_array",
 )

@@ -18,8 +18,9 @@ Fitting sets `features_`, `n_features_in_` and, for a DataFrame, `feature_names_
 The matrix that is returned may be the caller's own, so never write to it.
 """
 
+import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -32,9 +33,33 @@ from foldwise.domain import Feature, Floats, Ints
 from foldwise.errors import InputError
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_HOLDING_FEATURES = ("features", "features_")
 
 
-class NativeMixin:
+class PackedFeatures:
+    """Pickles a tuple of features as one text. skops takes about 3 kB for each as an object."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(cast(dict, super().__getstate__() or {}))
+        for key in _HOLDING_FEATURES:
+            features = state.get(key)
+            if isinstance(features, tuple) and all(type(f) is Feature for f in features):
+                fields = [(f.name, f.levels, f.dtype) for f in state.pop(key)]
+                state[f"packed_{key}"] = json.dumps(fields, separators=(",", ":"))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        for key in _HOLDING_FEATURES:
+            if packed := state.pop(f"packed_{key}", None):
+                state[key] = tuple(
+                    Feature(name, None if levels is None else tuple(levels), dtype)
+                    for name, levels, dtype in json.loads(packed)
+                )
+        getattr(super(), "__setstate__", self.__dict__.update)(state)
+
+
+class NativeMixin(PackedFeatures):
     """Declares to scikit-learn that the estimator accepts missing values."""
 
     features: Sequence[Feature] | None
@@ -102,6 +127,17 @@ def prediction_inputs(estimator: Any, X: Any) -> Floats:
     if not (_is_plain(estimator, X) and matrix.shape[1] == estimator.n_features_in_):
         validate_data(estimator, X, reset=False, skip_check_array=True)
     return matrix
+
+
+def row_weights(sample_weight: Any, n_rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError(f"Give `sample_weight` as {n_rows} finite numbers of 0 or more.")
+    if not weights.any():
+        raise InputError("Each weight is zero. Give at least one row a weight.")
+    return weights
 
 
 def categorical_mask(features: Sequence[Feature]) -> NDArray[np.bool_]:

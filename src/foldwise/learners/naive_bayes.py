@@ -13,6 +13,7 @@ from foldwise.learners.inputs import (
     categorical_mask,
     classification_inputs,
     prediction_inputs,
+    row_weights,
 )
 from foldwise.learners.parameters import require_flag, require_number
 
@@ -47,17 +48,22 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
         self.var_smoothing = var_smoothing
         self.widen_constants = widen_constants
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A row of weight 2 counts as two rows."""
         require_number("alpha", self.alpha, above=0)
         require_number("var_smoothing", self.var_smoothing, above=0)
         if self.widen_constants is not None:
             require_flag("widen_constants", self.widen_constants)
         X, y = classification_inputs(self, X, y)
         is_category = categorical_mask(self.features_)
-        self.class_prior_ = np.bincount(y) / len(y)
+        weights = row_weights(sample_weight, len(y))
+        if weights is not None:
+            X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        counts = np.bincount(y, weights, len(self.classes_))
+        self.class_prior_ = counts / counts.sum()
         widen = bool(is_category.any()) if self.widen_constants is None else self.widen_constants
-        self._fit_numbers(X, y, np.flatnonzero(~is_category), widen)
-        self._fit_categories(X, y, np.flatnonzero(is_category))
+        self._fit_numbers(X, y, weights, np.flatnonzero(~is_category), widen)
+        self._fit_categories(X, y, weights, np.flatnonzero(is_category))
         return self
 
     def predict(self, X: Any) -> Any:
@@ -71,14 +77,17 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
         joint /= joint.sum(axis=1, keepdims=True)
         return joint
 
-    def _fit_numbers(self, X: Floats, y: Ints, columns: Ints, widen: bool) -> None:
+    def _fit_numbers(
+        self, X: Floats, y: Ints, weights: Floats | None, columns: Ints, widen: bool
+    ) -> None:
         per_class = [
-            _moments(X, np.flatnonzero(y == label), columns) for label in range(len(self.classes_))
+            _moments(X, np.flatnonzero(y == label), columns, weights)
+            for label in range(len(self.classes_))
         ]
         count, mean, squares = np.stack(per_class, axis=1)
         total, overall_mean, overall_squares = _pool(count, mean, squares)
-        overall_variance = overall_squares / np.maximum(total, 1)
-        variance = squares / np.maximum(count, 1)
+        overall_variance = overall_squares / _or_one(total)
+        variance = squares / _or_one(count)
         # A class with no value in a column takes the density of all rows.
         mean = np.where(count > 0, mean, overall_mean)
         variance = np.where(count > 0, variance, overall_variance)
@@ -92,7 +101,7 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
         self.number_columns_ = columns[varies]
         self.theta_, self.var_ = mean[:, varies], variance[:, varies]
 
-    def _fit_categories(self, X: Floats, y: Ints, columns: Ints) -> None:
+    def _fit_categories(self, X: Floats, y: Ints, weights: Floats | None, columns: Ints) -> None:
         n_classes = len(self.classes_)
         self.category_columns_ = columns
         self.n_levels_ = np.array([len(self.features_[j].levels or ()) for j in columns], np.intp)
@@ -101,7 +110,8 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
         counts = np.zeros(sizes.sum() * n_classes)
         for rows in _blocks(len(X), len(columns), cells=max(_BLOCK_CELLS, counts.size)):
             cells = self._slots(X[rows]) * n_classes + y[rows, None]
-            counts += np.bincount(cells.ravel(order="K"), minlength=counts.size)
+            each = None if weights is None else np.tile(weights[rows], len(columns))
+            counts += np.bincount(cells.ravel(order="F"), each, counts.size)
         table = counts.reshape(-1, n_classes)
         table[starts] = 0
         seen = table.any(axis=1)
@@ -126,15 +136,16 @@ class NaiveBayes(NativeMixin, ClassifierMixin, BaseEstimator):
             missing = np.isnan(numbers)
             is_complete = not missing.any()
             for label in range(len(self.classes_)):
-                gaps = numbers - self.theta_[label]
+                deviations = numbers - self.theta_[label]
                 spread = log_variance[label].sum()
                 if not is_complete:
-                    gaps[missing] = 0
+                    deviations[missing] = 0
                     spread = np.einsum("ij,j->i", ~missing, log_variance[label])
-                distance = np.einsum("ij,ij,j->i", gaps, gaps, precision[label])
+                distance = np.einsum("ij,ij,j->i", deviations, deviations, precision[label])
                 levels = self.level_log_prob_[label].take(slots).sum(axis=1)
                 joint[rows, label] = levels - (distance + spread) / 2
-        joint += np.log(self.class_prior_)
+        with np.errstate(divide="ignore"):  # a class of no weight
+            joint += np.log(self.class_prior_)
         return joint
 
 
@@ -153,23 +164,31 @@ def _rounding_variance(column: Floats) -> float:
     return float(np.diff(values).mean() ** 2 / 12)
 
 
-def _moments(X: Floats, rows: Ints, columns: Ints) -> Floats:
+def _moments(X: Floats, rows: Ints, columns: Ints, weights: Floats | None) -> Floats:
     """Per column: the count of known values, their mean and their sum of squared deviations."""
+    if not len(rows):
+        return np.zeros((3, len(columns)))
     parts = []
     for block in _blocks(len(rows), X.shape[1]):
         values = X[rows[block]][:, columns]
         missing = np.isnan(values)
-        count = len(values) - missing.sum(axis=0)
         values[missing] = 0
-        mean = values.sum(axis=0) / np.maximum(count, 1)
+        each = None if weights is None else weights[rows[block], None]
+        count = len(values) - missing.sum(axis=0) if each is None else (each * ~missing).sum(axis=0)
+        mean = (values if each is None else each * values).sum(axis=0) / _or_one(count)
         values -= mean
         values[missing] = 0
-        parts.append((count, mean, np.einsum("ij,ij->j", values, values)))
+        weighted = values if each is None else each * values
+        parts.append((count, mean, np.einsum("ij,ij->j", weighted, values)))
     return np.array(parts[0]) if len(parts) == 1 else _pool(*np.stack(parts, axis=1))
+
+
+def _or_one(count: Floats) -> Floats:
+    return np.where(count > 0, count, 1)
 
 
 def _pool(count: Floats, mean: Floats, squares: Floats) -> Floats:
     """The moments of several groups of rows together."""
     total = count.sum(axis=0)
-    pooled = (count * mean).sum(axis=0) / np.maximum(total, 1)
+    pooled = (count * mean).sum(axis=0) / _or_one(total)
     return np.array([total, pooled, (squares + count * (mean - pooled) ** 2).sum(axis=0)])

@@ -62,7 +62,7 @@ class _HiddenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
                 f"`activation` is {self.activation!r}. Give one of: {', '.join(_ACTIVATIONS)}."
             )
 
-    def _train(self, kind: Any, X: Floats, target: Any) -> Self:
+    def _train(self, kind: Any, X: Floats, target: Any, weights: Any) -> Self:
         network = kind(
             hidden_layer_sizes=(self.n_components,),
             activation=self.activation,
@@ -73,7 +73,7 @@ class _HiddenLayer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # `max_iter` is a budget here
-            network.fit(X, target)
+            network.fit(X, target, sample_weight=weights)
         self.weights_, self.bias_ = network.coefs_[0], network.intercepts_[0]
         self.n_iter_ = network.n_iter_
         return self
@@ -85,10 +85,10 @@ class Autoencoder(_HiddenLayer):
     The other parameters are those of `MLPRegressor`.
     """
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         self._check_parameters()
         X = validate_data(self, X, dtype=np.float64)
-        return self._train(MLPRegressor, X, X if X.shape[1] > 1 else X[:, 0])
+        return self._train(MLPRegressor, X, X if X.shape[1] > 1 else X[:, 0], sample_weight)
 
 
 class NeuralFeatures(_HiddenLayer):
@@ -119,12 +119,12 @@ class NeuralFeatures(_HiddenLayer):
         )
         self.task = task
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self._check_parameters()
         X, y = validate_data(self, X, y, dtype=np.float64)
         if holds_classes(y, self.task):
-            return self._train(MLPClassifier, X, y)
-        return self._train(MLPRegressor, X, (y - y.mean()) / (y.std() or 1))
+            return self._train(MLPClassifier, X, y, sample_weight)
+        return self._train(MLPRegressor, X, (y - y.mean()) / (y.std() or 1), sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
