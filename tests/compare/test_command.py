@@ -35,7 +35,7 @@ def run(tmp_path):
 
 def test_predictions(run):
     output, tables = run(PREDICTIONS)
-    assert "a is ahead of b by 20.0 points of accuracy" in output
+    assert "b is worse than a by 20.0 percentage points" in output
     row = tables["comparisons"].iloc[0]
     assert (row.test, row.p_value) == ("mcnemar", pytest.approx(2 / 2**8))
     assert list(tables["binomial"].query("method == 'exact'").successes) == [40, 32]
@@ -91,12 +91,12 @@ def test_reading_warns_and_takes_options(run):
 
 def test_the_direction_of_scores(run):
     output, _ = run(WIDE)
-    assert "a is ahead of b" in output and "--lower-is-better" in output
+    assert "Use a: it is better than b" in output and "--lower-is-better" in output
 
 
 @pytest.mark.parametrize("options", [["--lower-is-better"], ["--metric", "rmse"]])
 def test_a_loss(run, options):
-    assert "b is ahead of a" in run(WIDE, *options)[0]
+    assert "Use b: it is better than a" in run(WIDE, *options)[0]
 
 
 def test_percentages_are_not_clipped(run):

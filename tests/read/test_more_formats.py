@@ -150,10 +150,11 @@ def test_old_stata_and_sas_transport_files(read, refusal, tmp_path, monkeypatch)
     assert "pip install pyreadstat" in refusal(tmp_path / "t.dta")
 
 
+@pytest.mark.parametrize("above", ["", "A title\n\n"])
 @pytest.mark.parametrize("types", ["c\td\tc\td", "continuous\t1 2\tc\tdiscrete"])
-def test_oranges_types_and_roles(read, types):
+def test_oranges_types_and_roles(read, types, above):
     rows = "1.5\t1\t7\t0\n?\t2\t8\t1\n2.5\t?\t9\t0\n"
-    data = read(f"x\tcode\tkey\ty\n{types}\n\t\tmeta\tclass\n{rows}", target=None)
+    data = read(f"{above}x\tcode\tkey\ty\n{types}\n\t\tmeta\tclass\n{rows}", target=None)
     assert (data.target, data.rows.classes, data.features[1].levels) == (
         "y",
         ("0", "1"),

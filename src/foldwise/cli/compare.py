@@ -23,7 +23,9 @@ def compare(
     task: Annotated[
         Literal["classification", "regression"] | None, Option(help="Predictions: the task.")
     ] = None,
-    positive: Annotated[str | None, Option(help="Predictions: the positive class.")] = None,
+    positive: Annotated[
+        str | None, Option(help="Predictions: the positive class, whose probabilities are given.")
+    ] = None,
     lower_is_better: Annotated[
         bool, Option("--lower-is-better", help="For a metric that foldwise does not know.")
     ] = False,
@@ -37,43 +39,51 @@ def compare(
         float | None, Option(help="The largest difference in --metric that does not matter.")
     ] = None,
     read: ReadPairs = None,
-    out: Annotated[Path | None, Option(help="A folder to write the tables to.")] = None,
+    out: Annotated[Path | None, Option(help="A folder for the report, plots and tables.")] = None,
 ) -> None:
     """Compare results made elsewhere: predictions, scores, or means with their deviations."""
+    from foldwise.cli.compared_folder import datasets_table, write_compared
     from foldwise.config.dataset import ReadOptions
-    from foldwise.config.resolve import validated
+    from foldwise.config.resolve import dataset_name, validated
     from foldwise.imported.file import read_results
     from foldwise.imported.means import compare_means
-    from foldwise.imported.predictions import compare_predictions
+    from foldwise.imported.predictions import import_predictions, judge_predictions, with_warnings
     from foldwise.imported.scores import compare_scores
     from foldwise.report.terminal import show_tables
-    from foldwise.results import write_compared
 
-    metrics = _names(metric)
-    if rope is not None and not metrics:
+    if rope is not None and not metric:
         raise InputError("--rope is in the units of one metric. Name it with --metric.")
+    table = read_results(file, validated(ReadOptions, read_options(read)), actual, _names(metric))
+    frame, metrics, dataset = table.typed, table.metrics, dataset_name(file)
     ropes = {metrics[0]: rope} if metrics and rope is not None else {}
     comparison = _comparison(test=test, adjust=adjust, confidence=confidence, rope=ropes)
-    table = read_results(file, validated(ReadOptions, read_options(read)), actual)
     for warning in table.warnings:
         print(printable(f"Warning: {warning}"), file=sys.stderr)
-    frame = table.typed
     chosen = [name if "model" in frame else table.find(name) for name in _names(models)]
-    common = frame, file.stem, comparison, chosen, metrics
+    common, found = (frame, dataset, comparison, chosen, metrics), None
     if actual is not None or "actual" in frame:
         _refuse("predictions", lower_is_better=lower_is_better or None, test_size=test_size)
-        tables = compare_predictions(
-            *common, table.find(actual or "actual"), task, positive, table.text
-        )
+        target = table.find(actual or "actual")
+        found = import_predictions(frame, chosen, metrics, target, task, positive, table.text)
+        tables = judge_predictions(found, dataset, comparison, metrics)
+        primary = tables["metrics"]["metric"].iloc[0]
+        tables["datasets"] = datasets_table(found, dataset, target, primary)
+    elif "predicted" in frame or (table.tool and "value" not in frame):
+        raise InputError("These are predictions. Name the column of actual values with --actual.")
     elif "mean" in frame:
         _refuse("means", task=task, positive=positive, test_size=test_size)
         tables = compare_means(*common, lower_is_better)
     else:
         _refuse("scores", task=task, positive=positive)
         tables = compare_scores(*common, lower_is_better, test_size)
+    if table.remark:
+        tables = with_warnings(tables, dataset, [table.remark])
     if out is not None:
-        write_compared(out, tables)
+        about = {"file": file.name, "tool": table.tool, "comparison": comparison.model_dump()}
+        write_compared(out, tables, about, found)
     show_tables(tables)
+    if out is not None:
+        print(printable(f"\nReport:  {out / 'report.html'}\nTables:  {out / 'tables'}"))
 
 
 def _names(text: str | None) -> list[str]:

@@ -9,6 +9,7 @@ from foldwise.compare.setting import rope_for
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Floats
 from foldwise.errors import InputError, suggest
+from foldwise.frames import STR
 from foldwise.score.metrics import METRICS, Metric, Scale
 
 _MOST_MODELS = 100
@@ -35,7 +36,7 @@ def check_models(models: Sequence[str]) -> None:
         )
 
 
-def _chosen(found: Iterable[str], wanted: Sequence[str] | None, kind: str) -> list[str]:
+def chosen(found: Iterable[str], wanted: Sequence[str] | None, kind: str) -> list[str]:
     """The names that are asked for, or else all."""
     names = list(dict.fromkeys(found))
     for name in wanted or ():
@@ -46,7 +47,7 @@ def _chosen(found: Iterable[str], wanted: Sequence[str] | None, kind: str) -> li
 
 def filled(column: pd.Series) -> pd.Series:
     if column.isna().any():
-        row = int(column.isna().to_numpy().argmax()) + 1
+        row = column.isna().idxmax() + 1
         raise InputError(f"Column {column.name!r} is empty in row {row}. Fill or remove that row.")
     return column
 
@@ -56,8 +57,9 @@ def numbers(column: pd.Series) -> Floats:
     wrong = ~np.isfinite(values) & column.notna().to_numpy()
     if wrong.any():
         raise InputError(
-            f"Column {column.name!r} must hold numbers, but row {wrong.argmax() + 1} has "
-            f"{str(column.iloc[wrong.argmax()])!r}. Correct it, or choose the models with --models."
+            f"Column {column.name!r} must hold numbers, but row "
+            f"{column.index[wrong.argmax()] + 1} has {str(column.iloc[wrong.argmax()])!r}. "
+            "Correct it, or choose the models with --models."
         )
     return values
 
@@ -90,9 +92,9 @@ def select(
     """The rows asked for, in that order, with a dataset, a model and a metric as text."""
     unsaid = {"dataset": dataset, "metric": metrics[0] if metrics else _UNNAMED_METRIC}
     frame = frame.assign(**{key: name for key, name in unsaid.items() if key not in frame})
-    frame = frame.assign(**{k: filled(frame[k]).astype("str") for k in (*unsaid, "model")})
+    frame = frame.assign(**{k: filled(frame[k]).astype(STR) for k in (*unsaid, "model")})
     for key, wanted in (("model", models), ("metric", metrics)):
-        order = pd.Index(_chosen(frame[key].unique(), wanted, key)).get_indexer(frame[key])
+        order = pd.Index(chosen(frame[key].unique(), wanted, key)).get_indexer(frame[key])
         frame = frame.iloc[np.argsort(order, kind="stable")[(order < 0).sum() :]]
     check_models(list(frame["model"].unique()))
     return frame

@@ -1,26 +1,104 @@
-"""Comparing predictions on one test set that were made elsewhere."""
+"""Comparing predictions that were made elsewhere: on one test set, or cross-validated."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from foldwise import limits
 from foldwise.compare.columns import build_table
 from foldwise.compare.dataset import compare_dataset
 from foldwise.config.comparison import Comparison
 from foldwise.config.designs import MAIN, Design
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Partition, Predictions, Rows, Task
-from foldwise.errors import InputError, suggest
-from foldwise.imported import columns as checked
-from foldwise.read.labels import merge_spellings, respell
+from foldwise.imported.predictions_table import PredictionsTable
 from foldwise.score import METRICS, Evaluation, check_evaluation, summarise
 from foldwise.score.choice import metrics_for
 
-_NO_MODEL = re.compile("id|row|repeat|fold|(prob|score)_.*", re.IGNORECASE)
-_MOST_WHOLE_NUMBERS_AS_CLASSES = 20
+
+@dataclass(frozen=True)
+class ImportedPredictions:
+    rows: Rows
+    partitions: list[Partition]
+    by_model: dict[str, Predictions]
+    has_only_probabilities: bool
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def scheme(self) -> str:
+        n_folds = self.partitions[0].n_folds
+        if len(self.partitions) > 1:
+            return "kfold" if n_folds > 1 else "holdout"
+        return "loo" if n_folds == len(self.rows.y) else "predefined"
+
+
+def import_predictions(
+    frame: pd.DataFrame,
+    models: Sequence[str] | None = None,
+    metrics: Sequence[str] | None = None,
+    actual: str = "actual",
+    task: Task | None = None,
+    positive: str | None = None,
+    text: pd.DataFrame | None = None,
+) -> ImportedPredictions:
+    """From a column of actual values, and a column for each model or a column `model`.
+
+    `text` holds the same cells as the file spells them, from which classes are taken.
+    """
+    frame = frame.reset_index(drop=True)
+    table = PredictionsTable(frame, frame if text is None else text, actual, models)
+    rows, values = table.values(task, metrics, positive)
+    repeat, fold, row = table.splits()
+    first = np.unique(row, return_index=True)[1]
+    table.refuse_other_actuals(rows.y != rows.y[first][row])
+    test_folds = np.full((repeat.max() + 1, len(first)), -1)
+    test_folds[repeat, row] = fold
+    # One test set has no training rows in the table.
+    first_train = np.full(len(first), int(not repeat.any() and not fold.any()))
+    order = np.lexsort((row, fold, repeat))
+    return ImportedPredictions(
+        rows.take(first),
+        [Partition(folds, first_train) for folds in test_folds],
+        {name: Predictions(repeat, fold, row, *own).take(order) for name, own in values.items()},
+        table.has_only_probabilities,
+        table.warnings,
+    )
+
+
+def judge_predictions(
+    found: ImportedPredictions, dataset: str, comparison: Comparison, metrics: Sequence[str] | None
+) -> dict[str, pd.DataFrame]:
+    rows, partitions = found.rows, found.partitions
+    if not metrics:
+        scored = all(own.scores is not None for own in found.by_model.values())
+        usual = [name for name, m in METRICS.items() if m.usual and m.suits(rows)]
+        metrics = [name for name in usual if scored or METRICS[name].needs == "labels"]
+        metrics = [*["roc_auc"] * found.has_only_probabilities, *metrics]
+    settings = {"scheme": found.scheme, "repeats": len(partitions)}
+    evaluation = Evaluation(
+        dataset,
+        rows,
+        Resampling.model_validate(settings | {"folds": max(2, partitions[0].n_folds)}),
+        comparison,
+        0,
+        metrics_for(list(dict.fromkeys(metrics)), rows),
+        [Design(MAIN, len(partitions))],
+        {MAIN: partitions},
+    )
+    check_evaluation(evaluation)
+    summaries = [summarise(evaluation, name, {MAIN: own}) for name, own in found.by_model.items()]
+    tables = compare_dataset(evaluation, summaries)
+    if found.scheme == "predefined" and evaluation.has_one_test_set:
+        tables["scores"].loc[:, "n_train"] = pd.NA
+    return with_warnings(tables, dataset, found.warnings)
+
+
+def with_warnings(
+    tables: dict[str, pd.DataFrame], dataset: str | None, warnings: Sequence[str]
+) -> dict[str, pd.DataFrame]:
+    rows = build_table("verdicts", [{"dataset": dataset, "kind": "warning", "text": warnings}])
+    return tables | {"verdicts": pd.concat([tables["verdicts"], rows], ignore_index=True)}
 
 
 def compare_predictions(
@@ -29,119 +107,6 @@ def compare_predictions(
     comparison: Comparison,
     models: Sequence[str] | None = None,
     metrics: Sequence[str] | None = None,
-    actual: str = "actual",
-    task: Task | None = None,
-    positive: str | None = None,
-    text: pd.DataFrame | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """From a column of actual values and a column of predictions for each model.
-
-    `text` holds the same cells as the file spells them, from which classes are taken.
-    """
-    checked.require(frame, [actual, *(models or ())])
-    if "repeat" in frame and frame["repeat"].nunique() > 1:
-        raise InputError(
-            "Column 'repeat' shows that rows were tested several times, and repeats add no data. "
-            "Keep one repeat, or give the per-split scores."
-        )
-    others = [c for c in frame.columns if c != actual and not _NO_MODEL.fullmatch(str(c))]
-    names = list(dict.fromkeys(models or others))
-    checked.check_models(names)
-    columns = [frame[name] for name in (actual, *names)]
-    warnings = []
-    if task is None:
-        asked = {task for name in metrics or () if name in METRICS for task in METRICS[name].tasks}
-        is_quantity = asked == {"regression"} or _is_quantity(columns[0])
-        task = "regression" if is_quantity else "classification"
-        if pd.api.types.is_numeric_dtype(columns[0]):
-            warnings += [f"Column {actual!r} holds numbers, taken for {task}; --task changes that."]
-    if task == "regression":
-        y, *predicted = (checked.numbers(checked.filled(column)) for column in columns)
-        rows = Rows("regression", y)
-    else:
-        rows, predicted = _classes(_labels(columns, frame if text is None else text), positive)
-        warnings += _stray_classes(rows, actual)
-
-    usual = [n for n, m in METRICS.items() if m.usual and m.needs == "labels" and m.suits(rows)]
-    zeros = np.zeros(len(frame), dtype=np.intp)
-    evaluation = Evaluation(
-        dataset,
-        rows,
-        Resampling.model_validate({"scheme": "predefined"}),
-        comparison,
-        0,
-        metrics_for(metrics or usual, rows),
-        [Design(MAIN, 1)],
-        {MAIN: [Partition(zeros, zeros + 1)]},
-    )
-    check_evaluation(evaluation)
-    summaries = [
-        summarise(
-            evaluation, name, {MAIN: Predictions(zeros, zeros, np.arange(len(frame)), values)}
-        )
-        for name, values in zip(names, predicted, strict=True)
-    ]
-    tables = compare_dataset(evaluation, summaries)
-    tables["scores"].loc[:, "n_train"] = pd.NA
-    notes = build_table("verdicts", [{"dataset": dataset, "kind": "warning", "text": warnings}])
-    tables["verdicts"] = pd.concat([tables["verdicts"], notes], ignore_index=True)
-    return tables
-
-
-def _stray_classes(rows: Rows, actual: str) -> list[str]:
-    classes = rows.classes or ()
-    strays = np.flatnonzero(np.bincount(rows.y, minlength=len(classes)) == 0)
-    if not len(strays) or len(classes) == 2:
-        return []
-    return [
-        f"{classes[strays[0]]!r} is predicted but never occurs in {actual!r}. It counts as a "
-        f"class, so every model's recall and the like are means over {len(classes)} classes. "
-        "If it is a typing error, correct it."
-    ]
-
-
-def _is_quantity(column: pd.Series) -> bool:
-    if not pd.api.types.is_numeric_dtype(column) or column.nunique() <= 2:
-        return False
-    return bool((column % 1 > 0).any() or column.nunique() > _MOST_WHOLE_NUMBERS_AS_CLASSES)
-
-
-def _classes(labels: list[pd.Series], positive: str | None) -> tuple[Rows, list[np.ndarray]]:
-    occurring = set(labels[0].unique())
-    for column in labels[1:]:
-        calls = set(column.unique())
-        if not calls & occurring or len(calls - occurring) > len(occurring):
-            raise InputError(
-                f"Column {column.name!r} holds values such as {min(calls - occurring)!r}, which "
-                f"are not classes of {labels[0].name!r}. Give predicted classes, choose the "
-                "models with --models, or set --task regression."
-            )
-    classes = tuple(sorted(set().union(*(column.unique() for column in labels))))
-    if not 2 <= len(classes) <= limits.CLASSES:
-        raise InputError(
-            f"The table has {len(classes):,} classes, and 2 to {limits.CLASSES:,} can be scored. "
-            "Check --actual, or set --task regression."
-        )
-    y, *predicted = (pd.Index(classes).get_indexer(column) for column in labels)
-    if positive is not None and len(classes) != 2:
-        raise InputError(f"--positive needs two classes, and there are {len(classes)}. Remove it.")
-    if positive is not None and positive not in classes:
-        raise InputError(f"There is no class {positive!r}. {suggest(positive, classes)}")
-    rarer = int(2 * y.sum() <= len(y)) if len(classes) == 2 else None
-    return Rows(
-        "classification", y, classes, rarer if positive is None else classes.index(positive)
-    ), predicted
-
-
-def _labels(columns: list[pd.Series], text: pd.DataFrame) -> list[pd.Series]:
-    """Spelled as the actual classes are: one tool writes 1, another 1.0 and a third True."""
-    actual, *predicted = (text[column.name].astype("str") for column in columns)
-    codes, spellings = pd.factorize(checked.filled(actual.where(columns[0].notna())))
-    merged = np.array(merge_spellings(list(spellings), np.bincount(codes))[0])
-    classes = sorted(set(merged.tolist()))
-    labels = [pd.Series(merged[codes], dtype="str", name=actual.name)]
-    for typed, cells in zip(columns[1:], predicted, strict=True):
-        cells = checked.filled(cells.where(typed.notna() | cells.isin(classes)))  # even `None`
-        respelled = respell(cells.astype("category"), classes, loosely=True)
-        labels.append(respelled.astype("str").rename(cells.name))
-    return labels
+    found = import_predictions(frame, models, metrics)
+    return judge_predictions(found, dataset, comparison, metrics)

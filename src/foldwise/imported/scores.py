@@ -11,6 +11,7 @@ from foldwise.compare.dataset import tables_of
 from foldwise.compare.setting import Setting
 from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
+from foldwise.frames import STR
 from foldwise.imported import columns as checked
 from foldwise.score import Summary
 from foldwise.score.evidence import Evidence
@@ -90,7 +91,7 @@ def _long(
 
 
 def _refuse_what_is_no_score(scores: pd.DataFrame) -> None:
-    for key, names in scores.filter(["dataset", "repeat", "fold"]).astype("str").items():
+    for key, names in scores.filter(["dataset", "repeat", "fold"]).astype(STR).items():
         if len(found := names[names.str.lower().isin(_SUMMARIES)]):
             raise InputError(f"The {key} {found.iloc[0]!r} is a summary of other rows. Remove it.")
     if scores["value"].isin([0, 1]).all() and "fold" not in scores:
@@ -138,9 +139,10 @@ def _of_splits(
         n_train = 1 - n_test
     guess = None
     if not (has_sizes or test_size):
+        times = f"{repeat.max() + 1} x " if repeat.any() else ""
         guess = (
-            f"The scores are assumed to be the folds of {fold.max() + 1}-fold cross-validation; "
-            "if they are not, give --test-size."
+            f"The scores are assumed to be the folds of {times}{fold.max() + 1}-fold "
+            "cross-validation; if they are not, give --test-size."
         )
 
     model, models = pd.factorize(scores["model"])

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
+from foldwise.frames import STR
 from foldwise.read import dates, labels, numbers
 from foldwise.read.faults import Fault, listed
 from foldwise.read.quantities import unread_quantity
@@ -133,7 +134,7 @@ class ColumnTypes:
     def text(self, name: str) -> pd.Series:
         """The cells as typed, less their outer spaces."""
         text = pc.utf8_trim_whitespace(self.table.columns[name].text())
-        return pd.Series(pc.if_else(pc.equal(text, ""), None, text), dtype="str")
+        return pd.Series(pc.if_else(pc.equal(text, ""), None, text), dtype=STR)
 
     def unused(self, name: str) -> pd.Series:
         """A column that no model sees, so that nothing in it needs an error or a check."""

@@ -11,6 +11,7 @@ import pandas as pd
 
 from foldwise.domain import Ints
 from foldwise.errors import suggest
+from foldwise.frames import STR
 from foldwise.read.faults import Fault
 
 _WHOLE_WITH_POINT = re.compile(r"^(-?\d+)\.0+$")
@@ -64,7 +65,7 @@ def categorical(labels: Sequence[str | None], codes: Ints) -> pd.Series:
     levels = sorted({label for label in labels if label is not None})
     position = {level: code for code, level in enumerate(levels)}
     recoded = np.array([-1 if label is None else position[label] for label in labels], np.int32)
-    return pd.Series(pd.Categorical.from_codes(recoded[codes], pd.Index(levels, dtype="str")))
+    return pd.Series(pd.Categorical.from_codes(recoded[codes], pd.Index(levels, dtype=STR)))
 
 
 def respell(column: pd.Series, known: Sequence[str], loosely: bool) -> pd.Series:
@@ -96,11 +97,16 @@ def find_class(name: str, classes: Sequence[str], key: str) -> int:
     return classes.index(meant[0])
 
 
+def affirming_class(classes: Sequence[str]) -> int | None:
+    """The position of 1 beside 0, of yes beside no, and so on."""
+    keys = [label_key(label) for label in classes]
+    return next((k for k in (0, 1) if _AFFIRMING.get(keys[1 - k]) == keys[k]), None)
+
+
 def default_positive(classes: Sequence[str], y: Ints) -> tuple[int, str | None]:
     """The rarer of two classes, with a remark if most people would expect the other."""
     rarer = int(2 * y.sum() <= len(y))  # on a tie the later one: 1 and not 0, yes and not no
-    keys = [label_key(label) for label in classes]
-    if _AFFIRMING.get(keys[rarer]) != keys[1 - rarer]:
+    if affirming_class(classes) in (None, rarer):
         return rarer, None
     return rarer, (
         f"The positive class is {classes[rarer]!r}, because it is rarer than "

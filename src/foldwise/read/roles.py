@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Floats, Ints
+from foldwise.frames import STR
 from foldwise.read.column_types import kind_of
 from foldwise.read.dates import are_basic_dates
 from foldwise.read.faults import Fault, Faults, listed
@@ -147,7 +148,7 @@ def _fold_codes(columns: list[pd.Series]) -> Ints:
             f"The fold column {column.name!r} has only {listed(values)}. It needs rows to train "
             "on and rows to test."
         )
-    return pd.Index(tested).get_indexer(column.astype("str")).astype(np.int64)
+    return pd.Index(tested).get_indexer(column.astype(STR)).astype(np.int64)
 
 
 CODINGS: dict[str, Callable[[list[pd.Series]], NDArray | None]] = {

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from foldwise.domain import Dtype, Feature, Floats
+from foldwise.frames import STR
 from foldwise.read.column_types import Kind
 from foldwise.read.raw import unique_names
 from foldwise.read.units import ValueRange
@@ -100,7 +101,7 @@ def encode(frame: pd.DataFrame, schema: Schema) -> Floats:
 
 def text_of(frame: pd.DataFrame, schema: Schema) -> dict[str, NDArray[np.object_]]:
     """The text columns, with "" where one is missing."""
-    return {name: frame[name].astype("str").to_numpy(object, na_value="") for name in schema.text}
+    return {name: frame[name].astype(STR).to_numpy(object, na_value="") for name in schema.text}
 
 
 def varying_parts(dates: pd.Series) -> tuple[Part, ...]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
+from foldwise.frames import STR
 from foldwise.read.column_types import ColumnTypes
 from foldwise.read.faults import Fault, Faults
 from foldwise.read.formats import read_file
@@ -40,6 +41,6 @@ def read_table(
                 columns[name] = typed
         for name in table.columns:
             if name not in columns:
-                columns[name] = types.labels(name).astype("str")
+                columns[name] = types.labels(name).astype(STR)
     faults.tell()
     return as_frame(columns, table.columns), list(dict.fromkeys(table.checks))

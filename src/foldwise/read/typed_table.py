@@ -7,6 +7,7 @@ from pandas.api.types import union_categoricals
 
 from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Dtype, Task
+from foldwise.frames import STR
 from foldwise.read.column_types import ColumnTypes, kind_of
 from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.labels import respell
@@ -120,7 +121,7 @@ class TypedTable:
                 "is free text or nearly unique",
                 "List it under text to use its words, or under categorical.",
             )
-            self.columns[name] = column.astype("str")
+            self.columns[name] = column.astype(STR)
         else:
             return True
         checks = self.table.checks
@@ -174,9 +175,9 @@ class TypedTable:
                     test.checks += other_units(name, added[name].to_numpy(), known, test.file)
             elif name != target:
                 there = match_name(name, test.columns)
-                empty = pd.Series(index=range(test.n_rows), dtype="str")
+                empty = pd.Series(index=range(test.n_rows), dtype=STR)
                 added[name] = empty if there is None else types.text(there)
-                self.columns[name] = column.astype("str")
+                self.columns[name] = column.astype(STR)
         self._refuse_missing(added, test)
         self.columns = {name: _joined(self.columns[name], added[name]) for name in added}
 

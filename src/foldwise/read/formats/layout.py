@@ -18,6 +18,7 @@ _RULE = re.compile(r"(:?-[-+]*:?|=+)?")
 _UNNAMED = re.compile(r"v\d+")
 _MOST_ROWS_ABOVE = 100
 _MOST_ROWS_BELOW = 3  # units, descriptions and the like, between the header and the data
+_ROWS_ABOVE_ORANGE = 10
 _BODY_ROWS = 30
 _COLUMNS_LOOKED_AT = 500
 
@@ -122,6 +123,18 @@ class _FirstRows:
             return sum(votes) <= 0 or is_unlike_rest
         return 1 not in votes and is_unlike_rest
 
+    def declaring(self) -> list[int]:
+        """The rows of names, types and roles, if the header is Orange's. Roles may be empty."""
+        top = self.filled[:_ROWS_ABOVE_ORANGE]
+        for names, types, following in zip(top, top[1:], top[2:], strict=False):
+            if 1 in self.votes(names) and not self.is_note(names) and not self._ends_notes(names):
+                break
+            is_as_wide = len(self.rows[types]) <= len(self.rows[names]) > 1
+            for roles in (following, types + 1):
+                if is_as_wide and are_declarations(self.rows[types], self.rows[roles], self.typed):
+                    return [names, types, roles]
+        return []
+
     def is_rule(self, i: int) -> bool:
         """The dashes that databases and Markdown put below a header."""
         row = self.rows[i] if i < len(self.rows) else []
@@ -142,17 +155,16 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
     sample = _FirstRows(rows, options, wanted)
     if not sample.filled:
         raise Fault(f"{file} has no rows of data. Check that it was saved completely.")
-    top = sample.filled[0]
-    is_guessed = options.skip_rows is None and options.header is not False
-    if is_guessed and len(rows) > top + 3:
-        names, types, roles = sample.rows[top : top + 3]
-        if len(types) <= len(names) > 1 and are_declarations(types, roles, sample.typed):
-            width = len(rows[top])
-            below = ([*map(str.strip, row), *[""] * width][:width] for row in rows[top + 1 :][:2])
-            return HeaderLayout(rows[top], top + 3, width, [], list(zip(*below, strict=True)))
     checks = []
-    start = sample.start() if options.skip_rows is None else sample.filled[0]
-    header = sample.is_header(start, wanted.unnamed) if options.header is None else options.header
+    is_guessed = options.skip_rows is None and options.header is not False
+    declaring = sample.declaring() if is_guessed else []
+    if declaring:
+        start, header = declaring[0], True
+    else:
+        start = sample.start() if options.skip_rows is None else sample.filled[0]
+        header = (
+            sample.is_header(start, wanted.unnamed) if options.header is None else options.header
+        )
     if not header:  # a row with a number in its place is data, however few cells it fills
         full = (i for i in sample.filled if len(sample.rows[i]) > max(sample.used))
         start = min(start, next((i for i in full if 1 in sample.votes(i)), start))
@@ -166,6 +178,11 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
         found = "names the columns" if header else "is data, so the columns are V1, V2 and so on"
         checks.append(guess("header", f"The first row {found}. Set read.header if that is wrong."))
 
+    if declaring:
+        width = len(rows[start])
+        below = ([*map(str.strip, rows[i]), *[""] * width][:width] for i in declaring[1:])
+        declarations = list(zip(*below, strict=True))
+        return HeaderLayout(rows[start], declaring[-1] + 1, width, checks, declarations)
     first_data = start + header
     if header and sample.is_rule(first_data):
         checks.append(guess("rule_row", "The line of dashes below the header is left out."))

@@ -19,7 +19,9 @@ def are_declarations(types: list[str], roles: list[str], numeric: list[int]) -> 
         return False
     if not all(map(_ROLES.fullmatch, roles)):
         return False
-    return "class" in roles or any(types[j] in _TYPES for j in numeric if j < len(types))
+    if _TYPES & set(types) and "class" in roles:
+        return True
+    return any(types[j] in _TYPES for j in numeric if j < len(types))
 
 
 def declared(column: Column, kind: str, roles: str) -> Column:

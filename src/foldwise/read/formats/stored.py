@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
 from pyarrow import types
 
+from foldwise.frames import STR
 from foldwise.read.faults import Fault, refuse_large_table
 from foldwise.read.raw import TEXT, Column, RawTable, named_table
 
@@ -33,10 +34,10 @@ def storable(series: pd.Series) -> pd.Series:
         return series.dt.to_timestamp()
     if isinstance(dtype, pd.CategoricalDtype):
         labels = storable(dtype.categories.to_series())
-        is_text = isinstance(labels.dtype, pd.StringDtype)
-        return series.astype("str").astype("category") if is_text else series
+        is_text = infer_dtype(labels) == "string"
+        return series.astype(STR).astype("category") if is_text else series
     if infer_dtype(series) in ("mixed", "mixed-integer", "interval", "complex"):
-        return series.astype("str")
+        return series.astype(STR)
     return series
 
 
@@ -44,7 +45,7 @@ def _from_series(series: pd.Series) -> Column:
     try:
         cells = pa.array(storable(series), from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):  # typed like a text file
-        return Column(pa.chunked_array([pa.array(series.astype("str"), TEXT, from_pandas=True)]))
+        return Column(pa.chunked_array([pa.array(series.astype(STR), TEXT, from_pandas=True)]))
     return from_arrow(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
 
 

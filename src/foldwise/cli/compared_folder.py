@@ -1,0 +1,70 @@
+"""The folder that `foldwise compare --out` writes: tables, plots and the report."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from foldwise import report
+from foldwise.errors import InputError
+from foldwise.files import write_json
+from foldwise.imported.predictions import ImportedPredictions
+from foldwise.store.folder import FORMAT_VERSION, Folder, model_path
+from foldwise.store.lock import locked
+from foldwise.store.predictions import prediction_columns
+from foldwise.store.publish import RUN_FILE, owned_files, publish, seal_stage
+from foldwise.store.run_tables import run_table
+from foldwise.store.tables import write_parquet, write_tables
+
+
+def datasets_table(
+    found: ImportedPredictions, dataset: str, target: str, metric: str
+) -> pd.DataFrame:
+    rows, first = found.rows, found.partitions[0]
+    facts: dict[str, Any] = {"dataset": dataset, "task": rows.task, "target": target}
+    facts |= {"rows": len(rows.y), "features": 0, "classes": rows.n_classes or None}
+    facts |= {"scheme": found.scheme, "folds": first.n_folds, "repeats": len(found.partitions)}
+    if rows.classes and rows.positive is not None:
+        events = int((rows.y == rows.positive).sum())
+        facts |= {"positive": rows.classes[rows.positive], "events": events}
+    return run_table("datasets", [facts | {"metric": metric}])
+
+
+def write_compared(
+    out: Path,
+    tables: Mapping[str, pd.DataFrame],
+    about: Mapping[str, Any] | None = None,
+    found: ImportedPredictions | None = None,
+) -> None:
+    """`about` says, in `run.json`, what was compared and how."""
+    folder = Folder(out.absolute())
+    if any(name.startswith("data/") for name in owned_files(folder)):
+        raise InputError(f"{out} holds the results of `foldwise run`. Choose another --out.")
+    run = {"format_version": FORMAT_VERSION, "compared": dict(about or {})}
+    with locked(folder), tempfile.TemporaryDirectory(dir=folder.work) as scratch:
+        stage = Path(scratch)
+        write_tables(stage, tables)
+        write_json(stage / RUN_FILE, run, indent=2)
+        if found is not None:
+            _write_predictions(stage, tables["datasets"]["dataset"].iloc[0], found)
+        datasets = tables["leaderboard"]["dataset"].unique() if "leaderboard" in tables else ()
+        for dataset in datasets:
+            own = {n: t[t["dataset"] == dataset] for n, t in tables.items() if "dataset" in t}
+            report.draw_plots(stage, dataset, own, 0, 1, list(tables["metrics"]["model"].unique()))
+        report.write_report(tables, run, stage)
+        publish(folder, stage, seal_stage(stage))
+
+
+def _write_predictions(stage: Path, dataset: str, found: ImportedPredictions) -> None:
+    rows = found.rows
+    for model, own in found.by_model.items():
+        columns = {name: getattr(own, name).astype(np.int64) for name in ("repeat", "fold", "row")}
+        columns |= prediction_columns(
+            rows.classes, own.predicted, own.scores, own.score_kind, rows.y[own.row]
+        )
+        path = model_path(stage, "predictions", dataset, model, ".parquet")
+        write_parquet(path, pa.table(columns).to_pandas())

@@ -1,0 +1,111 @@
+"""A file of predictions on foldwise's own splits, which stands in for a model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from foldwise.domain import Ints, Partition, Predictions, Rows
+from foldwise.errors import InputError
+from foldwise.imported import columns as checked
+from foldwise.imported.values import Predicted, class_codes, class_scores
+from foldwise.read import read_table
+from foldwise.read.raw import match_name
+
+_SPLIT = ("repeat", "fold", "row")
+_VALUES = ("predicted", "actual")
+_ROUNDING = 0.01  # of the target's spread
+_REMEDY = "Predict on the splits in splits/<dataset>.parquet, where everything counts from 0."
+
+
+def read_predictions(path: Path, rows: Rows, partitions: Sequence[Partition]) -> Predictions:
+    """Every tested row of every repeat must be there once, under the fold that tests it."""
+    frame = read_table(Path(path), text=_VALUES if rows.has_classes else False)[0]
+    found = {match_name(name, list(frame)): name for name in (*_SPLIT, *_VALUES)}
+    frame = frame.rename(columns=found)
+    if "repeat" not in frame and len(partitions) == 1:
+        frame = frame.assign(repeat=0)
+    try:
+        checked.require(frame, _SPLIT)
+        repeat, fold, row = (_whole(frame[name]) for name in _SPLIT)
+        _match(repeat, fold, row, np.array([split.test_fold for split in partitions]))
+        if "actual" in frame:
+            _match_actual(frame["actual"], row, rows)
+        predicted, scores, kind = _predicted(frame, rows)
+    except InputError as error:
+        raise InputError(*(f"{Path(path).name}: {text}" for text in error.problems)) from None
+    return Predictions(repeat, fold, row, predicted, scores, kind).take(
+        np.lexsort((row, fold, repeat))
+    )
+
+
+def _whole(column: pd.Series) -> Ints:
+    values = checked.numbers(checked.filled(column))
+    if (wrong := (values % 1 != 0) | (np.abs(values) > 2**53)).any():
+        raise InputError(
+            f"Column {column.name!r} must hold whole numbers, but has "
+            f"{values[wrong.argmax()]:g} in row {wrong.argmax() + 1}. {_REMEDY}"
+        )
+    return values.astype(np.int64)
+
+
+def _match(repeat: Ints, fold: Ints, row: Ints, test_folds: Ints) -> None:
+    n_repeats, n_rows = test_folds.shape
+    exists = (repeat >= 0) & (repeat < n_repeats) & (row >= 0) & (row < n_rows)
+    cell = np.where(exists, repeat * n_rows + row, 0)
+    expected = np.where(exists, test_folds.ravel()[cell], -1)
+    again = pd.Series(cell).duplicated().to_numpy()
+    if (wrong := (expected < 0) | (expected != fold) | again).any():
+        i = int(wrong.argmax())
+        if not 0 <= repeat[i] < n_repeats:
+            why = f"the last repeat is {n_repeats - 1}"
+        elif not exists[i]:
+            why = f"the data has rows 0 to {n_rows - 1}"
+        elif expected[i] < 0:
+            why = "that repeat does not test this row"
+        elif expected[i] != fold[i]:
+            why = f"this row is tested in fold {expected[i]}"
+        else:
+            why = "so does an earlier one"
+        raise InputError(
+            f"Data row {i + 1} has repeat {repeat[i]}, fold {fold[i]}, row {row[i]}, but {why}. "
+            + _REMEDY
+        )
+    lacking = test_folds.ravel() >= 0
+    lacking[cell] = False
+    if lacking.any():
+        first = divmod(int(lacking.argmax()), n_rows)
+        raise InputError(
+            f"It lacks {lacking.sum():,} of {lacking.sum() + len(row):,} predictions, first for "
+            f"repeat {first[0]}, fold {test_folds[first]}, row {first[1]}. {_REMEDY}"
+        )
+
+
+def _match_actual(actual: pd.Series, row: Ints, rows: Rows) -> None:
+    y = rows.y[row]
+    if rows.has_classes:
+        wrong = class_codes(actual, rows.classes or ()) != y
+    else:
+        wrong = np.abs(checked.numbers(checked.filled(actual)) - y) > _ROUNDING * rows.y.std()
+    if wrong.any():
+        i = int(wrong.argmax())
+        ours = rows.classes[y[i]] if rows.classes else f"{y[i]:g}"
+        raise InputError(
+            f"Data row {i + 1} has the actual value {str(actual.iloc[i])!r} for row {row[i]}, but "
+            f"the data has {ours!r} there. Number the rows as in data/<dataset>.parquet, from 0."
+        )
+
+
+def _predicted(frame: pd.DataFrame, rows: Rows) -> Predicted:
+    classes = rows.classes or ()
+    found = class_scores(frame, classes) if rows.has_classes else None
+    if "predicted" not in frame:
+        if found is None:
+            others = ", or a column prob_<class> for each class" * rows.has_classes
+            raise InputError(f"It needs a column `predicted`{others}.")
+        return found
+    if not rows.has_classes:
+        return Predicted(checked.numbers(checked.filled(frame["predicted"])))
+    codes = class_codes(frame["predicted"], classes)
+    return found._replace(predicted=codes) if found else Predicted(codes)
