@@ -11,6 +11,7 @@ from foldwise.config.tune import Range, Tune
 from foldwise.domain import Rows
 from foldwise.fit.fitted import Choice
 from foldwise.fit.suitability import reasons_against, variants
+from foldwise.fit.training import FitContext
 
 
 class Candidate(NamedTuple):
@@ -29,11 +30,11 @@ def with_values(model: ModelConfig, values: dict[str, Any]) -> Candidate:
     return Candidate(model.model_copy(update=update), choices)
 
 
-def suited_models(select: ModelConfig, rows: Rows) -> list[Candidate]:
+def suited_models(select: ModelConfig, context: FitContext, rows: Rows) -> list[Candidate]:
     return [
         Candidate(variant, [("model", "select", name)])
         for name, variant in variants(select).items()
-        if not any(reasons_against(variant, rows))
+        if not any(reasons_against(variant, rows, context.metrics, context.primary))
     ]
 
 

@@ -11,6 +11,7 @@ from foldwise.fit.catalog import INNER_FOLDS
 from foldwise.fit.estimators import new_learner, score_kind_of
 from foldwise.fit.fitted import FittedModel, ScoreKind
 from foldwise.fit.training import Fit, FitContext, TrainingSet
+from foldwise.fit.tuning.adaptive import adaptive_search
 from foldwise.fit.tuning.candidates import Candidate, random_draws, suited_models, with_values
 from foldwise.fit.tuning.contest import Contest
 
@@ -25,12 +26,13 @@ def _random(model: ModelConfig, tune: Tune, contest: Contest) -> Candidate:
 
 
 def _select(model: ModelConfig, tune: Tune, contest: Contest) -> Candidate:
-    return contest.best_of(suited_models(model, contest.rows))
+    return contest.best_of(suited_models(model, contest.context, contest.rows))
 
 
 SEARCHERS: dict[str, Callable[[ModelConfig, Tune, Contest], Candidate]] = {
     "grid": _grid,
     "random": _random,
+    "search": adaptive_search,
     "select": _select,
 }
 
@@ -41,25 +43,29 @@ def fit_best(model: ModelConfig, context: FitContext, data: TrainingSet, fit: Fi
         folds=model.params.get("folds", INNER_FOLDS), metric=model.params.get("metric")
     )
     if data.has_one_class:  # that leaves nothing to choose
-        any_one = with_values(model, {}) if model.tune else suited_models(model, data.rows)[0]
+        any_one = (
+            with_values(model, {}) if model.tune else suited_models(model, context, data.rows)[0]
+        )
         best = Candidate(any_one.model, [])
     else:
         searcher = SEARCHERS[tune.searcher if model.tune else "select"]
-        best = searcher(model, tune, Contest(context, data, fit, tune.folds, tune.metric))
+        metric = tune.aim(context.primary)
+        best = searcher(model, tune, Contest(context, data, fit, tune.folds, metric))
     fitted = fit(best.model, context, data)
     fitted.choices[:0] = best.choices
     if data.rows.has_classes:
-        fitted.score_kind = _common_kind(model, data.rows)
+        fitted.score_kind = _common_kind(model, context, data.rows)
     return fitted
 
 
-def _common_kind(model: ModelConfig, rows: Rows) -> ScoreKind | None:
+def _common_kind(model: ModelConfig, context: FitContext, rows: Rows) -> ScoreKind | None:
     """The kind of scores that every candidate gives, so that all splits store the same columns."""
     kinds: set[ScoreKind | None]
     if model.calibrate:
         kinds = {"prob"}
     elif model.candidates:
-        kinds = {_common_kind(each.model, rows) for each in suited_models(model, rows)}
+        suited = suited_models(model, context, rows)
+        kinds = {_common_kind(each.model, context, rows) for each in suited}
     else:
         space = model.tune.space if model.tune else {}
         tried = [{k: v} for k, values in space.items() if isinstance(values, list) for v in values]

@@ -1,0 +1,138 @@
+"""The adaptive search: Optuna proposes candidates, and weak ones are dropped after a fold."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from foldwise.config.model import ModelConfig
+from foldwise.config.tune import Range, Space, Tune
+from foldwise.fit.catalog import learner_entry
+from foldwise.fit.estimators import new_learner
+from foldwise.fit.tuning.advice import edge_of
+from foldwise.fit.tuning.candidates import Candidate, with_values
+from foldwise.fit.tuning.contest import FAILED, Contest
+from foldwise.fit.tuning.fold import InnerFold, is_plain
+from foldwise.fit.tuning.spaces import WITH_STANDARD_TARGET, InputShape, default_space
+
+_ROUNDS = "n_estimators"
+_PATIENCE = 20  # rounds without a lower loss
+_MOST_RANDOM_TRIALS = 10  # before the sampler starts to learn
+
+
+def adaptive_search(model: ModelConfig, tune: Tune, contest: Contest) -> Candidate:
+    if not tune.is_default:
+        return _Study(model, tune.space, contest).run(tune.trials)[0]
+    if model.learner in WITH_STANDARD_TARGET and not contest.rows.has_classes:
+        scale = model.target_transform or "standardize"
+        model = model.model_copy(update={"target_transform": scale})
+    if not (space := default_space(model, _shape(model, contest))):
+        return with_values(model, {})
+    best, values = _Study(model, space, contest).run(tune.trials)
+    # These ranges depend on the split's rows, so only here is it known where they end.
+    sides = {name: edge_of(name, value, space[name]) for name, value in values.items()}
+    edges = [("edge", name, side) for name, side in sides.items() if side]
+    return Candidate(best.model, best.choices + edges)
+
+
+class _Study:
+    def __init__(self, model: ModelConfig, space: Space, contest: Contest) -> None:
+        import optuna
+
+        self.model, self.space, self.contest, self.optuna = model, space, contest, optuna
+        self.rounds = _rounds_to_stop_at(model, space, contest)
+        self._scored: dict[tuple[str, InnerFold], tuple[float, int | None]] = {}
+
+    def run(self, trials: int) -> tuple[Candidate, dict[str, Any]]:
+        """The best candidate that went through all folds, and its values."""
+        optuna = self.optuna
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        study = optuna.create_study(
+            direction="maximize",
+            sampler=optuna.samplers.TPESampler(
+                seed=self.contest.context.seed,
+                n_startup_trials=min(_MOST_RANDOM_TRIALS, trials // 2),
+            ),
+            pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=2),
+        )
+        outcomes = [self._try(study) for _ in range(trials)]
+        values, scores = zip(*filter(None, outcomes), strict=True)
+        candidates = [with_values(self.model, each) for each in values]
+        best = self.contest.winner(candidates, scores)
+        return best, values[candidates.index(best)]
+
+    def _try(self, study: Any) -> tuple[dict[str, Any], Any] | None:
+        """The next candidate's values and scores, or None if it is dropped."""
+        trial, folds = study.ask(), self.contest.folds
+        drawn = (key for key in self.space if not (self.rounds and key == _ROUNDS))
+        values = {key: _suggest(trial, key, self.space[key]) for key in drawn}
+        scores, stops, mean = [], [], FAILED
+        for fold in folds:
+            if (repr(values), fold) not in self._scored:  # a small space repeats itself
+                self._scored[repr(values), fold] = self._score(values, fold)
+            score, stop = self._scored[repr(values), fold]
+            scores.append(score)
+            stops += [stop] if stop else []
+            if np.isinf(score):
+                mean = FAILED
+                break
+            if not np.isnan(score):
+                mean = float(np.nanmean(scores))
+                trial.report(mean, step=len(scores))
+                if fold is not folds[-1] and trial.should_prune() and self._has_winner(study):
+                    study.tell(trial, state=self.optuna.trial.TrialState.PRUNED)
+                    return None
+        study.tell(trial, mean)
+        if self.rounds and stops:
+            values[_ROUNDS] = max(round(float(np.mean(stops))), int(self.rounds.low))
+        return values, np.array(scores)
+
+    @staticmethod
+    def _has_winner(study: Any) -> bool:
+        """A candidate that fails on a later fold must not have pushed out all the others."""
+        return any(t.state.name == "COMPLETE" and t.value > FAILED for t in study.get_trials(False))
+
+    def _score(self, values: dict[str, Any], fold: InnerFold) -> tuple[float, int | None]:
+        candidate = with_values(self.model, values)
+        if not self.rounds:
+            return self.contest.score_candidate(candidate, fold), None
+        stopping = {_ROUNDS: int(self.rounds.high), "early_stopping_rounds": _PATIENCE}
+        with self.contest.attempt(candidate):
+            return fold.score_stopped(with_values(self.model, values | stopping).model)
+        return FAILED, None
+
+
+def _suggest(trial: Any, key: str, values: list[Any] | Range) -> Any:
+    if isinstance(values, list):  # by position, since Optuna takes no lists or dicts as values
+        position = trial.suggest_categorical(key, range(len(values))) if len(values) > 1 else 0
+        return values[position]
+    if values.integer:
+        return trial.suggest_int(key, int(values.low), int(values.high), log=values.log)
+    return trial.suggest_float(key, values.low, values.high, log=values.log)
+
+
+def _rounds_to_stop_at(model: ModelConfig, space: Space, contest: Contest) -> Range | None:
+    """A booster's range of rounds, where early stopping can replace drawing from it."""
+    rounds, fixed = space.get(_ROUNDS), with_values(model, {}).model
+    if not (isinstance(rounds, Range) and learner_entry(model).library and is_plain(fixed)):
+        return None
+    lows = {key: values.low for key, values in space.items() if isinstance(values, Range)}
+    listed = [{key: v} for key, values in space.items() if isinstance(values, list) for v in values]
+    firsts = {key: value for each in reversed(listed) for key, value in each.items()}
+    models = (with_values(model, lows | firsts | each).model for each in [{}, *listed])
+    boosters = (new_learner(each, contest.rows.task, 0) for each in models)
+    return rounds if all(b.keeps_earlier_rounds and not b.stops_early for b in boosters) else None
+
+
+def _shape(model: ModelConfig, contest: Contest) -> InputShape:
+    """Steps change the number of rows and the columns' spread, so look at what they give."""
+    smallest = min(contest.folds, key=lambda fold: len(fold.training.rows.y))
+    prepared, _ = smallest.inputs(with_values(model, {}).model)
+    spread = _total_variance(prepared.X) if model.learner == "svm" else 1
+    return InputShape(contest.rows.task, len(prepared.rows.y), spread or 1)
+
+
+def _total_variance(X: Any) -> float:
+    if issparse(X):
+        return float(np.sum(X.multiply(X).mean(axis=0) - np.square(X.mean(axis=0))))
+    return float(np.asarray(X, dtype=np.float64).var(axis=0).sum())
