@@ -1,48 +1,24 @@
 """The speed table of docs/performance.md: python benchmarks/speed [CASE ...] [--runs N].
 
-It needs Linux and ../shared/data; the case `weka` needs Debian's weka and a JDK.
+It needs Linux and ../shared/data; the case `weka` needs Debian's weka and a JDK, and `tuned` and
+`native` need LightGBM and Optuna.
 """
 
 import argparse
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import yaml
+from contenders import DATA, HERE, ROOT, Lines, config, ours, peer, ratio, timed
+from less_work import grids, many, native, tuned, wide
 from measure import BIN, CORES, cold_run, measure, side_by_side
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
-DATA = ROOT.parent / "shared" / "data"
 WEKA = "/usr/share/java/weka.jar"
-
-Lines = Iterator[tuple[str, str, str]]  # the work, the target, what was measured
-
-
-def config(data: Path, models: Any, target: str | None = None, **resampling: Any) -> dict[str, Any]:
-    dataset = {"path": str(data), "target": target}
-    return {"datasets": {"data": dataset}, "models": models, "resampling": resampling}
-
-
-def ours(settings: dict[str, Any], folder: Path) -> Callable[[], float]:
-    return lambda: cold_run(settings, folder).seconds
-
-
-def timed(folder: Path, *command: Any) -> Callable[[], float]:
-    return lambda: measure(command, folder).seconds
-
-
-def peer(folder: Path, *arguments: Any) -> Callable[[], float]:
-    return timed(folder, sys.executable, HERE / "peer.py", *arguments)
-
-
-def ratio(seconds: float, other: float) -> str:
-    return f"{seconds / other:.2f} ({seconds:.2f} s against {other:.2f} s)"
 
 
 def credit(folder: Path, runs: int) -> Lines:
@@ -180,7 +156,10 @@ def planning(folder: Path, runs: int) -> Lines:
 
 CASES = {
     case.__name__: case
-    for case in (credit, adult, busy, loo, shared_step, weka, idle, scale, planning)
+    for case in (
+        *(credit, adult, busy, loo, shared_step, weka, idle, scale, planning),
+        *(grids, tuned, native, many, wide),
+    )
 }
 
 if __name__ == "__main__":
