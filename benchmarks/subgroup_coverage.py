@@ -8,20 +8,21 @@ score on new rows, averaged over all the data sets of a scenario.
 """
 
 import argparse
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import expit
+from sklearn import set_config
 from sklearn.tree import DecisionTreeRegressor
 
 from foldwise.compare.subgroups import subgroup_table
 from foldwise.config.comparison import Comparison
 from foldwise.config.designs import MAIN, designs_for
 from foldwise.config.resampling import Resampling
-from foldwise.domain import Floats, Predictions, Rows
+from foldwise.domain import Floats, Partition, Predictions, Rows
 from foldwise.score import Evaluation, metrics_for, score_split
 from foldwise.split import partition, size_of
 
@@ -39,7 +40,7 @@ class Scenario:
     offset: float = 0  # of the log odds
     group_size: int = 1
     is_weighted: bool = False
-    resampling: dict = field(default_factory=lambda: {"folds": 10, "repeats": 2})
+    resampling: dict = field(default_factory=dict)
 
 
 SCENARIOS = {
@@ -48,6 +49,8 @@ SCENARIOS = {
     "linear, 13% positive": Scenario("linear", rows=1000, offset=-2.7),
     "tree of depth 2": Scenario("shallow"),
     "5 neighbours": Scenario("knn"),
+    "linear, one repeat": Scenario("linear", resampling={"repeats": 1}),
+    "tree of depth 2, one repeat": Scenario("shallow", resampling={"repeats": 1}),
     "weights": Scenario("linear", is_weighted=True),
     "100 groups of 6": Scenario("linear", rows=600, group_size=6),
     "one holdout": Scenario("linear", rows=1500, resampling={"scheme": "holdout", "repeats": 1}),
@@ -87,11 +90,12 @@ def predicted_means(learner: str, X: Floats, rows: Rows, X_new: Floats) -> Float
         return rows.y[KDTree(X).query(X_new, 5)[1]].mean(1)
     if learner != "linear":
         tree = DecisionTreeRegressor(max_depth=2 if learner == "shallow" else None, random_state=0)
-        return tree.fit(X, rows.y).predict(X_new)
+        X, X_new = X.astype(np.float32), X_new.astype(np.float32)
+        return tree.fit(X, rows.y, check_input=False).tree_.predict(X_new).ravel()
     X, X_new = (np.column_stack([np.ones(len(part)), part]) for part in (X, X_new))
     weights = np.ones(len(X)) if rows.weights is None else rows.weights
     slopes = np.zeros(X.shape[1])
-    for _ in range(6 if rows.has_classes else 1):
+    for _ in range(4 if rows.has_classes else 1):
         mean = expit(X @ slopes) if rows.has_classes else X @ slopes
         curvature = weights * (mean * (1 - mean) if rows.has_classes else 1)
         gradient = X.T @ (weights * (rows.y - mean)) - slopes
@@ -105,27 +109,39 @@ def decided(rows: Rows, means: Floats) -> tuple[np.ndarray, Floats | None]:
     return (means > 0.5).astype(int), np.column_stack([1 - means, means])
 
 
-def one_data_set(scenario: Scenario, seed: list[int]) -> pd.DataFrame:
-    """The table of subgroups, and each level's score on new rows."""
-    random = np.random.default_rng(seed)
-    X, rows, columns = draw(scenario, scenario.rows, random)
-    resampling, comparison = Resampling(**scenario.resampling), Comparison()
-    main = designs_for(resampling, comparison, (), size_of(rows))[0]
-    partitions = [partition(rows, resampling, seed[-1], main, r) for r in range(main.repeats)]
-    metrics = metrics_for(OF_CLASSES if rows.has_classes else OF_NUMBERS, rows)
-    evaluation = Evaluation(
-        "data", rows, resampling, comparison, seed[-1], metrics, [main], {MAIN: partitions}
-    )
+def predict(scenario: Scenario, X: Floats, rows: Rows, repeats: list[Partition]) -> Predictions:
     parts = []
-    for repeat, splits in enumerate(partitions):
+    for repeat, splits in enumerate(repeats):
         for fold in range(splits.n_folds):
             train, test = splits.train(fold), splits.test(fold)
             means = predicted_means(scenario.learner, X[train], rows.take(train), X[test])
             parts.append((np.full(len(test), repeat), np.full(len(test), fold), test, means))
     *places, means = map(np.concatenate, zip(*parts, strict=True))
-    predictions = Predictions(*places, *decided(rows, means), "prob" if rows.has_classes else None)
+    return Predictions(*places, *decided(rows, means), "prob" if rows.has_classes else None)
+
+
+def one_data_set(scenario: Scenario, seed: list[int]) -> pd.DataFrame:
+    """The table of subgroups, and each level's score on new rows."""
+    random = np.random.default_rng(seed)
+    X, rows, columns = draw(scenario, scenario.rows, random)
+    resampling, comparison = Resampling(**scenario.resampling), Comparison()
+    designs = designs_for(resampling, comparison, (), size_of(rows))
+    # Fewer repeats save time, and can only make the estimates vary more.
+    designs[0] = replace(designs[0], repeats=min(designs[0].repeats, 2))
+    partitions = {
+        design.name: [
+            partition(rows, resampling, seed[-1], design, r) for r in range(design.repeats)
+        ]
+        for design in designs
+    }
+    metrics = metrics_for(OF_CLASSES if rows.has_classes else OF_NUMBERS, rows)
+    evaluation = Evaluation(
+        "data", rows, resampling, comparison, seed[-1], metrics, designs, partitions
+    )
+    predictions = {name: predict(scenario, X, rows, splits) for name, splits in partitions.items()}
     tables = [subgroup_table(evaluation, "m", predictions, columns[c]) for c in (EQUAL, UNEQUAL)]
 
+    train = partitions[MAIN][0].train(0)
     X_new, new, columns = draw(scenario, NEW_ROWS, random)
     means = predicted_means(scenario.learner, X[train], rows.take(train), X_new)
     scores = {}
@@ -169,6 +185,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", default="", help="the scenarios whose name holds this")
     options = parser.parse_args()
+    set_config(skip_parameter_validation=True)
     for name, scenario in SCENARIOS.items():
         if options.only in name:
             found = study(scenario, options.sets, options.seed)

@@ -20,7 +20,7 @@ EVERY_METRIC = [
 
 
 def table_of(evaluation, made=None, **columns):
-    made = made or predict(evaluation)["main"]
+    made = {"main": made} if made else predict(evaluation)
     return subgroup_table(evaluation, "m", made, pd.DataFrame(columns))
 
 

@@ -1,5 +1,7 @@
 """One model's metrics within each level of some columns, and each level against the rest."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,22 +9,20 @@ import pandas as pd
 from scipy import special
 
 from foldwise.compare.adjust import adjust
-from foldwise.compare.subgroups_jackknife import (
+from foldwise.compare.subgroups_intervals import (
     FEWEST_GROUPS,
     FEWEST_ROWS,
+    ColumnScorer,
     LevelEstimates,
-    LevelJackknife,
 )
 from foldwise.compare.subgroups_levels import levels_of
-from foldwise.config.designs import MAIN
+from foldwise.config.designs import BLOCKS, HALVES, MAIN
 from foldwise.domain import Floats, Predictions
 from foldwise.frames import STR
 from foldwise.score import Evaluation, Metric
 from foldwise.score.evidence import missing_input
 from foldwise.score.layout import Layout
-
-# The jackknife sees the luck of the test rows. That of the training rows adds to it.
-_FOR_TRAINING = 1.5
+from foldwise.score.sample import Sample
 
 _TEXT = ("dataset", "model", "metric", "column", "level")
 _TEST = ("rest", "difference", "difference_lower", "difference_upper", "p_value")
@@ -38,36 +38,57 @@ COLUMNS: dict[str, Any] = {
 
 @np.errstate(over="ignore", invalid="ignore")  # a diverged model's figures become null
 def subgroup_table(
-    evaluation: Evaluation, model: str, predictions: Predictions, columns: pd.DataFrame
+    evaluation: Evaluation,
+    model: str,
+    predictions: Mapping[str, Predictions],
+    columns: pd.DataFrame,
 ) -> pd.DataFrame:
-    """From the main splits' predictions. `columns` has a row for each of the dataset's rows."""
-    layout = Layout(evaluation.rows, evaluation.partitions[MAIN], predictions, evaluation.seed)
-    inflation = _FOR_TRAINING if layout.folds.count > 1 else 1.0
+    """From predictions by design. `columns` has a row for each of the dataset's rows."""
+    if isinstance(predictions, Predictions):
+        predictions = {MAIN: predictions}
+    main, halves = _lay_out(evaluation, predictions)
     is_temporal = evaluation.resampling.scheme == "temporal"
-    levels = {str(name): levels_of(column) for name, column in columns.items()}
-    jackknives = [LevelJackknife(layout, one, is_temporal, inflation) for one in levels.values()]
-    is_flat, comparison = _scores_are_flat(layout), evaluation.comparison
+    scorers = {
+        str(name): ColumnScorer(main, halves, levels_of(column), is_temporal)
+        for name, column in columns.items()
+    }
+    is_flat, comparison = _scores_are_flat(main), evaluation.comparison
     alpha = 1 - comparison.confidence
 
     parts: list[dict[str, Any]] = []
     for name, metric in evaluation.metrics.items():
-        lack, of_metric = missing_input(metric, layout), []
-        for (column, (names, _)), jackknife in zip(levels.items(), jackknives, strict=True):
-            part = {"metric": name, "column": column, "level": names, "rows": jackknife.rows}
-            if lack:
-                of_metric.append(part | {"note": lack})
-                continue
-            found = jackknife.estimates(metric, comparison.confidence, is_flat)
-            of_metric.append(
-                part
-                | {"estimate": found.estimate, "lower": found.lower, "upper": found.upper}
-                | {"note": _notes(metric, found, jackknife)}
-                | _against_the_rest(found, jackknife.sizes, alpha)
-            )
-        if not lack:
-            _flag(of_metric, metric, comparison.adjust, alpha)
+        of_metric: list[dict[str, Any]] = [
+            {"metric": name, "column": column, "level": scorer.levels.names, "rows": scorer.rows}
+            for column, scorer in scorers.items()
+        ]
+        if lack := missing_input(metric, main):
+            parts += [part | {"note": lack} for part in of_metric]
+            continue
+        scored = _ranking_nothing(metric) if is_flat and metric.needs == "scores" else metric
+        for part, scorer in zip(of_metric, scorers.values(), strict=True):
+            found = scorer.estimates(scored, comparison.confidence)
+            part |= {"estimate": found.estimate, "lower": found.bounds[0], "upper": found.bounds[1]}
+            part |= {"note": _notes(metric, found, scorer)}
+            part |= _against_the_rest(found, scorer.sizes, alpha)
+        _flag(of_metric, metric, comparison.adjust, alpha)
         parts += of_metric
     return _table([{"dataset": evaluation.dataset, "model": model, **part} for part in parts])
+
+
+def _lay_out(
+    evaluation: Evaluation, predictions: Mapping[str, Predictions]
+) -> tuple[Layout, tuple[Layout, int] | None]:
+    """The main splits; and those within disjoint parts of the rows, if the test asked for any."""
+
+    def of(name: str) -> Layout:
+        return Layout(
+            evaluation.rows, evaluation.partitions[name], predictions[name], evaluation.seed
+        )
+
+    for design in evaluation.designs:
+        if design.kind in (BLOCKS, HALVES) and design.name in predictions:
+            return of(MAIN), (of(design.name), design.blocks if design.kind == BLOCKS else 2)
+    return of(MAIN), None
 
 
 def _against_the_rest(found: LevelEstimates, sizes: Floats, alpha: float) -> dict[str, Floats]:
@@ -77,13 +98,12 @@ def _against_the_rest(found: LevelEstimates, sizes: Floats, alpha: float) -> dic
     Each level's error is taken from the side of its interval that faces the other (Zou's MOVER).
     """
     figures = {name: np.full(len(sizes), np.nan) for name in _TEST}
-    known = np.flatnonzero(np.isfinite(found.upper - found.lower))
+    known = np.flatnonzero(np.isfinite(found.test_bounds).all(0))
     if len(known) < 2:
         return figures
     estimate, df = found.estimate[known], found.df[known]
     quantile = -special.stdtrit(df, alpha / 2)
-    below = (estimate - found.lower[known]) / quantile
-    above = (found.upper[known] - estimate) / quantile
+    below, above = np.abs(found.test_bounds[:, known] - estimate) / quantile
     own = np.eye(len(known))
     others = (1 - own) * sizes[known]
     others /= others.sum(1, keepdims=True)
@@ -131,23 +151,23 @@ def _flag(parts: list[dict[str, Any]], metric: Metric, method: str, alpha: float
         part["worse"][levels] = is_behind[levels] & (p_values < alpha)
 
 
-def _notes(metric: Metric, found: LevelEstimates, jackknife: LevelJackknife) -> list[str | None]:
+def _notes(metric: Metric, found: LevelEstimates, scorer: ColumnScorer) -> list[str | None]:
     def note(level: int) -> str | None:
-        if not jackknife.rows[level]:
+        if not scorer.rows[level]:
             return "No test row has this level."
         if np.isnan(found.estimate[level]):
             return f"Undefined: {metric.why_undefined()}."
-        if jackknife.rows[level] < FEWEST_ROWS:
+        if scorer.rows[level] < FEWEST_ROWS:
             return f"An interval needs at least {FEWEST_ROWS} test rows."
-        if jackknife.has_too_few[level]:
+        if scorer.has_too_few[level]:
             return f"An interval needs rows from at least {FEWEST_GROUPS} groups or periods."
-        if not np.isfinite(found.upper[level] - found.lower[level]):
+        if not np.isfinite(found.bounds[:, level]).all():
             return "No interval: the score never varies, or rests on too few rows."
-        if jackknife.is_within_groups:
+        if scorer.is_within_groups:
             return "The level is one group: the interval is for more rows of that group."
         return None
 
-    return [note(level) for level in range(jackknife.n_levels)]
+    return [note(level) for level in range(scorer.n_levels)]
 
 
 def _scores_are_flat(layout: Layout) -> bool:
@@ -156,6 +176,17 @@ def _scores_are_flat(layout: Layout) -> bool:
     if scores is None or not in_one_split.any():
         return False
     return not any(np.diff(column)[in_one_split].any() for column in scores.T)
+
+
+def _ranking_nothing(metric: Metric) -> Metric:
+    """Scores that differ only between splits must not pass for a ranking of the rows."""
+
+    def compute(sample: Sample) -> Floats:
+        assert sample.scores is not None
+        flat = np.broadcast_to(sample.scores[0], sample.scores.shape)
+        return metric.compute(replace(sample, scores=flat))
+
+    return replace(metric, compute=compute)
 
 
 def _table(parts: list[dict[str, Any]]) -> pd.DataFrame:

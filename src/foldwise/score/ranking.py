@@ -66,7 +66,8 @@ def _of_family(
     contrasts = ((np.ascontiguousarray(scores[:, code]), actual == code) for code in classes)
     if isinstance(subsets, Blocks):
         return defined_mean(np.array([_in_blocks(subsets, *one) for one in contrasts]), 0)
-    if len(subsets.copies) * len(actual) * len(classes) <= _MOST_EXACT_WORK:
+    work = len(subsets.copies) * len(actual) * len(classes)
+    if work <= _MOST_EXACT_WORK and not subsets.first_order:
         return defined_mean(np.array([_resampled(subsets, *one) for one in contrasts]), 0)
     values, influences = np.zeros(2), np.zeros((2, len(actual)))
     for contrast in contrasts:

@@ -120,7 +120,14 @@ class LeaveOut:
 class Resamples:
     """Bootstrap resamples: `copies[b, u]` copies of each row of unit u."""
 
-    def __init__(self, unit_of_row: Ints, copies: Floats, weights: Floats | None = None) -> None:
+    def __init__(
+        self,
+        unit_of_row: Ints,
+        copies: Floats,
+        weights: Floats | None = None,
+        first_order: bool = False,
+    ) -> None:
+        self.first_order = first_order  # whether a metric may use each row's influence, for speed
         self.unit_of_row = unit_of_row
         self.copies = copies
         self.weights = weights

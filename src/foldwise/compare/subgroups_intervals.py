@@ -1,0 +1,179 @@
+"""Each level's estimate, with the luck of the test rows and that of the training rows.
+
+The constants were chosen by simulation. docs/subgroups.md gives the error rates on other seeds.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from foldwise.compare.subgroups_jackknife import BUNDLES, LevelJackknife
+from foldwise.compare.subgroups_levels import Levels
+from foldwise.domain import Floats, Ints
+from foldwise.score import Metric
+from foldwise.score.layout import Layout
+from foldwise.score.sample import ratio
+
+FEWEST_ROWS = 10
+FEWEST_GROUPS = 5
+_PERIODS = 20  # the bundles of rows that are ordered by time
+_MOST_REPEATS = 3
+_ROWS_WORTH_ONE_REPEAT = 10_000
+_STREAM = 0x5B6
+_ROUNDING = 1e-11
+# A row is also trained on, which ties its error to those of the others.
+_FOR_SHARED_TRAINING = 1.25
+_DF_OF_TRAINING = 20
+# Luck of the training rows beyond so many times that of the test rows shrinks little with more.
+_UNSTABLE = 2
+
+
+class LevelEstimates(NamedTuple):
+    """An entry per level. NaN stands for undefined."""
+
+    estimate: Floats
+    bounds: Floats  # lower and upper
+    test_bounds: Floats  # from the luck of the test rows alone, for comparing the levels
+    df: Floats
+    correlation: Floats  # levels x levels; groups and periods can span several
+
+
+class ColumnScorer:
+    """One model's predictions, within the levels of one column."""
+
+    def __init__(
+        self, main: Layout, halves: tuple[Layout, int] | None, levels: Levels, is_temporal: bool
+    ) -> None:
+        """`halves`: resampling within disjoint parts of the rows, and how many make a whole."""
+        self.levels, self.n_levels = levels, len(levels.names)
+        counting = _counting(main)
+        row, repeat = main.predictions.row[counting], main.predictions.repeat[counting]
+        tested = np.flatnonzero(np.bincount(row))
+        self.rows = np.bincount(levels.of_row[tested], minlength=self.n_levels)
+        self.all = self._jackknife(main, counting, repeat, np.zeros_like(repeat))
+        self.sizes = self.all.per_level(self.all.whole.subsets.sizes)
+
+        groups, times = main.rows.groups, main.rows.times if is_temporal else None
+        self.is_within_groups = groups is not None and _each_in_one(levels.of_row, groups)
+        units = None if self.is_within_groups else groups
+        self.spans_levels = units is not None or times is not None
+        is_first = repeat < (1 if len(tested) >= _ROWS_WORTH_ONE_REPEAT else _MOST_REPEATS)
+        first, row, repeat = counting[is_first], row[is_first], repeat[is_first]
+        random = np.random.default_rng([main.seed, _STREAM])
+        bundles = [
+            _dealt(mine if units is None else units[mine], levels.of_row[mine], random)
+            if times is None
+            else _periods(times[mine])
+            for mine in (row[repeat == one] for one in np.unique(repeat))
+        ]
+        self.of_rows = self._jackknife(main, first, repeat, np.concatenate(bundles))
+        # Repeated holdouts test more rows than one of them does.
+        self.rows_factor = len(counting) / main.repeats.count / len(tested)
+
+        self.of_fits, self.fits_factor = None, 1.0
+        if halves:
+            layout, n_parts = halves
+            chosen = _counting(layout)
+            parts = np.divmod(layout.predictions.repeat[chosen], n_parts)
+            self.of_fits = self._jackknife(layout, chosen, *parts)
+        elif main.folds.count > 1:
+            # Nadeau and Bengio's correction, as for one repeat: it does not shrink with more.
+            is_holdout = main.folds.count == main.repeats.count
+            chosen = counting if is_holdout else first
+            split = main.folds.of_row if is_holdout else main.predictions.fold
+            turn = np.zeros_like(chosen) if is_holdout else repeat
+            self.of_fits = self._jackknife(main, chosen, turn, split[chosen] % BUNDLES)
+            overlap = main.splits.n_test.sum() / main.splits.n_train.sum()
+            self.fits_factor = 1 + (int(split.max()) + 1) * overlap
+
+    @property
+    def has_too_few(self) -> np.ndarray:
+        return (self.rows < FEWEST_ROWS) | (self.of_rows.n_bundles < FEWEST_GROUPS)
+
+    def estimates(self, metric: Metric, confidence: float) -> LevelEstimates:
+        estimate = self.all.estimates(metric)
+        of_rows, df, correlation = self.of_rows.spread(metric)
+        of_rows = np.where(self.has_too_few, np.nan, of_rows * self.rows_factor)
+        of_rows[np.sqrt(of_rows) <= _ROUNDING * np.abs(estimate)] = 0
+        trials = self._trials(metric, of_rows == 0)
+        bounds = test_bounds = _bounds(metric.range, estimate, of_rows, df, trials, confidence)
+        if self.of_fits:
+            of_fits = self.fits_factor * self.of_fits.spread(metric).variance
+            of_fits[~(np.sqrt(of_fits) > _ROUNDING * np.abs(estimate))] = 0
+            variance = np.maximum(_FOR_SHARED_TRAINING * of_rows, of_fits)
+            if self.fits_factor == 1:
+                variance += 2 * np.maximum(of_fits - _UNSTABLE * of_rows, 0)
+            freedom = np.where(of_fits > of_rows, np.minimum(df, _DF_OF_TRAINING), df)
+            bounds = _bounds(metric.range, estimate, variance, freedom, trials, confidence)
+        correlation = correlation if self.spans_levels else np.eye(self.n_levels)
+        return LevelEstimates(estimate, bounds, test_bounds, df, correlation)
+
+    def _jackknife(self, layout: Layout, chosen: Ints, turn: Ints, bundle: Ints) -> LevelJackknife:
+        level = self.levels.of_row[layout.predictions.row[chosen]]
+        return LevelJackknife(layout, chosen, level, self.n_levels, turn, bundle)
+
+    def _trials(self, metric: Metric, never_varies: np.ndarray) -> Floats:
+        """The most trials that an interval may rest on, whatever the jackknife finds."""
+        first = self.of_rows
+        if metric.effective_trials is not None:
+            return first.per_level(metric.effective_trials(first.whole)) / self.rows_factor
+        fewest = self.rows.astype(np.float64)
+        if first.whole.n_classes and never_varies.any():
+            counts = first.whole.counts.actual
+            fewest *= first.per_level(np.where(counts > 0, counts, np.inf).min(1) / counts.sum(1))
+        return np.where(never_varies, fewest, np.inf)
+
+
+def _bounds(
+    limits: tuple[float, float],
+    estimate: Floats,
+    variance: Floats,
+    df: Floats,
+    trials: Floats,
+    confidence: float,
+) -> Floats:
+    """Intervals that lean away from the metric's limits, as those of few rows must."""
+    (lowest, highest), tail = limits, (1 - confidence) / 2
+    margin = -special.stdtrit(df, tail) * np.sqrt(variance)
+    if np.isfinite(lowest) and np.isfinite(highest):
+        # Korn and Graubard: the exact binomial interval, at the number of trials of this margin.
+        span = highest - lowest
+        share = np.clip((estimate - lowest) / span, 0, 1)
+        equivalent = ratio(share * (1 - share) * (special.ndtri(tail) * span) ** 2, margin**2)
+        trials = np.fmin(trials, np.where(equivalent > 0, equivalent, np.nan))
+        trials[np.isnan(variance)] = np.nan
+        hits, misses = share * trials, (1 - share) * trials
+        lower = np.where(hits == 0, 0, special.betaincinv(hits, misses + 1, tail))
+        upper = np.where(misses == 0, 1, special.betaincinv(hits + 1, misses, 1 - tail))
+        return lowest + span * np.array([lower, upper])
+    margins = np.where(margin > 0, margin, np.nan) * np.array([[-1], [1]])
+    if np.isinf(lowest) and np.isinf(highest):
+        return estimate + margins
+    limit = lowest if np.isfinite(lowest) else highest
+    distance = estimate - limit
+    return limit + distance * np.exp(np.sign(distance) * ratio(margins, np.abs(distance)))
+
+
+def _counting(layout: Layout) -> Ints:
+    """The predictions of rows whose weight is not 0."""
+    if layout.weights is None:
+        return np.arange(len(layout.actual))
+    return np.flatnonzero(layout.weights)
+
+
+def _dealt(unit: Ints, level: Ints, random: np.random.Generator) -> Ints:
+    """Each row's bundle. Units stay whole, and those of a level spread evenly."""
+    _, first, of_row = np.unique(unit, return_index=True, return_inverse=True)
+    order = np.lexsort((random.random(len(first)), level[first]))
+    return np.argsort(order)[of_row] % BUNDLES
+
+
+def _periods(times: Ints) -> Ints:
+    return np.searchsorted(np.sort(times), times) * _PERIODS // len(times)
+
+
+def _each_in_one(level: Ints, groups: Ints) -> bool:
+    group_of_level = np.zeros(level.max() + 1, groups.dtype)
+    group_of_level[level] = groups
+    return bool((group_of_level[level] == groups).all())
