@@ -30,6 +30,7 @@ class Entry:
     suits_weights: bool = False  # a step that is right with weights, whatever its `fit` takes
     # With a target that varies by almost nothing: fit it as it is, standardise it, or warn.
     awkward_target: Literal["fit", "rescale", "warn"] = "warn"
+    library: str | None = None  # an optional one, which the class imports
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -46,6 +47,18 @@ def _any_task(path: str) -> dict[str, str]:
 
 def _classes(path: str) -> dict[str, str]:
     return {"classification": path}
+
+
+def _booster(title: str, cost: float) -> Entry:
+    return Entry(
+        f"Gradient-boosted trees of {title}",
+        _any_task(f"foldwise.learners.boosters.{title}"),
+        takes="columns",
+        cost=cost,
+        argmax_margin=0,
+        awkward_target="rescale",
+        library=title.lower(),
+    )
 
 
 LEARNERS: dict[str, Entry] = {
@@ -115,6 +128,9 @@ LEARNERS: dict[str, Entry] = {
         gains_from_threads=True,
         argmax_margin=_ROUNDING,
     ),
+    "lightgbm": _booster("LightGBM", cost=10),
+    "xgboost": _booster("XGBoost", cost=15),
+    "catboost": _booster("CatBoost", cost=300),
     "rules": Entry(
         "A pruned rule list (RIPPER)",
         _classes("foldwise.learners.Ripper"),
@@ -269,10 +285,10 @@ def step_entry(name: str) -> Entry:
     return STEPS.get(name) or Entry("", _any_task(name), role="transform", cost=_UNKNOWN_COST)
 
 
-def metrics_used(model: ModelConfig) -> dict[str, str]:
-    """The metrics that the model's searches name, by their config key."""
+def metrics_used(model: ModelConfig, primary: str | None = None) -> dict[str, str]:
+    """The metrics that the model's searches name, by their config key. Some follow `primary`."""
     named = {
-        "tune.metric": model.tune and model.tune.metric,
+        "tune.metric": model.tune and model.tune.aim(primary),
         "threshold.metric": model.tuned_threshold and model.tuned_threshold.metric,
         "params.metric": model.params.get("metric") if model.candidates else None,
         "steps.wrapper.metric": dict(model.named_steps).get("wrapper", {}).get("metric"),
@@ -280,12 +296,18 @@ def metrics_used(model: ModelConfig) -> dict[str, str]:
     return {key: str(metric) for key, metric in named.items() if metric is not None}
 
 
+def libraries_for(model: ModelConfig) -> list[str]:
+    """The optional libraries that fitting the model imports."""
+    own = [learner_entry(model).library, "optuna" if model.tune and model.tune.search else None]
+    return sorted({*filter(None, own)}.union(*map(libraries_for, model.candidates.values())))
+
+
 def modules_for(model: ModelConfig) -> list[str]:
     """The library modules that fitting the model imports. Users' own modules are left out."""
     entries = [learner_entry(model), *(step_entry(name) for name, _ in model.named_steps)]
     homes = {path.rpartition(".")[0] for entry in entries for path in entry.paths.values()}
     modules = {home for home in homes if home.startswith(("sklearn.", "foldwise."))}
-    modules.add("foldwise.fit.splits")
+    modules |= {"foldwise.fit.splits", *libraries_for(model)}
     if model.steps:
         modules.add("foldwise.fit.stepping")
     if "wrapper" in dict(model.named_steps):

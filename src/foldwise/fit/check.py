@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
 from inspect import Parameter
 from typing import Any
 
@@ -18,6 +19,7 @@ from foldwise.fit.estimators import (
     new_step,
     signature_of,
 )
+from foldwise.fit.tuning.spaces import tuning_faults
 from foldwise.score import check_metrics, find_metric
 
 SET_BY_FOLDWISE = ("features", "task")
@@ -78,6 +80,7 @@ def _faults(model: ModelConfig, key: str, specs: Any) -> Iterator[str]:
             yield from (f for f in _step_faults(step, params, f"{key}.tune") if f not in known)
         elif step:
             yield f"The model has no step {step!r}. {suggest(step, steps)} ({key}.tune)"
+    yield from (f"{fault} ({key}.tune)" for fault in tuning_faults(model))
     for place, metric in metrics_used(model).items():
         try:
             check_metrics(specs, [metric])
@@ -117,6 +120,9 @@ def _search_faults(
 
 def _learner_faults(model: ModelConfig, key: str) -> Iterator[str]:
     entry = learner_entry(model)
+    if (library := entry.library) and not find_spec(library):
+        yield f"{library} is not installed. Install it: pip install {library} ({key}.learner)"
+        return
     if model.pickle is None and (fault := _import_fault(model.learner, LEARNERS, "learner")):
         yield f"{fault} ({key}.learner)"
         return
@@ -191,6 +197,8 @@ def _accepted(model: ModelConfig, task: str) -> list[str] | None:
 
 
 def _parameters(entry: Entry, task: str) -> list[str] | None:
+    if entry.library:
+        return load_class(entry.paths[task]).parameter_names(task)
     signature = signature_of(entry.paths[task])
     if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in signature.values()):
         return None

@@ -1,6 +1,8 @@
 """Fitting a model's steps and learner once, with the parameters as they stand."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +14,13 @@ from foldwise.config.model import ModelConfig
 from foldwise.domain import Feature, Floats, Rows
 from foldwise.errors import InputError
 from foldwise.fit.catalog import learner_entry
-from foldwise.fit.estimators import is_builtin, new_learner, score_kind_of, seed_globals
+from foldwise.fit.estimators import (
+    deep_params,
+    is_builtin,
+    new_learner,
+    score_kind_of,
+    seed_globals,
+)
 from foldwise.fit.fitted import FittedModel
 from foldwise.fit.forms import FORMS, form_of
 from foldwise.fit.labels import agree_on_labels
@@ -66,9 +74,16 @@ def prepare(
 
 
 def fit_prepared(
-    model: ModelConfig, context: FitContext, prepared: Prepared, learner: Any = None
+    model: ModelConfig,
+    context: FitContext,
+    prepared: Prepared,
+    learner: Any = None,
+    validation: tuple[Any, Rows] | None = None,
 ) -> FittedModel:
-    """Leaves `prepared` as it is, unless the learner overwrites its input."""
+    """Leaves `prepared` as it is, unless the learner overwrites its input.
+
+    `validation` holds transformed rows on which a booster may stop early.
+    """
     rows = prepared.rows
     if learner is None:
         learner = new_learner(model, rows.task, context.seed)
@@ -78,7 +93,16 @@ def fit_prepared(
         return fitted
     if isinstance(learner, NativeMixin) and fitted.form in ("native", "matrix"):
         learner.features = prepared.features
-    _fit_learner(model, context, learner, prepared, y)
+    params = _weight_params(model, learner, rows)
+    stops_early = learner_entry(model).library and learner.stops_early
+    if stops_early:
+        from foldwise.fit.tuning.stopping import stopping_params
+
+        params |= stopping_params(model, context, fitted, rows, validation)
+    with _seeds_and_threads(model, learner, context.seed):
+        learner.fit(prepared.X, y, **params)
+    if stops_early:
+        fitted.choices.append(("parameter", "n_estimators", str(learner.n_rounds_)))
     return fitted
 
 
@@ -131,19 +155,26 @@ def _must_rescale(model: ModelConfig, y: Floats) -> bool:
     return True
 
 
-def _fit_learner(
-    model: ModelConfig, context: FitContext, learner: Any, prepared: Prepared, y: NDArray
-) -> None:
-    weights = fit_weights(model, prepared.rows)
-    params: dict[str, Any] = weight_params(learner, weights)
-    if weights is not None and not params:
+def _weight_params(model: ModelConfig, learner: Any, rows: Rows) -> dict[str, Any]:
+    weights = fit_weights(model, rows)
+    params = weight_params(learner, weights)
+    if weights is not None and not params:  # a tuned parameter can swap a pipeline's last step
         raise InputError(f"{model.learner} cannot take weights. Set `weighting: metrics`.")
+    return params
+
+
+@contextmanager
+def _seeds_and_threads(model: ModelConfig, learner: Any, seed: int) -> Iterator[None]:
+    entry, threads = learner_entry(model), model.resources.threads
+    if entry.library or not is_builtin(model):
+        from foldwise.learners.boosters import confine_boosters
+
+        confine_boosters([learner, *deep_params(learner).values()], seed, threads)
     if not is_builtin(model):
-        seed_globals(context.seed)
-    threads = learner_entry(model).threads_in_fit
-    if threads is None or threads in model.params:
-        learner.fit(prepared.X, y, **params)
+        seed_globals(seed)
+    if entry.threads_in_fit is None or entry.threads_in_fit in model.params:
+        yield
         return
-    setattr(learner, threads, model.resources.threads)
-    learner.fit(prepared.X, y, **params)
-    setattr(learner, threads, None)
+    setattr(learner, entry.threads_in_fit, threads)
+    yield
+    setattr(learner, entry.threads_in_fit, None)

@@ -27,8 +27,10 @@ def unsuited(model: ModelConfig, data: Problem | Rows) -> str | None:
     """Why a model that passed `check_model` cannot be used on the data, or None."""
     if model.predictions:
         return None
-    rows, metrics = (data.rows, data.metrics) if isinstance(data, Problem) else (data, None)
-    if reason := next(reasons_against(model, rows, metrics), None):
+    rows, metrics, primary = (
+        (data.rows, data.metrics, data.primary) if isinstance(data, Problem) else (data, None, None)
+    )
+    if reason := next(reasons_against(model, rows, metrics, primary), None):
         return reason
     # `select` leaves out a model of another task, but none for the faults that follow.
     for name, each in _suited(model, rows, metrics).items():
@@ -55,7 +57,7 @@ def _suited(model: ModelConfig, rows: Rows, metrics: Metrics | None) -> dict[str
 
 
 def reasons_against(
-    model: ModelConfig, rows: Rows, metrics: Metrics | None = None
+    model: ModelConfig, rows: Rows, metrics: Metrics | None = None, primary: str | None = None
 ) -> Iterator[str]:
     """Why the model does not suit the task. Stop at the first: later checks assume it."""
     metrics = available_metrics(None, rows) if metrics is None else metrics
@@ -75,9 +77,12 @@ def reasons_against(
         yield f"`threshold` is for two classes, and {found}."
     yield from _metric_reasons(model, rows, metrics)
     if not model.candidates:
-        yield from _learner_reasons(model, rows, metrics)
+        yield from _learner_reasons(model, rows, metrics, primary)
         return
-    reasons = {n: next(reasons_against(m, rows, metrics), None) for n, m in variants(model).items()}
+    reasons = {
+        n: next(reasons_against(m, rows, metrics, primary), None)
+        for n, m in variants(model).items()
+    }
     if all(reasons.values()):
         yield "No model to select from suits. " + " ".join(f"{n}: {r}" for n, r in reasons.items())
 
@@ -124,7 +129,9 @@ def _metric_reasons(model: ModelConfig, rows: Rows, metrics: Metrics) -> Iterato
             yield f"No threshold changes {name}. Use a metric such as f1 (`{key}`)."
 
 
-def _learner_reasons(model: ModelConfig, rows: Rows, metrics: Metrics) -> Iterator[str]:
+def _learner_reasons(
+    model: ModelConfig, rows: Rows, metrics: Metrics, primary: str | None
+) -> Iterator[str]:
     task, classes = rows.task, rows.classes or ()
     for fault, _ in learner_faults(model, task):
         yield f"For {task}: {fault}"
@@ -146,7 +153,7 @@ def _learner_reasons(model: ModelConfig, rows: Rows, metrics: Metrics) -> Iterat
             f"A fixed `threshold` needs probabilities, which {model.learner} lacks. "
             "Add `calibrate: sigmoid`, or tune the threshold."
         )
-    for key, metric in metrics_used(model).items():
+    for key, metric in metrics_used(model, primary).items():
         is_calibrated = model.calibrate and key == "tune.metric"
         needs = "labels" if key == "threshold.metric" else metrics[metric].needs
         if reason := _lack(metric, needs, "prob" if is_calibrated else kind, model.learner):
