@@ -123,15 +123,15 @@ def test_only_the_worse_level_is_flagged_after_adjustment(metric):
 
 
 def test_copies_of_a_row_in_one_group_add_no_certainty():
-    rows, sex = random_rows(400, 0), dice(40, 2).repeat(10)
+    rows, sex = random_rows(2000, 0), dice(200, 2).repeat(10)
     widths = []
-    for some in (rows, rows.with_roles(groups=np.arange(400) // 10)):
+    for some in (rows, rows.with_roles(groups=np.arange(2000) // 10)):
         evaluation = evaluation_of(some, ["mae"], folds=5, repeats=3)
         made = predict(evaluation)["main"]
-        errors = np.random.default_rng(0).normal(size=40).repeat(10)
+        errors = np.random.default_rng(0).normal(size=200).repeat(10)
         made = replace(made, predicted=(rows.y + errors)[made.row])
         table = table_of(evaluation, made, sex=sex)
-        widths.append((table["upper"] - table["lower"]).mean())
+        widths.append((table["difference_upper"] - table["difference_lower"]).mean())
     assert widths[1] / widths[0] == pytest.approx(np.sqrt(10), rel=0.3)
 
 
