@@ -1,0 +1,1 @@
+"""Further studies of fitted models: importance, coefficients and external validation."""

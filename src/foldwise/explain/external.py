@@ -1,0 +1,82 @@
+"""Estimates and comparisons on a test set that had no part in any fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.compare import compare_dataset
+from foldwise.config.comparison import Comparison
+from foldwise.config.designs import MAIN, Design
+from foldwise.config.resampling import Resampling
+from foldwise.domain import Partition, Predictions, Rows
+from foldwise.fit.fitted import Prediction
+from foldwise.score import Evaluation, Metric, Summary, summarise
+
+ESTIMATE_COLUMNS = ["metric", "estimate", "lower", "upper", "note", "interval_method"]
+
+
+def on_one_test_set(
+    dataset: str,
+    rows: Rows,
+    metrics: Mapping[str, Metric],
+    comparison: Comparison,
+    seed: int,
+    trained_on: Rows | None = None,
+) -> Evaluation:
+    """The test is always `auto`, since a test that was named for the splits may need them."""
+    tested = np.zeros(len(rows.y), np.intp)
+    if trained_on is not None and not rows.has_classes:
+        rows, tested = _with_training_mean(rows, trained_on), np.append(tested, -1)
+    return Evaluation(
+        dataset=dataset,
+        rows=rows,
+        resampling=Resampling.model_validate({"scheme": "predefined"}),
+        comparison=comparison.model_copy(update={"test": "auto"}),
+        seed=seed,
+        metrics=metrics,
+        designs=[Design(MAIN, 1)],
+        partitions={MAIN: [Partition(tested, tested + 1)]},
+    )
+
+
+def as_one_split(found: Prediction | Predictions) -> Predictions:
+    row = np.arange(len(found.predicted))
+    zeros = np.zeros(len(row), np.int32)
+    return Predictions(
+        zeros, zeros, row, found.predicted, found.scores, found.score_kind, found.columns
+    )
+
+
+def score_test_set(evaluation: Evaluation, found: Prediction) -> pd.DataFrame:
+    """A row per metric, for one model."""
+    summary = summarise(evaluation, "model", {MAIN: as_one_split(found)})
+    return compare_dataset(evaluation, [summary])["metrics"][ESTIMATE_COLUMNS]
+
+
+def external_rows(
+    evaluation: Evaluation, summaries: Sequence[Summary], development: pd.DataFrame
+) -> tuple[list[dict[str, Any]], pd.DataFrame]:
+    """The estimates beside those of the table `metrics`, and the comparisons."""
+    tables = compare_dataset(evaluation, summaries)
+    before = development.set_index(["model", "metric"])["estimate"]
+
+    def with_drop(row: dict[str, Any]) -> dict[str, Any]:
+        merit = evaluation.metrics[row["metric"]].merit
+        earlier = before[row["model"], row["metric"]]
+        return row | {"development": earlier, "drop": merit(earlier) - merit(row["estimate"])}
+
+    estimates = tables["metrics"][["model", *ESTIMATE_COLUMNS]].to_dict("records")
+    return list(map(with_drop, estimates)), tables["comparisons"]
+
+
+def _with_training_mean(rows: Rows, trained_on: Rows) -> Rows:
+    """One untested row stands for the training rows, for metrics that refer to their mean."""
+    longer = rows.take(np.append(np.arange(len(rows.y)), 0))
+    y = np.append(rows.y, np.average(trained_on.y, weights=trained_on.weights))
+    longer = replace(longer, y=y)
+    if rows.weights is None:
+        return longer
+    return longer.with_roles(weights=np.append(rows.weights, 1.0))

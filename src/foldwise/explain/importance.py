@@ -1,0 +1,66 @@
+"""Permutation importance: each column is a paired comparison of the model with itself."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from foldwise.compare.comparisons import compare_models
+from foldwise.compare.setting import setting_of
+from foldwise.config.designs import CURVE, MAIN
+from foldwise.domain import Predictions
+from foldwise.explain.shuffling import Shuffled, repeats_to_shuffle
+from foldwise.score import Evaluation, summarise
+
+
+@np.errstate(over="ignore", invalid="ignore")  # a diverged model's figures become null
+def importance_of(
+    evaluation: Evaluation,
+    columns: Sequence[str],
+    predictions: Mapping[str, Predictions],
+    shuffled: Mapping[str, Sequence[Shuffled]],
+    failed: Mapping[str, str],
+) -> Iterator[dict[str, Any]]:
+    """How much worse each metric gets. The mappings go by design, and splits are in order."""
+    evaluation = _shuffled_splits(evaluation)
+    intact = {
+        name: predictions[name].take(np.flatnonzero(predictions[name].repeat < len(repeats)))
+        for name, repeats in evaluation.partitions.items()
+        if name not in failed
+    }
+    setting, summary = setting_of(evaluation), summarise(evaluation, "intact", intact, failed)
+    for position, column in enumerate(columns):
+        changed = {name: _of_column(intact[name], shuffled[name], position) for name in intact}
+        pair = [summary, summarise(evaluation, "shuffled", changed, failed)]
+        for name, metric in evaluation.metrics.items():
+            found = compare_models(setting, name, pair)
+            sign = -1 if metric.higher_is_better is False else 1
+            lower, upper = (sign * found[end][0] + 0.0 for end in ("lower", "upper")[::sign])
+            yield {
+                "metric": name,
+                "column": column,
+                "estimate": sign * found["difference"][0] + 0.0,
+                "lower": lower,
+                "upper": upper,
+                "note": found["note"][0],
+            }
+
+
+def _shuffled_splits(evaluation: Evaluation) -> Evaluation:
+    most = repeats_to_shuffle(len(evaluation.rows.y))
+    designs = [
+        replace(design, repeats=min(design.repeats, most)) if design.kind == MAIN else design
+        for design in evaluation.designs
+        if design.kind != CURVE
+    ]
+    partitions = {d.name: evaluation.partitions[d.name][: d.repeats] for d in designs}
+    return replace(evaluation, designs=designs, partitions=partitions)
+
+
+def _of_column(intact: Predictions, splits: Sequence[Shuffled], position: int) -> Predictions:
+    predicted = np.concatenate([split.predicted[position] for split in splits])
+    if intact.scores is None:
+        return replace(intact, predicted=predicted)
+    scores = [split.scores[position] for split in splits if split.scores is not None]
+    return replace(intact, predicted=predicted, scores=np.concatenate(scores))

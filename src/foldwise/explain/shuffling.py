@@ -1,0 +1,81 @@
+"""Predictions for test rows of which one column at a time comes from other rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import _safe_indexing
+
+from foldwise.domain import Floats, Ints, Partition
+from foldwise.fit import Inputs, Problem, predict_with
+from foldwise.fit.fitted import FittedModel, Prediction
+from foldwise.given import as_frame, shuffled
+
+_STREAM = 0x5F1E
+_CELLS_AT_ONCE = 2_000_000  # one call for many columns is far quicker than a call for each
+_ROWS_OVER_REPEATS = 200_000  # further repeats would add storage, and next to no precision
+
+
+@dataclass(frozen=True)
+class Shuffled:
+    """The first axis is that of the shuffled columns."""
+
+    predicted: NDArray
+    scores: Floats | None
+
+
+def columns_to_shuffle(problem: Problem) -> list[str]:
+    """The user's own: a date's parts, or a category's levels, move together."""
+    if problem.given is not None:
+        frame = as_frame(problem.given)
+        return [] if frame is None else list(frame.columns)
+    return list(dict.fromkeys([*problem.sources, *problem.text]))
+
+
+def repeats_to_shuffle(n_rows: int) -> int:
+    return max(2, _ROWS_OVER_REPEATS // n_rows)
+
+
+def donors_of(split: Partition, seed: int, repeat: int) -> Ints:
+    """For each tested row, another. All folds are drawn on, as one may hold one row or group."""
+    order = np.random.default_rng([seed, _STREAM, repeat]).permutation(
+        np.flatnonzero(split.test_fold >= 0)
+    )
+    donors = np.arange(len(split.test_fold))
+    donors[order] = np.roll(order, 1)
+    return donors
+
+
+def predict_shuffled(
+    fitted: FittedModel, problem: Problem, columns: list[str], test: Ints, donors: Ints
+) -> Shuffled:
+    inputs = _given if fitted.takes_given else _stacked
+    found: list[Prediction] = [
+        predict_with(fitted, part, problem.rows.n_classes)
+        for part in inputs(problem, columns, test, donors)
+    ]
+    shape = len(columns), len(test)
+    predicted = np.concatenate([part.predicted for part in found]).reshape(shape)
+    scores = [part.scores for part in found if part.scores is not None]
+    return Shuffled(predicted, np.concatenate(scores).reshape(*shape, -1) if scores else None)
+
+
+def _stacked(problem: Problem, columns: list[str], test: Ints, donors: Ints) -> Iterator[Inputs]:
+    own, other, sources = problem.X[test], problem.X[donors[test]], np.array(problem.sources)
+    step = max(1, _CELLS_AT_ONCE // max(own.size, len(test)))
+    for names in (columns[start : start + step] for start in range(0, len(columns), step)):
+        X = np.concatenate([np.where(sources == name, other, own) for name in names])
+        text = {
+            column: np.concatenate([cells[donors[test] if n == column else test] for n in names])
+            for column, cells in problem.text.items()
+        }
+        yield replace(problem.inputs, X=X, text=text, given=None)
+
+
+def _given(problem: Problem, columns: list[str], test: Ints, donors: Ints) -> Iterator[Inputs]:
+    rows = np.concatenate([test, donors[test]])
+    both, swapped = _safe_indexing(problem.given, rows), np.roll(np.arange(len(rows)), len(test))
+    for name in columns:
+        inputs = Inputs(np.empty((len(rows), 0)), given=shuffled(both, name, swapped))
+        yield inputs.take(np.arange(len(test)))

@@ -1,0 +1,80 @@
+"""Coefficients in the user's units equal statsmodels', whatever scaling lies in between."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
+
+from foldwise.config.model import ModelConfig
+from foldwise.config.resampling import Resampling
+from foldwise.domain import Feature, Rows
+from foldwise.explain.coefficients import coefficients_of, penalty_of
+from foldwise.fit import Problem, fit_final
+
+FEATURES = (Feature("height"), Feature("colour", ("blue", "green", "red")), Feature("dose"))
+RANDOM = np.random.default_rng(0)
+X = np.column_stack(
+    [RANDOM.normal(170, 10, 300), RANDOM.integers(0, 3, 300), RANDOM.random(300) / 100]
+)
+DESIGN = np.column_stack([np.ones(300), X[:, 0], X[:, 1] == 1, X[:, 1] == 2, X[:, 2]])
+SIGNAL = DESIGN @ [-17, 0.1, 1, -1, 50] + RANDOM.logistic(size=300)
+UNPENALISED = {"C": np.inf, "tol": 1e-10}
+
+
+def coefficients(rows, **model):
+    problem = Problem(X, FEATURES, rows, Resampling(), 0)
+    fitted = fit_final(ModelConfig(**{"learner": "linear"} | model), problem)
+    table = pd.DataFrame(coefficients_of(fitted, problem.inputs, rows))
+    if len(table):
+        assert (table.loc[table["level"] == "blue", "coefficient"] == 0).all()
+        return table[table["level"] != "blue"]
+    return table
+
+
+@pytest.mark.parametrize("steps", [[], ["minmax"], ["pca"]])
+def test_least_squares(steps):
+    found = coefficients(Rows("regression", SIGNAL), steps=steps)
+    assert list(found["column"]) == ["(intercept)", "height", "colour", "colour", "dose"]
+    np.testing.assert_allclose(found["coefficient"], sm.OLS(SIGNAL, DESIGN).fit().params, rtol=1e-6)
+    assert set(found["penalty"]) == {"none"} and found["odds_ratio"].isna().all()
+
+
+def test_weighted_least_squares():
+    weights = np.random.default_rng(1).exponential(size=300)
+    found = coefficients(Rows("regression", SIGNAL, roles={"weights": weights}))
+    expected = sm.WLS(SIGNAL, DESIGN, weights).fit().params
+    np.testing.assert_allclose(found["coefficient"], expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_odds_ratios_favour_the_positive_class(positive):
+    y = (SIGNAL > 0).astype(int)
+    found = coefficients(Rows("classification", y, ("a", "b"), positive), params=UNPENALISED)
+    expected = sm.Logit(y == positive, DESIGN).fit(disp=False).params
+    np.testing.assert_allclose(found["coefficient"], expected, rtol=1e-4)
+    np.testing.assert_allclose(np.log(found["odds_ratio"][1:]), expected[1:], rtol=1e-4)
+    assert set(found["class"]) == {"ab"[positive]}
+
+
+def test_several_classes_are_set_against_the_first():
+    y = np.digitize(SIGNAL, [-1, 1])
+    found = coefficients(Rows("classification", y, ("a", "b", "c")), params=UNPENALISED)
+    expected = sm.MNLogit(y, DESIGN).fit(disp=False).params
+    np.testing.assert_allclose(found["coefficient"], expected.T.ravel(), rtol=1e-3)
+    assert list(found["class"]) == ["b"] * 5 + ["c"] * 5
+
+
+@pytest.mark.parametrize(
+    "model", [{"learner": "tree"}, {"steps": ["sklearn.preprocessing.PolynomialFeatures"]}]
+)
+def test_a_model_that_is_not_linear_in_the_columns_has_none(model):
+    assert coefficients(Rows("regression", SIGNAL), **model).empty
+
+
+def test_the_penalty_is_named():
+    assert penalty_of(LogisticRegression()) == "L2 (ridge), C = 1"
+    assert penalty_of(LogisticRegression(l1_ratio=1, C=0.1)) == "L1 (lasso), C = 0.1"
+    assert penalty_of(Ridge(alpha=3)) == "L2 (ridge), alpha = 3"
+    assert penalty_of(Lasso()) == "L1 (lasso), alpha = 1"
+    assert penalty_of(ElasticNet(l1_ratio=0.2)) == "elastic net, 0.2 L1, alpha = 1"
