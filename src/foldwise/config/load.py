@@ -1,11 +1,12 @@
 """The settings of a run, from a config or data file and the options given with it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from foldwise.config.base import as_list
+from foldwise.config.metrics import Spec, picked
 from foldwise.config.resolve import absolute, dataset_name, resolve
 from foldwise.config.run import BASELINE, Config
 from foldwise.config.yaml_file import read_yaml
@@ -23,7 +24,7 @@ class Overrides:
     dataset: dict[str, Any] = field(default_factory=dict)
     resampling: dict[str, Any] = field(default_factory=dict)
     models: list[str] | None = None
-    metrics: list[str] | None = None
+    metrics: Sequence[Spec] | None = None
 
 
 def load_config(source: Path, overrides: Overrides) -> Config:
@@ -66,7 +67,7 @@ def _apply(settings: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
         known = known if isinstance(known, dict) else {}
         settings["models"] = dict.fromkeys(overrides.models) | known
     if overrides.metrics is not None:
-        settings["metrics"] = overrides.metrics
+        settings["metrics"] = picked(settings.get("metrics"), overrides.metrics)
     if overrides.dataset or overrides.resampling:
         settings["datasets"] = {
             name: _override_dataset(_mapping(dataset, f"datasets.{name}"), overrides)

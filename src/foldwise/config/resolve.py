@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from foldwise.config import metrics
 from foldwise.config.base import Section
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.model import ModelConfig
@@ -58,6 +59,11 @@ def with_paths(config: Config, change: Callable[[str], str]) -> Config:
     for dataset in config.datasets.values():
         dataset.path = dataset.path and change(dataset.path)
         dataset.test_path = dataset.test_path and change(dataset.test_path)
+        dataset.given = dataset.given and change(dataset.given)
+        dataset.external = {name: change(path) for name, path in dataset.external.items()}
+    config.metrics = metrics.with_paths(config.metrics, change)
+    for model in config.models.values():
+        model.predictions = model.predictions and change(model.predictions)
     config.models = {name: with_pickles(model, change) for name, model in config.models.items()}
     return config
 
@@ -72,7 +78,7 @@ def with_pickles(model: ModelConfig, change: Callable[[str], str]) -> ModelConfi
 
 
 def dataset_name(path: str | Path) -> str:
-    return Path(Path(path).name.removesuffix(".gz")).stem
+    return Path(Path(path).name.removesuffix(".gz").removesuffix(".zip")).stem
 
 
 def _problems(error: ValidationError) -> Iterator[str]:
@@ -97,8 +103,10 @@ def _resolve_datasets(config: Config, folder: Path) -> dict[str, DatasetConfig]:
     named = []
     for name, dataset in config.datasets.items():
         dataset.resampling = _resampling_of(dataset, config.resampling)
+        _refuse_alike(list(dataset.external), "test sets", f"datasets.{name}.external")
+        dataset.external = _by_name(dataset.external)
         named += _expand_glob(name, dataset, folder)
-    _refuse_alike([name for name, _ in named], "datasets")
+    _refuse_alike([name for name, _ in named], "datasets", "datasets")
     return _by_name(dict(named))
 
 
@@ -151,7 +159,7 @@ def _resolve_models(given: dict[str, ModelConfig]) -> dict[str, ModelConfig]:
     for name, model in models.items():
         if model.learner == "select":
             model.params["models"] = _candidates(name, model.params.get("models"), models)
-    _refuse_alike([*models, BASELINE], "models")
+    _refuse_alike([*models, BASELINE], "models", "models")
     return _by_name(models) | {BASELINE: baseline}
 
 
@@ -162,7 +170,11 @@ def _with_learner(name: str, model: ModelConfig) -> ModelConfig:
 def _candidates(name: str, listed: Any, models: dict[str, ModelConfig]) -> dict[str, Any]:
     """Spell out what `select` picks among, so that its fingerprint follows those models."""
     if listed is None:
-        listed = [other for other, model in models.items() if model.learner != "select"]
+        listed = [
+            other
+            for other, model in models.items()
+            if model.learner != "select" and not model.predictions
+        ]
     if isinstance(listed, list):
         listed = {str(other): models.get(str(other), {}) for other in listed}
     if not listed or not isinstance(listed, dict):
@@ -181,10 +193,10 @@ def _by_name(named: dict[str, Named]) -> dict[str, Named]:
     return {name: named[name] for name in sorted(named)}
 
 
-def _refuse_alike(names: list[str], key: str) -> None:
+def _refuse_alike(names: list[str], kind: str, key: str) -> None:
     """Names become file names, and some file systems ignore case."""
     for folded, count in Counter(name.casefold() for name in names).items():
         if not folded.strip():
             raise InputError(f"A name is empty. Give it one. ({key})")
         if count > 1:
-            raise InputError(f"Two {key} are called {folded!r}, case aside. Rename one. ({key})")
+            raise InputError(f"Two {kind} are called {folded!r}, case aside. Rename one. ({key})")

@@ -2,16 +2,18 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, field_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator
 
-from foldwise.config.base import Names, Section
+from foldwise.config.base import Names, Section, as_list
 from foldwise.config.comparison import Comparison
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.designs import Design, TableSize, designs_for
+from foldwise.config.metrics import MetricSpecs
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
 
 BASELINE = "baseline"
+ALL_ROWS = "all_rows"  # the design of one fit on all rows, for external data and coefficients
 
 
 def _default_models() -> dict[str, ModelConfig]:
@@ -27,11 +29,23 @@ class Config(Section):
     resampling: Resampling = Field(default_factory=Resampling)
     models: dict[str, ModelConfig] = Field(default_factory=_default_models, min_length=1)
     """Named models, or a list of learners. `baseline` is always added."""
-    metrics: Names = Field(default_factory=list)
+    metrics: MetricSpecs = Field(default_factory=list)
     """The first that suits the task is the primary metric. Default: all the usual ones."""
     comparison: Comparison = Field(default_factory=Comparison)
     learning_curve: list[Annotated[float, Field(gt=0, le=1)]] = Field(default_factory=list)
     """Fractions of the training rows on which to fit each model as well."""
+    importance: bool = False
+    """Permutation importance of each column, and the coefficients of linear models."""
+    prediction_interval: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """For regression: the share of new values that an interval around each prediction holds."""
+    train_scores: bool = False
+    """Score each split's model on its training rows too."""
+    keep_models: bool = False
+    """Keep each split's model, for `Results.fold_models`."""
+    plot_formats: Annotated[list[Literal["pdf", "png"]], BeforeValidator(as_list)] = Field(
+        default_factory=list
+    )
+    """Further formats of every plot, beside SVG."""
     finalize: Literal["best", "all", "none"] = "best"
     """The models to refit on all rows and save."""
     python_path: Names = Field(default_factory=lambda: ["."])
@@ -56,3 +70,17 @@ class Config(Section):
         return designs_for(
             self.datasets[dataset].resampling, self.comparison, self.learning_curve, size
         )
+
+    def outputs_of(self, model: str) -> list[str]:
+        """The keys that ask the model's fits for more than predictions. See `jobs/outputs.py`."""
+        asked = {
+            "importance": self.importance and model != BASELINE,
+            "keep_models": self.keep_models,
+            "train_scores": self.train_scores,
+        }
+        return [key for key, is_asked in asked.items() if is_asked]
+
+    def all_rows_designs(self, dataset: str, external_key: str) -> list[Design]:
+        """The key is that of the external data, so that a change in it refits only this."""
+        is_needed = self.importance or self.datasets[dataset].external
+        return [Design(ALL_ROWS, 1, tag=external_key)] if is_needed else []

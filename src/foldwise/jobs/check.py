@@ -2,65 +2,128 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
 
+from foldwise.config.designs import MAIN
 from foldwise.config.run import BASELINE, Config
 from foldwise.errors import InputError
-from foldwise.fit import check_model, unsuited
-from foldwise.jobs.context import stored_data, told
+from foldwise.explain.shuffling import columns_to_shuffle
+from foldwise.fit import Problem, check_model, input_checks, unsuited
+from foldwise.fit.conformal import rows_needed
+from foldwise.jobs.context import problem_of, stored_data, told
 from foldwise.jobs.evaluation import evaluation_of
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Prepared
-from foldwise.score import check_evaluation, check_metrics
-from foldwise.store.data import StoredData
+from foldwise.report import check_plot_formats
+from foldwise.score import Evaluation, check_evaluation, check_metrics, try_metrics
+from foldwise.split.validation import training_sizes
+from foldwise.wording import percent
+
+_MOST_COLUMNS_TO_SHUFFLE = 1_000
 
 
 def check_inputs(job: Job) -> None:
     config = job.run.config
     prepared = told(job, Prepared)
-    problems = [problem for outcome in prepared for problem in outcome.problems]
-    data = {o.dataset: stored_data(job, o) for o in prepared if not o.problems}
+    faults = [fault for outcome in prepared for fault in outcome.problems]
+    data = {one.dataset: stored_data(job, one) for one in prepared if not one.problems}
+    with _gathering(faults):
+        check_plot_formats(config.plot_formats)
 
-    with _gathering(problems):
-        check_metrics([*config.metrics, *config.comparison.rope])
+    problems: dict[str, Problem] = {}
+    evaluations: dict[str, Evaluation] = {}
+    with _gathering(faults):
+        check_metrics(config.metrics, config.comparison.rope)
         for dataset, stored in data.items():
-            with _gathering(problems, f"{dataset}: "):
-                check_evaluation(evaluation_of(job, dataset, stored))
+            with _gathering(faults, f"{dataset}: "):
+                try_metrics(config.metrics, stored.rows, config.datasets[dataset].costs)
+                problems[dataset] = problem_of(job, stored, dataset)
+                evaluations[dataset] = evaluation_of(job, dataset, stored)
+                check_evaluation(evaluations[dataset])
+                _check_studies(config, problems[dataset], evaluations[dataset])
+    is_whole = len(problems) == len(prepared)
+    if (
+        config.prediction_interval
+        and is_whole
+        and all(p.rows.has_classes for p in problems.values())
+    ):
+        faults.append(
+            "Prediction intervals are for regression, and the target has classes. "
+            "Remove the key. (prediction_interval)"
+        )
 
-    skipped: dict[str, dict[str, str | None]] = {dataset: {} for dataset in data}
-    for name, model in config.models.items():
-        with _gathering(problems):
-            check_model(name, model)
-            reasons = _reasons_to_skip(config, name, data)
-            if len(reasons) == len(prepared) and (
-                reason := next(filter(None, reasons.values()), None)
-            ):
-                raise InputError(
-                    f"{reason.rstrip('.')}. Remove the model or change it. (models.{name})"
-                )
-            for dataset, reason in reasons.items():
-                skipped[dataset][name] = reason
-    if problems:
-        raise InputError(*dict.fromkeys(problems))
-    Checked(skipped).write(job.output)
+    checked = Checked({dataset: {} for dataset in data}, {dataset: {} for dataset in data})
+    for name in config.models:
+        with _gathering(faults):
+            if config.models[name].predictions:
+                _check_file(config, name, evaluations)
+            else:
+                _check_model(config, name, problems, is_whole, checked)
+    if faults:
+        raise InputError(*dict.fromkeys(faults))
+    checked.write(job.output)
 
 
-def _reasons_to_skip(
-    config: Config, name: str, data: dict[str, StoredData]
-) -> dict[str, str | None]:
-    """No reason is given where the user kept the model to the other task."""
+def _check_studies(config: Config, problem: Problem, evaluation: Evaluation) -> None:
+    count = len(columns_to_shuffle(problem)) if config.importance else 1
+    if not 1 <= count <= _MOST_COLUMNS_TO_SHUFFLE:
+        raise InputError(
+            f"Importance needs a table of 1 to {_MOST_COLUMNS_TO_SHUFFLE:,} columns to shuffle, "
+            f"and this has {count:,}. Use fewer columns, or remove the key. (importance)"
+        )
+    if level := problem.prediction_interval:
+        fewest = min(
+            training_sizes(split.test_fold, split.first_train, split.n_folds).min()
+            for split in evaluation.partitions[MAIN]
+        )
+        if fewest < rows_needed(level):
+            raise InputError(
+                f"A {percent(level)} prediction interval needs {rows_needed(level):,} training "
+                f"rows, and a split has {fewest:,}. Lower the level. (prediction_interval)"
+            )
+
+
+def _check_model(
+    config: Config, name: str, problems: dict[str, Problem], is_whole: bool, checked: Checked
+) -> None:
+    """A model is skipped on the datasets that it does not suit, and refused if it suits none."""
     model = config.models[name]
+    check_model(name, model, config.metrics)
     reasons: dict[str, str | None] = {}
-    for dataset, stored in data.items():
-        if model.task not in (None, stored.rows.task):
+    for dataset, problem in problems.items():
+        if model.task not in (None, problem.rows.task):
             reasons[dataset] = None
-        elif name != BASELINE and (reason := unsuited(model, stored.rows)):
+        elif name != BASELINE and (reason := unsuited(model, problem)):
             reasons[dataset] = reason
-    return reasons
+        else:
+            checked.checks[dataset][name] = list(map(asdict, input_checks(name, model, problem)))
+    if is_whole and len(reasons) == len(problems) and any(reasons.values()):
+        reason = next(filter(None, reasons.values()))
+        raise InputError(f"{reason.rstrip('.')}. Remove the model or change it. (models.{name})")
+    for dataset, reason in reasons.items():
+        checked.skipped[dataset][name] = reason
+
+
+def _check_file(config: Config, name: str, evaluations: dict[str, Evaluation]) -> None:
+    from foldwise.imported.model_file import read_predictions
+
+    key, path = f"models.{name}.predictions", Path(str(config.models[name].predictions))
+    if len(config.datasets) > 1:
+        raise InputError(
+            f"A file of predictions belongs to one dataset, and there are {len(config.datasets)}. "
+            f"Give each dataset a run of its own. ({key})"
+        )
+    for evaluation in evaluations.values():
+        try:
+            read_predictions(path, evaluation.rows, list(evaluation.partitions[MAIN]))
+        except InputError as error:
+            raise InputError(*(f"{problem} ({key})" for problem in error.problems)) from error
 
 
 @contextmanager
-def _gathering(problems: list[str], prefix: str = "") -> Iterator[None]:
+def _gathering(faults: list[str], prefix: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        problems += [prefix + problem for problem in error.problems]
+        faults += [prefix + problem for problem in error.problems]

@@ -1,20 +1,30 @@
 """Compare the models of one dataset, from their summaries."""
 
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from foldwise.checks.shared_rows import row_signature
 from foldwise.compare import compare_dataset
 from foldwise.config.designs import MAIN
 from foldwise.config.run import BASELINE
+from foldwise.domain import Check, Rows
+from foldwise.explain.external import external_rows
+from foldwise.fit.tuning.advice import edge_checks, tuning_checks
 from foldwise.jobs.context import stored_data, told
-from foldwise.jobs.evaluation import evaluation_of
+from foldwise.jobs.evaluation import evaluation_of, external_evaluations
 from foldwise.jobs.handover import DatasetTables, ModelResults
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Compared, Scored
 from foldwise.score import Evaluation
-from foldwise.store.data import StoredData
-from foldwise.store.run_tables import run_table
+from foldwise.store.data import TABLE_FILE, StoredData
+from foldwise.store.run_tables import joined_tables, run_table
+
+Results = Mapping[str, ModelResults]
 
 
 def compare_models(job: Job) -> None:
@@ -27,38 +37,95 @@ def compare_models(job: Job) -> None:
         if outcome.status == "ok"
     }
     tables = compare_dataset(evaluation, [found.summary for found in results.values()])
+    tables |= joined_tables([found.tables for found in results.values()])
+    if data.external:
+        tables |= _external_tables(evaluation, data, results, tables["metrics"])
+
     named, models = {"dataset": job.dataset}, job.run.config.models
-    tables["models"] = run_table(
-        "models",
-        [
-            vars(outcome) | named | {"learner": models[outcome.model].learner}
-            for outcome in scored
-            if outcome.status != "unused"
+    records = {
+        "models": [
+            vars(one)
+            | {"learner": None if models[one.model].predictions else models[one.model].learner}
+            for one in scored
+            if one.status != "unused"
         ],
-    )
-    tables["checks"] = run_table("checks", [check | named for check in data.record["checks"]])
+        "checks": [
+            *data.record["checks"],
+            *(check for one in scored for check in one.checks),
+            *map(asdict, _tuning_checks(job, evaluation, results)),
+        ],
+        "datasets": [_describe(job, evaluation, data)],
+    }
+    tables |= {
+        name: run_table(name, [row | named for row in rows]) for name, rows in records.items()
+    }
     tables["choices"] = run_table(
         "choices",
         [(job.dataset, model, *row) for model, found in results.items() for row in found.choices],
     )
-    tables["datasets"] = run_table("datasets", [_describe(evaluation, data)])
-    DatasetTables(tables).leave_beside(job.output)
+    is_alone = len(job.run.config.datasets) == 1
+    signature = {} if is_alone else row_signature(pd.read_parquet(data.path / TABLE_FILE))
+    DatasetTables(tables, signature).leave_beside(job.output)
+    ranked = _ranked(tables["leaderboard"], list(results))
     Compared(
         job.dataset,
         causes={outcome.model: outcome.causes for outcome in scored},
         failed=[outcome.model for outcome in scored if outcome.status == "failed"],
-        ranked=_ranked(tables["leaderboard"], list(results)),
+        ranked=[name for name in ranked if not models[name].predictions],
     ).write(job.output)
 
 
-def _describe(evaluation: Evaluation, data: StoredData) -> dict[str, Any]:
+def _tuning_checks(job: Job, evaluation: Evaluation, results: Results) -> list[Check]:
+    task, primary, checks = evaluation.rows.task, next(iter(evaluation.metrics)), []
+    for name, found in results.items():
+        model = job.run.config.models[name]
+        checks += [
+            *tuning_checks(name, model, task, primary),
+            *edge_checks(name, model, found.choices),
+        ]
+    return checks
+
+
+def _external_tables(
+    evaluation: Evaluation, data: StoredData, results: Results, development: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    parts = []
+    for name, tested in external_evaluations(evaluation, data).items():
+        found = {model: one.external for model, one in results.items()}
+        summaries = [by_set[name] for by_set in found.values() if not isinstance(by_set, str)]
+        estimates, comparisons = external_rows(tested, summaries, development)
+        estimates += [
+            {"model": model, "metric": metric, "note": reason}
+            for model, reason in found.items()
+            if isinstance(reason, str)
+            for metric in evaluation.metrics
+        ]
+        external, named = data.external[name], {"dataset": evaluation.dataset, "test_set": name}
+        sizes = {"rows": len(external.rows.y), "events": _events(external.rows)}
+        comparisons.insert(
+            1, "test_set", pd.Series(name, comparisons.index, comparisons["dataset"].dtype)
+        )
+        parts.append(
+            {
+                "external": run_table("external", [named | sizes | row for row in estimates]),
+                "external_comparisons": comparisons,
+                "external_shift": run_table(
+                    "external_shift", [named | row for row in external.record["shift"]]
+                ),
+            }
+        )
+    return joined_tables(parts)
+
+
+def _describe(job: Job, evaluation: Evaluation, data: StoredData) -> dict[str, Any]:
     rows, partitions = evaluation.rows, evaluation.partitions[MAIN]
+    tested = rows.take(np.flatnonzero(np.any([split.test_fold >= 0 for split in partitions], 0)))
+    test_path = job.run.config.datasets[job.dataset].test_path
     return {
-        "dataset": evaluation.dataset,
         "task": rows.task,
         "target": data.record["target"],
         "rows": len(rows.y),
-        "features": len(data.features),
+        "features": len(data.features) + len(data.record["text"]),
         "classes": rows.n_classes or None,
         "positive": None if rows.positive is None else data.record["classes"][rows.positive],
         "groups": None if rows.groups is None else int(rows.groups.max()) + 1,
@@ -66,7 +133,17 @@ def _describe(evaluation: Evaluation, data: StoredData) -> dict[str, Any]:
         "folds": partitions[0].n_folds,
         "repeats": len(partitions),
         "metric": next(iter(evaluation.metrics)),
+        "tested_rows": len(tested.y),
+        "events": _events(rows),
+        "tested_events": _events(tested),
+        **data.record["incomplete"],
+        "weight": next(iter(data.record["role_columns"]["weight"]), None),
+        "test_file": test_path and Path(test_path).name,
     }
+
+
+def _events(rows: Rows) -> int | None:
+    return None if rows.positive is None else int((rows.y == rows.positive).sum())
 
 
 def _ranked(leaderboard: pd.DataFrame, scored: list[str]) -> list[str]:

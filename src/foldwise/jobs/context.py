@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import TypeVar
 
-from foldwise.fit import Problem
+from foldwise.fit import Inputs, Problem
 from foldwise.plan.job import Job
 from foldwise.plan.keys import fit_causes
 from foldwise.plan.outcomes import Fitted, Joined, Outcome, Prepared
+from foldwise.score import available_metrics, primary_metric
 from foldwise.split import in_effect
 from foldwise.store.data import StoredData
 from foldwise.store.digests import digest
@@ -36,9 +37,24 @@ def fits_folder(job: Job, model: str, data: StoredData) -> Path:
     return job.run.folder.fits(job.dataset, model, digest(causes_of(job, model, data)))
 
 
-def problem_of(job: Job, data: StoredData) -> Problem:
-    config = job.run.config
-    resampling = in_effect(config.datasets[job.dataset].resampling, data.rows)
+def problem_of(job: Job, data: StoredData, dataset: str | None = None) -> Problem:
+    config, rows, given = job.run.config, data.rows, data.given
+    settings = config.datasets[dataset or job.dataset]
     return Problem(
-        X=data.X, features=data.features, rows=data.rows, resampling=resampling, seed=config.seed
+        X=data.X,
+        features=data.features,
+        rows=rows,
+        resampling=in_effect(settings.resampling, rows),
+        seed=config.seed,
+        sources=tuple(data.record["sources"]),
+        text=data.text,
+        given=given.X if given else None,
+        labels=given.labels if given else None,
+        metrics=available_metrics(config.metrics, rows, settings.costs),
+        primary=primary_metric(config.metrics, rows, settings.costs),
+        prediction_interval=None if rows.has_classes else config.prediction_interval,
     )
+
+
+def inputs_of(external: StoredData) -> Inputs:
+    return Inputs(external.X, external.features, text=external.text)

@@ -1,5 +1,7 @@
 """What the jobs that score and compare know of a dataset. No fit depends on it."""
 
+from foldwise.config.run import ALL_ROWS
+from foldwise.explain.external import on_one_test_set
 from foldwise.plan.job import Job
 from foldwise.plan.keys import designs_of
 from foldwise.score import Evaluation, metrics_for, primary_reason
@@ -10,15 +12,24 @@ from foldwise.store.data import StoredData
 def evaluation_of(job: Job, dataset: str, data: StoredData) -> Evaluation:
     config = job.run.config
     resampling = in_effect(config.datasets[dataset].resampling, data.rows)
-    designs = designs_of(config, dataset, data.record)
+    designs = [d for d in designs_of(config, dataset, data.record) if d.kind != ALL_ROWS]
+    costs = config.datasets[dataset].costs
     return Evaluation(
         dataset=dataset,
         rows=data.rows,
         resampling=resampling,
         comparison=config.comparison,
         seed=config.seed,
-        metrics=metrics_for(config.metrics, data.rows),
-        reason=primary_reason(config.metrics, data.rows),
+        metrics=metrics_for(config.metrics, data.rows, costs),
+        reason=primary_reason(config.metrics, data.rows, costs),
         designs=designs,
         partitions={d.name: data.partitions(d.name) for d in designs},
     )
+
+
+def external_evaluations(evaluation: Evaluation, data: StoredData) -> dict[str, Evaluation]:
+    common = evaluation.metrics, evaluation.comparison, evaluation.seed, evaluation.rows
+    return {
+        name: on_one_test_set(evaluation.dataset, external.rows, *common)
+        for name, external in data.external.items()
+    }

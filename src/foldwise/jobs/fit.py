@@ -6,19 +6,23 @@ import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from foldwise.config.designs import CURVE
+from foldwise.config.designs import MAIN, Design
 from foldwise.config.model import ModelConfig
-from foldwise.domain import Partition, Predictions
-from foldwise.fit import Problem, StepCache, fit_split
-from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
+from foldwise.config.run import ALL_ROWS
+from foldwise.domain import Ints, Predictions
+from foldwise.fit import Problem, StepCache, fit_final, fit_split, predict_with
+from foldwise.fit.fitted import Prediction
+from foldwise.jobs.context import fits_folder, inputs_of, problem_of, stored_data, told
 from foldwise.plan.job import Job, is_out_of_space
 from foldwise.plan.keys import designs_of
 from foldwise.plan.outcomes import Checked, Fitted
 from foldwise.store.batches import Batch, batches_of, stored_batches
+from foldwise.store.data import StoredData
 from foldwise.store.folder import SKIP_RECORD
 from foldwise.store.parts import FittedBatch, write_part
 from foldwise.store.records import write_record
@@ -33,23 +37,19 @@ class ModelFailure(Exception):
 
 
 def fit_model(job: Job) -> None:
-    data = stored_data(job)
+    data, plan = stored_data(job), job.run.plan
     fits = fits_folder(job, job.model, data)
     skipped = told(job, Checked)[0].skipped[job.dataset]
-    if job.model in skipped:
-        if skipped[job.model]:
+    if job.model in skipped or plan.config.models[job.model].predictions:
+        if skipped.get(job.model):
             write_record(fits / SKIP_RECORD, {})
         Fitted().write(job.output)
         return
 
-    plan = job.run.plan
     designs = {design.name: design for design in designs_of(plan.config, job.dataset, data.record)}
-    partitions = {name: data.partitions(name) for name in designs}
     share = batches_of(designs.values())[job.part :: plan.jobs[job.dataset][job.model].parts]
     stored = stored_batches(fits).files
-    problem = problem_of(job, data)
     cache = StepCache(job.run.path / "steps") if job.model in plan.sharing_steps else None
-
     failure, unstored, stored_at = None, [], time.monotonic()
     failed_designs: dict[str, str] = {}
     try:
@@ -57,19 +57,19 @@ def fit_model(job: Job) -> None:
             model_at_work(job, job.model) as model,
             job.run.progress.open("ab", buffering=0) as progress,
         ):
+            outputs = plan.config.outputs_of(job.model)
+            fitter = _Fitter(model, data, problem_of(job, data), outputs, cache)
             for batch in (batch for batch in share if batch not in stored):
-                split = partitions[batch.design][batch.repeat]
-                folds = range(batch.number, split.n_folds, designs[batch.design].batches)
                 try:
                     if batch.design not in failed_designs:
-                        unstored.append(_fit_batch(model, problem, batch, split, folds, cache))
+                        unstored.append(fitter.fit(batch, designs[batch.design]))
                 except Exception as error:
-                    # Too few training rows for a learner say nothing against it on all of them.
-                    if designs[batch.design].kind != CURVE or is_out_of_space(error):
+                    # A failure on other rows says nothing against the model on the main splits.
+                    if batch.design == MAIN or is_out_of_space(error):
                         raise
                     failed_designs[batch.design] = _one_line(type(error), error)
                 progress.write(b".")
-                if time.monotonic() - stored_at > _STORE_EVERY_SECONDS:
+                if unstored and time.monotonic() - stored_at > _STORE_EVERY_SECONDS:
                     write_part(fits, unstored)
                     unstored, stored_at = [], time.monotonic()
     except ModelFailure as error:
@@ -98,36 +98,68 @@ def model_at_work(job: Job, model: str) -> Iterator[ModelConfig]:
         raise ModelFailure(_one_line(type(error), error)) from error
 
 
-def _fit_batch(
-    model: ModelConfig,
-    problem: Problem,
-    batch: Batch,
-    split: Partition,
-    folds: range,
-    cache: StepCache | None,
-) -> FittedBatch:
-    fitted = FittedBatch(batch)
-    with warnings.catch_warnings(record=True) as caught:
-        for fold in folds:
-            test = split.test(fold)
+@dataclass(frozen=True)
+class _Fitter:
+    model: ModelConfig
+    data: StoredData
+    problem: Problem
+    outputs: list[str]
+    cache: StepCache | None
+
+    def fit(self, batch: Batch, design: Design) -> FittedBatch:
+        fitted = FittedBatch(batch)
+        with warnings.catch_warnings(record=True) as caught:
+            if design.kind == ALL_ROWS:
+                self._on_all_rows(fitted)
+            else:
+                self._on_splits(fitted, design)
+        fitted.warnings = sorted({_one_line(one.category, one.message) for one in caught})
+        return fitted
+
+    def _on_splits(self, fitted: FittedBatch, design: Design) -> None:
+        batch, problem = fitted.batch, self.problem
+        split = self.data.partitions(design.name)[batch.repeat]
+        if design.kind != MAIN:
+            problem = replace(problem, prediction_interval=None)  # it costs fits, to no use here
+        makers = {}
+        if self.outputs:
+            from foldwise.jobs.outputs import OUTPUTS, Repeat
+
+            repeat = Repeat(problem, design, batch.repeat, split)
+            makers = {name: make for name in self.outputs if (make := OUTPUTS[name](repeat))}
+        for fold in range(batch.number, split.n_folds, design.batches):
+            train, test = split.train(fold), split.test(fold)
             try:
-                fit = fit_split(model, problem, split.train(fold), test, batch.repeat, fold, cache)
+                fit = fit_split(self.model, problem, train, test, batch.repeat, fold, self.cache)
+                for name, make in makers.items():
+                    fitted.outputs.setdefault(name, {})[fold] = make(fit.model, fold)
             except Exception as error:
                 error.add_note(
-                    f"In repeat {batch.repeat}, fold {fold} of the {batch.design} splits."
+                    f"In repeat {batch.repeat}, fold {fold} of the {design.name} splits."
                 )
                 raise
-            repeats, in_fold = (np.full(len(test), n, np.int32) for n in (batch.repeat, fold))
-            fitted.splits.append(
-                Predictions(
-                    repeats, in_fold, test, fit.predicted, fit.scores, fit.score_kind, fit.columns
-                )
-            )
+            fitted.splits.append(_placed(fit, batch.repeat, fold, test))
             fitted.fit_seconds += fit.fit_seconds
             fitted.predict_seconds += fit.predict_seconds
-            fitted.choices += [(fold, *choice) for choice in fit.choices]
-    fitted.warnings = sorted({_one_line(warning.category, warning.message) for warning in caught})
-    return fitted
+            fitted.choices += [(fold, kind, name, value) for kind, name, value in fit.choices]
+            fitted.forms = sorted({*fitted.forms, fit.model.form} - {None})
+
+    def _on_all_rows(self, fitted: FittedBatch) -> None:
+        """The same fit as the final model's. Each external test set counts as a fold."""
+        model, rows = fit_final(self.model, self.problem), self.problem.rows
+        for fold, external in enumerate(self.data.external.values()):
+            found = predict_with(model, inputs_of(external), rows.n_classes)
+            fitted.splits.append(_placed(found, 0, fold, np.arange(len(external.X))))
+        if "importance" in self.outputs:
+            from foldwise.explain.coefficients import coefficients_of
+
+            fitted.outputs["coefficients"] = {0: coefficients_of(model, self.problem.inputs, rows)}
+
+
+def _placed(found: Prediction, repeat: int, fold: int, rows: Ints) -> Predictions:
+    repeats, folds = (np.full(len(rows), number, np.int32) for number in (repeat, fold))
+    values = found.predicted, found.scores, found.score_kind, found.columns
+    return Predictions(repeats, folds, rows, *values)
 
 
 def _one_line(kind: type, message: object) -> str:

@@ -27,6 +27,8 @@ class ModelResults(Handover):
 
     summary: Summary
     choices: list[tuple[Any, ...]]  # repeat, fold, kind, name, value
+    tables: dict[str, pd.DataFrame]  # its rows of those that the config asks for
+    external: dict[str, Summary] | str  # by test set, or the reason why there are none
 
 
 @dataclass(frozen=True)
@@ -34,3 +36,4 @@ class DatasetTables(Handover):
     """Beside `Compared`."""
 
     tables: dict[str, pd.DataFrame]
+    signature: dict[str, Any]  # of its rows, to tell whether another dataset has them too

@@ -2,35 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from foldwise.config.designs import MAIN
-from foldwise.domain import Predictions
-from foldwise.files import atomic, write_text
+from foldwise.config.designs import CURVE, MAIN
+from foldwise.files import write_text
 from foldwise.jobs.context import causes_of, fits_folder, stored_data, told
 from foldwise.jobs.evaluation import evaluation_of
 from foldwise.jobs.handover import ModelResults
+from foldwise.jobs.studies import ModelFits, external_summaries, study_tables
 from foldwise.plan.job import Job
+from foldwise.plan.keys import designs_of
 from foldwise.plan.outcomes import Checked, Fitted, Scored
-from foldwise.score import summarise
+from foldwise.score import Evaluation, summarise
 from foldwise.store.batches import batches_of, stored_batches
-from foldwise.store.data import TABLE_FILE, StoredData
+from foldwise.store.data import StoredData
 from foldwise.store.folder import model_path
 from foldwise.store.parts import FittedBatch, join, read_batches
-from foldwise.store.predictions import prediction_columns, with_id
+from foldwise.store.predictions import write_predictions
 from foldwise.wording import percent
 
 _MOST_WARNINGS = 3
+_MADE_ELSEWHERE = "Its predictions were made elsewhere, so it cannot be fitted on other rows."
 
 
 def score_model(job: Job) -> None:
     data = stored_data(job)
-    outcome = Scored(job.model, causes_of(job, job.model, data), "failed")
-    skipped = told(job, Checked)[0].skipped[job.dataset]
+    [checked] = told(job, Checked)
+    skipped, checks = checked.skipped[job.dataset], checked.checks[job.dataset].get(job.model, [])
+    outcome = Scored(job.model, causes_of(job, job.model, data), "failed", checks=checks)
     if job.model in skipped:
         reason = skipped[job.model]
         outcome = replace(outcome, status="skipped" if reason else "unused", message=reason)
@@ -51,54 +51,75 @@ def _stage_log(job: Job, fit: Fitted) -> str:
 
 def _scored(job: Job, data: StoredData, outcome: Scored) -> Scored:
     evaluation = evaluation_of(job, job.dataset, data)
-    stored = stored_batches(fits_folder(job, job.model, data)).files
+    file = job.run.config.models[job.model].predictions
+    fits = _from_file(job, data, evaluation, Path(file)) if file else _stored(job, data)
+    if fits is None:
+        message = "Its data, code or stored fits changed during the run. Run the command again."
+        return replace(outcome, message=message)
+
+    path = model_path(job.run.stage, "predictions", job.dataset, job.model, ".parquet")
+    write_predictions(path, data, fits.predictions[MAIN])
+    ModelResults(
+        summarise(evaluation, job.model, fits.predictions, fits.failed),
+        _choices(fits.main),
+        study_tables(job, data, evaluation, fits),
+        external_summaries(job, data, evaluation, fits),
+    ).leave_beside(job.output)
+    messages = [
+        f"No learning curve at {percent(design.fraction)} of the rows. {fits.failed[design.name]}"
+        for design in evaluation.designs
+        if design.kind == CURVE and design.name in fits.failed
+    ]
+    outcome = replace(
+        outcome,
+        status="ok",
+        message="; ".join(filter(None, [_warnings(fits.main), *messages])) or None,
+    )
+    return (
+        outcome
+        if file
+        else replace(
+            outcome,
+            fit_seconds=sum(fitted.fit_seconds for fitted in fits.main),
+            predict_seconds=sum(fitted.predict_seconds for fitted in fits.main),
+            input=", ".join(sorted({form for fitted in fits.main for form in fitted.forms}))
+            or None,
+        )
+    )
+
+
+def _stored(job: Job, data: StoredData) -> ModelFits | None:
     failed = {
         design: f"The fit failed: {error}"
         for fit in told(job, Fitted)
         for design, error in fit.failed_designs.items()
     }
-    designs = [design for design in evaluation.designs if design.name not in failed]
-    needed = batches_of(designs)
-    if not stored.keys() >= set(needed):
-        message = "Its data, code or stored fits changed during the run. Run the command again."
-        return replace(outcome, message=message)
-    batches = read_batches({batch: stored[batch] for batch in needed})
-    predictions = {
-        design.name: join([s for b in batches if b.batch.design == design.name for s in b.splits])
-        for design in designs
-    }
+    designs = [
+        d for d in designs_of(job.run.config, job.dataset, data.record) if d.name not in failed
+    ]
+    stored = stored_batches(fits_folder(job, job.model, data)).files
+    if not stored.keys() >= set(batches_of(designs)):
+        return None
+    files = {batch: stored[batch] for batch in batches_of(designs)}
+    batches, predictions = read_batches(files), {}
+    for design in designs:
+        if blocks := [s for one in batches if one.batch.design == design.name for s in one.splits]:
+            predictions[design.name] = join(blocks)
     for fitted in batches:
         fitted.splits.clear()
-    main = [fitted for fitted in batches if fitted.batch.design == MAIN]
-    _stage_predictions(job, data, predictions[MAIN])
-    summary = summarise(evaluation, job.model, predictions, failed)
-    ModelResults(summary, _choices(main)).leave_beside(job.output)
-    messages = [
-        f"No learning curve at {percent(design.fraction)} of the rows. {failed[design.name]}"
-        for design in evaluation.designs
-        if design.name in failed
-    ]
-    return replace(
-        outcome,
-        status="ok",
-        message="; ".join(filter(None, [_warnings(main), *messages])) or None,
-        fit_seconds=sum(fitted.fit_seconds for fitted in main),
-        predict_seconds=sum(fitted.predict_seconds for fitted in main),
+    return ModelFits(
+        predictions, failed, [one for one in batches if one.batch.design == MAIN], files
     )
 
 
-def _stage_predictions(job: Job, data: StoredData, found: Predictions) -> None:
-    columns = {name: getattr(found, name).astype(np.int64) for name in ("repeat", "fold", "row")}
-    columns |= prediction_columns(
-        data.rows.classes, found.predicted, found.scores, found.score_kind, data.rows.y[found.row]
-    )
-    columns |= found.columns
-    for name in data.record["carried"]:
-        cells = pq.ParquetFile(data.path / TABLE_FILE).read([name]).column(0)
-        columns = with_id(columns, name, cells.take(found.row))
-    path = model_path(job.run.stage, "predictions", job.dataset, job.model, ".parquet")
-    with atomic(path) as scratch:
-        pq.write_table(pa.table(columns), scratch)
+def _from_file(job: Job, data: StoredData, evaluation: Evaluation, path: Path) -> ModelFits:
+    from foldwise.imported.model_file import read_predictions
+
+    found = read_predictions(path, data.rows, list(evaluation.partitions[MAIN]))
+    others = {design.name for design in designs_of(job.run.config, job.dataset, data.record)} - {
+        MAIN
+    }
+    return ModelFits({MAIN: found}, dict.fromkeys(others, _MADE_ELSEWHERE), [], {})
 
 
 def _choices(batches: Sequence[FittedBatch]) -> list[tuple[Any, ...]]:

@@ -2,9 +2,9 @@
 
 import platform
 
-import pandas as pd
-
+from foldwise.checks.shared_rows import sharing_rows
 from foldwise.compare import compare_datasets
+from foldwise.compare.verdict_findings import complete_verdicts
 from foldwise.files import write_json
 from foldwise.jobs.context import told
 from foldwise.jobs.handover import DatasetTables
@@ -14,27 +14,29 @@ from foldwise.plan.outcomes import Finalized, Joined, Prepared
 from foldwise.report.terminal import summary_of
 from foldwise.store.folder import FORMAT_VERSION
 from foldwise.store.publish import RUN_FILE
-from foldwise.store.run_tables import run_table
+from foldwise.store.run_tables import joined_tables, run_table
 from foldwise.store.tables import write_tables
 
 
 def join_tables(job: Job) -> None:
     plan = job.run.plan
-    parts = [DatasetTables.beside(path).tables for path in job.input["compared"]]
-    tables = {name: pd.concat([p[name] for p in parts], ignore_index=True) for name in parts[0]}
+    parts = [DatasetTables.beside(path) for path in job.input["compared"]]
+    tables = joined_tables([part.tables for part in parts])
+    signatures = dict(zip(tables["datasets"]["dataset"], (p.signature for p in parts), strict=True))
     datasets = tables["datasets"].set_index("dataset")
     across = compare_datasets(
         tables["metrics"],
         datasets["task"].to_dict(),
         datasets["metric"].to_dict(),
         plan.config.comparison,
+        sharing=sharing_rows(signatures),
     )
-    for name, table in across.items():
-        tables[name] = pd.concat([tables.get(name), table], ignore_index=True)
+    tables = joined_tables([tables, across])
 
     finals = [final for final in told(job, Finalized) if final.model is not None]
     tables["final_models"] = run_table("final_models", [_final_row(final) for final in finals])
 
+    tables["verdicts"] = complete_verdicts(tables)
     write_tables(job.run.stage, tables)
     run = {
         "format_version": FORMAT_VERSION,

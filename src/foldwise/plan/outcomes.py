@@ -30,6 +30,7 @@ class Prepared(Outcome):
 class Checked(Outcome):
     # By dataset and model. No reason is given where the user kept the model to another task.
     skipped: dict[str, dict[str, str | None]]
+    checks: dict[str, dict[str, list[dict[str, Any]]]]  # by dataset and model
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Scored(Outcome):
     log: str | None = None
     fit_seconds: float | None = None
     predict_seconds: float | None = None
+    input: str | None = None  # the form in which the learner got its rows
+    checks: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Compared(Outcome):
     dataset: str
     causes: dict[str, dict[str, str]]  # by model
     failed: list[str]
-    ranked: list[str]  # best first, but the baseline last
+    ranked: list[str]  # the models that can be fitted: best first, but the baseline last
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,21 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from foldwise.config.designs import MAIN
 from foldwise.domain import Feature, Floats, Partition, Rows
-from foldwise.files import atomic
+from foldwise.files import atomic, read_json, write_json
+from foldwise.given import Given
 from foldwise.store.folder import DATA_RECORD
 from foldwise.store.records import Record, read_record
 
 TABLE_FILE = "table.parquet"
 SPLITS_FILE = "splits.parquet"
+TEXT_FILE = "text.json"
+GIVEN_FILE = "given.pickle"
 
 
 @dataclass(frozen=True)
@@ -48,11 +54,37 @@ class StoredData:
         y, positive = arrays.pop("y"), self.record["positive"]
         return Rows(self.record["task"], y, classes and tuple(classes), positive, arrays)
 
+    @cached_property
+    def text(self) -> dict[str, NDArray]:
+        columns = read_json(self.path / TEXT_FILE) if self.record["text"] else {}
+        return {name: np.array(cells, object) for name, cells in columns.items()}
+
+    @cached_property
+    def given(self) -> Given | None:
+        return Given.load(self.path / GIVEN_FILE) if self.record["is_given"] else None
+
+    @cached_property
+    def external(self) -> dict[str, "StoredData"]:
+        """The external test sets. Each is stored like a dataset, but has no splits."""
+        return {
+            name: StoredData(external_folder(self.path, position), self.record | facts)
+            for position, (name, facts) in enumerate(self.record["external"])
+        }
+
+    def table(self, columns: Sequence[str]) -> pa.Table:
+        return pq.ParquetFile(self.path / TABLE_FILE).read(list(columns))
+
     def partitions(self, design: str) -> list[Partition]:
+        if design == MAIN and self.given and self.given.partitions:
+            return self.given.partitions
         return [Partition(*repeat) for repeat in self._array(f"splits-{design}")]
 
     def _array(self, name: str) -> NDArray:
         return np.asarray(np.load(self.path / f"{name}.npy", mmap_mode="r"))
+
+
+def external_folder(path: Path, position: int) -> Path:
+    return path / f"external-{position}"
 
 
 def row_arrays(rows: Rows) -> dict[str, NDArray]:
@@ -64,6 +96,7 @@ def write_arrays(
     X: Floats,
     features: Sequence[Feature],
     rows: Rows,
+    text: Mapping[str, NDArray],
     partitions: Mapping[str, Sequence[Partition]],
 ) -> tuple[Record, list[str]]:
     """Returns what `StoredData` needs in the record, and the names of the files."""
@@ -82,5 +115,7 @@ def write_arrays(
                 file, np.lib.format.header_data_from_array_1_0(array)
             )
             file.write(np.ascontiguousarray(array).data)
-    facts |= {"positive": rows.positive, "task": rows.task}
-    return facts, [f"{name}.npy" for name in arrays]
+    if text:
+        write_json(path / TEXT_FILE, {name: cells.tolist() for name, cells in text.items()})
+    facts |= {"positive": rows.positive, "task": rows.task, "text": list(text)}
+    return facts, [f"{name}.npy" for name in arrays] + [TEXT_FILE] * bool(text)

@@ -1,9 +1,10 @@
 """Part files: the predictions of some batches of one model, as a fit job stores them."""
 
 import json
+import pickle
 import uuid
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ class FittedBatch:
     warnings: list[str] = field(default_factory=list)
     # Each is a fold, a kind, a name and a value.
     choices: list[tuple[int, str, str, str]] = field(default_factory=list)
+    forms: list[str] = field(default_factory=list)  # of the learner's input
+    outputs: dict[str, dict[int, Any]] = field(default_factory=dict)  # by name and fold
 
 
 def write_part(fits: Path, batches: Sequence[FittedBatch]) -> None:
@@ -39,7 +42,7 @@ def write_part(fits: Path, batches: Sequence[FittedBatch]) -> None:
     if whole.scores is not None:
         columns |= {f"{_SCORE}{k}": values for k, values in enumerate(whole.scores.T)}
     notes = [
-        {key: value for key, value in vars(fitted).items() if key != "splits"}
+        {key: value for key, value in vars(fitted).items() if key not in ("splits", "outputs")}
         | {"rows": sum(len(split.row) for split in fitted.splits), "score_kind": whole.score_kind}
         for fitted in batches
     ]
@@ -47,7 +50,25 @@ def write_part(fits: Path, batches: Sequence[FittedBatch]) -> None:
     path = fits / f"part-{uuid.uuid4().hex[:12]}.parquet"
     with atomic(path) as scratch:
         pq.write_table(table, scratch, use_dictionary=False, write_statistics=False)
-    write_record(path.with_suffix(".json"), {"batches": [b.batch for b in batches]}, [path.name])
+    files = [path]
+    for name in sorted({name for fitted in batches for name in fitted.outputs}):
+        files.append(path.with_suffix(f".{name}.pickle"))
+        outputs = {tuple(fitted.batch): fitted.outputs.get(name, {}) for fitted in batches}
+        with atomic(files[-1]) as scratch:
+            scratch.write_bytes(pickle.dumps(outputs, pickle.HIGHEST_PROTOCOL))
+    facts = {"batches": [fitted.batch for fitted in batches]}
+    write_record(path.with_suffix(".json"), facts, [file.name for file in files])
+
+
+def read_outputs(
+    files: Mapping[Batch, Path], name: str
+) -> Iterator[tuple[tuple[str, int, int], Any]]:
+    """Each split's further output of this name, under its design, repeat and fold."""
+    for path in dict.fromkeys(files.values()):
+        if (file := path.with_suffix(f".{name}.pickle")).exists():
+            for batch, by_fold in pickle.loads(file.read_bytes()).items():
+                if files.get(batch) == path:
+                    yield from (((*batch[:2], fold), value) for fold, value in by_fold.items())
 
 
 def read_batches(files: Mapping[Batch, Path]) -> list[FittedBatch]:

@@ -1,10 +1,29 @@
 """The columns in which users see predictions, from an evaluation and from a final model alike."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
+
+from foldwise.domain import Predictions
+from foldwise.files import atomic
+from foldwise.store.data import StoredData
+
+
+def write_predictions(path: Path, data: StoredData, found: Predictions) -> None:
+    columns = {name: getattr(found, name).astype(np.int64) for name in ("repeat", "fold", "row")}
+    columns |= prediction_columns(
+        data.rows.classes, found.predicted, found.scores, found.score_kind, data.rows.y[found.row]
+    )
+    columns |= found.columns
+    for name in data.record["carried"]:
+        columns = with_id(columns, name, data.table([name]).column(0).take(found.row))
+    with atomic(path) as scratch:
+        pq.write_table(pa.table(columns), scratch)
 
 
 def prediction_columns(

@@ -1,31 +1,53 @@
-"""The tables that describe a run. Those with statistics are laid out by `foldwise.compare`."""
+"""The tables that jobs lay out. The main ones of statistics come from `foldwise.compare`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
+from foldwise.frames import STR
+
 _TYPES = {
-    "int64": "repeat fold rows features folds repeats",
-    "Int64": "classes groups",
-    "float64": "fit_seconds predict_seconds",
+    "int64": "repeat fold rows features folds repeats tested_rows incomplete_rows "
+    "incomplete_features",
+    "Int64": "classes groups events tested_events",
+    "float64": "fit_seconds predict_seconds estimate lower upper development drop distance "
+    "p_value coefficient odds_ratio coverage mean_width",
+    "bool": "undermines moved",
 }
 _TYPE_OF = {column: dtype for dtype, columns in _TYPES.items() for column in columns.split()}
 _COLUMNS = {
-    "models": "dataset model status message fit_seconds predict_seconds learner log",
-    "checks": "dataset check column message level",
+    "models": "dataset model status message fit_seconds predict_seconds learner log input",
+    "checks": "dataset check column message level undermines",
     "choices": "dataset model repeat fold kind name value",
     "datasets": "dataset task target rows features classes positive groups scheme folds repeats "
-    "metric",
+    "metric tested_rows events tested_events incomplete_rows incomplete_features weight test_file",
     "final_models": "dataset model path description message",
+    "external": "dataset test_set model metric rows estimate lower upper note events "
+    "interval_method development drop",
+    "external_shift": "dataset test_set column measure distance p_value moved development external",
+    "importance": "dataset model metric column estimate lower upper note",
+    "coefficients": "dataset model column level coefficient class odds_ratio penalty note",
+    "prediction_intervals": "dataset model test_set level rows coverage mean_width note",
+    "train_scores": "dataset model metric repeat fold value",
 }
 RUN_TABLES = {
     table: {column: _TYPE_OF.get(column, "str") for column in columns.split()}
     for table, columns in _COLUMNS.items()
 }
+RUN_TABLES["external_shift"]["development"] = "str"
+RUN_TABLES["prediction_intervals"]["level"] = RUN_TABLES["train_scores"]["value"] = "float64"
 
 
 def run_table(name: str, rows: Sequence[Any]) -> pd.DataFrame:
     """Rows are dicts, whose other keys are left out, or tuples in the columns' order."""
-    dtypes = RUN_TABLES[name]
+    dtypes = {column: STR if kind == "str" else kind for column, kind in RUN_TABLES[name].items()}
     return pd.DataFrame(list(rows), columns=list(dtypes), dtype=object).astype(dtypes)
+
+
+def joined_tables(parts: Sequence[Mapping[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    """Each table that any part has, with the rows of all."""
+    return {
+        name: pd.concat([part[name] for part in parts if name in part], ignore_index=True)
+        for name in dict.fromkeys(name for part in parts for name in part)
+    }

@@ -1,0 +1,62 @@
+"""What a fit can give beyond its predictions, each under the config key that asks for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cloudpickle
+
+from foldwise.config.designs import CURVE, MAIN, Design
+from foldwise.domain import Ints, Partition
+from foldwise.explain.shuffling import (
+    Shuffled,
+    columns_to_shuffle,
+    donors_of,
+    predict_shuffled,
+    repeats_to_shuffle,
+)
+from foldwise.fit import Problem, predict_with
+from foldwise.fit.fitted import FittedModel, Prediction
+
+Maker = Callable[[FittedModel, int], Any]  # from a fold's model and its number
+
+
+@dataclass(frozen=True)
+class Repeat:
+    problem: Problem
+    design: Design
+    number: int
+    split: Partition
+
+
+def _shuffled_predictions(repeat: Repeat) -> Maker | None:
+    problem, kind = repeat.problem, repeat.design.kind
+    if kind == CURVE or (kind == MAIN and repeat.number >= repeats_to_shuffle(len(problem.X))):
+        return None
+    columns = columns_to_shuffle(problem)
+    donors: Ints = donors_of(repeat.split, problem.seed, repeat.number)
+
+    def make(fitted: FittedModel, fold: int) -> Shuffled:
+        return predict_shuffled(fitted, problem, columns, repeat.split.test(fold), donors)
+
+    return make
+
+
+def _model(repeat: Repeat) -> Maker | None:
+    """As bytes, so that passing it on needs none of the user's modules."""
+    return (lambda fitted, fold: cloudpickle.dumps(fitted)) if repeat.design.kind == MAIN else None
+
+
+def _training_predictions(repeat: Repeat) -> Maker | None:
+    def make(fitted: FittedModel, fold: int) -> Prediction:
+        inputs = repeat.problem.inputs.take(repeat.split.train(fold))
+        return replace(predict_with(fitted, inputs, repeat.problem.rows.n_classes), columns={})
+
+    return make if repeat.design.kind == MAIN else None
+
+
+OUTPUTS: dict[str, Callable[[Repeat], Maker | None]] = {
+    "importance": _shuffled_predictions,
+    "keep_models": _model,
+    "train_scores": _training_predictions,
+}

@@ -1,0 +1,137 @@
+"""One model's rows of the tables that are made only when the config asks for them."""
+
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.compare.subgroups import subgroup_table
+from foldwise.config.designs import MAIN
+from foldwise.config.run import ALL_ROWS
+from foldwise.domain import Predictions
+from foldwise.explain.coverage import coverage_of
+from foldwise.explain.external import as_one_split
+from foldwise.explain.importance import importance_of
+from foldwise.explain.shuffling import columns_to_shuffle
+from foldwise.files import atomic, file_name
+from foldwise.jobs.context import problem_of
+from foldwise.jobs.evaluation import external_evaluations
+from foldwise.plan.job import Job
+from foldwise.plan.keys import designs_of
+from foldwise.score import Evaluation, Summary, score_split, summarise
+from foldwise.store.batches import Batch
+from foldwise.store.data import StoredData
+from foldwise.store.folder import model_path
+from foldwise.store.parts import FittedBatch, read_outputs
+from foldwise.store.predictions import write_predictions
+from foldwise.store.run_tables import run_table
+
+Records = Iterator[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class ModelFits:
+    predictions: dict[str, Predictions]  # by design
+    failed: dict[str, str]  # the other designs, each with the reason
+    main: list[FittedBatch]
+    files: dict[Batch, Path]
+
+
+def study_tables(
+    job: Job, data: StoredData, evaluation: Evaluation, fits: ModelFits
+) -> dict[str, pd.DataFrame]:
+    outputs, made = job.run.config.outputs_of(job.model), {}
+    if "importance" in outputs:
+        made["importance"] = _importance(job, data, evaluation, fits)
+        made["coefficients"] = _coefficients(job, fits)
+    if "train_scores" in outputs:
+        made["train_scores"] = _train_scores(evaluation, fits)
+    if "keep_models" in outputs and fits.files:
+        _stage_fold_models(job, fits)
+    if "lower" in fits.predictions[MAIN].columns:
+        made["prediction_intervals"] = _coverage(job, data, fits)
+    named = {"dataset": job.dataset, "model": job.model}
+    tables = {name: run_table(name, [named | row for row in rows]) for name, rows in made.items()}
+    if columns := data.record["role_columns"]["subgroups"]:
+        frame = data.table(columns).to_pandas()
+        tables["subgroups"] = subgroup_table(evaluation, job.model, fits.predictions, frame)
+    return tables
+
+
+def external_summaries(
+    job: Job, data: StoredData, evaluation: Evaluation, fits: ModelFits
+) -> dict[str, Summary] | str:
+    """By test set, or else the reason why there are none. Stages the predictions too."""
+    if data.external and (reason := fits.failed.get(_all_rows(job, data))):
+        return reason
+    evaluations, summaries = external_evaluations(evaluation, data), {}
+    for name, found in _external_predictions(job, data, fits).items():
+        folder = job.run.stage / "external" / file_name(job.dataset) / file_name(name)
+        write_predictions(folder / f"{file_name(job.model)}.parquet", data.external[name], found)
+        summaries[name] = summarise(evaluations[name], job.model, {MAIN: found})
+    return summaries
+
+
+def _all_rows(job: Job, data: StoredData) -> str:
+    designs = designs_of(job.run.config, job.dataset, data.record)
+    return next((design.name for design in designs if design.kind == ALL_ROWS), "")
+
+
+def _external_predictions(job: Job, data: StoredData, fits: ModelFits) -> dict[str, Predictions]:
+    if (found := fits.predictions.get(_all_rows(job, data))) is None:
+        return {}
+    return {
+        name: as_one_split(found.take(np.flatnonzero(found.fold == fold)))
+        for fold, name in enumerate(data.external)
+    }
+
+
+def _importance(job: Job, data: StoredData, evaluation: Evaluation, fits: ModelFits) -> Records:
+    columns = columns_to_shuffle(problem_of(job, data))
+    # All the usual metrics would multiply the work, for tables that few would read.
+    names = list(evaluation.metrics)[: None if job.run.config.metrics else 1]
+    if not fits.files:
+        note = "Its predictions were made elsewhere, so no column can be shuffled."
+        return ({"metric": n, "column": c, "note": note} for c in columns for n in names)
+    shuffled: dict[str, list[Any]] = {}
+    for (design, _, _), split in sorted(read_outputs(fits.files, "importance"), key=lambda p: p[0]):
+        shuffled.setdefault(design, []).append(split)
+    chosen = replace(evaluation, metrics={name: evaluation.metrics[name] for name in names})
+    return importance_of(chosen, columns, fits.predictions, shuffled, fits.failed)
+
+
+def _coefficients(job: Job, fits: ModelFits) -> Records:
+    transform = job.run.config.models[job.model].target_transform
+    note = transform and f"In the units of {transform} of the target."
+    for _, records in read_outputs(fits.files, "coefficients"):
+        yield from (record | {"note": note} for record in records)
+
+
+def _train_scores(evaluation: Evaluation, fits: ModelFits) -> Records:
+    records: list[dict[str, Any]] = []
+    for (_, repeat, fold), found in read_outputs(fits.files, "train_scores"):
+        rows = evaluation.rows.take(evaluation.partitions[MAIN][repeat].train(fold))
+        for name, metric in evaluation.metrics.items():
+            lacks = metric.needs == "probabilities" and found.score_kind != "prob"
+            value = None if lacks else score_split(metric, rows, found.predicted, found.scores)
+            records.append({"metric": name, "repeat": repeat, "fold": fold, "value": value})
+    order = list(evaluation.metrics).index
+    return iter(sorted(records, key=lambda r: (order(r["metric"]), r["repeat"], r["fold"])))
+
+
+def _stage_fold_models(job: Job, fits: ModelFits) -> None:
+    models = {key[1:]: model for key, model in read_outputs(fits.files, "keep_models")}
+    path = model_path(job.run.stage, "models", job.dataset, job.model, ".folds.pickle")
+    with atomic(path) as scratch:
+        scratch.write_bytes(pickle.dumps(dict(sorted(models.items()))))
+
+
+def _coverage(job: Job, data: StoredData, fits: ModelFits) -> Records:
+    level = {"level": job.run.config.prediction_interval}
+    yield level | coverage_of(data.rows, fits.predictions[MAIN])
+    for name, found in _external_predictions(job, data, fits).items():
+        yield level | {"test_set": name} | coverage_of(data.external[name].rows, found)
