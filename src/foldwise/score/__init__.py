@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from foldwise.score.names import asked_task as asked_task
     from foldwise.score.names import find_metric as find_metric
     from foldwise.score.names import usual_name as usual_name
-    from foldwise.score.sample import score_split as score_split
+    from foldwise.score.one_split import score_split as score_split
     from foldwise.score.summary import Summary as Summary
     from foldwise.score.summary import summarise as summarise
 
@@ -36,7 +36,7 @@ _HOMES = {
     "evaluation": ("Evaluation", "check_evaluation"),
     "metrics": ("METRICS", "Metric"),
     "names": ("asked_task", "find_metric", "usual_name"),
-    "sample": ("score_split",),
+    "one_split": ("score_split",),
     "summary": ("Summary", "summarise"),
 }
 

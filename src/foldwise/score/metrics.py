@@ -43,7 +43,6 @@ def _proportion(
         compute,
         fraction=fraction,
         effective_trials=trials,
-        in_points=True,
         is_share=True,
         **rest,
     )
@@ -90,7 +89,6 @@ _DEVIANCE: dict[str, Any] = {
 }
 _RANKING: dict[str, Any] = {
     "needs": "scores",
-    "in_points": True,
     "is_biased_by_loo": True,
     "undefined": "the test rows hold one class",
 }
@@ -107,7 +105,6 @@ _CALIBRATION = _OF_PROBABILITIES | {
 }
 _F_SCORE: dict[str, Any] = {
     "pooled": True,
-    "in_points": True,
     "undefined": "no row is positive or predicted so",
 }
 
@@ -133,7 +130,6 @@ METRICS: dict[str, Metric] = {
         synonyms=("bacc", "bal_accuracy"),
         pooled=True,
         chance=_one_in_classes,
-        in_points=True,
     ),
     "kappa": Metric(
         "Cohen's kappa: agreement beyond chance",

@@ -29,7 +29,6 @@ class Scale:
     higher_is_better: bool | None = True  # None where `best` lies inside the range
     best: float = 1
     range: tuple[float, float] = (0, 1)
-    in_points: bool = False  # whether differences are told in hundredths
     is_share: bool = False  # of some of the rows
     title: str | None = None  # as a report writes it, where that is not the name
     unit_power: int = 0  # 1 if the values are in the target's unit, 2 if in its square

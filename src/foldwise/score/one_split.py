@@ -1,0 +1,24 @@
+"""Scoring one set of rows, as searches and thresholds do."""
+
+import numpy as np
+
+from foldwise.domain import Floats, Rows
+from foldwise.score.properties import Metric
+from foldwise.score.sample import Sample
+from foldwise.score.subsets import Blocks
+
+
+def score_split(
+    metric: Metric, rows: Rows, predicted: np.ndarray, scores: Floats | None = None
+) -> float:
+    """One metric on one set of rows, with their weights, or NaN if it is undefined there.
+
+    `predicted` is coded like `rows.y`, and `scores` has a column for each class. No training
+    rows are known here, so the two `_train` metrics take the mean of these rows.
+    """
+    if not len(rows.y) or (scores is None and not metric.judges_classes):
+        return np.nan
+    dtype = np.intp if rows.has_classes else np.float64
+    coded = np.asarray(rows.y, dtype), np.asarray(predicted, dtype)
+    whole = Blocks.whole(len(rows.y), rows.weights)
+    return float(metric.compute(Sample(whole, *coded, scores, rows.n_classes, rows.positive))[0])
