@@ -156,6 +156,16 @@ def test_a_learner_that_could_take_native_columns_is_told_how():
     assert advice("linear") == []
 
 
+@pytest.mark.parametrize(("unit", "offset"), [(1e-12, 0), (1, 1.7e9)])
+def test_a_tree_that_loses_a_columns_digits_is_told_the_remedy(unit, offset):
+    problem = replace(mixed(), X=mixed().X * [1, unit, 1, 1, 1] + [0, offset, 0, 0, 0])
+    [check] = input_checks("m", ModelConfig(learner="tree"), problem)
+    assert (check.column, "`steps: [standardize]`" in check.message) == ("height", True)
+    assert input_checks("m", ModelConfig(learner="tree"), mixed()) == []
+    mended = run(problem, "tree", steps=["standardize"])
+    np.testing.assert_array_equal(mended.predicted, run(mixed(), "tree").predicted)
+
+
 def test_missing_indicators_equal_scikit_learns():
     problem = with_target(mixed(), np.isnan(mixed().X[:, 1]) * 1)
     numbers = replace(problem, X=problem.X[:, 1:3], features=FEATURES[1:3])

@@ -12,10 +12,11 @@ _HOMES = {
     "check": ("check_model",),
     "description": ("describe",),
     "fitted": ("choices_of", "predict_with"),
+    "input_advice": ("input_checks",),
     "inputs": ("Inputs",),
     "problem": ("Problem",),
     "splits": ("SplitFit", "fit_final", "fit_split", "split_seed"),
-    "suitability": ("input_checks", "unsuited"),
+    "suitability": ("unsuited",),
     "trusted": ("TRUSTED_TYPES",),
 }
 

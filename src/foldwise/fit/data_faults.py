@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from foldwise.config.model import ModelConfig
-from foldwise.domain import Check, Rows
+from foldwise.domain import Rows
 from foldwise.errors import suggest
 from foldwise.fit.catalog import STEPS, learner_entry, step_entry
 from foldwise.fit.estimators import input_tag, is_builtin, new_learner, new_step
@@ -18,15 +16,7 @@ from foldwise.fit.problem import Problem
 from foldwise.fit.step_state import own_columns
 from foldwise.fit.target import TARGET_TRANSFORMS
 from foldwise.fit.weights import weight_names
-from foldwise.learners.inputs import NativeMixin, categorical_mask
-
-# By the start of a class's name: how it gets categories and missing values as they are.
-_TAKING_NATIVE_COLUMNS = {
-    "HistGradientBoosting": "Add `input: frame`",
-    "LGBM": "Use `learner: lightgbm`, or add `input: frame`,",
-    "XGB": "Use `learner: xgboost`",
-    "CatBoost": "Use `learner: catboost`",
-}
+from foldwise.learners.inputs import NativeMixin
 
 
 def row_faults(model: ModelConfig, rows: Rows) -> Iterator[str]:
@@ -98,29 +88,6 @@ def _given_faults(model: ModelConfig, learner: Any) -> Iterator[str]:
             yield f"An object gets X as it was given, so `{key}` cannot apply. Use a Pipeline."
     if input_tag(learner, "pairwise"):
         yield "A precomputed kernel or distance matrix is not supported. Give the features as X."
-
-
-def native_column_checks(name: str, model: ModelConfig, problem: Problem) -> Iterator[Check]:
-    """Tells a learner that could take categories and missing values how to get them."""
-    if model.input != "auto" or model.steps:
-        return
-    learner, inputs = new_learner(model, problem.rows.task, 0), problem.inputs
-    ways = [w for k, w in _TAKING_NATIVE_COLUMNS.items() if type(learner).__name__.startswith(k)]
-    if not ways or isinstance(learner, NativeMixin) or form_of(model, learner, inputs) != "matrix":
-        return
-    columns = own_columns(model, inputs)[0]
-    has_missing = np.isnan(inputs.X.min(axis=0)[columns]).any()
-    found = {
-        "categories as one-hot columns": categorical_mask(inputs.features)[columns].any(),
-        "missing values filled in": has_missing and not model.missing_indicators,
-    }
-    if changes := [change for change, holds in found.items() if holds]:
-        yield Check(
-            "native_columns",
-            None,
-            f"{name} gets {' and '.join(changes)}, but it can take them as they are. "
-            f"{ways[0]} for that, or set `input: matrix` to keep this. (models.{name}.input)",
-        )
 
 
 def _own_inputs(model: ModelConfig, inputs: Inputs) -> Inputs:

@@ -6,11 +6,11 @@ from typing import Any
 from sklearn.base import is_classifier, is_regressor
 
 from foldwise.config.model import ModelConfig
-from foldwise.domain import Check, Rows
+from foldwise.domain import Rows
 from foldwise.errors import InputError, suggest
 from foldwise.fit.catalog import learner_entry, metrics_used, step_entry
 from foldwise.fit.check import learner_faults, tuned_values
-from foldwise.fit.data_faults import column_faults, form_faults, native_column_checks, row_faults
+from foldwise.fit.data_faults import column_faults, form_faults, row_faults
 from foldwise.fit.estimators import is_builtin, new_learner, score_kind_of
 from foldwise.fit.labels import class_name
 from foldwise.fit.problem import Problem
@@ -40,13 +40,6 @@ def unsuited(model: ModelConfig, data: Problem | Rows) -> str | None:
         if faults:
             return f"{name}: {faults[0]}" if name else faults[0]
     return None
-
-
-def input_checks(name: str, model: ModelConfig, problem: Problem) -> list[Check]:
-    """Advice on the input form of a model that suits the data."""
-    if model.candidates or model.predictions:
-        return []
-    return list(native_column_checks(name, model, problem))
 
 
 def _suited(model: ModelConfig, rows: Rows, metrics: Metrics | None) -> dict[str, ModelConfig]:
