@@ -1,31 +1,25 @@
 """Finding the faults in a model's config, with no data."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from importlib.util import find_spec
-from inspect import Parameter
 from typing import Any
 
 from foldwise.config.metrics import metric_names
 from foldwise.config.model import ModelConfig
-from foldwise.config.tune import Range
 from foldwise.errors import InputError, suggest
 from foldwise.fit.catalog import LEARNERS, STEPS, Entry, learner_entry, metrics_used, step_entry
 from foldwise.fit.estimators import (
-    deep_params,
     is_builtin,
     load_class,
     new_learner,
     new_step,
-    signature_of,
 )
+from foldwise.fit.parameters import learner_faults, parameter_names_of, tuned_values, value_faults
 from foldwise.fit.tuning.spaces import tuning_faults
 from foldwise.score import check_metrics, find_metric
 
-SET_BY_FOLDWISE = ("features", "task")
 WRAPPER_PARAMS = ("k", "folds", "metric")
 _SELECT_PARAMS = ("models", "folds", "metric")
-_MOST_VALUES_CHECKED = 50
 
 
 def check_model(name: str, model: ModelConfig, specs: Any = ()) -> None:
@@ -34,33 +28,6 @@ def check_model(name: str, model: ModelConfig, specs: Any = ()) -> None:
         return
     if faults := list(dict.fromkeys(_faults(model, f"models.{name}", specs))):
         raise InputError(*faults)
-
-
-def tuned_values(model: ModelConfig) -> Iterator[tuple[str, str, Any]]:
-    """Each value in the search, or each end of a range, by step ("" for the learner) and name."""
-    for key, values in (model.tune.space if model.tune else {}).items():
-        step, _, name = key.rpartition(".")
-        if isinstance(values, Range):
-            values = [int(end) if values.integer else end for end in (values.low, values.high)]
-        for value in values[:_MOST_VALUES_CHECKED]:
-            yield step, name, value
-
-
-def learner_faults(model: ModelConfig, task: str) -> Iterator[tuple[str, str]]:
-    """What is wrong with the learner's parameters for this task, each with its config key."""
-    tuned = [(name, value) for step, name, value in tuned_values(model) if not step]
-    for key, given in (("params", list(model.params.items())), ("tune", tuned)):
-        accepted = _accepted(model, task)
-        for name, value in given:
-            if accepted is not None and name not in accepted:
-                yield f"{model.learner} has no parameter {name!r}. {suggest(name, accepted)}", key
-                continue
-            if (name, value) == ("decision_function_shape", "ovo"):
-                yield "`decision_function_shape: ovo` gives no score per class. Leave it out.", key
-            others = {n: v for n, v in model.params.items() if accepted is None or n in accepted}
-            params = {name: value} if is_builtin(model) else others | {name: value}
-            learner = new_learner(model.model_copy(update={"params": params}), task, 0)
-            yield from ((fault, key) for fault in _value_faults(learner, name))
 
 
 def _faults(model: ModelConfig, key: str, specs: Any) -> Iterator[str]:
@@ -86,8 +53,8 @@ def _faults(model: ModelConfig, key: str, specs: Any) -> Iterator[str]:
             check_metrics(specs, [metric])
         except InputError as error:
             yield from (f"{problem} ({key}.{place})" for problem in error.problems)
-        known = None if metric in metric_names(specs) else find_metric(metric)
-        if place == "threshold.metric" and known and not known.judges_classes:
+        entry = None if metric in metric_names(specs) else find_metric(metric)
+        if place == "threshold.metric" and entry and not entry.judges_classes:
             yield f"No threshold changes {metric}. Use a metric such as f1. ({key}.{place})"
 
 
@@ -156,7 +123,7 @@ def _step_faults(name: str, params: Mapping[str, Any], key: str) -> Iterator[str
 def _made_step_faults(name: str, params: Mapping[str, Any]) -> Iterator[str]:
     entry = step_entry(name)
     task = entry.tasks[0]
-    accepted = _parameters(entry, task)
+    accepted = parameter_names_of(entry, task)
     unknown = [p for p in params if accepted is not None and p.split("__")[0] not in accepted]
     for param in unknown:
         yield f"{name} has no parameter {param!r}. {suggest(param, accepted or ())}"
@@ -167,7 +134,7 @@ def _made_step_faults(name: str, params: Mapping[str, Any]) -> Iterator[str]:
         return
     for param, value in known.items():
         alone = new_step(name, {param: value}, task, 0) if name in STEPS else step
-        yield from _value_faults(alone, param)
+        yield from value_faults(alone, param)
 
 
 def _import_fault(name: str, table: Mapping[str, Entry], what: str) -> str | None:
@@ -183,38 +150,6 @@ def _import_fault(name: str, table: Mapping[str, Entry], what: str) -> str | Non
             "Install its package, or put its module beside the config."
         )
     return None if callable(found) else f"{name} is not a class. Give the import path of a class."
-
-
-def _accepted(model: ModelConfig, task: str) -> list[str] | None:
-    """The learner's parameter names, or None where it takes any."""
-    if model.pickle:
-        return list(deep_params(new_learner(model.model_copy(update={"params": {}}), task, 0)))
-    names = _parameters(learner_entry(model), task)
-    if names is None or is_builtin(model):
-        return names
-    given = [*model.params, *(name for _, name, _ in tuned_values(model))]
-    return names + [name for name in given if "__" in name]  # `set_params` judges these
-
-
-def _parameters(entry: Entry, task: str) -> list[str] | None:
-    if entry.library:
-        return load_class(entry.paths[task]).parameter_names(task)
-    signature = signature_of(entry.paths[task])
-    if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in signature.values()):
-        return None
-    is_ours = entry.paths[task].startswith("foldwise.")
-    return [name for name in signature if not (is_ours and name in SET_BY_FOLDWISE)]
-
-
-def _value_faults(estimator: Any, name: str) -> Iterator[str]:
-    """scikit-learn's estimators and ours check their parameters before they look at the data."""
-    if type(estimator).__module__.startswith(("sklearn.", "foldwise.")):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                estimator.fit(None, None)
-        except Exception as error:
-            if str(error).startswith((f"The {name!r} parameter", f"`{name}` is")):
-                yield str(error)
 
 
 def _told(error: BaseException) -> str:

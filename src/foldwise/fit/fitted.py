@@ -62,7 +62,7 @@ class CommonLevels:
     """Makes a level missing if training lacked it, or had too many levels that were commoner."""
 
     columns: Ints
-    codes: list[Ints]  # that each of those columns keeps
+    codes: Sequence[Ints]  # that each of those columns keeps
 
     @classmethod
     def learned(cls, X: Floats, features: Sequence[Feature], most: int | None) -> Self:

@@ -75,4 +75,4 @@ def _is_mostly_lost(column: Floats) -> bool:
     values = np.unique(column[~np.isnan(column)])
     steps = np.diff(values.astype(np.float32)) > _LEAST_STEP
     is_rounding = np.ptp(values) < 1e-12 * np.abs(values).max()  # of a constant
-    return not is_rounding and 2 * np.count_nonzero(steps) < len(steps)
+    return not is_rounding and bool(steps.mean() < 0.5)

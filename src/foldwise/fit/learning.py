@@ -96,7 +96,7 @@ def fit_prepared(
     params = _weight_params(model, learner, rows)
     stops_early = learner_entry(model).library and learner.stops_early
     if stops_early:
-        from foldwise.fit.tuning.stopping import stopping_params
+        from foldwise.fit.early_stopping import stopping_params
 
         params |= stopping_params(model, context, fitted, rows, validation)
     with _seeds_and_threads(model, learner, context.seed):

@@ -79,7 +79,7 @@ class _Stage:
 
         model, data, context = self.state.model, self.state.data, replace(self.context, cache=None)
         scalers = [{name: p} for name, p in model.named_steps if step_entry(name).role == "scale"]
-        done_already = {"features": None, "drop": [], "missing_indicators": False}
+        done_already: dict[str, Any] = {"features": None, "drop": [], "missing_indicators": False}
         judge = model.model_copy(
             update={"steps": scalers, "threshold": None, "calibrate": None} | done_already
         )

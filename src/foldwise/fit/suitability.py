@@ -9,10 +9,10 @@ from foldwise.config.model import ModelConfig
 from foldwise.domain import Rows
 from foldwise.errors import InputError, suggest
 from foldwise.fit.catalog import learner_entry, metrics_used, step_entry
-from foldwise.fit.check import learner_faults, tuned_values
 from foldwise.fit.data_faults import column_faults, form_faults, row_faults
 from foldwise.fit.estimators import is_builtin, new_learner, score_kind_of
 from foldwise.fit.labels import class_name
+from foldwise.fit.parameters import learner_faults, tuned_values
 from foldwise.fit.problem import Problem
 from foldwise.score import Metric, available_metrics, find_metric
 

@@ -1,0 +1,36 @@
+"""The rows on which a booster stops early."""
+
+from typing import Any
+
+import numpy as np
+
+from foldwise.config.model import ModelConfig
+from foldwise.domain import Rows
+from foldwise.fit.fitted import FittedModel
+from foldwise.fit.inner import inner_splits
+from foldwise.fit.target import transformed
+from foldwise.fit.training import FitContext
+from foldwise.fit.weights import fit_weights
+from foldwise.learners.boosters import Examples
+
+_HOLDOUT_FOLDS = 5
+
+
+def stopping_params(
+    model: ModelConfig,
+    context: FitContext,
+    fitted: FittedModel,
+    rows: Rows,
+    validation: tuple[Any, Rows] | None,
+) -> dict[str, Any]:
+    """Arguments of the booster's `fit`. A search gives `validation`: its inner fold's test rows."""
+    if validation is None:
+        return {"holdout": inner_splits(context, _HOLDOUT_FOLDS, rows)[-1]}  # by time, the latest
+    X, held_out = validation
+    if fitted.classes is not None:
+        is_known = np.isin(held_out.y, fitted.classes)
+        y = np.where(is_known, np.searchsorted(fitted.classes, held_out.y), -1)
+    else:
+        mean, sd = fitted.target_scale or (0, 1)
+        y = (transformed(held_out.y, fitted.target_transform) - mean) / sd
+    return {"validation": Examples(X, y, fit_weights(model, held_out))}
