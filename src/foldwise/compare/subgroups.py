@@ -44,8 +44,6 @@ def subgroup_table(
     columns: pd.DataFrame,
 ) -> pd.DataFrame:
     """From predictions by design. `columns` has a row for each of the dataset's rows."""
-    if isinstance(predictions, Predictions):
-        predictions = {MAIN: predictions}
     main, halves = _lay_out(evaluation, predictions)
     is_temporal = evaluation.resampling.scheme == "temporal"
     scorers = {

@@ -37,10 +37,10 @@ class LevelJackknife:
         self.shape = (int(turn.max()) + 1, n_levels, BUNDLES)
         # Small integers get NumPy's radix sort.
         order = cell.astype(np.min_scalar_type(cell.max())).argsort(kind="stable")
-        self.cell, order = cell[order], chosen[order]
-        self.weights = None if layout.weights is None else layout.weights[order]
+        self.cell, rows = cell[order], chosen[order]
+        self.weights = None if layout.weights is None else layout.weights[rows]
         self.keys, blocks = _blocks(self.cell // BUNDLES, self.weights)
-        self.whole = layout.by_repeat.take(order, blocks)
+        self.whole = layout.by_repeat.take(rows, blocks)
 
     def per_level(self, values: Floats) -> Floats:
         """From a value for each subset of `whole`."""
@@ -53,7 +53,7 @@ class LevelJackknife:
 
     @property
     def n_bundles(self) -> Ints:
-        return self._is_used.sum(-1).max(0)  # type: ignore[no-any-return]
+        return self._is_used.sum(-1).max(0)
 
     def spread(self, metric: Metric) -> LevelSpread:
         values, count = np.zeros(self.shape), self._is_used.sum(-1, keepdims=True)

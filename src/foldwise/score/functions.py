@@ -49,7 +49,7 @@ class UsersCode:
             ) from error
         if not callable(function):
             raise InputError(f"{self.entry.source} is not a function.")
-        return function  # type: ignore[no-any-return]
+        return function
 
     def call(self, sample: Sample, rows: Ints, **weighting: Floats) -> Any:
         raise NotImplementedError
@@ -194,7 +194,7 @@ def trials(rows: Rows, needs: str) -> list[Sample]:
         predicted, scores = skill * y + (1 - skill) * random.permutation(y), None
         if rows.has_classes:
             odds = random.uniform(0.1, 1, (n, rows.n_classes))
-            odds[np.arange(n), y] += skill / 2
+            odds[np.arange(n), rows.y] += skill / 2
             predicted = odds.argmax(1)
             scores = None if needs == "labels" else odds / odds.sum(1, keepdims=True)
         whole = Blocks.whole(n, rows.weights)

@@ -56,13 +56,19 @@ def _mean_of(description: str, row_loss: Callable[..., Floats], **rest: Any) -> 
     return Metric(description, compute, row_loss=row_loss, **(_LOSS | rest))
 
 
+def _mean_error(description: str, row_loss: Callable[..., Floats], **rest: Any) -> Metric:
+    return _mean_of(description, row_loss, tasks=("regression",), **rest)
+
+
+def _numeric(description: str, compute: Callable[[Sample], Floats], **rest: Any) -> Metric:
+    return Metric(description, compute, tasks=("regression",), **(_LOSS | rest))
+
+
 def _one_in_classes(rows: Rows) -> float:
     return 1 / rows.n_classes
 
 
 _LOSS: dict[str, Any] = {"higher_is_better": False, "range": (0, inf)}
-_numeric = partial(Metric, tasks=("regression",), **_LOSS)
-_mean_error = partial(_mean_of, tasks=("regression",))
 
 _RELATIVE: dict[str, Any] = {
     "pooled": True,
@@ -93,10 +99,14 @@ _RANKING: dict[str, Any] = {
     "undefined": "the test rows hold one class",
 }
 # A fold has too few rows to place a threshold by.
-_ON_THE_ROC_CURVE = _RANKING | {"pooled": True, "usual": False, "two_classes_only": True}
+_ON_THE_ROC_CURVE: dict[str, Any] = _RANKING | {
+    "pooled": True,
+    "usual": False,
+    "two_classes_only": True,
+}
 # These shrink with the rarer class's share, so that no one size is negligible everywhere.
 _OF_PROBABILITIES: dict[str, Any] = {"needs": "probabilities", "has_usual_rope": False}
-_CALIBRATION = _OF_PROBABILITIES | {
+_CALIBRATION: dict[str, Any] = _OF_PROBABILITIES | {
     "higher_is_better": None,
     "range": (-inf, inf),
     "pooled": True,

@@ -30,7 +30,7 @@ class _NoFeatures:
         return self.n_rows
 
 
-class _StoredRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class _StoredRegressor(RegressorMixin, BaseEstimator):
     def __init__(self, predicted: np.ndarray) -> None:
         self.predicted = predicted
 
@@ -38,7 +38,7 @@ class _StoredRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self.predicted
 
 
-class _StoredClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _StoredClassifier(ClassifierMixin, BaseEstimator):
     """As in scikit-learn, the classes and the columns of scores are in sorted order."""
 
     def __init__(self, labels: np.ndarray, predicted: Ints, scores: Floats | None) -> None:
@@ -51,11 +51,11 @@ class _StoredClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: _NoFeatures) -> np.ndarray:
         return self.labels[self.predicted]
 
-    @available_if(lambda self: self.has_probabilities)  # type: ignore[untyped-decorator]
+    @available_if(lambda self: self.has_probabilities)
     def predict_proba(self, X: _NoFeatures) -> Floats:
         return self._sorted_scores()
 
-    @available_if(lambda self: self.scores is not None and not self.has_probabilities)  # type: ignore[untyped-decorator]
+    @available_if(lambda self: self.scores is not None and not self.has_probabilities)
     def decision_function(self, X: _NoFeatures) -> Floats:
         scores = self._sorted_scores()
         return scores[:, 1] if len(self.labels) == 2 else scores
@@ -72,7 +72,7 @@ class UsersScorer(UsersCode):
     def function(self) -> Callable[..., Any]:
         if self.entry.is_users_code:
             return super().function
-        return get_scorer(self.entry.source)  # type: ignore[no-any-return]
+        return get_scorer(self.entry.source)
 
     def call(self, sample: Sample, rows: Ints, **weighting: Floats) -> Any:
         actual, predicted = sample.actual[rows], sample.predicted[rows]
