@@ -3,12 +3,14 @@
 # Stored fits are found by their fingerprints before the graph is built, so the graph holds just
 # the jobs that remain. See docs/architecture.md.
 
+from foldwise.workflow import dispatch
 from foldwise.workflow.attach import attach
-from foldwise.workflow.dispatch import conclude, run_model, run_warm
+from foldwise.workflow.job_resources import resources_of
 from foldwise.workflow.warm import stop_on_signals
 
 # The config is config/config.yaml unless --configfile names another, which replaces it.
 flow = attach(workflow, config)
+job_resources = resources_of(flow, workflow.resource_settings.default_resources)
 
 
 wildcard_constraints:
@@ -34,4 +36,4 @@ onstart:
 
 
 onsuccess:
-    conclude(flow)
+    dispatch.conclude(flow)

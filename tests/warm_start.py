@@ -27,7 +27,7 @@ _CONTEXT.set_forkserver_preload(
         "skops.io",
         "foldwise.cli.app",
         "foldwise.cli.evaluation",
-        "foldwise.workflow.attach",
+        "foldwise.workflow.launcher_warmup",
         "foldwise.workflow.server",
         "foldwise.workflow.warmup",
         "foldwise.finalize.model",

@@ -1,7 +1,6 @@
 # Snakemake applies this profile by itself, since it lies beside the Snakefile.
 force-use-threads: true # a rule only hands its script to the fork server
 scheduler: greedy # the default solves a linear programme for every job
-max-jobs-per-timespan: 1000/1s
 rerun-triggers: mtime # fingerprints decide what is fitted
 rerun-incomplete: true
 nolock: true # foldwise has its own lock, which a killed run does not leave behind

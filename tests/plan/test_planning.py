@@ -1,17 +1,24 @@
 import math
+import os
+import time
 
 import pytest
 
 from foldwise import InputError
 from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import resolve
+from foldwise.files import write_text
 from foldwise.plan.clean import free_unused
 from foldwise.plan.code import user_code
 from foldwise.plan.frozen import Run
+from foldwise.plan.job import progress_file
 from foldwise.plan.job_shares import freeze, make_plan
 from foldwise.plan.names import refuse_unknown_names
+from foldwise.plan.outcomes import Checked, Fitted
+from foldwise.plan.progress import Tracker
 from foldwise.plan.stored_work import survey
 from foldwise.store.lock import claim
+from foldwise.store.records import write_record
 
 
 def config_in(folder, **settings):
@@ -36,14 +43,6 @@ def test_own_code_is_followed_through_packages_and_relative_imports(tmp_path, pa
     assert set(files) == {str(tmp_path / "package" / f"{name}.py") for name in list(sources)[:3]}
 
 
-def test_own_code_is_followed_into_a_folder_that_it_puts_on_the_path(tmp_path):
-    (tmp_path / "lib").mkdir()
-    (tmp_path / "lib" / "helper.py").write_text("x = 1")
-    (tmp_path / "mine.py").write_text("import sys\nsys.path.insert(0, 'lib')\nimport helper")
-    found = user_code(ModelConfig(learner="mine.Mine"), [str(tmp_path)])
-    assert list(found.sources) == ["helper", "mine"]
-
-
 def test_two_modules_that_swap_their_code_are_a_change(tmp_path):
     (tmp_path / "mine.py").write_text("import a, b")
     keys = set()
@@ -63,15 +62,51 @@ def test_a_folder_whose_lock_was_deleted_is_still_ours(tmp_path):
     assert found.folder.lock.exists()
 
 
-@pytest.mark.parametrize(
-    ("per_job", "on_cluster", "jobs"), [(1, False, 100), ("auto", False, 2), ("auto", True, 10)]
-)
-def test_a_10_by_10_forest_is_cut_into_jobs(tmp_path, per_job, on_cluster, jobs):
-    found = survey(config_in(tmp_path, resampling={"folds_per_job": per_job}))
-    cuts = make_plan(found, cores=2, on_cluster=on_cluster).plan.jobs["d"]
-    assert len(cuts["forest"].pending) == jobs
-    assert cuts["forest"].priority == max(cut.priority for cut in cuts.values())
-    assert not on_cluster or sum(len(cut.pending) for cut in cuts.values()) <= 20
+def shares_of(found, on_cluster):
+    return make_plan(found, cores=2, on_cluster=on_cluster).plan.jobs["d"]
+
+
+def count_jobs(shares):
+    groups = {share.group for share in shares.values()} - {None}
+    return len(groups) + sum(len(s.pending) for s in shares.values() if s.group is None)
+
+
+@pytest.mark.parametrize(("per_job", "jobs"), [(1, 100), ("auto", 2)])
+def test_a_10_by_10_forest_is_cut_into_jobs(tmp_path, per_job, jobs):
+    settings = {"resampling": {"folds_per_job": per_job}, "comparison": {"test": "corrected_t"}}
+    shares = shares_of(survey(config_in(tmp_path, **settings)), on_cluster=False)
+    assert len(shares["forest"].pending) == jobs
+    assert shares["forest"].priority == max(share.priority for share in shares.values())
+
+
+def test_cluster_jobs_are_sized_by_the_seconds_that_earlier_fits_took(tmp_path):
+    found = survey(config_in(tmp_path, resampling={"repeats": 1}))
+    assert count_jobs(shares_of(found, on_cluster=True)) == 1
+
+    earlier = found.folder.fits("d", "knn", "0" * 20) / "part-0.json"
+    write_record(earlier, {"batches": [["main", 0, 0], ["main", 0, 1]], "seconds": 120})
+    shares = shares_of(found, on_cluster=True)
+    assert (shares["knn"].seconds, shares["knn"].parts, count_jobs(shares)) == (600, 5, 6)
+
+
+def test_a_long_run_tells_its_time_and_how_to_shorten_it(tmp_path):
+    settings = {"models": ["forest"], "comparison": {"test": "corrected_t"}}
+    run = make_plan(survey(config_in(tmp_path, **settings)), cores=2, on_cluster=False)
+    tracker, now = Tracker(run), time.time()
+    assert tracker.look().stage == "Reading"
+
+    Checked({}, {}).write(run.outcome("checked"))
+    os.utime(run.outcome("checked"), (now - 30, now - 30))
+    for part in (0, 1):  # each has made 3 fits in 30 seconds
+        marks = progress_file(run.outcome(f"fitted/0_d/0_forest/{part}"))
+        write_text(marks, f"{now - 30:16.3f}...")
+    for part in run.plan.jobs["d"]["baseline"].pending:
+        Fitted().write(run.outcome(f"fitted/0_d/1_baseline/{part}"))
+
+    progress = tracker.look()
+    assert (progress.done, progress.total) == (106, 200)
+    assert progress.seconds_left == pytest.approx(94 * 10 / 2, rel=0.1)
+    assert all(words in progress.advice for words in ("8 minutes", "leave out forest"))
 
 
 def test_a_dry_run_finds_unknown_files_and_names(tmp_path):

@@ -265,7 +265,7 @@ def test_clean_frees_just_the_unused_work(project):
 
 def test_clean_keeps_the_fits_of_a_run_that_was_stopped(project):
     project.config["models"]["c"] = counting("c")
-    project.run("--", "--until", "score_model")
+    project.run("--", "--until", "fit_model")
     assert project.take_fits() == fits_of("c")
     run([*FOLDWISE, "clean"], project.folder)
     assert "No split needs a fit" in project.run("--dry-run").stdout

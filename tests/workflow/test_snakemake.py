@@ -2,10 +2,13 @@
 
 import shutil
 
-from project import BIN, SNAKEMAKE, Project, assert_same_results, counting, run
+from project import BIN, SNAKEMAKE, Project, assert_same_results, counting, outputs, run
 from support import ROOT
 
 import foldwise
+from foldwise.store.folder import Folder
+from foldwise.store.lock import locked
+from foldwise.workflow.launch import Execution
 
 
 def test_the_checkouts_example_runs_and_makes_snakemakes_report(tmp_path):
@@ -49,3 +52,61 @@ def test_another_workflow_makes_the_data_and_uses_the_results(tmp_path):
     shutil.copy(tmp_path / "four.csv", tmp_path / "raw.csv")
     run(command, tmp_path)
     assert project.take_fits() == {"a 4": 6, "b 4": 6}
+
+
+def test_snakemakes_own_commands_mean_what_they_say(tmp_path):
+    project = Project.create(tmp_path, resampling={"folds": 2, "repeats": 1}, finalize="best")
+    everything = {"a 3": 2, "b 3": 2}
+
+    def files():
+        found = [path for path in project.out.rglob("*") if path.is_file()]
+        return {path: path.stat().st_mtime_ns for path in found if ".snakemake" not in path.parts}
+
+    def only_shows():
+        with locked(Folder(project.out)):
+            before = files()
+            for flag in ("--summary", "--dag", "--dry-run"):
+                for done in (project.snakemake(flag), project.run("--", flag)):
+                    assert "publish" in done.stdout or "Nothing to be done" in done.stdout
+            assert "fit_model" in project.snakemake("--forceall", "--dry-run").stdout
+            assert files() == before
+
+    only_shows()
+    assert project.take_fits() == {}
+    project.config["finalize"] = "none"
+    project.snakemake("--", "results/predictions/three/a.parquet", "results/methods.md")
+    assert project.take_fits() == everything
+    first = outputs(project.out)
+    only_shows()
+    told = project.snakemake("--", "results/predictions/three/c.parquet", status=1).stderr
+    assert "has no results/predictions/three/c.parquet" in told
+
+    for repeat in (
+        lambda: project.snakemake("--forcerun", "fit_model"),
+        lambda: project.run("--", "--forceall"),
+    ):
+        repeat()
+        assert project.take_fits() == everything
+        assert list(outputs(project.out)) == list(first)
+    project.snakemake("--forcerun", "compare_models")
+    assert project.take_fits() == {}
+    assert list(outputs(project.out)) == list(first)
+
+
+def test_a_profile_is_a_cluster_only_if_its_executor_is(tmp_path, monkeypatch):
+    profiles = {
+        "local": "jobs: 3",
+        "site": "executor: slurm\njobs: 7\nmax-jobs-per-timespan: 5/1m\n"
+        "default-resources: {runtime: 30, slurm_partition: short, qos: low}",
+    }
+    for name, text in profiles.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "config.yaml").write_text(text)
+    local = Execution(profile=str(tmp_path / "local"))
+    assert (local.on_cluster, local.local_cores) == (False, 3)
+
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", str(tmp_path / "site"))
+    for site in (Execution(account="lab"), Execution(profile="slurm")):
+        site.check()
+        assert site.on_cluster
+        assert (site.options.jobs, site.options.max_jobs_per_timespan.max_jobs) == (7, 5)

@@ -10,21 +10,45 @@ rule score_model:
         flow.log("score_model/{dataset}/{model}"),
     localrule: True
     run:
-        run_warm(flow, "score_model", input, output, log, wildcards)
+        dispatch.run_warm(flow, "score_model", input, output, log, wildcards)
 
 
 rule compare_models:
-    """Estimates, intervals and comparisons on one dataset."""
+    """Estimates, intervals and comparisons on one dataset. A small one is scored here too."""
     input:
         prepared=flow.outcome("prepared/{dataset}"),
+        checked=flow.outcome("checked"),
+        fits=flow.fits_to_score,
         scored=flow.scores,
     output:
         flow.outcome("compared/{dataset}"),
     log:
         flow.log("compare_models/{dataset}"),
+    wildcard_constraints:
+        dataset=flow.datasets(submitted=False),
     localrule: True
     run:
-        run_warm(flow, "compare_models", input, output, log, wildcards)
+        dispatch.compare_models(flow, input, output, log, wildcards)
+
+
+rule compare_on_large_dataset:
+    """Score, compare and draw on a cluster, for a table that would load the login node."""
+    input:
+        prepared=flow.outcome("prepared/{dataset}"),
+        checked=flow.outcome("checked"),
+        fits=flow.fits_to_score,
+    output:
+        flow.outcome("compared/{dataset}"),
+    log:
+        flow.log("compare_models/{dataset}"),
+    wildcard_constraints:
+        dataset=flow.datasets(submitted=True),
+    retries: flow.retries
+    resources:
+        **job_resources,
+    run:
+        dispatch.refuse_if_given_up(flow, resources, wildcards)
+        dispatch.compare_models(flow, input, output, log, wildcards)
 
 
 rule join_tables:
@@ -39,4 +63,4 @@ rule join_tables:
         flow.log("join_tables"),
     localrule: True
     run:
-        run_warm(flow, "join_tables", input, output, log, wildcards)
+        dispatch.run_warm(flow, "join_tables", input, output, log, wildcards)

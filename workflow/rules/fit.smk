@@ -1,5 +1,5 @@
 rule fit_model:
-    """Fit a model on a share of a dataset's splits."""
+    """Fit a model on a share of a dataset's splits, or several quick models on all of them."""
     input:
         prepared=flow.outcome("prepared/{dataset}"),
         checked=flow.outcome("checked"),
@@ -11,11 +11,9 @@ rule fit_model:
     retries: flow.retries
     threads: flow.threads
     resources:
-        mem_mb=flow.mem_mb,
-        runtime=flow.runtime,
-        attempt=flow.attempt,
+        **job_resources,
     run:
-        run_model(flow, "fit_model", input, output, log, wildcards, threads, resources)
+        dispatch.fit_models(flow, input, output, log, wildcards, threads, resources)
 
 
 rule finalize_model:
@@ -31,8 +29,6 @@ rule finalize_model:
     retries: flow.retries
     threads: flow.threads
     resources:
-        mem_mb=flow.mem_mb,
-        runtime=flow.runtime,
-        attempt=flow.attempt,
+        **job_resources,
     run:
-        run_model(flow, "finalize_model", input, output, log, wildcards, threads, resources)
+        dispatch.finalize_model(flow, input, output, log, wildcards, threads, resources)

@@ -6,9 +6,29 @@ rule prepare_dataset:
         flow.outcome("prepared/{dataset}"),
     log:
         flow.log("prepare_dataset/{dataset}"),
+    wildcard_constraints:
+        dataset=flow.datasets(submitted=False),
     localrule: True
     run:
-        run_warm(flow, "prepare_dataset", input, output, log, wildcards)
+        dispatch.run_warm(flow, "prepare_dataset", input, output, log, wildcards)
+
+
+rule prepare_large_dataset:
+    """The same on a cluster, for a table that would load the login node."""
+    input:
+        sources=flow.sources,
+    output:
+        flow.outcome("prepared/{dataset}"),
+    log:
+        flow.log("prepare_dataset/{dataset}"),
+    wildcard_constraints:
+        dataset=flow.datasets(submitted=True),
+    retries: flow.retries
+    resources:
+        **job_resources,
+    run:
+        dispatch.refuse_if_given_up(flow, resources, wildcards)
+        dispatch.run_warm(flow, "prepare_dataset", input, output, log, wildcards)
 
 
 rule check_inputs:
@@ -21,4 +41,4 @@ rule check_inputs:
         flow.log("check_inputs"),
     localrule: True
     run:
-        run_warm(flow, "check_inputs", input, output, log, wildcards)
+        dispatch.check_inputs(flow, input, output, log, wildcards)

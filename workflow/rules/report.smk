@@ -8,7 +8,7 @@ rule draw_plots:
         flow.log("draw_plots/{dataset}/{part}"),
     localrule: True
     run:
-        run_warm(flow, "draw_plots", input, output, log, wildcards)
+        dispatch.run_warm(flow, "draw_plots", input, output, log, wildcards)
 
 
 rule write_report:
@@ -22,7 +22,7 @@ rule write_report:
         flow.log("write_report"),
     localrule: True
     run:
-        run_warm(flow, "write_report", input, output, log, wildcards)
+        dispatch.run_warm(flow, "write_report", input, output, log, wildcards)
 
 
 rule publish_results:
@@ -38,9 +38,23 @@ rule publish_results:
         run_file=update(flow.result("run.json")),
         metrics=report(update(flow.result("tables/metrics.csv")), category="Tables"),
         comparisons=report(update(flow.result("tables/comparisons.csv")), category="Tables"),
-        tables=[update(path) for path in flow.tables],
     log:
         flow.log("publish_results"),
     localrule: True
     run:
-        run_warm(flow, "publish_results", input, output, log, wildcards)
+        dispatch.run_warm(flow, "publish_results", input, output, log, wildcards)
+
+
+rule find_result:
+    """Lets any other published file be a target. Which ones exist is known only afterwards."""
+    input:
+        flow.outcome("published"),
+    output:
+        update(flow.result("{file}")),
+    log:
+        flow.log("find_result/{file}"),
+    wildcard_constraints:
+        file=flow.other_results,
+    localrule: True
+    run:
+        dispatch.confirm_published(flow, output)

@@ -13,19 +13,23 @@ from foldwise.files import read_json
 from foldwise.plan.frozen import Run
 from foldwise.plan.keys import data_key, designs_of
 from foldwise.plan.stored_work import StoredWork, survey
+from foldwise.store import earlier
+from foldwise.plan.sources import paths_of
 from foldwise.store.batches import batches_of, stored_batches
 from foldwise.store.digests import digest
 from foldwise.store.folder import Folder
-from foldwise.store.lock import lock
+from foldwise.store.lock import locked
 from foldwise.store.publish import RUN_FILE, remove
 
 # Only what foldwise writes has such a path, so a file that a user left in `work` stays.
 _KEY = "[0-9a-f]{20}"
 _SCRATCH = r"\.[0-9a-f]{32}\.part"
 _OWN_FILE = re.compile(
-    rf"data/{_KEY}-{_KEY}/(data\.json|(table|splits)\.parquet|(X|y|groups|times|folds|splits-.+)\.npy)"
-    rf"|fits/[^/]+/[^/]+/{_KEY}/(part-[0-9a-f]{{12}}\.(json|parquet)|final\.(json|skops)|skipped\.json)"
+    rf"data/{_KEY}-{_KEY}/(external-\d+/)?"
+    rf"((data|text)\.json|given\.pickle|(table|splits)\.parquet|[^/]+\.npy)"
+    rf"|fits/[^/]+/[^/]+/{_KEY}/(part-[0-9a-f]{{12}}\.[\w.]+|final\.\w+|(skipped|loaded-{_KEY})\.json)"
     rf"|inputs/{_KEY}(\.pickle|/[^/]+\.parquet)"
+    rf"|earlier/({_KEY}|unfinished)/.+"
     rf"|runs/[0-9a-f]{{10}}/.+"
     rf"|(.+/)?{_SCRATCH}"
 )
@@ -46,8 +50,12 @@ def free_unused(
     folder = Folder(Path(str(configs[0].out)))
     if not folder.lock.exists():
         return folder.out, 0, 0
-    lock(folder)
-    kept: set[Path] = set()
+    with locked(folder):
+        return folder.out, *_free(folder, configs, everything, dry_run)
+
+
+def _free(folder: Folder, configs: list[Config], everything: bool, dry_run: bool) -> tuple[int, int]:
+    kept = set(earlier.in_use(folder))
     for found in map(survey, configs):
         kept |= {*_inputs(found), *(() if everything else _used(found))}
     unused = [
@@ -57,13 +65,13 @@ def free_unused(
         and path.is_file()
         and (re.fullmatch(_SCRATCH, path.name) or kept.isdisjoint([path, *path.parents]))
     ]
-    size = sum(path.stat().st_size for path in unused)
+    size = sum(status.st_size for status in map(Path.stat, unused) if status.st_nlink == 1)
     if not dry_run:
         if everything:
             folder.published.unlink(missing_ok=True)
         for path in unused:
             remove(path, folder.work)
-    return folder.out, len(unused), size
+    return len(unused), size
 
 
 def _recent_configs(folder: Folder) -> list[Config]:
@@ -81,7 +89,7 @@ def _recent_configs(folder: Folder) -> list[Config]:
 
 
 def _inputs(found: StoredWork) -> Iterator[Path]:
-    yield from (Path(d.path) for d in found.config.datasets.values() if d.path)
+    yield from (path for dataset in found.config.datasets.values() for path in paths_of(dataset))
     yield from (Path(path) for code in found.user_code.values() for path in code.files)
 
 
@@ -93,10 +101,12 @@ def _used(found: StoredWork) -> Iterator[Path]:
         yield folder.data(data_key(config, dataset, read))
     for work in found.work:
         if work.fits is None:  # the data is away or unread, so any of these fits may be its own
-            yield folder.fits(work.dataset, work.model, digest(None)).parent
+            yield folder.all_fits(work.dataset, work.model)
             continue
+        # Notes of loaded modules lead from one folder to the next, so none of them may go.
+        yield from work.fits.parent.glob("*/loaded-*.json")
         yield from (path for path in work.fits.glob("*") if not path.name.startswith("part-"))
         stored = stored_batches(work.fits, found.hasher).files
         designs = designs_of(config, work.dataset, found.data[work.dataset])
         for batch in stored.keys() & set(batches_of(designs)):
-            yield from (stored[batch], stored[batch].with_suffix(".json"))
+            yield from work.fits.glob(f"{stored[batch].stem}.*")

@@ -1,7 +1,6 @@
 """Fingerprints of the libraries and user code that a result depends on. Nothing is imported."""
 
 import ast
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,11 +13,16 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from foldwise.config.metrics import Specs, import_paths, pickles
 from foldwise.config.model import ModelConfig
+from foldwise.fit.catalog import libraries_for
+from foldwise.plan.environment import Environment
 from foldwise.store.digests import digest, file_digest
 
-READING_LIBRARIES = ("pandas", "pyarrow", "charset-normalizer", "python-calamine")
+READING_LIBRARIES = ("pandas", "pyarrow", "ftfy", "python-calamine")
 FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn")
+METRICS = ""  # the key of the metrics' code among that of the models, none of which has this name
+_CORE_PACKAGES = ("foldwise", "sklearn", "numpy", "scipy", "__main__")
 OTHER_LIBRARIES = ("foldwise", "snakemake", "skops")
 
 
@@ -28,6 +32,8 @@ class UserCode(BaseModel):
     files: dict[str, str | None] = {}
     names: dict[str, str] = {}  # of the modules in those files
     versions: dict[str, str | None] = {}
+    environment: Environment | None = None  # where it is not foldwise's own
+    is_foreign: bool = False  # whether any code runs that foldwise does not know
 
     @property
     def sources(self) -> dict[str, str | None]:
@@ -36,7 +42,9 @@ class UserCode(BaseModel):
 
     @property
     def key(self) -> str:
-        return digest([sorted(map(str, self.files.values())), self.sources, self.versions])
+        files = sorted(map(str, self.files.values()))
+        core = self.environment.versions if self.environment else versions(FITTING_LIBRARIES)
+        return digest([files, self.sources, self.versions, core])
 
     def changed_files(self) -> list[str]:
         return [path for path, known in self.files.items() if file_digest(Path(path)) != known]
@@ -54,35 +62,66 @@ def versions(libraries: Iterable[str]) -> dict[str, str | None]:
     return {library: version(library) for library in libraries}
 
 
-def user_code(model: ModelConfig, module_folders: Sequence[str]) -> UserCode:
-    """Follow the model's imports through the user's own source, down to installed libraries."""
+def is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def libraries_of(package: str) -> list[str]:
+    """Most libraries bear their package's name, which saves reading the files of all."""
+    return [package] if version(package) else _libraries_by_module().get(package, [])
+
+
+def user_code(
+    model: ModelConfig,
+    module_folders: Sequence[str],
+    environment: Environment | None = None,
+) -> UserCode:
     models = [model, *model.candidates.values()]
-    code = UserCode(files={m.pickle: file_digest(Path(m.pickle)) for m in models if m.pickle})
-    paths = [name for m in models for name in (m.learner, *dict(m.named_steps))]
-    waiting = [path.replace(":", ".") for path in paths if "." in path or ":" in path]
-    waiting += [module for m in models if m.pickle for module in _pickled_modules(Path(m.pickle))]
-    seen, module_folders = set(), list(module_folders)
+    named = [name for m in models for name in (m.learner, *dict(m.named_steps))]
+    objects = [m.pickle for m in models if m.pickle]
+    code = _follow(named, objects, module_folders, environment)
+    for package in () if environment else libraries_for(model):
+        code.versions |= versions(libraries_of(package))
+    if model.predictions:
+        code.files[model.predictions] = file_digest(Path(model.predictions))
+    return code
+
+
+def metrics_code(metrics: Specs, module_folders: Sequence[str]) -> UserCode:
+    return _follow(import_paths(metrics), pickles(metrics), module_folders, None)
+
+
+def _follow(
+    names: list[str], objects: list[str], folders: Sequence[str], environment: Environment | None
+) -> UserCode:
+    """Follow plain imports through the user's source. Jobs note whatever else they load."""
+    waiting = [name.replace(":", ".") for name in names if "." in name or ":" in name]
+    code = UserCode(
+        files={path: file_digest(Path(path)) for path in objects},
+        environment=environment,
+        is_foreign=bool(objects or waiting or environment),
+    )
+    waiting += [module for path in objects for module in _pickled_modules(Path(path))]
+    seen = set()
     while waiting:
         name = waiting.pop()
         top = name.partition(".")[0]
-        if name in seen or not top or top in ("foldwise", "sklearn", "numpy", "scipy", "__main__"):
+        if name in seen or not top or top in _CORE_PACKAGES:
             continue
         seen.add(name)
-        specs = list(_specs_along(name, module_folders))
-        is_local = PathFinder.find_spec(top, module_folders) is not None
-        if not specs or (top in sys.stdlib_module_names and not is_local):
+        is_local = PathFinder.find_spec(top, list(folders)) is not None
+        if not is_local and (environment or top in sys.stdlib_module_names):
             continue
-        libraries = _libraries_by_module().get(top, [])
-        code.versions |= versions(_with_requirements(libraries))
-        for spec in specs:
-            source = Path(spec.origin or "")
-            is_installed = libraries and {"site-packages", "dist-packages"} & set(source.parts)
-            if source.is_file() and not is_installed and str(source) not in code.files:
+        for spec in _specs_along(name, folders):
+            source = Path(spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
+            libraries = [] if is_local and not is_installed(source) else libraries_of(top)
+            code.versions |= versions(_with_requirements(tuple(libraries)))
+            if libraries and is_installed(source):
+                break
+            if source.is_file() and str(source) not in code.files:
                 code.files[str(source)] = file_digest(source)
                 code.names[str(source)] = spec.name
-                nodes = _nodes_of(source)
-                waiting += _imports_in(nodes, spec.parent or "")
-                module_folders += _folders_added_to_path(nodes, source)
+                waiting += _imports_in(_nodes_of(source), spec.parent or "")
     return code
 
 
@@ -121,16 +160,6 @@ def _imports_in(nodes: Sequence[ast.AST], package: str) -> Iterator[str]:
                 yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-def _folders_added_to_path(nodes: Sequence[ast.AST], source: Path) -> list[str]:
-    """Where a module that edits `sys.path` may look: its folder, the one above, or one it names."""
-    if not any(isinstance(n, ast.Attribute) and ast.unparse(n) == "sys.path" for n in nodes):
-        return []
-    texts = [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
-    named = [*texts, *(text.lstrip("/") for text in texts), ""]
-    folders = (base / name for base in source.parents[:2] for name in named)
-    return [str(folder) for folder in folders if os.path.isdir(folder)]  # noqa: PTH112  (Path's raises on long text)
-
-
 def _pickled_modules(path: Path) -> Iterator[str]:
     """Any text in a pickle may be a module's name. Those that are not find no module."""
     import pickletools
@@ -148,7 +177,8 @@ def _libraries_by_module() -> dict[str, list[str]]:
     return dict(metadata.packages_distributions())
 
 
-def _with_requirements(libraries: Iterable[str]) -> set[str]:
+@cache
+def _with_requirements(libraries: tuple[str, ...]) -> set[str]:
     found: set[str] = set()
     waiting = list(libraries)
     while waiting:

@@ -1,6 +1,7 @@
 """The frozen plan of one run: all that its jobs know of the config."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +22,10 @@ class FitJobs(BaseModel):
     parts: int
     pending: list[int]
     batches: int  # still to fit
+    is_counted: bool  # if not, the table is unread and may yet change the number of batches
+    seconds: float  # that they are expected to take
     priority: int
+    group: int | None = None  # a dataset's quick models of one group share a job
 
 
 class Plan(BaseModel):
@@ -31,12 +35,15 @@ class Plan(BaseModel):
     config: Config
     working_folder: str
     on_cluster: bool
+    cores: int
     user_code: dict[str, UserCode]
     jobs: dict[str, dict[str, FitJobs]]  # by dataset and model
     spare_threads: int  # for a final fit, when all other fits are done
     plot_parts: int  # jobs per dataset
     source_bytes: dict[str, int]
     sharing_steps: list[str]  # models whose first step is another model's too
+    scored_together: list[str]  # datasets whose models are scored in the job that compares them
+    submitted: list[str]  # datasets that a cluster reads and scores
 
 
 @dataclass(frozen=True)
@@ -68,16 +75,27 @@ class Run:
         """Grows by a byte for each batch that is fitted."""
         return self.path / "progress"
 
+    @property
+    def faults(self) -> Path:
+        """Where a job on another machine tells why it stopped the run."""
+        return self.path / "faults"
+
+    def outcome(self, name: str) -> Path:
+        return self.path / f"{name}.json"
+
+    def log(self, name: str) -> Path:
+        return self.path / "logs" / f"{name}.log"
+
     @cached_property
     def datasets(self) -> dict[str, str]:
-        return _by_wildcard(list(self.config.datasets))
+        return stand_ins(self.config.datasets)
 
     @cached_property
     def models(self) -> dict[str, str]:
-        return _by_wildcard(list(self.config.models))
+        return stand_ins(self.config.models)
 
 
-def _by_wildcard(names: list[str]) -> dict[str, str]:
+def stand_ins(names: Iterable[str]) -> dict[str, str]:
     """Users' names never reach Snakemake or a shell: jobs go by plain stand-ins."""
     return {
         f"{number}_{re.sub(r'[^A-Za-z0-9]+', '_', name)[:30]}": name

@@ -6,29 +6,34 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.config.designs import Design, TableSize
+from foldwise.config.metrics import Specs, definition, entries
 from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import with_paths
 from foldwise.config.run import Config
-from foldwise.fit.catalog import learner_entry
+from foldwise.fit.catalog import learner_entry, metrics_used
 from foldwise.plan import code
+from foldwise.plan.loaded import changed_since
 from foldwise.plan.own_code import own_code, own_files
+from foldwise.plan.sources import PATH_KEYS, paths_of, source_digest
+from foldwise.score.names import asked_task, metric_behind, tasks_of
 from foldwise.store.digests import digest
+from foldwise.store.folder import Folder
 from foldwise.store.records import Hasher, Record
 
 # Tables name learners, steps and searchers as text, so whole packages count.
 _FITTING_CODE = ("jobs/fit", "split/", "fit/", "steps/")
 _SCORING_CODE = ("score/", "config/metrics", "fit/tuning/")
+_OUTPUT_CODE = ("jobs/outputs", "explain/")
 _NOT_FITTING = ("fit/check", "fit/trusted", "compare/", "read/", "checks/", "score/evaluation")
-_SETTINGS_OF_SCHEME = {
-    "kfold": {"folds", "stratify"},
-    "holdout": {"test_size", "stratify"},
-    "temporal": {"folds", "stratify"},
-}
+_SETTINGS_OF_SCHEME = {"kfold": {"folds"}, "holdout": {"test_size"}, "temporal": {"folds"}}
+_SETTINGS_OF_SCHEMES = {"folds", "test_size"}
+# The content of these files is in the model's code.
+_NOT_SHAPING = {"resources", "pickle", "environment", "predictions"}
+_CODE = "the model's code or libraries"
 
 
 def source_digests(config: Config, dataset: str, hasher: Hasher) -> list[str | None]:
-    settings = config.datasets[dataset]
-    return [hasher(Path(path)) for path in (settings.path, settings.test_path) if path]
+    return [source_digest(path, hasher) for path in paths_of(config.datasets[dataset])]
 
 
 def read_key(config: Config, dataset: str, sources: list[str | None]) -> str:
@@ -37,10 +42,12 @@ def read_key(config: Config, dataset: str, sources: list[str | None]) -> str:
         [
             dataset,
             sources,
-            [Path(path).name for path in (settings.path, settings.test_path) if path],
-            settings.model_dump(exclude={"path", "test_path", "resampling"}),
-            own_code(("read/", "jobs/prepare"), ("split/", "checks/")),
-            code.versions([*code.READING_LIBRARIES, *code.FITTING_LIBRARIES]),
+            [path.name for path in paths_of(settings)],
+            [bool(settings.test_path), list(settings.external)],
+            settings.model_dump(exclude={*PATH_KEYS, "resampling"}),
+            asked_task(config.metrics) if settings.task == "auto" else None,
+            own_code(("read/", "jobs/prepare"), ("split/", "checks/", "score/")),
+            code.versions([*code.READING_LIBRARIES, *code.FITTING_LIBRARIES, "pyreadstat"]),
         ]
     )
 
@@ -59,7 +66,8 @@ def data_key(config: Config, dataset: str, read: str) -> str:
 
 def designs_of(config: Config, dataset: str, data: Record | None) -> list[Design]:
     """Until the table has been read, they are those of a small one."""
-    return config.designs(dataset, TableSize(**data["size"]) if data else None)
+    designs = config.designs(dataset, TableSize(**data["size"]) if data else None)
+    return [*designs, *config.all_rows_designs(dataset, data["external_key"] if data else "")]
 
 
 def fit_causes(
@@ -68,42 +76,85 @@ def fit_causes(
     """The parts of a model's fingerprint, under the words that explain a rerun."""
     settings = config.models[model]
     resampling = config.datasets[dataset].resampling
-    splitting = {"scheme", *_SETTINGS_OF_SCHEME.get(resampling.scheme, {"stratify"})}
-    described = settings.model_dump(exclude={"resources", "task", "pickle"})
+    unused = _SETTINGS_OF_SCHEMES - _SETTINGS_OF_SCHEME.get(resampling.scheme, set())
+    described = settings.model_dump(exclude={*_NOT_SHAPING, "task"})
     if settings.candidates:
         described["params"]["models"] = {
-            name: candidate.model_dump(exclude={"resources", "pickle"})
+            name: candidate.model_dump(exclude=_NOT_SHAPING)
             for name, candidate in settings.candidates.items()
         }
+    outputs = config.outputs_of(model)
     parts = {
         "the data": _content(data),
         "the seed": config.seed,
-        "the resampling": resampling.model_dump(include=splitting),
-        "the model's settings": [described, data["positive"] if _scores(settings) else None],
-        "the model's code or libraries": [user_code.key, code.versions(code.FITTING_LIBRARIES)],
-        "foldwise": own_code(*fitting_code(settings)),
+        "the resampling": resampling.model_dump(exclude={"repeats", "folds_per_job", *unused}),
+        "the model's settings": described,
+        "the metric that it optimises": _aims(config, dataset, settings, data),
+        "what is asked of each fit": [
+            outputs,
+            None if data["classes"] else config.prediction_interval,
+        ],
+        _CODE: user_code.key,
+        "foldwise": own_code(*fitting_code(settings, bool(outputs))),
     }
-    return {cause: digest(part) for cause, part in parts.items()}
+    causes = {cause: digest(part) for cause, part in parts.items()}
+    # Fits that loaded a module which has changed since stay stored, and lead on to another folder.
+    folder = Folder(Path(str(config.out)))
+    while user_code.is_foreign and (
+        changed := changed_since(folder.fits(dataset, model, digest(causes)), folder.out)
+    ):
+        causes[_CODE] = digest([causes[_CODE], changed])
+    return causes
 
 
-def fitting_code(model: ModelConfig) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def fitting_code(
+    model: ModelConfig, has_outputs: bool = False
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Where the code of the model's fits starts, and what that imports but does not run."""
     paths = learner_entry(model).paths.values()
     is_library = all(path.startswith("sklearn.") for path in paths)
     own = () if is_library and not (model.pickle or model.steps) else ("learners/",)
-    return (*_FITTING_CODE, *own), _NOT_FITTING + (() if _scores(model) else _SCORING_CODE)
+    unused = (
+        *(() if uses_metrics(model) else _SCORING_CODE),
+        *(() if has_outputs else _OUTPUT_CODE),
+    )
+    return (*_FITTING_CODE, *own), (*_NOT_FITTING, *unused)
 
 
-def _scores(model: ModelConfig) -> bool:
+def uses_metrics(model: ModelConfig) -> bool:
     """Whether a metric or the positive class has a say in the fit."""
     chooses = model.tune or model.candidates or "wrapper" in dict(model.named_steps)
-    return bool(chooses) or model.threshold is not None
+    stops_early = model.params.get("early_stopping_rounds")
+    return bool(chooses or stops_early) or model.threshold is not None
+
+
+def _aims(config: Config, dataset: str, model: ModelConfig, data: Record) -> list[Any]:
+    """A metric's source is not among them: jobs note it when they load it."""
+    if not uses_metrics(model):
+        return []
+    models, costs = [model, *model.candidates.values()], config.datasets[dataset].costs
+    names = [name for each in models for name in metrics_used(each).values()]
+    if any(each.tune and each.tune.follows_primary for each in models):
+        names.append(_primary(config.metrics, bool(costs), data))
+    # The usual metrics of searches are among these, and an entry can redefine them.
+    names += ["accuracy", "rmse"]
+    return [data["positive"], [definition(config.metrics, name, costs) for name in names]]
+
+
+def _primary(metrics: Specs, has_costs: bool, data: Record) -> str:
+    for name, entry in entries(metrics).items():
+        known = None if entry.is_users_code else metric_behind(entry.source)
+        is_binary = bool(known and known.two_classes_only)
+        if data["task"] in tasks_of(entry) and (data["positive"] is not None or not is_binary):
+            return name
+    return "cost" if has_costs else data["usual_metric"]
 
 
 def _content(data: Record) -> list[Any]:
     """Fits depend on what was read and not on the file's bytes, so saving it anew costs no fit."""
-    arrays = {name: data["files"][f"{name}.npy"] for name in ("X", *data["row_arrays"])}
-    return [data["features"], data["classes"], arrays]
+    names = [*(f"{name}.npy" for name in ("X", *data["row_arrays"])), "text.json", "given.pickle"]
+    files = {name: data["files"].get(name) for name in names}
+    return [data["features"], data["classes"], data["sources"], files]
 
 
 def portable(config: Config, out: Path) -> dict[str, Any]:
@@ -116,6 +167,14 @@ def library_versions(user_code: Mapping[str, code.UserCode]) -> dict[str, str | 
     found = code.versions([*code.OTHER_LIBRARIES, *code.FITTING_LIBRARIES, *code.READING_LIBRARIES])
     for used in user_code.values():
         found |= dict(sorted(used.versions.items()))
+    return found
+
+
+def model_versions(used: code.UserCode) -> dict[str, str | None]:
+    """Of the libraries that one model was fitted with."""
+    found = library_versions({"": used})
+    if used.environment:
+        return {"foldwise": found["foldwise"], **used.environment.versions}
     return found
 
 

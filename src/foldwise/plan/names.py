@@ -1,18 +1,17 @@
 """The faults that a dry run can find without reading data or importing a learner."""
 
-from pathlib import Path
-
 from foldwise.config.run import Config
 from foldwise.errors import InputError, suggest
 from foldwise.fit.catalog import LEARNERS, STEPS
+from foldwise.plan.sources import paths_of
 
 
 def refuse_unknown_names(config: Config) -> None:
     problems = [
         f"There is no file {path}. Check the path. (datasets.{name})"
         for name, dataset in config.datasets.items()
-        for path in (dataset.path, dataset.test_path)
-        if path and not Path(path).is_file()
+        for path in paths_of(dataset)
+        if not path.exists()
     ]
     for name, model in config.models.items():
         used = [(model.learner, "learner", LEARNERS)]

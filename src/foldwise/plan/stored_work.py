@@ -1,5 +1,7 @@
 """Comparing a config with what the results folder holds. Surveying writes nothing."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,7 +9,10 @@ from foldwise import limits
 from foldwise.config.run import Config
 from foldwise.errors import InputError
 from foldwise.plan import keys
-from foldwise.plan.code import UserCode, user_code
+from foldwise.plan.code import METRICS, UserCode, metrics_code, user_code
+from foldwise.plan.environment import environment_of
+from foldwise.plan.frozen import Run
+from foldwise.plan.loaded import changed_since
 from foldwise.store.batches import batches_of, stored_batches
 from foldwise.store.digests import RememberedDigests, digest
 from foldwise.store.folder import DATA_RECORD, FINAL_RECORD, SKIP_RECORD, Folder
@@ -27,6 +32,7 @@ class Work:
     reason: str = ""
     only_if: str | None = None  # the task that the model needs, while the data's is unknown
     fits: Path | None = None  # unknown until the data has been read
+    causes: dict[str, str] | None = None
 
 
 @dataclass
@@ -41,13 +47,30 @@ class StoredWork:
     work: list[Work] = field(default_factory=list)
     damaged: dict[Path, list[Path]] = field(default_factory=dict)  # by the record that names them
     altered: list[Path] = field(default_factory=list)  # published files
+    discarded: list[Path] = field(default_factory=list)  # work that is to be done anew
 
     @property
     def is_up_to_date(self) -> bool:
         if not self.published or not self.published["is_complete"] or self.damaged or self.altered:
             return False
         key = keys.run_key(self.config, self.folder.out, self.read_keys, self.user_code)
-        return bool(self.published["key"] == key)
+        if self.published["key"] != key or self.discarded:
+            return False
+        # These follow the modules that jobs loaded, of which the key knows nothing.
+        causes = self.published["causes"]
+        return not changed_since(self.folder.run(self.published["run"]), self.folder.out) and all(
+            work.causes in (None, causes[work.dataset][work.model]) for work in self.work
+        )
+
+    def finished_run(self) -> Run | None:
+        """The run whose jobs, all done, made these very results. The project may have moved."""
+        if self.published and self.is_up_to_date:
+            with suppress(OSError, ValueError):
+                run = Run.load(self.folder, self.published["run"])
+                run.plan.config, run.plan.user_code = self.config, self.user_code
+                run.plan.working_folder = str(Path.cwd())
+                return run
+        return None
 
 
 def survey(config: Config) -> StoredWork:
@@ -57,7 +80,7 @@ def survey(config: Config) -> StoredWork:
         config,
         folder,
         RememberedDigests(folder.work / "digests.json"),
-        {name: user_code(model, config.python_path) for name, model in config.models.items()},
+        _user_code(config, folder),
         read_record(folder.published),
     )
     for dataset in config.datasets:
@@ -66,6 +89,36 @@ def survey(config: Config) -> StoredWork:
     for name, expected in (found.published or {"published": {}})["published"].items():
         if found.hasher(folder.out / name) != expected:
             found.altered.append(folder.out / name)
+    return found
+
+
+def force(found: StoredWork, everything: bool, rules: Collection[str] | None) -> bool:
+    """Count the work of the rules that Snakemake must repeat as not stored. True if any must be."""
+
+    def is_forced(*names: str) -> bool:  # a workflow that imports the rules may prefix their names
+        return everything or any(str(rule).endswith(names) for rule in rules or ())
+
+    reads = is_forced("prepare_dataset", "prepare_large_dataset")
+    for dataset, read in found.read_keys.items() if reads else ():
+        found.discarded.append(found.folder.data(keys.data_key(found.config, dataset, read)))
+    for work in found.work:
+        every = found.folder.all_fits(work.dataset, work.model)
+        folders = [work.fits] if work.fits else [path for path in every.glob("*") if path.is_dir()]
+        if reads or is_forced("fit_model"):
+            found.discarded += folders
+            work.pending, work.reason = list(range(work.total)), "Snakemake was told to repeat it"
+        elif is_forced("finalize_model"):
+            found.discarded += [folder / FINAL_RECORD for folder in folders]
+    return everything or bool(rules)
+
+
+def _user_code(config: Config, folder: Folder) -> dict[str, UserCode]:
+    found = {METRICS: metrics_code(config.metrics, config.python_path)}
+    for name, model in config.models.items():
+        environment = environment_of(model.environment, folder, name) if model.environment else None
+        found[name] = user_code(model, config.python_path, environment)
+        # Its jobs then note the source of just those metrics that they load.
+        found[name].is_foreign |= keys.uses_metrics(model) and found[METRICS].is_foreign
     return found
 
 
@@ -94,7 +147,8 @@ def _note_damage(found: StoredWork, record: Path) -> None:
 
 
 def _survey_model(found: StoredWork, dataset: str, model: str, data: Record | None) -> Work:
-    batches = batches_of(keys.designs_of(found.config, dataset, data))
+    is_fitted = not found.config.models[model].predictions
+    batches = batches_of(keys.designs_of(found.config, dataset, data) if is_fitted else [])
     earlier_models = (found.published or {"causes": {}})["causes"].get(dataset)
     if data is None:
         reason = "the data is new" if earlier_models is None else _READ_AGAIN
@@ -108,7 +162,7 @@ def _survey_model(found: StoredWork, dataset: str, model: str, data: Record | No
     if found.config.models[model].task not in (None, data["task"]) or read_record(
         fits / SKIP_RECORD
     ):
-        return Work(dataset, model, 0, [], fits=fits)
+        return Work(dataset, model, 0, [], fits=fits, causes=causes)
     stored = stored_batches(fits, found.hasher)
     found.damaged |= stored.damaged
     _note_damage(found, fits / FINAL_RECORD)
@@ -117,7 +171,9 @@ def _survey_model(found: StoredWork, dataset: str, model: str, data: Record | No
     earlier = (earlier_models or {}).get(model)
     if stored.damaged:
         reason = "stored fits are damaged"
-    elif earlier and (changed := [cause for cause in causes if causes[cause] != earlier[cause]]):
+    elif earlier and (
+        changed := [cause for cause in causes if causes[cause] != earlier.get(cause)]
+    ):
         reason = f"{' and '.join(changed)} changed"
     elif found.published and [dataset, model] in found.published["failed"]:
         reason = "it failed last time"
@@ -125,4 +181,4 @@ def _survey_model(found: StoredWork, dataset: str, model: str, data: Record | No
         reason = "these splits are not stored yet"
     else:
         reason = "the model is new"
-    return Work(dataset, model, len(batches), pending, reason, fits=fits)
+    return Work(dataset, model, len(batches), pending, reason, fits=fits, causes=causes)

@@ -1,7 +1,11 @@
 """Finding or making the run that a Snakefile is to carry out."""
 
+import atexit
+import shutil
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,31 +16,40 @@ from foldwise.config.resolve import absolute, resolve, results_folder
 from foldwise.errors import InputError
 from foldwise.files import read_json
 from foldwise.plan.explain import explain
-from foldwise.plan.frozen import PLAN_FILE, Run
-from foldwise.plan.job_shares import freeze, make_plan, refuse_foreign_results
-from foldwise.plan.stored_work import survey
+from foldwise.plan.frozen import Run
+from foldwise.plan.job_shares import (
+    freeze,
+    large_tables,
+    make_plan,
+    new_run_id,
+    refuse_foreign_results,
+)
+from foldwise.plan.stored_work import StoredWork, force, survey
 from foldwise.store.folder import Folder
-from foldwise.store.lock import lock
+from foldwise.store.lock import lock, unlock
+from foldwise.workflow.dispatch import FAULTS
+from foldwise.workflow.environments import deploy
 from foldwise.workflow.location import EXAMPLE_CONFIG
 from foldwise.workflow.wiring import Wiring
 
-# The launcher has frozen the plan already, and works in the results folder.
+# The launcher has made the plan already, and works in the results folder.
 LAUNCHED_KEY = "foldwise_plan"
+LAUNCHED: dict[str, Run] = {}  # by id, since a plan that is only shown is never written
 
 
 def attach(workflow: Any, config: Mapping[str, Any]) -> Wiring:
     is_module = workflow.modifier.namespace is not None
     if LAUNCHED_KEY in config:
-        run = Run.load(Folder(Path.cwd()), str(config[LAUNCHED_KEY]).removeprefix("run-"))
-        return Wiring(run, workflow.is_main_process, is_launched=True)
+        run_id = str(config[LAUNCHED_KEY]).removeprefix("run-")
+        run = LAUNCHED.get(run_id) or Run.load(Folder(Path.cwd()), run_id)
+        return replace(_of_planned(workflow, run), is_launched=True)
     try:
-        if not workflow.is_main_process:
-            # A job takes nothing from the config but the folder, since it may have been edited.
-            folder = Folder(results_folder(*_given(workflow, config, is_module)))
-            return Wiring(
-                Run.load(folder, read_json(folder.latest_plan)), False, is_module=is_module
-            )
-        return Wiring(_plan(workflow, config, is_module), True, is_module=is_module)
+        if workflow.is_main_process:
+            return _of_config(workflow, survey(resolve(*_given(workflow, config, is_module))))
+        # A job takes nothing from the config but the folder, since it may have been edited.
+        folder = Folder(results_folder(*_given(workflow, config, is_module)))
+        run = Run.load(folder, read_json(folder.latest_plan))
+        return replace(_of_planned(workflow, run), is_module=is_module)
     except InputError as error:
         raise WorkflowError(str(error)) from None
 
@@ -55,25 +68,69 @@ def _given(
     return settings | typed, files[-1].parent
 
 
-def _plan(workflow: Any, given: Mapping[str, Any], is_module: bool) -> Run:
-    config = resolve(*_given(workflow, given, is_module))
-    is_dry = workflow.output_settings.dryrun
-    if not is_dry:
-        lock(Folder(Path(str(config.out))))
-    found = survey(config)
-    proviso = ["Unless another rule remakes the data:"] if is_module else []
-    print(*proviso, *explain(found), sep="\n", file=sys.stderr)
-    last = found.published["run"] if found.published else ""
-    if found.is_up_to_date and (found.folder.run(last) / PLAN_FILE).exists():
-        # The same jobs as last time, all done; but the project may have moved since.
-        run = Run.load(found.folder, last)
-        run.plan.config, run.plan.user_code = config, found.user_code
-        run.plan.working_folder = str(Path.cwd())
+def _of_planned(workflow: Any, run: Run) -> Wiring:
+    plan, ready = run.plan, partial(_follow_slurm, workflow, run)
+    return Wiring(
+        run.folder, plan.id, plan.config, ready, plan.submitted, plan.on_cluster,
+        workflow.is_main_process,
+    )  # fmt: skip
+
+
+def _of_config(workflow: Any, found: StoredWork) -> Wiring:
+    is_module, last = workflow.modifier.namespace is not None, found.finished_run()
+    # No executor is known yet, but without --jobs there is no cluster.
+    may_submit = workflow.resource_settings.nodes is not None
+    submitted = last.plan.submitted if last else large_tables(found.config) if may_submit else []
+    run_id = last.plan.id if last else new_run_id()
+
+    def make_run() -> Run:
+        try:
+            return _follow_slurm(workflow, _plan(workflow, found, last, flow))
+        except InputError as error:
+            # Snakemake would bury it in the traceback of an input function.
+            print(error, file=sys.stderr)
+            raise SystemExit(1) from None
+
+    flow = Wiring(
+        found.folder, run_id, found.config, make_run, submitted, may_submit, is_module=is_module
+    )
+    return flow
+
+
+def _plan(workflow: Any, found: StoredWork, last: Run | None, flow: Wiring) -> Run:
+    """Only a real run has an executor. --summary, --dag and --report write nothing."""
+    tell = partial(print, file=sys.stderr)
+    is_real = workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
+    if is_real:
+        lock(found.folder)
+        atexit.register(unlock, found.folder)
+        if deploy(found.config, tell):
+            found = survey(found.config)
+    asked = workflow.dag_settings
+    is_forced = force(found, asked.forceall, asked.forcerun)
+    proviso = ["Unless another rule remakes the data:"] if flow.is_module else []
+    tell("\n".join([*proviso, *explain(found)]))
+    on_cluster = is_real and not workflow.executor_plugin.common_settings.local_exec
+    if last and not is_forced:
+        run = last
+        run.plan.on_cluster = on_cluster
     else:
         refuse_foreign_results(found)
-        resources = workflow.resource_settings
-        on_cluster = resources.nodes is not None and resources.cores != resources.nodes
-        run = make_plan(found, resources.cores or 1, on_cluster, list_all_jobs=is_module)
-    if not is_dry:
+        cores = workflow.resource_settings.cores or 1
+        run = make_plan(found, cores, on_cluster, list_all_jobs=flow.is_module)
+        run.plan.id, run.plan.submitted = flow.id, flow.submitted
+    if is_real:
+        if is_forced:  # all jobs run again, since only what they stage is published
+            shutil.rmtree(run.path, ignore_errors=True)
         freeze(found, run)
+    return run
+
+
+def _follow_slurm(workflow: Any, run: Run) -> Run:
+    plugin = workflow.executor_plugin
+    if plugin is not None and plugin.name == "slurm":
+        from foldwise.workflow.slurm import SlurmExecutor
+
+        SlurmExecutor.frozen, SlurmExecutor.on_fault = run, FAULTS.append
+        plugin.executor = SlurmExecutor
     return run

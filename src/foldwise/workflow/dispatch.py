@@ -1,6 +1,10 @@
-"""Handing a rule's script to the fork server, and dealing with how it ended."""
+"""Handing a rule's scripts to the fork server, and dealing with how they ended."""
 
+import os
 import signal
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,62 +12,131 @@ from snakemake_interface_common.exceptions import WorkflowError
 
 from foldwise.config.resolve import absolute
 from foldwise.plan.job import Job
-from foldwise.plan.outcomes import Compared, Finalized, Fitted
+from foldwise.plan.outcomes import Checked, Compared, Finalized, Fitted, Outcome
 from foldwise.report.terminal import show_results
 from foldwise.store.records import read_record
-from foldwise.workflow import preload
-from foldwise.workflow.location import SCRIPTS
-from foldwise.workflow.script import JobError
-from foldwise.workflow.warm import SERVER, Interrupted
-from foldwise.workflow.wiring import ATTEMPTS, Wiring
+from foldwise.workflow import attempts, preload
+from foldwise.workflow.environments import server_of
+from foldwise.workflow.script import JobError, Step
+from foldwise.workflow.warm import SERVER, Died, Interrupted
+from foldwise.workflow.wiring import LEADER, Wiring
 
 # What stopped the run. It is kept in memory, since the cause may be a full disk.
 FAULTS: list[JobError] = []
+_INTERRUPTED = "The run was interrupted. The same command resumes it."
 
 
 def run_warm(flow: Wiring, script: str, input: Any, output: Any, log: Any, wildcards: Any) -> None:
     job = _job(flow, input, output, log, wildcards)
-    ending = _run(flow, script, job)
-    if isinstance(ending, int):
-        ending = JobError((f"{script} stopped. {_crash(ending)} See {job.log}",))
-    _raise(ending)
+    if script == "score_model":
+        job = _scoring(flow, job, wildcards.dataset, wildcards.model)
+    _run_all(flow, [Step(script, job)])
 
 
-def run_model(
-    flow: Wiring,
-    script: str,
-    input: Any,
-    output: Any,
-    log: Any,
-    wildcards: Any,
-    threads: int,
-    resources: Any,
+def check_inputs(flow: Wiring, input: Any, output: Any, log: Any, wildcards: Any) -> None:
+    """A model with an environment of its own is checked there."""
+    job = _job(flow, input, output, log, wildcards)
+    models = flow.run.models.items()
+    apart = [
+        replace(job, model=name, output=flow.run.outcome(f"checked/{stand_in}"))
+        for stand_in, name in models
+        if flow.run.plan.user_code[name].environment
+    ]
+    _run_all(flow, [Step("check_inputs", job)])
+    if apart:
+        checked = Checked.read(job.output)
+        for part in apart:
+            _run_all(flow, [Step("check_inputs", part)], environment_of=part.model)
+            own = Checked.read(part.output)
+            for dataset, reasons in own.skipped.items():
+                checked.skipped[dataset] |= reasons
+            for dataset, checks in own.checks.items():
+                checked.checks.setdefault(dataset, []).extend(checks)
+        checked.write(job.output)
+
+
+def compare_models(flow: Wiring, input: Any, output: Any, log: Any, wildcards: Any) -> None:
+    """Where jobs of their own are not worth starting, this one also scores and draws."""
+    job, run, dataset = _job(flow, input, output, log, wildcards), flow.run, wildcards.dataset
+    steps = []
+    if flow.scores_together(dataset):
+        steps = [Step("score_model", _scoring(flow, job, dataset, model)) for model in run.models]
+        job = replace(job, input=job.input | {"scored": [step.job.output for step in steps]})
+    steps.append(Step("compare_models", job))
+    for part in range(run.plan.plot_parts if flow.draws_together(dataset) else 0):
+        drawn = run.outcome(f"drawn/{dataset}/{part}")
+        drawing = replace(job, input={"compared": [job.output]}, output=drawn, part=part)
+        steps.append(Step("draw_plots", drawing))
+    _run_all(flow, steps)
+
+
+def fit_models(
+    flow: Wiring, input: Any, output: Any, log: Any, wildcards: Any, threads: int, resources: Any
 ) -> None:
-    """As `run_warm`, but a crash or a timeout is the model's failure and not the run's."""
+    """One model's share of the splits, or all those of a group of quick models."""
+    job, run = _job(flow, input, output, log, wildcards, threads), flow.run
+    steps = []
+    for model in flow.members(wildcards):
+        name = f"{wildcards.dataset}/{model}/{job.part}"
+        own = {"output": run.outcome(f"fitted/{name}"), "log": run.log(f"fit_model/{name}")}
+        steps.append(Step("fit_model", replace(job, model=run.models[model], **own)))
+    if run.plan.on_cluster:  # an earlier attempt may have finished some
+        since = job.input["checked"][0].stat().st_mtime
+        steps = [step for step in steps if not _is_newer(step.job.output, since)]
+    else:
+        for step in steps:
+            step.job.output.unlink(missing_ok=True)
+    _run_models(flow, steps, attempts.last_words(flow.run, resources))
+    if wildcards.model not in run.models:
+        Outcome().write(job.output)
+
+
+def finalize_model(
+    flow: Wiring, input: Any, output: Any, log: Any, wildcards: Any, threads: int, resources: Any
+) -> None:
     job = _job(flow, input, output, log, wildcards, threads)
-    if resources.attempt > ATTEMPTS:
-        return _fail(
-            job,
-            f"Its job was ended {ATTEMPTS} times, the last with {flow.mem_mb(wildcards, ATTEMPTS)} "
-            "MB of memory. Look at the cluster's log, and raise the model's `resources`.",
+    ranked = Compared.read(job.input["compared"][0]).ranked
+    if wildcards.model == LEADER and ranked:
+        job = replace(job, model=ranked[0])
+    given_up = attempts.last_words(flow.run, resources)
+    if job.model not in ranked:
+        _run_all(flow, [Step("finalize_model", job)])
+    elif flow.run.plan.user_code[job.model].environment:
+        _run_models(flow, [Step("fit_final_model", job)], given_up)
+        if not job.output.exists():  # it holds a failure
+            _run_all(flow, [Step("finalize_model", job)])
+    else:
+        _run_models(flow, [Step("finalize_model", job)], given_up)
+
+
+def refuse_if_given_up(flow: Wiring, resources: Any, wildcards: Any) -> None:
+    if reason := attempts.last_words(flow.run, resources):
+        dataset = flow.run.datasets[wildcards.dataset]
+        stop_run(flow, JobError([f"{dataset} could not be read or scored. {reason}"]))
+
+
+def confirm_published(flow: Wiring, output: Any) -> None:
+    if not Path(output[0]).exists():
+        problem = (
+            f"The run is finished, but has no {output[0]}. See tables/models for failed models."
         )
-    minutes = flow.resources(wildcards).runtime_minutes
-    try:
-        ending = _run(flow, script, job, minutes and minutes * 60)
-    except TimeoutError:
-        return _fail(job, f"It ran past its time limit of {minutes:g} minutes (runtime_minutes).")
-    if ending == -signal.SIGKILL and flow.run.plan.on_cluster:
-        raise WorkflowError("The job was killed, and will be tried with more memory.")
-    return _fail(job, _crash(ending)) if isinstance(ending, int) else _raise(ending)
+        stop_run(flow, JobError([problem], is_bad_input=True))
 
 
 def conclude(flow: Wiring) -> None:
     """End a plain `snakemake` run as the command would end it."""
-    published = read_record(flow.run.folder.published)
-    if published and published["run"] == flow.run.plan.id and not flow.is_launched:
-        show_results(published["summary"], flow.run.folder.out)
+    published = read_record(flow.folder.published)
+    if published and published["run"] == flow.id and not flow.is_launched:
+        show_results(published["summary"], flow.folder.out)
         if not published["is_complete"]:
             raise SystemExit(1)
+
+
+def stop_run(flow: Wiring, fault: JobError) -> None:
+    FAULTS.append(fault)
+    if not flow.is_main_process and fault.problems[-1] != _INTERRUPTED:
+        fault.write(flow.run.faults / f"{uuid.uuid4().hex}.json")
+    raise WorkflowError("\n".join(fault.problems))
 
 
 def _job(flow: Wiring, input: Any, output: Any, log: Any, wildcards: Any, threads: int = 1) -> Job:
@@ -84,34 +157,91 @@ def _job(flow: Wiring, input: Any, output: Any, log: Any, wildcards: Any, thread
     )
 
 
-def _run(
-    flow: Wiring, script: str, job: Job, seconds: float | None = None
-) -> JobError | int | None:
-    config = flow.run.config
-    SERVER.start(preload.for_run(config) if flow.is_main_process else ())
-    models = [config.models[job.model]] if job.model else []
-    if script == "check_inputs":
-        models = list(config.models.values())
+def _scoring(flow: Wiring, job: Job, dataset: str, model: str) -> Job:
+    """Snakemake knows only the outcome of a group's job, and not those of its models."""
+    run = flow.run
+    parts = run.plan.jobs[job.dataset][run.models[model]].pending
+    return replace(
+        job,
+        input=job.input | {"fits": [run.outcome(f"fitted/{dataset}/{model}/{p}") for p in parts]},
+        output=run.outcome(f"scored/{dataset}/{model}"),
+        model=run.models[model],
+    )
+
+
+def _run_all(flow: Wiring, steps: Sequence[Step], environment_of: str = "") -> None:
     try:
-        return SERVER.run(
-            SCRIPTS / f"{script}.py", job, preload.for_script(script, models), seconds
-        )
+        _run(flow, steps, environment_of)
+    except Died as death:
+        _leave_to_the_cluster(flow, steps[0].job, death)
+        script, job = next((step for step in steps if not step.job.output.exists()), steps[-1])
+        stop_run(flow, JobError([f"{script} stopped. {_crash(death.exit_code)} See {job.log}"]))
+
+
+def _run_models(flow: Wiring, steps: list[Step], given_up: str | None) -> None:
+    """A crash or a timeout is the failure of the model at work, and not of the run."""
+    plan = flow.run.plan
+    if given_up and steps:
+        _fail(steps.pop(0).job, f"{given_up} Raise the model's `resources`.")
+    steps.sort(key=lambda step: plan.user_code[step.job.model].is_foreign)
+    while steps:
+        # Only foldwise's own learners are trusted to leave their process as they found it.
+        own = [step for step in steps if not plan.user_code[step.job.model].is_foreign]
+        together = own or steps[:1]
+        model = together[0].job.model
+        minutes = plan.config.models[model].resources.runtime_minutes
+        try:
+            _run(flow, together, model, minutes and minutes * 60)
+            failure = None
+        except TimeoutError:
+            failure = f"It ran past its time limit of {minutes:g} minutes (runtime_minutes)."
+        except Died as death:
+            if not given_up:
+                _leave_to_the_cluster(flow, together[0].job, death)
+            failure = _crash(death.exit_code)
+        unfinished = [step for step in together if failure and not step.job.output.exists()]
+        if failure and unfinished:
+            _fail(unfinished[0].job, failure)
+        steps = unfinished[1:] + steps[len(together) :]
+
+
+def _run(flow: Wiring, steps: Sequence[Step], model: str, seconds: float | None = None) -> None:
+    """In the environment of `model`. Raises Died or TimeoutError."""
+    run = flow.run
+    environment = run.plan.user_code[model].environment if model else None
+    server = server_of(environment) if environment else SERVER
+    if not environment:
+        server.start(preload.for_run(run.config) if flow.is_main_process else ())
+    modules = [name for step in steps for name in preload.for_step(step, run.config)]
+    try:
+        with server.call(
+            "foldwise.workflow.script.run_steps", [steps], list(dict.fromkeys(modules))
+        ) as call:
+            fault = call.answer(seconds)
     except Interrupted as error:
-        return JobError((f"{error}The run was interrupted. The same command resumes it.",))
+        fault = JobError([*str(error).splitlines(), _INTERRUPTED])
+    if fault:
+        stop_run(flow, fault)
+
+
+def _leave_to_the_cluster(flow: Wiring, job: Job, death: Died) -> None:
+    """These signals come from the cluster or the kernel, and the job may be tried again."""
+    if flow.run.plan.on_cluster and not flow.is_main_process:
+        if death.exit_code == -signal.SIGKILL:
+            attempts.note_lack_of_memory(flow.run, os.environ.get("SLURM_JOB_ID"))
+        if death.exit_code in (-signal.SIGKILL, -signal.SIGTERM):
+            raise WorkflowError(f"{_crash(death.exit_code)} See {job.log}")
+
+
+def _is_newer(path: Path, than: float) -> bool:
+    return path.exists() and path.stat().st_mtime >= than
 
 
 def _fail(job: Job, failure: str) -> None:
     if "compared" in job.input:
-        model = job.model or Compared.read(job.input["compared"][0]).ranked[0]
-        Finalized(job.dataset, model, failure).write(job.output)
+        Finalized(job.dataset, job.model, failure).write(job.output)
     else:
         Fitted(failure, job.log.relative_to(job.out).as_posix()).write(job.output)
-
-
-def _raise(fault: JobError | None) -> None:
-    if fault:
-        FAULTS.append(fault)
-        raise WorkflowError("\n".join(fault.problems))
 
 
 def _crash(exit_code: int) -> str:

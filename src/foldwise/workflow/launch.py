@@ -1,12 +1,14 @@
-"""Running Snakemake on a frozen plan, in this process, so that it cannot outlive the command."""
+"""Running Snakemake on a plan, in this process, so that it cannot outlive the command."""
 
 import gc
 import logging
 import os
 import sys
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from io import StringIO
 from pathlib import Path
 
@@ -15,36 +17,101 @@ from foldwise.plan.code import version
 from foldwise.plan.frozen import Run
 from foldwise.plan.job import is_out_of_space
 from foldwise.workflow.location import PROFILES, SNAKEFILE
-from foldwise.workflow.warm import SERVER, stop_on_signals
+from foldwise.workflow.warm import INTERRUPTED, stop_on_signals, stop_servers
 
-_CLUSTER_FLAGS = ("--executor", "-e", "--profile")
+# With any of these options, Snakemake runs no job.
+_SHOWING = (
+    "dryrun", "summary", "detailed_summary", "dag", "rulegraph", "filegraph", "d3dag", "lint",
+    "list_rules", "list_target_rules", "list_changes", "list_untracked", "print_compilation",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Execution:
     """Where and how the jobs run. None of this changes a result."""
 
-    cores: int
+    cores: int | None = None
     profile: str | None = None
     account: str | None = None
     partition: str | None = None
     jobs: int | None = None
     arguments: Sequence[str] = ()  # passed on to Snakemake
 
-    @property
+    @cached_property
     def on_cluster(self) -> bool:
-        flags = [argument.partition("=")[0] for argument in self.arguments]
-        return bool(self.profile) or any(flag in _CLUSTER_FLAGS for flag in flags)
+        if self._is_plain:
+            return False
+        from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
+
+        executor = self.options.executor or "local"
+        return not ExecutorPluginRegistry().get_plugin(executor).common_settings.local_exec
+
+    @cached_property
+    def local_cores(self) -> int:
+        if self.cores or self._is_plain:
+            return self.cores or usable_cores()
+        if self.on_cluster:
+            return min(self.options.local_cores, usable_cores())
+        given = self.options.cores or self.options.jobs
+        return given if given and given < sys.maxsize else usable_cores()
+
+    @property
+    def only_shows(self) -> bool:
+        if not self.arguments:
+            return False
+        options = self.options
+        is_reporting = (options.report or options.reporter) and not options.report_after_run
+        return bool(is_reporting) or any(getattr(options, name) for name in _SHOWING)
+
+    @property
+    def options(self) -> Namespace:
+        """As Snakemake reads them from the arguments and profiles."""
+        return self.parsed[1]
+
+    @cached_property
+    def parsed(self) -> tuple[ArgumentParser, Namespace]:
+        gc.disable()  # imports make no garbage, and looking for it costs a fifth of their time
+        from snakemake.cli import parse_args
+
+        gc.freeze()
+        gc.enable()
+        try:
+            with redirect_stderr(StringIO()) as told:
+                return parse_args(self._arguments())
+        except SystemExit as ending:
+            if not ending.code:  # --help
+                raise
+            last = told.getvalue().splitlines()[-1:]
+            raise InputError("Snakemake refused its arguments.", *last) from None
+        except Exception as error:
+            raise InputError("Snakemake refused its arguments.", str(error)) from error
 
     def check(self) -> None:
         if self.profile == "slurm" and not version("snakemake-executor-plugin-slurm"):
             raise InputError("--profile slurm needs: pip install snakemake-executor-plugin-slurm")
-        if not self.on_cluster and (self.account or self.partition or self.jobs):
-            raise InputError("--account, --partition and --jobs need --profile slurm.")
+        if (self.account or self.partition or self.jobs) and not self.on_cluster:
+            raise InputError(
+                "--account, --partition and --jobs need --profile slurm, or another profile "
+                "whose executor is a cluster."
+            )
 
+    @property
+    def _is_plain(self) -> bool:
+        """Known without the time that importing Snakemake takes."""
+        return not (self.profile or self.arguments or os.environ.get("SNAKEMAKE_PROFILE"))
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    def _arguments(self) -> list[str]:
+        """A later profile wins, so a site's comes after foldwise's own."""
+        site = os.environ.get("SNAKEMAKE_PROFILE")
+        if any(argument.partition("=")[0] == "--profile" for argument in self.arguments):
+            site = None
+        own = [PROFILES / "default", *([PROFILES / "slurm"] if self.profile == "slurm" else [])]
+        chosen = site if self.profile in (None, "slurm") else self.profile
+        profiles = [f"--profile={path}" for path in (*own, chosen) if path and path != "none"]
+        arguments = [f"--snakefile={SNAKEFILE}", "--workflow-profile=none", *profiles]
+        arguments += ["--executor=slurm"] if self.profile == "slurm" else []
+        arguments += [f"--jobs={self.jobs}"] if self.jobs else []
+        return [*arguments, *self.arguments]
 
 
 @dataclass
@@ -62,55 +129,53 @@ class Ending(logging.Filter):
         return True
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def run_snakemake(run: Run, execution: Execution, *, show_output: bool) -> Ending:
     """Raises KeyboardInterrupt after Ctrl-C."""
     stop_on_signals()
-    gc.disable()  # imports make no garbage, and looking for it costs a fifth of their time
-    from snakemake.cli import args_to_api, parse_args
+    options = _options_for(run, execution)
+    from snakemake.cli import args_to_api
     from snakemake.logging import logger
 
-    gc.freeze()
-    gc.enable()
-    try:
-        with redirect_stderr(StringIO()) as told:
-            parser, arguments = parse_args(_arguments(run, execution))
-    except (SystemExit, Exception) as error:
-        reason = (
-            told.getvalue().splitlines()[-1:] if isinstance(error, SystemExit) else [str(error)]
-        )
-        raise InputError("Snakemake refused its arguments.", *reason) from error
-    if not execution.on_cluster:
-        arguments.max_jobs_per_timespan = None  # its timer would hold up the exit for a second
     ending, working_folder = Ending(), Path.cwd()
     logger.filters.append(ending)
     with _output_to(None if show_output else run.folder.snakemake_log):
         try:
-            ending.is_well = args_to_api(arguments, parser)
+            ending.is_well = args_to_api(options, execution.parsed[0])
         except Exception as error:
             logger.error(str(error))
         finally:
             os.chdir(working_folder)
-            SERVER.stop()
-    if SERVER.was_interrupted:
+            stop_servers()
+    if INTERRUPTED.is_set():
         raise KeyboardInterrupt
     return ending
 
 
-def _arguments(run: Run, execution: Execution) -> list[str]:
-    from foldwise.workflow.attach import LAUNCHED_KEY
+def _options_for(run: Run, execution: Execution) -> Namespace:
+    options, cores = execution.options, execution.local_cores
+    from snakemake.resources import Resources
 
-    arguments = [f"--snakefile={SNAKEFILE}", f"--directory={run.folder.out}"]
-    arguments += [f"--workflow-profile={PROFILES / 'default'}"]
-    arguments += ["--config", f"{LAUNCHED_KEY}=run-{run.plan.id}"]
-    if profile := execution.profile:
-        arguments.append(f"--profile={PROFILES / profile if profile == 'slurm' else profile}")
+    from foldwise.workflow.attach import LAUNCHED, LAUNCHED_KEY
+
+    LAUNCHED[run.plan.id] = run
+    options.directory = run.folder.out
+    options.report = options.report and Path(options.report).absolute()
+    options.config = [*(options.config or []), f"{LAUNCHED_KEY}=run-{run.plan.id}"]
+    if execution.on_cluster:
+        options.local_cores = cores
+    else:
+        options.cores, options.jobs = cores, None
+        options.max_jobs_per_timespan = None  # its timer would hold up the exit for a second
     placed = {"slurm_account": execution.account, "slurm_partition": execution.partition}
-    if resources := [f"{name}={value!r}" for name, value in placed.items() if value]:
-        arguments += ["--default-resources", *resources]
-    if execution.jobs:
-        arguments.append(f"--jobs={execution.jobs}")
-    cores = "--local-cores" if execution.on_cluster else "--cores"
-    return [*arguments, f"{cores}={execution.cores}", *execution.arguments]
+    if given := [f"{name}={value!r}" for name, value in placed.items() if value]:
+        # As an argument, they would replace all the default resources of a site's profile.
+        options.default_resources = options.default_resources or Resources.default("full")
+        options.default_resources.update(Resources.parse(given, allow_expressions=True))
+    return options
 
 
 @contextmanager

@@ -1,38 +1,63 @@
-"""Running a rule's script inside its own process."""
+"""Running rules' scripts inside a fork."""
 
+import importlib
 import os
 import runpy
 import sys
 import traceback
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from foldwise.errors import InputError
+from foldwise.plan.code import METRICS, UserCode
 from foldwise.plan.job import Job, is_out_of_space
-from foldwise.workflow.own_source import import_from_source
+from foldwise.plan.keys import fit_causes
+from foldwise.plan.outcomes import Outcome, Prepared
+from foldwise.plan.progress import start_counting
+from foldwise.store.digests import digest
+from foldwise.store.folder import DATA_RECORD
+from foldwise.store.records import read_record
+from foldwise.workflow.location import SCRIPTS
+from foldwise.workflow.recording import Recorder
+
+_FITTING_SCRIPTS = ("fit_model", "fit_final_model", "finalize_model")
+
+
+class Step(NamedTuple):
+    script: str
+    job: Job
 
 
 @dataclass(frozen=True)
-class JobError:
+class JobError(Outcome):
     """Why a script did not finish."""
 
-    problems: tuple[str, ...]
+    problems: Sequence[str]
     is_bad_input: bool = False
 
 
-def run_script(script: Path, job: Job) -> JobError | None:
-    try:
-        _enter(job)
-        runpy.run_path(str(script))["main"](job)
-    except InputError as error:
-        return JobError(error.problems, is_bad_input=True)
-    except Exception as error:
-        if is_out_of_space(error):
-            return JobError((out_of_space_message(job.out),))
-        traceback.print_exc()
-        return JobError(
-            (f"{script.stem} stopped with {type(error).__name__}: {error} See {job.log}",)
-        )
+def run_steps(steps: Sequence[Step]) -> JobError | None:
+    """Several steps share a process only if none of them fits a model of the user's own."""
+    for step in steps:
+        script, job = step
+        try:
+            _open_log(job)
+            if step is steps[0]:
+                _enter(step)
+            if script == "fit_model":
+                start_counting(job.output)
+            with warnings.catch_warnings():  # which forgets those that an earlier step has shown
+                runpy.run_path(str(SCRIPTS / f"{script}.py"))["main"](job)
+        except InputError as error:
+            return JobError(error.problems, is_bad_input=True)
+        except Exception as error:
+            if is_out_of_space(error):
+                return JobError([out_of_space_message(job.out)])
+            traceback.print_exc()
+            return JobError([f"{script} stopped with {type(error).__name__}: {error} See {job.log}"])
     return None
 
 
@@ -40,11 +65,32 @@ def out_of_space_message(out: Path) -> str:
     return f"There is no space left for {out}. Free some, then run the same command again."
 
 
-def _enter(job: Job) -> None:
+def _open_log(job: Job) -> None:
     job.log.parent.mkdir(parents=True, exist_ok=True)
     with job.log.open("ab") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
-    os.chdir(job.run.plan.working_folder)
-    sys.path[:0] = job.run.config.python_path
-    import_from_source({path for code in job.run.plan.user_code.values() for path in code.names})
+
+
+def _enter(step: Step) -> None:
+    job, plan = step.job, step.job.run.plan
+    os.chdir(plan.working_folder)
+    sys.path[:0] = plan.config.python_path
+    importlib.invalidate_caches()  # the server may be older than the user's files
+    if step.script in _FITTING_SCRIPTS and job.model:
+        if plan.user_code[job.model].is_foreign:
+            Recorder(job.out, [_fits_folder(job)], plan.user_code[job.model]).install()
+    elif any(code.is_foreign for code in plan.user_code.values()):
+        files = {path: found for c in plan.user_code.values() for path, found in c.files.items()}
+        known = UserCode(files=files, versions=plan.user_code[METRICS].versions)
+        notes_metrics = step.script != "check_inputs" and plan.user_code[METRICS].is_foreign
+        Recorder(job.out, [job.run.path] if notes_metrics else [], known).install()
+
+
+def _fits_folder(job: Job) -> Path:
+    run, prepared = job.run, Prepared.read(job.input["prepared"][0])
+    data = read_record(run.folder.data(prepared.key) / DATA_RECORD)
+    if data is None:
+        raise FileNotFoundError(f"The stored data of {job.dataset} is gone. Run the command again.")
+    causes = fit_causes(run.config, job.dataset, job.model, data, run.plan.user_code[job.model])
+    return run.folder.fits(job.dataset, job.model, digest(causes))

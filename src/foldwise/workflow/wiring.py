@@ -1,125 +1,163 @@
-"""What the rules ask of a run: each job's inputs and resources."""
+"""What the rules ask of a run: each job's inputs and threads."""
 
-import math
 import os
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-from foldwise.config.model import ModelConfig, Resources
-from foldwise.config.run import BASELINE
+from foldwise.config.model import ModelConfig
+from foldwise.config.run import BASELINE, Config
+from foldwise.files import file_name
 from foldwise.fit.catalog import learner_entry
-from foldwise.plan.frozen import FitJobs, Run
+from foldwise.plan.frozen import FitJobs, Run, stand_ins
 from foldwise.plan.outcomes import Compared
-from foldwise.store.folder import MAIN_TABLES
+from foldwise.plan.sources import paths_of
+from foldwise.store.folder import Folder
+from foldwise.workflow.attempts import MOST_RETRIES
 
-LEADER = "leader"  # stands for a model's wildcard where the comparison picks the model
-# On a cluster a model's job is tried this often, each time with twice the memory. One more,
-# tiny, attempt then records the failure, so that the other models are still reported.
-ATTEMPTS = 3
-_BASE_MEMORY_MB = 1000
-_MEMORY_PER_SOURCE_BYTE = 20
-_STARTUP_MINUTES = 2
+# These stand for a model's wildcard: where the comparison picks the model, and for a group.
+LEADER = "leader"
+_GROUP = "quick"
 
 
 @dataclass(frozen=True)
 class Wiring:
-    run: Run
-    is_main_process: bool
+    """While the Snakefile is parsed, Snakemake does not yet say what it was asked to do.
+
+    So the plan is made only when a job's inputs are first asked for, and the rest is known before.
+    """
+
+    folder: Folder
+    id: str
+    config: Config
+    make_run: Callable[[], Run]
+    submitted: list[str]  # datasets that a cluster reads and scores
+    may_submit: bool = False
+    is_main_process: bool = True
     is_launched: bool = False
     is_module: bool = False
 
+    @cached_property
+    def run(self) -> Run:
+        return self.make_run()
+
     def result(self, name: str) -> str:
-        return os.path.relpath(self.run.folder.out / name)
+        return os.path.relpath(self.folder.out / name)
 
     def outcome(self, name: str) -> str:
         """The file in which a job leaves its outcome. `name` may hold wildcards."""
-        return os.path.relpath(self.run.path / f"{name}.json")
+        return f"{self._path}/{name}.json"
 
     def log(self, name: str) -> str:
-        return os.path.relpath(self.run.path / "logs" / f"{name}.log")
+        return f"{self._path}/logs/{name}.log"
 
-    def each_dataset(self, stage: str) -> list[str]:
-        return [self.outcome(f"{stage}/{dataset}") for dataset in self.run.datasets]
+    def each_dataset(self, stage: str) -> Callable[[Any], list[str]]:
+        return lambda wildcards: [self.outcome(f"{stage}/{name}") for name in self.run.datasets]
 
-    def sources(self, wildcards: Any) -> list[str]:
-        """Only another workflow can make the data. Alone, a missing file is told as bad input."""
-        settings = self.run.config.datasets[self.run.datasets[wildcards.dataset]]
-        paths = [settings.path, settings.test_path] if self.is_module else []
-        return [os.path.relpath(path) for path in paths if path]
-
-    def fits(self, wildcards: Any) -> list[str]:
-        prefix = f"fitted/{wildcards.dataset}/{wildcards.model}"
-        return [self.outcome(f"{prefix}/{part}") for part in self._jobs(wildcards).pending]
-
-    def scores(self, wildcards: Any) -> list[str]:
-        return [self.outcome(f"scored/{wildcards.dataset}/{model}") for model in self.run.models]
+    def datasets(self, *, submitted: bool) -> str:
+        """A constraint that shares the datasets between a local rule and its submitted twin."""
+        names = stand_ins(self.config.datasets).items()
+        large = "|".join(short for short, name in names if name in self.submitted) or "-"
+        return large if submitted else rf"(?!(?:{large})\.)\w+"
 
     @property
-    def finals(self) -> list[str]:
+    def other_results(self) -> str:
+        """The published files that `publish_results` does not declare, as a constraint."""
+        names = "|".join(re.sub(r"\W", ".", file_name(name)) for name in self.config.datasets)
+        return (
+            rf"(?:data|splits)/(?:{names})\.parquet|(?:predictions|models|logs)/(?:{names})/[^/]+"
+            r"|(?:plots|external)/.+|tables/(?!(?:metrics|comparisons)\.csv).+|environment/[^/]+|methods\.md"
+        )
+
+    def sources(self, wildcards: Any) -> list[str]:
+        """Only another workflow can make the data. Alone, a missing file is told as bad input.
+
+        Each dataset waits for all, since a run publishes only what its own jobs have staged.
+        """
+        datasets = self.config.datasets.values() if self.is_module else ()
+        return [os.path.relpath(path) for dataset in datasets for path in paths_of(dataset)]
+
+    def fits(self, wildcards: Any) -> list[str]:
+        return self._fits(wildcards.dataset, wildcards.model)
+
+    def fits_to_score(self, wildcards: Any) -> list[str]:
+        models = self.run.models if self.scores_together(wildcards.dataset) else ()
+        return sorted({path for model in models for path in self._fits(wildcards.dataset, model)})
+
+    def scores(self, wildcards: Any) -> list[str]:
+        models = () if self.scores_together(wildcards.dataset) else self.run.models
+        return [self.outcome(f"scored/{wildcards.dataset}/{model}") for model in models]
+
+    def finals(self, wildcards: Any) -> list[str]:
         models = {"best": [LEADER], "all": list(self.run.models), "none": []}
         return [
             self.outcome(f"finalized/{dataset}/{model}")
             for dataset in self.run.datasets
-            for model in models[self.run.config.finalize]
+            for model in models[self.config.finalize]
         ]
 
-    @property
-    def plots(self) -> list[str]:
-        parts = range(self.run.plan.plot_parts)
-        return [self.outcome(f"drawn/{d}/{part}") for d in self.run.datasets for part in parts]
+    def plots(self, wildcards: Any) -> list[str]:
+        return [
+            self.outcome(f"drawn/{dataset}/{part}")
+            for dataset in self.run.datasets
+            if not self.draws_together(dataset)
+            for part in range(self.run.plan.plot_parts)
+        ]
 
-    @property
-    def tables(self) -> list[str]:
-        """Declared as outputs, so that the rules of another workflow can ask for them."""
-        return [self.result(f"tables/{name}.parquet") for name in MAIN_TABLES]
+    def scores_together(self, dataset: str) -> bool:
+        name = self.run.datasets[dataset]
+        return name in self.run.plan.scored_together or name in self.submitted
+
+    def draws_together(self, dataset: str) -> bool:
+        return self.run.plan.plot_parts == 1 or self.run.datasets[dataset] in self.submitted
+
+    def members(self, wildcards: Any) -> list[str]:
+        """The stand-ins of the models that a fit job fits."""
+        if wildcards.model in self.run.models:
+            return [wildcards.model]
+        return [
+            model
+            for model in self.run.models
+            if (jobs := self._jobs(wildcards.dataset, model)).pending
+            and f"{_GROUP}{jobs.group}" == wildcards.model
+        ]
 
     @property
     def retries(self) -> int:
         """None inside a cluster job, which would retry within the memory that it has."""
-        return ATTEMPTS if self.run.plan.on_cluster and self.is_main_process else 0
+        return MOST_RETRIES if self.may_submit and self.is_main_process else 0
 
     def priority(self, wildcards: Any) -> int:
-        return self._jobs(wildcards).priority
+        return max(self._jobs(wildcards.dataset, m).priority for m in self.members(wildcards))
 
     def threads(self, wildcards: Any) -> int:
-        model = self._model(wildcards)
+        model = self.model(wildcards)
         takes_more = learner_entry(model).gains_from_threads and not model.steps
         is_last = wildcards.model == LEADER
         spare = self.run.plan.spare_threads if is_last and takes_more and not model.calibrate else 1
         return max(model.resources.threads, spare)
 
-    def attempt(self, wildcards: Any, attempt: int) -> int:
-        return attempt
-
-    def mem_mb(self, wildcards: Any, attempt: int) -> int:
-        if attempt > ATTEMPTS:
-            return _BASE_MEMORY_MB
-        return (self.resources(wildcards).mem_mb or self._usual_memory(wildcards)) * 2 ** (
-            attempt - 1
-        )
-
-    def runtime(self, wildcards: Any) -> int | None:
-        """A little over the model's limit, so that foldwise ends the job and can say why."""
-        minutes = self.resources(wildcards).runtime_minutes
-        return math.ceil(minutes) + _STARTUP_MINUTES if minutes else None
-
-    def resources(self, wildcards: Any) -> Resources:
-        return self._model(wildcards).resources
-
-    def _model(self, wildcards: Any) -> ModelConfig:
+    def model(self, wildcards: Any) -> ModelConfig:
         """The leader is known once the job's inputs exist, when Snakemake asks again."""
-        models = self.run.config.models
-        if wildcards.model != LEADER:
+        models = self.config.models
+        if wildcards.model in self.run.models:
             return models[self.run.models[wildcards.model]]
-        compared = Path(self.outcome(f"compared/{wildcards.dataset}"))
+        if wildcards.model != LEADER:
+            return ModelConfig(learner=BASELINE)  # a group's models all have the usual resources
+        compared = self.run.outcome(f"compared/{wildcards.dataset}")
         ranked = Compared.read(compared).ranked if compared.exists() else []
         return models[ranked[0] if ranked else BASELINE]
 
-    def _usual_memory(self, wildcards: Any) -> int:
-        size = self.run.plan.source_bytes[self.run.datasets[wildcards.dataset]]
-        return _BASE_MEMORY_MB + _MEMORY_PER_SOURCE_BYTE * size // 2**20
+    @cached_property
+    def _path(self) -> str:
+        return os.path.relpath(self.folder.run(self.id))
 
-    def _jobs(self, wildcards: Any) -> FitJobs:
-        dataset, model = self.run.datasets[wildcards.dataset], self.run.models[wildcards.model]
-        return self.run.plan.jobs[dataset][model]
+    def _fits(self, dataset: str, model: str) -> list[str]:
+        jobs = self._jobs(dataset, model)
+        name = model if jobs.group is None else f"{_GROUP}{jobs.group}"
+        return [self.outcome(f"fitted/{dataset}/{name}/{part}") for part in jobs.pending]
+
+    def _jobs(self, dataset: str, model: str) -> FitJobs:
+        return self.run.plan.jobs[self.run.datasets[dataset]][self.run.models[model]]

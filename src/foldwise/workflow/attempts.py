@@ -1,0 +1,98 @@
+"""Why a cluster ended a job's earlier attempts, and what the next one therefore asks for."""
+
+import math
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from foldwise.files import read_json, write_json
+from foldwise.plan.frozen import Run
+
+# A job is tried this often, preemptions aside. One more, small, attempt then records the
+# failure, so that the other models are still reported.
+ATTEMPTS = 3
+MOST_RETRIES = 20
+Cause = Literal["memory", "time", "preempted", "cancelled", "refused", "unknown"]
+_WORDS = {
+    "memory": "for lack of memory",
+    "time": "at its time limit",
+    "preempted": "by preemption",
+    "cancelled": "by a cancellation",
+    "unknown": "for a reason that the cluster did not tell",
+}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    cause: Cause
+    detail: str = ""  # what it had asked for, or the cluster's own words
+    next_minutes: int | None = None  # twice its time limit, within the partition's
+
+
+@dataclass(frozen=True)
+class History:
+    attempts: list[Attempt]
+
+    @property
+    def is_given_up(self) -> bool:
+        counted = [attempt for attempt in self.attempts if attempt.cause != "preempted"]
+        is_refused = any(attempt.cause == "refused" for attempt in counted)
+        return is_refused or len(counted) >= ATTEMPTS or len(self.attempts) >= MOST_RETRIES
+
+    def memory(self, first: int) -> int:
+        return first * 2 ** self._count("memory")
+
+    def minutes(self, first: float | None) -> int | None:
+        told = [a.next_minutes for a in self.attempts if a.cause in ("time", "unknown")]
+        if any(told):
+            return max(filter(None, told))
+        return math.ceil(first) * 2 ** self._count("time") if first else None
+
+    def _count(self, cause: Cause) -> int:
+        return sum(attempt.cause in (cause, "unknown") for attempt in self.attempts)
+
+
+def job_key(rule: str, wildcards: Any) -> str:
+    return "-".join([rule, *(value for _, value in sorted(wildcards.items()))])
+
+
+def history(run: Run, key: str, attempt: int) -> History:
+    """Only the Slurm executor tells why. Of any other, just the number of attempts is known."""
+    known: list[Attempt] = []
+    if attempt > 1:
+        with suppress(OSError, ValueError):
+            known = [Attempt(**facts) for facts in read_json(_file(run, key))]
+    return History((known + [Attempt("unknown")] * attempt)[: attempt - 1])
+
+
+def note_attempt(run: Run, key: str, number: int, attempt: Attempt) -> None:
+    attempts = [*history(run, key, number).attempts, attempt]
+    write_json(_file(run, key), [asdict(attempt) for attempt in attempts])
+
+
+def last_words(run: Run, resources: Any) -> str | None:
+    """Why the job with these resources is given up, if it is."""
+    earlier = history(run, resources.foldwise_job, resources.attempt)
+    if not earlier.is_given_up:
+        return None
+    last, count = earlier.attempts[-1], len(earlier.attempts)
+    if last.cause == "refused":
+        before = _WORDS[earlier.attempts[-2].cause]
+        return f"Its job was ended {before}, and a larger one was refused: {last.detail}"
+    detail = f" ({last.detail})" if last.detail else ""
+    return f"Its job was ended {count} times, last {_WORDS[last.cause]}{detail}."
+
+
+def note_lack_of_memory(run: Run, job_id: str | None) -> None:
+    """Where the kernel kills just one process of a job, Slurm reports no more than a failure."""
+    if job_id:
+        write_json(_file(run, f"killed-{job_id}"), [])
+
+
+def lacked_memory(run: Run, job_id: str) -> bool:
+    return _file(run, f"killed-{job_id}").exists()
+
+
+def _file(run: Run, key: str) -> Path:
+    return run.path / "attempts" / f"{key}.json"

@@ -1,0 +1,206 @@
+"""Snakemake's Slurm executor, taught to tell why a job ended and when to stop trying.
+
+It replaces the methods that the executor interface documents, and uses the plugin's job name.
+"""
+
+import math
+import subprocess
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from snakemake_executor_plugin_slurm import Executor
+from snakemake_interface_common.exceptions import WorkflowError
+from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
+
+from foldwise.plan.frozen import Run
+from foldwise.workflow import attempts
+from foldwise.workflow.script import JobError
+
+_CAUSES: dict[str, attempts.Cause] = {
+    "OUT_OF_MEMORY": "memory",
+    "TIMEOUT": "time",
+    "DEADLINE": "time",
+    "PREEMPTED": "preempted",
+    "NODE_FAIL": "preempted",
+    "BOOT_FAIL": "preempted",
+    "CANCELLED": "cancelled",
+    "FAILED": "unknown",
+    "FORGOTTEN": "unknown",
+}
+# Slurm accepts such a job, and never starts it.
+_HOPELESS = ("PartitionTimeLimit", "PartitionConfig", "PartitionNodeLimit", "InvalidQOS")
+_HOPELESS += ("InvalidAccount", "QOSMaxWallDurationPerJobLimit", "QOSMaxMemoryPerJob")
+_HOPELESS += ("AssocMaxWallDurationPerJobLimit", "QOSMaxCpuPerJobLimit", "QOSMaxGRESPerJob")
+_LONGEST_PAUSE_SECONDS = 60
+_SECONDS_TO_ANSWER = 60
+_ASKED = ("slurm_partition", "slurm_account", "qos", "mem_mb", "runtime", "gpu")
+
+
+class Queued(NamedTuple):
+    state: str
+    limit: str = ""
+    partition: str = ""
+    reason: str = ""
+
+
+class SlurmExecutor(Executor):
+    frozen: Run
+    on_fault: Callable[[JobError], None]
+
+    def __post_init__(self, test_mode: bool = False) -> None:
+        self._seen: dict[str, tuple[Queued, float]] = {}  # each job's state, and since when
+        self._is_stopping = False
+        super().__post_init__(test_mode)
+
+    def run_job(self, job: Any) -> None:
+        if not self._is_stopping:
+            super().run_job(job)
+
+    def report_job_error(self, job_info: SubmittedJobInfo, msg: Any = None, **more: Any) -> None:
+        if job_info.external_jobid is None and _is_ours(job_info):
+            self._refused(job_info, str(msg).partition("sbatch call:")[0].strip())
+        else:
+            super().report_job_error(job_info, msg, **more)
+
+    async def check_active_jobs(self, active_jobs: list[Any]) -> AsyncIterator[SubmittedJobInfo]:
+        queue = self._queue() if active_jobs else None
+        active = [info for info in active_jobs if queue is None or self._is_active(info, queue)]
+        pause = self.workflow.executor_settings.init_seconds_before_status_checks
+        if active and len(active) == len(active_jobs):
+            longer = min(self.next_seconds_between_status_checks * 1.1, _LONGEST_PAUSE_SECONDS)
+            pause = max(pause, longer)
+        self.next_seconds_between_status_checks = pause
+        for info in active:
+            yield info
+
+    def cancel_jobs(self, active_jobs: list[SubmittedJobInfo]) -> None:
+        self._is_stopping = True
+
+    def shutdown(self) -> None:
+        """By name, and once no more can be submitted: a list of jobs would miss some."""
+        self._job_submission_executor.shutdown()
+        if self._is_stopping:
+            _ask("scancel", f"--name={self.run_uuid}", *self._clusters())
+        super().shutdown()
+
+    def _is_active(self, info: SubmittedJobInfo, queue: dict[str, Queued]) -> bool:
+        number = str(info.external_jobid)
+        last, since = self._seen.get(number, (Queued(""), 0.0))
+        now = queue.get(number) or self._forgotten(info, last)
+        is_new = (now.state, now.reason) != (last.state, last.reason)
+        self._seen[number] = now, time.monotonic() if is_new else since
+        if now.state == "COMPLETED":
+            self.report_job_success(info)
+            if not self.workflow.executor_settings.keep_successful_logs:
+                Path(info.aux["slurm_logfile"]).unlink(missing_ok=True)
+            return False
+        if now.state == "PENDING" and now.reason in _HOPELESS and not is_new and _is_ours(info):
+            _ask("scancel", number, *self._clusters())
+            self._refused(info, f"Slurm holds it for good, with the reason {now.reason}.")
+            return False
+        # Slurm may be about to requeue a preempted job; a forgotten one's files may yet appear.
+        patience = self.workflow.execution_settings.latency_wait * (now.state == "FORGOTTEN")
+        may_change = now.state == "FORGOTTEN" or _CAUSES.get(now.state) == "preempted"
+        is_settled = not may_change or (not is_new and time.monotonic() - since >= patience)
+        if now.state not in _CAUSES or not is_settled:
+            return True
+        self._ended(info, now)
+        return False
+
+    def _forgotten(self, info: SubmittedJobInfo, last: Queued) -> Queued:
+        """squeue drops a finished job after MinJobAge seconds."""
+        number = str(info.external_jobid)
+        if last.state in _CAUSES and last.state != "FORGOTTEN":
+            return last
+        if not last.state.startswith("FORGOTTEN") and (
+            told := _ask("sacct", "-X", "-n", "-P", "-o", "State", "-j", number, *self._clusters())
+        ):
+            return last._replace(state=told.split()[0])
+        outputs = [Path(path) for path in info.job.output]
+        is_done = outputs and all(path.exists() for path in outputs)
+        return last._replace(state="COMPLETED" if is_done else "FORGOTTEN")
+
+    def _ended(self, info: SubmittedJobInfo, queued: Queued) -> None:
+        number, run = str(info.external_jobid), type(self).frozen
+        if _is_ours(info):
+            if faults := sorted(run.faults.glob("*.json")):  # trying again would not help
+                return self._stop(JobError.read(faults[0]))
+            cause, resources = _CAUSES[queued.state], info.job.resources
+            if cause == "unknown" and attempts.lacked_memory(run, number):
+                cause = "memory"
+            if attempts.history(run, resources.foldwise_job, info.job.attempt).is_given_up and (
+                cause != "preempted"
+            ):
+                log = info.aux["slurm_logfile"]
+                return self._stop(JobError([f"Slurm job {number} failed as well. See {log}"]))
+            minutes = _minutes(queued.limit) or resources.get("runtime")
+            detail = f"with {resources.mem_mb} MB" + (f" and {minutes} minutes" if minutes else "")
+            longer = self._longer(minutes, queued.partition)
+            attempt = attempts.Attempt(cause, detail, longer)
+            attempts.note_attempt(run, resources.foldwise_job, info.job.attempt, attempt)
+        message = f"Slurm job {number} ended as {queued.state}. "
+        return super().report_job_error(info, message, aux_logs=[str(info.aux["slurm_logfile"])])
+
+    def _refused(self, info: SubmittedJobInfo, reason: str) -> None:
+        """Unless only the larger request of a retry was refused, every job would be."""
+        job, run = info.job, type(self).frozen
+        earlier = attempts.history(run, job.resources.foldwise_job, job.attempt)
+        has_grown = any(a.cause in ("memory", "time", "unknown") for a in earlier.attempts)
+        if has_grown and not earlier.is_given_up:
+            refusal = attempts.Attempt("refused", reason)
+            attempts.note_attempt(run, job.resources.foldwise_job, job.attempt, refusal)
+            return super().report_job_error(info, reason)
+        asked = [f"{key}={job.resources.get(key)}" for key in _ASKED if job.resources.get(key)]
+        problems = [f"Slurm refused a job that asked for {', '.join(asked)}.", reason]
+        return self._stop(JobError(problems, is_bad_input=True))
+
+    def _stop(self, fault: JobError) -> None:
+        if not self._is_stopping:
+            self._is_stopping = True
+            type(self).on_fault(fault)
+            error = WorkflowError("\n".join(fault.problems))
+            self.workflow.scheduler.executor_error_callback(error)
+
+    def _queue(self) -> dict[str, Queued] | None:
+        options = ["--noheader", "--array", "--states=all", "--format=%i|%T|%l|%P|%r"]
+        listed = _ask("squeue", *options, f"--name={self.run_uuid}", *self._clusters())
+        if listed is None:
+            return None
+        rows = [line.split("|", 4) for line in listed.splitlines() if "|" in line]
+        return {number: Queued(*facts) for number, *facts in rows}
+
+    def _longer(self, minutes: int | None, partition: str) -> int | None:
+        if not minutes:
+            return None
+        told = partition and _ask("sinfo", "-h", "-o", "%l", "-p", partition, *self._clusters())
+        most = _minutes(told.split()[-1]) if told else None
+        return max(minutes, min(2 * minutes, most or 2 * minutes))
+
+    def _clusters(self) -> list[str]:
+        used = sorted(map(str, self._submitted_job_clusters))
+        return [f"--clusters={','.join(used)}"] if used else []
+
+
+def _is_ours(info: SubmittedJobInfo) -> bool:
+    """A workflow that imports foldwise submits its own jobs through the same executor."""
+    return bool(info.job.resources.get("foldwise_job"))
+
+
+def _ask(*command: str) -> str | None:
+    with suppress(OSError, subprocess.SubprocessError):
+        return subprocess.run(
+            command, capture_output=True, text=True, check=True, timeout=_SECONDS_TO_ANSWER
+        ).stdout.strip()
+    return None
+
+
+def _minutes(limit: str) -> int | None:
+    """From Slurm's [days-][hours:]minutes:seconds. None for UNLIMITED and the like."""
+    days, _, clock = limit.rpartition("-")
+    with suppress(ValueError):
+        hours, minutes, seconds = [0, *map(int, clock.split(":"))][-3:]
+        return (int(days or 0) * 24 + hours) * 60 + minutes + math.ceil(seconds / 60)
+    return None
