@@ -3,6 +3,8 @@
 import html
 import re
 
+NUMBER = re.compile(r"(?<![\w.])[-−]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-−+]\d+)?%?")
+
 
 def report(results):
     return (results.out / "report.html").read_text("utf-8")
@@ -14,6 +16,15 @@ def visible(markup):
 
 def squeezed(markup):
     return " ".join(visible(markup).split())
+
+
+def numbers(*texts):
+    return [n.replace("−", "-") for text in texts for n in NUMBER.findall(text)]
+
+
+def titled(shown, start):
+    [rows] = [rows for title, rows in shown.items() if title.startswith(start)]
+    return rows
 
 
 def table_rows(markup):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from report.pages import report, squeezed, tables
+from report.pages import numbers, report, squeezed, tables, titled
 from report_size import Data, Model, draw_all, simulate
 
 from foldwise.compare.verdict_findings import complete_verdicts
@@ -11,17 +11,7 @@ from foldwise.report import write_report
 from foldwise.report.terminal import show_tables
 from foldwise.store.run_tables import run_table
 
-NUMBER = re.compile(r"(?<![\w.])[-−]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-−+]\d+)?%?")
 MODELS = {"strong": Model(0.6), "near": Model(0.63), "weak": Model(1.6)}
-
-
-def numbers(*texts):
-    return [n.replace("−", "-") for text in texts for n in NUMBER.findall(text)]
-
-
-def titled(shown, start):
-    [rows] = [rows for title, rows in shown.items() if title.startswith(start)]
-    return rows
 
 
 def cells_behind(kind, text, shown):
