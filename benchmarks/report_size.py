@@ -144,6 +144,8 @@ def _tables(
         "folds": partitions[MAIN][0].n_folds,
         "repeats": len(partitions[MAIN]),
         "tested_rows": len(np.unique(found[MAIN].row)),
+        "incomplete_rows": 0,
+        "incomplete_features": 0,
         "metric": next(iter(metrics)),
     }
     return compare_dataset(evaluation, summaries) | {

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from foldwise.compare.rank_tests import wilcoxon
 from foldwise.config.comparison import Comparison
 from foldwise.imported.predictions import compare_predictions
 from foldwise.imported.scores import compare_scores
+from foldwise.score import metrics_for
 
 
 def verdict(metric="accuracy", **leads):
@@ -68,6 +71,21 @@ def test_the_baseline():
 def test_a_model_that_may_not_beat_the_baseline_is_not_advised():
     text = verdict(baseline=(0, 0), steady=(0.05, 0.001), erratic=(0.06, 0.13))
     assert text.startswith("Use steady: of the best models, only this one is shown to beat")
+
+
+def test_under_costs_a_model_must_beat_the_cheapest_constant_answer():
+    rows = random_rows(600)
+    evaluation = evaluation_of(rows, ["accuracy"], repeats=2)
+    costly = rows.classes[np.bincount(rows.y).argmin()]
+    costs = {costly: {other: 30 for other in rows.classes if other != costly}}
+    evaluation = replace(evaluation, metrics=metrics_for(["cost"], rows, costs))
+    tables = compare_dataset(evaluation, summaries_of(evaluation, baseline=0, a=1))
+    assert tables["leaderboard"].beats_baseline[0]
+    assert (
+        tables["verdicts"].text[0].startswith("Do not use a yet: it is not shown to beat the best")
+    )
+    cheapest = np.bincount(rows.y).max() / 600
+    assert tables["verdicts"].text.str.contains(f"it has cost {cheapest:.2f}").any()
 
 
 def test_thirty_models_get_a_short_verdict():

@@ -1,6 +1,7 @@
 """The Markdown and LaTeX tables, and the methods text."""
 
 import html
+import pydoc
 import re
 import shutil
 import subprocess
@@ -14,10 +15,11 @@ from report_size import Data, Model, models_of
 
 from foldwise.config.comparison import Comparison
 from foldwise.config.model import ModelConfig
+from foldwise.fit.catalog import LEARNERS
 from foldwise.report.latex import as_latex, latex_text
 from foldwise.report.markdown import markdown_text
 from foldwise.report.method_names import ADJUSTMENTS
-from foldwise.report.model_descriptions import describe_model, describe_preprocessing
+from foldwise.report.model_descriptions import L2_PENALTIES, describe_model, describe_preprocessing
 from foldwise.report.table import Table
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -153,6 +155,35 @@ def test_a_model_is_described_in_full():
     ]
 
 
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"learner": "linear"}, "LogisticRegression; penalty L2 (ridge), C = 1"),
+        ({"learner": "linear", "params": {"C": 5}}, "with C=5; penalty L2 (ridge)"),
+        ({"learner": "linear", "params": {"l1_ratio": 1}}, "LogisticRegression with l1_ratio=1"),
+        ({"learner": "tree", "features": ["a", "b"]}, "on the columns a and b"),
+        ({"learner": "tree", "threshold": {"specificity": 0.9}}, "of 0.9 in inner folds"),
+        ({"learner": "lightgbm", "tune": "default"}, "the default search space for the learner"),
+        ({"learner": "x", "predictions": "r.csv"}, "another tool made on the same splits"),
+    ],
+)
+def test_each_setting_of_a_model_is_described(settings, said):
+    assert describe_model(ModelConfig(**settings), ["classification"]).endswith(said)
+
+
+def test_the_stated_penalties_are_scikit_learns_defaults():
+    for learner, (name, value) in L2_PENALTIES.items():
+        assert pydoc.locate(LEARNERS[learner].paths["classification"])().get_params()[name] == value
+    assert describe_model(ModelConfig(learner="linear"), ["regression"]).endswith("no penalty")
+
+
+def test_the_recorded_input_decides_what_is_said_of_missing_values():
+    models = {"own": ModelConfig(learner="mine.Model"), "lightgbm": ModelConfig(learner="lightgbm")}
+    told = " ".join(describe_preprocessing(models, {"own": {"frame"}}))
+    assert "as they are to own and lightgbm." in told and "imputed" not in told
+    assert "For own, means" in " ".join(describe_preprocessing(models, {"own": {"matrix"}}))
+
+
 def test_preprocessing_follows_learners_and_steps():
     models = {
         "knn": ModelConfig(learner="knn"),
@@ -161,7 +192,7 @@ def test_preprocessing_follows_learners_and_steps():
         "bayes": ModelConfig(learner="naive_bayes"),
         "rotated": ModelConfig(learner="naive_bayes", steps=["pca"]),
     }
-    told = " ".join(describe_preprocessing(models))
+    told = " ".join(describe_preprocessing(models, {}))
     assert "features for knn, ranged, tree and rotated, any missing" in told
     assert "standardised for knn and rotated." in told
     assert "as they are to bayes." in told

@@ -5,9 +5,10 @@ import pytest
 from report.pages import report, table_rows, visible
 from report_size import FIFTY, Data, Model, draw_all, models_of, simulate
 
+from foldwise.cli.compared_folder import write_compared
 from foldwise.compare import TABLES
 from foldwise.report import page, write_report
-from foldwise.results import Results, write_compared
+from foldwise.results import Results
 
 
 def test_the_verdict_comes_first_and_whole(reported):
@@ -131,8 +132,8 @@ def test_the_notebook_shows_verdict_and_leaderboard(awkward, names):
 def test_the_notebook_shows_results_made_elsewhere(tmp_path):
     tables = simulate(tmp_path / "run", {"d": Data(60), "e": Data(60)}, models_of(2)).tables
     kept = {
-        n: tables[n].replace({"metric": {"accuracy": "lift"}})
-        for n in ("leaderboard", "verdicts", "ranks", "rank_tests", "rank_pairs")
+        n: tables[n].replace({"metric": {"accuracy": "lift"}, "title": {"accuracy": "lift"}})
+        for n in ("leaderboard", "metrics", "verdicts", "ranks", "rank_tests", "rank_pairs")
     }
     write_compared(tmp_path / "compared", kept)
     shown = Results(tmp_path / "compared")._repr_html_()

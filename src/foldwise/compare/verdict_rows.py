@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from foldwise.config.run import BASELINE
+
 Record = dict[str, Any]
 
 _NOISE = 1e-11  # a difference this small, relative to the estimates, is rounding
@@ -36,6 +38,22 @@ def grouped(rows: Iterable[Record], column: str) -> dict[Any, list[Record]]:
     for row in rows:
         groups[row[column]].append(row)
     return dict(groups)
+
+
+def better_constant(board: Sequence[Record], chance: float | None, is_loss: bool) -> float | None:
+    """The value of the best constant answer, where that is clearly better than the baseline.
+
+    Under costs, refusing everyone can be far cheaper than the baseline's majority class.
+    """
+    for row in board:
+        if row["model"] == BASELINE and chance is not None:
+            best_end = row["lower" if is_loss else "upper"]
+            if (
+                best_end is not None
+                and (best_end - chance if is_loss else chance - best_end) > 1e-9
+            ):
+                return chance
+    return None
 
 
 def as_leads(

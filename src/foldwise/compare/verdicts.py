@@ -10,7 +10,14 @@ from foldwise.compare.columns import build_table
 from foldwise.compare.notes import WARNINGS, notes_in
 from foldwise.compare.setting import BASELINE
 from foldwise.compare.standings import Standings
-from foldwise.compare.verdict_rows import PairFinding, Record, as_leads, grouped, records
+from foldwise.compare.verdict_rows import (
+    PairFinding,
+    Record,
+    as_leads,
+    better_constant,
+    grouped,
+    records,
+)
 from foldwise.compare.verdict_text import Sentence, agree, amount, aside, names
 from foldwise.score import Summary
 from foldwise.wording import chance_text, p_text, percent, style_of_differences, style_of_estimates
@@ -41,6 +48,9 @@ class Verdict:
         leads = as_leads(compared, board, self.is_loss, self.confidence)
         self.rows = {row["model"]: row for row in board}
         self.pairs = {frozenset((row["model_a"], row["model_b"])): row for row in leads}
+        self.constant = better_constant(
+            board, self.setting.chances.get(standings.name), self.is_loss
+        )
         self.style = style_of_estimates(standings.name, board)
         self.lead_style = style_of_differences(self.style, leads)
 
@@ -63,7 +73,9 @@ class Verdict:
     def _advice(self) -> str:
         beats, has_baseline = self.standings.beats, BASELINE in self.ranked
         useful = [model for model in self.models if not has_baseline or beats(model, BASELINE)]
-        goal = f"shown to beat the baseline on {self.title}"
+        useful = [model for model in useful if self._clears_constant(model)]
+        yardstick = "the baseline" if self.constant is None else "the best constant answer"
+        goal = f"shown to beat {yardstick} on {self.title}"
         if not useful and len(self.models) == 1:
             return f"Do not use {self.models[0]} yet: it is not {goal}."
         if not useful:
@@ -167,6 +179,20 @@ class Verdict:
         if worse:
             told.append(f"{agree(worse, 'is', 'are')} worse than the baseline.")
         yield "baseline", " ".join(told)
+        if self.constant is not None:
+            text = (
+                "Always giving the best constant answer does better than the baseline: it has "
+                f"{self.title} {self.style.value(self.constant)}."
+            )
+            if short := [model for model in self.models if not self._clears_constant(model)]:
+                text += f" {agree(short, 'is', 'are')} not shown to beat that."
+            yield "constant", text
+
+    def _clears_constant(self, model: str) -> bool:
+        if self.constant is None:
+            return True
+        worst_end = self.rows[model]["upper" if self.is_loss else "lower"]
+        return worst_end is not None and (worst_end < self.constant) == self.is_loss
 
     def _optimism(self) -> Iterator[Sentence]:
         if len(set(self.standings.among_best) - {BASELINE}) > 1:

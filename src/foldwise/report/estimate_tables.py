@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from foldwise.compare.verdict_rows import PairFinding, Record, grouped
+from foldwise.compare.verdict_rows import PairFinding, Record, better_constant, grouped
 from foldwise.config.run import BASELINE
 from foldwise.report.formatting import (
     DASH,
@@ -81,6 +81,9 @@ def leaderboard_table(view: DatasetView) -> Table | None:
         ]
         finding = Cell(against.get(row["model"], ""), is_words=True)
         table.rows.append(cells + [finding] * bool(against))
+    chance = next((row["chance"] for row in view.of_primary("baselines")), None)
+    if (constant := better_constant(rows, chance, view.primary.is_loss)) is not None:
+        table.rows.append(["best constant answer", figure(constant, view.style), "", ""])
     return table
 
 

@@ -8,11 +8,13 @@ from foldwise.compare.verdict_findings import fixed_test_set
 from foldwise.compare.verdict_rows import Record, grouped, records
 from foldwise.config.comparison import Comparison
 from foldwise.config.run import Config
+from foldwise.fit.catalog import libraries_for
 from foldwise.report.method_names import ADJUSTMENTS, INTERVALS, TESTS
 from foldwise.report.methods_data import cautions, data_and_splits
 from foldwise.report.methods_studies import further_studies
-from foldwise.report.model_descriptions import describe_model, describe_preprocessing
+from foldwise.report.model_descriptions import L2_PENALTIES, describe_model, describe_preprocessing
 from foldwise.report.rank_tables import Ranking
+from foldwise.report.shown_metric import shown_metric
 from foldwise.report.view import DatasetView, RunView
 from foldwise.tasks import Task
 from foldwise.wording import listed
@@ -55,17 +57,30 @@ def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
     source = "all rows" if all(is_left_out) else "the training rows"
     aside = " (of all rows under leave-one-out)" * (any(is_left_out) and not all(is_left_out))
     yield f"A baseline predicted the {guess} of {source}{aside}."
-    yield from describe_preprocessing(models)
+    yield from _penalties(views, config)
+    forms: dict[str, set[str]] = {}
+    for row in (row for view in views for row in view.rows("models") if row.get("input")):
+        forms.setdefault(row["model"], set()).update(row["input"].split(", "))
+    yield from describe_preprocessing(models, forms)
     for status, verb in (("failed", "failed"), ("skipped", "could not be used")):
         absent = [row for view in views for row in view.rows("models") if row["status"] == status]
         for model, rows in grouped(absent, "model").items():
             yield f"The model {model} {verb} on {listed(row['dataset'] for row in rows)}."
 
 
+def _penalties(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
+    """Where the config does not tell them, as the fits on all rows had them."""
+    found = {(r["model"], r["penalty"]) for view in views for r in view.rows("coefficients")}
+    for model, penalty in sorted(found):
+        if config.models[model].tune or config.models[model].learner not in L2_PENALTIES:
+            yield f"The penalty of {model}, fitted on all rows, was {penalty}."
+
+
 def _estimates(run: RunView) -> Iterator[str]:
     views = run.datasets
     primary = [{"metric": view.primary.title, "dataset": view.name} for view in views]
     yield f"The primary metric was {_by_dataset(grouped(primary, 'metric'))}."
+    yield from _definitions(views)
     rows = [
         row | {"metric": view.metrics[row["metric"]].title}
         for view in views
@@ -92,6 +107,18 @@ def _estimates(run: RunView) -> Iterator[str]:
         yield "A proportion's interval was widened to hold the exact binomial one."
     if notes & set(APPROXIMATE):
         yield "With groups, periods or leave-one-out, intervals and tests are approximate."
+
+
+def _definitions(views: Sequence[DatasetView]) -> Iterator[str]:
+    """Of metrics whose name does not say it all: a user's own, and those with settings."""
+    own = {
+        shown.title: shown.description
+        for view in views
+        for name, shown in view.metrics.items()
+        if shown.description not in (None, shown_metric(name, {}).description)
+    }
+    for title, description in own.items():
+        yield f"The metric {title} was defined as: {description}."
 
 
 def _tests(run: RunView, comparison: Comparison) -> Iterator[str]:
@@ -135,7 +162,8 @@ def _final_models(views: Sequence[DatasetView]) -> Iterator[str]:
 
 def _software(facts: Mapping[str, Any], config: Config) -> str:
     versions = facts["versions"]
-    named = {
+    named = {library for model in config.models.values() for library in libraries_for(model)}
+    named |= {
         model.learner.partition(".")[0] for model in config.models.values() if "." in model.learner
     }
     libraries = [

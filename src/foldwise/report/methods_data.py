@@ -74,6 +74,26 @@ def _of_one_dataset(view: DatasetView, config: Config) -> Iterator[str]:
         )
     elif facts.get("incomplete_rows") == 0 and facts["features"]:
         yield "no feature value was missing."
+    settings = config.datasets[view.name]
+    if facts.get("weight"):
+        unweighted = [
+            name for name in view.contenders if config.models[name].weighting == "metrics"
+        ]
+        but = f", except in fitting {listed(unweighted)}" * bool(unweighted)
+        yield f"rows were weighted by “{facts['weight']}” in all fits and metrics{but}."
+    if settings.costs:
+        costs = (
+            f"{cost:g} for predicting “{predicted}” where it was “{actual}”"
+            for actual, own in settings.costs.items()
+            for predicted, cost in own.items()
+        )
+        yield f"the cost was {listed(costs)}; any other mistake cost 1, and a right answer 0."
+    if settings.text:
+        yield (
+            f"the text in {listed(settings.text)} became word features (TF-IDF, or the presence "
+            "of each word for learners that take categories), learned from each split's training "
+            "rows; a pipeline that reads text got it as it was."
+        )
 
 
 def _scheme(facts: Record, config: Config) -> str:
@@ -95,6 +115,9 @@ def _scheme(facts: Record, config: Config) -> str:
     }[scheme]
     if scheme in ("kfold", "holdout") and settings.resampling.stratify:
         text += f", stratified by {'class' if facts['classes'] else 'quantile of the target'}"
+    if scheme == "temporal" and (gap := getattr(settings.resampling, "gap", 0)):
+        length = gap if isinstance(gap, str) else f"{gap:g}"
+        text += f", with a gap of {length} before each period"
     if facts["groups"]:
         text += f", with no group ({listed(settings.group)}) in both training and test rows"
     return text

@@ -3,69 +3,95 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from foldwise.config.model import ModelConfig
+from foldwise.config.model import ModelConfig, TunedThreshold
 from foldwise.config.tune import Range, Tune
 from foldwise.fit.catalog import INNER_FOLDS, LEARNERS, learner_entry, step_entry
 from foldwise.report.shown_metric import shown_metric
 from foldwise.tasks import TASKS, Task
 from foldwise.wording import listed
 
+L2_PENALTIES = {"linear": ("C", 1), "svm": ("C", 1), "mlp": ("alpha", 1e-4)}  # scikit-learn's
+_BOOSTERS = {"lightgbm": "LightGBM", "xgboost": "XGBoost", "catboost": "CatBoost"}
+_UNCHANGED_FORMS = {"native", "frame", "text", "given"}
+
 
 def describe_model(model: ModelConfig, tasks: Collection[Task]) -> str:
-    def aim(metric: str | None) -> str:
-        return " or ".join(
-            dict.fromkeys(
-                shown_metric(metric or TASKS[t].tuning_metric, {}).title for t in sorted(tasks)
-            )
-        )
+    if model.predictions:
+        return "predictions that another tool made on the same splits"
+    parts = [_learner(model, tasks), *_penalty(model, tasks), *_inputs(model)]
+    return "; ".join([*parts, *_inner_choices(model, tasks)])
 
-    if model.candidates:
-        folds, metric = model.params.get("folds", INNER_FOLDS), model.params.get("metric")
-        names = [
-            name if one == ModelConfig(learner=name) else f"{name} ({describe_model(one, tasks)})"
-            for name, one in model.candidates.items()
-        ]
-        parts = [f"the best of {listed(names)} by {aim(metric)} in {folds} inner folds"]
+
+def _penalty(model: ModelConfig, tasks: Collection[Task]) -> Iterator[str]:
+    """A default is easily overlooked. A penalty that the config sets stands in its parameters."""
+    if model.pickle or model.learner not in L2_PENALTIES:
+        return
+    named = {*model.params, *(model.tune.space if model.tune else ())}
+    if named & {"penalty", "l1_ratio"}:
+        return
+    name, value = L2_PENALTIES[model.learner]
+    is_set = name in named or (model.tune and model.tune.is_default)
+    text = "penalty L2 (ridge)" + f", {name} = {value:g}" * (not is_set)
+    if model.learner != "linear" or all(TASKS[task].has_classes for task in tasks):
+        yield text
     else:
-        parts = [_learner(model, tasks)]
+        yield "no penalty" + f" in regression, and otherwise {text}" * (len(tasks) > 1)
+
+
+def _inputs(model: ModelConfig) -> Iterator[str]:
+    for words, columns in (("on", model.features), ("without", model.drop)):
+        if columns:
+            yield f"{words} the column{'s' * (len(columns) > 1)} {listed(columns)}"
+    if model.missing_indicators:
+        yield "with an indicator for each column that has missing values"
     if model.steps:
         steps = (name + _with(params) for name, params in model.named_steps)
-        parts.append(
-            f"after the {'steps' if len(model.steps) > 1 else 'step'} {', then '.join(steps)}"
+        yield f"after the step{'s' * (len(model.steps) > 1)} {', then '.join(steps)}"
+    if model.input == "sparse":
+        yield "on a sparse matrix"
+    if model.target_transform:
+        yield (
+            f"fitted on the target transformed by {model.target_transform}, and scored in the "
+            "target's own units"
         )
+
+
+def _inner_choices(model: ModelConfig, tasks: Collection[Task]) -> Iterator[str]:
+    if model.learner in _BOOSTERS and model.params.get("early_stopping_rounds"):
+        yield "with the number of rounds found on an inner holdout, then refitted"
     if tune := model.tune:
-        parts.append(f"tuned for {aim(tune.metric)} in {tune.folds} inner folds by {_search(tune)}")
+        aim = "the primary metric" if tune.follows_primary else _aim(tune.metric, tasks)
+        yield f"tuned for {aim} in {tune.folds} inner folds by {_search(tune)}"
     if model.calibrate:
-        parts.append(f"with {model.calibrate} calibration on inner folds")
+        yield f"with {model.calibrate} calibration on inner folds"
     if tuned := model.tuned_threshold:
-        goal = (
-            shown_metric(tuned.metric, {}).title
-            if tuned.metric
-            else f"a recall of {tuned.recall:g}"
-        )
-        parts.append(f"with the threshold chosen for {goal} in inner folds")
+        yield f"with the threshold chosen for {_goal(tuned)} in inner folds"
     elif model.threshold is not None:
-        parts.append(f"with the threshold {model.threshold}")
-    return "; ".join(parts)
+        yield f"with the threshold {model.threshold}"
 
 
-def describe_preprocessing(models: Mapping[str, ModelConfig]) -> Iterator[str]:
-    if not models:
-        return
+def describe_preprocessing(
+    models: Mapping[str, ModelConfig], forms: Mapping[str, Collection[str]]
+) -> Iterator[str]:
+    """`forms` has the input forms that each model's fits recorded."""
     fitted = {
         n: m
         for name, model in models.items()
         for n, m in (model.candidates or {name: model}).items()
+        if not model.predictions
     }
     encoded, scaled, native, own = [], [], [], []
     for name, model in fitted.items():
         steps = [step_entry(step) for step, _ in model.named_steps]
         takes = [step.takes for step in steps if step.role == "transform"]
         takes.append(learner_entry(model).takes)
-        if model.pickle or model.learner not in LEARNERS:
-            own.append(name)
-        elif takes == ["columns"]:
+        is_unchanged = model.input == "frame" or (takes[-1] == "columns" and model.input == "auto")
+        if recorded := {*forms.get(name, ())} - {"none"}:
+            is_unchanged = recorded <= _UNCHANGED_FORMS
+        if is_unchanged and len(takes) == 1:
             native.append(name)
+        elif model.pickle or model.learner not in LEARNERS:
+            own.append(name)
         elif takes != ["nothing"]:
             encoded.append(name)
             if "scaled" in takes and not any(step.role == "scale" for step in steps):
@@ -85,19 +111,44 @@ def describe_preprocessing(models: Mapping[str, ModelConfig]) -> Iterator[str]:
             f"For {listed(own)}, means and modes were imputed and categories one-hot encoded, "
             "except where the estimator holds its own imputer or encoder."
         )
-    yield "Any preprocessing, selection and tuning used only each split's training rows."
+    if fitted:
+        elsewhere = [name for name, model in models.items() if model.predictions]
+        yield (
+            "Any preprocessing, selection and tuning used only each split's training rows"
+            f"{f'; for {listed(elsewhere)} this could not be checked' if elsewhere else ''}."
+        )
 
 
 def _learner(model: ModelConfig, tasks: Collection[Task]) -> str:
+    if model.candidates:
+        folds, aim = model.params.get("folds", INNER_FOLDS), _aim(model.params.get("metric"), tasks)
+        names = [
+            name if one == ModelConfig(learner=name) else f"{name} ({describe_model(one, tasks)})"
+            for name, one in model.candidates.items()
+        ]
+        return f"the best of {listed(names)} by {aim} in {folds} inner folds"
     if model.pickle:
         return f"an object of the class {model.learner}, as it was set up"
+    if model.learner in _BOOSTERS or model.learner not in LEARNERS:
+        return _BOOSTERS.get(model.learner, model.learner) + _with(model.params)
     paths = learner_entry(model).paths
-    if model.learner not in LEARNERS:
-        return model.learner + _with(model.params)
     used = [paths[task] for task in sorted(tasks) if task in paths] or list(paths.values())
     names = dict.fromkeys(path.rpartition(".")[2] for path in used)
     home = "scikit-learn" if used[0].startswith("sklearn.") else "foldwise"
     return f"{home}'s {' or '.join(names)}{_with(model.params)}"
+
+
+def _aim(metric: str | None, tasks: Collection[Task]) -> str:
+    names = (metric or TASKS[task].tuning_metric for task in sorted(tasks))
+    return " or ".join(dict.fromkeys(shown_metric(name, {}).title for name in names))
+
+
+def _goal(threshold: TunedThreshold) -> str:
+    if threshold.metric:
+        return shown_metric(threshold.metric, {}).title
+    if threshold.recall:
+        return f"a recall of {threshold.recall:g}"
+    return f"a specificity of {threshold.specificity:g}"
 
 
 def _with(params: Mapping[str, Any]) -> str:
@@ -106,8 +157,13 @@ def _with(params: Mapping[str, Any]) -> str:
 
 def _search(tune: Tune) -> str:
     space = listed(f"{key} {_values(values)}" for key, values in tune.space.items())
+    if tune.grid:
+        return f"a grid search of {space}"
+    if tune.random:
+        return f"up to {tune.trials} random draws of {space}"
     return (
-        f"a grid search of {space}" if tune.grid else f"up to {tune.trials} random draws of {space}"
+        f"{tune.trials} trials of an adaptive search (Optuna's TPE sampler, with successive "
+        f"halving over the folds) of {space or 'the default search space for the learner'}"
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
-from foldwise.score.metrics import METRICS
+from foldwise.score.names import find_metric
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,9 @@ class ShownMetric:
 def shown_metric(name: str, row: Mapping[str, Any]) -> ShownMetric:
     """From a row of `tables/metrics`. Results of format 1 have only the name there."""
     if not row.get("title"):
-        if name not in METRICS:
+        if (known := find_metric(name)) is None:
             return ShownMetric(name)
-        known = METRICS[name]
-        row = vars(known) | {"best": 1, "lowest": known.range[0], "highest": known.range[1]}
+        row = vars(known) | {"lowest": known.range[0], "highest": known.range[1]}
     higher = row["higher_is_better"]
     directions = {True: "higher is better", False: "lower is better"}
     return ShownMetric(

@@ -14,6 +14,7 @@ from foldwise.report.plots.canvas import Canvas
 from foldwise.report.plots.curves import STEPS, Calibration, calibration_points, ranking_curves
 from foldwise.report.plots.predictions import PredictionsFile
 from foldwise.report.view import MOST_BANDS
+from foldwise.score.decision import decision_curve
 
 Curve = tuple[Floats, Floats]
 THRESHOLDS = STEPS[1:-1]
@@ -61,6 +62,8 @@ def curves_of(
     if columns is probabilities:
         rows = file.numbers("row").astype(np.intp)
         calibration = calibration_points(happened, likeliest, rows, weights, confidence)
+        if positive is not None:
+            benefits = decision_curve(happened, likeliest, THRESHOLDS, weights)
     return Curves(roc, precision, float(np.mean(shares)), calibration, benefits)
 
 
