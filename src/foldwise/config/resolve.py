@@ -64,6 +64,9 @@ def with_paths(config: Config, change: Callable[[str], str]) -> Config:
     config.metrics = metrics.with_paths(config.metrics, change)
     for model in config.models.values():
         model.predictions = model.predictions and change(model.predictions)
+        model.environment = model.environment and change(model.environment)
+        for candidate in model.params["models"].values() if model.learner == "select" else ():
+            candidate["environment"] = candidate["environment"] and change(candidate["environment"])
     config.models = {name: with_pickles(model, change) for name, model in config.models.items()}
     return config
 

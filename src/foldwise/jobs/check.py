@@ -15,33 +15,21 @@ from foldwise.jobs.context import problem_of, stored_data, told
 from foldwise.jobs.evaluation import evaluation_of
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Prepared
-from foldwise.report import check_plot_formats
 from foldwise.score import Evaluation, check_evaluation, check_metrics, try_metrics
 from foldwise.split.validation import training_sizes
+from foldwise.store.data import StoredData
 from foldwise.wording import percent
 
 _MOST_COLUMNS_TO_SHUFFLE = 1_000
 
 
 def check_inputs(job: Job) -> None:
-    config = job.run.config
-    prepared = told(job, Prepared)
+    """With a model named, the job runs in that model's own environment, and checks it alone."""
+    config, prepared = job.run.config, told(job, Prepared)
     faults = [fault for outcome in prepared for fault in outcome.problems]
     data = {one.dataset: stored_data(job, one) for one in prepared if not one.problems}
-    with _gathering(faults):
-        check_plot_formats(config.plot_formats)
-
-    problems: dict[str, Problem] = {}
-    evaluations: dict[str, Evaluation] = {}
-    with _gathering(faults):
-        check_metrics(config.metrics, config.comparison.rope)
-        for dataset, stored in data.items():
-            with _gathering(faults, f"{dataset}: "):
-                try_metrics(config.metrics, stored.rows, config.datasets[dataset].costs)
-                problems[dataset] = problem_of(job, stored, dataset)
-                evaluations[dataset] = evaluation_of(job, dataset, stored)
-                check_evaluation(evaluations[dataset])
-                _check_studies(config, problems[dataset], evaluations[dataset])
+    evaluations = {} if job.model else _check_datasets(job, data, faults)
+    problems = {d: problem_of(job, data[d], d) for d in (data if job.model else evaluations)}
     is_whole = len(problems) == len(prepared)
     if (
         config.prediction_interval
@@ -54,7 +42,8 @@ def check_inputs(job: Job) -> None:
         )
 
     checked = Checked({dataset: {} for dataset in data}, {dataset: {} for dataset in data})
-    for name in config.models:
+    here = [name for name, model in config.models.items() if not model.environment]
+    for name in [job.model] if job.model else here:
         with _gathering(faults):
             if config.models[name].predictions:
                 _check_file(config, name, evaluations)
@@ -63,6 +52,25 @@ def check_inputs(job: Job) -> None:
     if faults:
         raise InputError(*dict.fromkeys(faults))
     checked.write(job.output)
+
+
+def _check_datasets(
+    job: Job, data: dict[str, StoredData], faults: list[str]
+) -> dict[str, Evaluation]:
+    from foldwise.report import check_plot_formats  # which a model's environment may not import
+
+    config, evaluations = job.run.config, {}
+    with _gathering(faults):
+        check_plot_formats(config.plot_formats)
+    with _gathering(faults):
+        check_metrics(config.metrics, config.comparison.rope)
+        for dataset, stored in data.items():
+            with _gathering(faults, f"{dataset}: "):
+                try_metrics(config.metrics, stored.rows, config.datasets[dataset].costs)
+                evaluations[dataset] = evaluation_of(job, dataset, stored)
+                check_evaluation(evaluations[dataset])
+                _check_studies(config, problem_of(job, stored, dataset), evaluations[dataset])
+    return evaluations
 
 
 def _check_studies(config: Config, problem: Problem, evaluation: Evaluation) -> None:

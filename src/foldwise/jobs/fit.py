@@ -55,7 +55,7 @@ def fit_model(job: Job) -> None:
     try:
         with (
             model_at_work(job, job.model) as model,
-            job.run.progress.open("ab", buffering=0) as progress,
+            job.progress.open("ab", buffering=0) as progress,
         ):
             outputs = plan.config.outputs_of(job.model)
             fitter = _Fitter(model, data, problem_of(job, data), outputs, cache)
@@ -70,12 +70,13 @@ def fit_model(job: Job) -> None:
                     failed_designs[batch.design] = _one_line(type(error), error)
                 progress.write(b".")
                 if unstored and time.monotonic() - stored_at > _STORE_EVERY_SECONDS:
-                    write_part(fits, unstored)
-                    unstored, stored_at = [], time.monotonic()
+                    ready, unstored, stored_at = unstored, [], time.monotonic()
+                    write_part(fits, ready)
     except ModelFailure as error:
         failure = str(error)
-    if unstored:
-        write_part(fits, unstored)
+    finally:  # an interrupted job keeps its finished splits too
+        if unstored:
+            write_part(fits, unstored)
     Fitted(failure, job.log.relative_to(job.out).as_posix(), failed_designs).write(job.output)
 
 

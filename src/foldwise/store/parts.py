@@ -56,7 +56,8 @@ def write_part(fits: Path, batches: Sequence[FittedBatch]) -> None:
         outputs = {tuple(fitted.batch): fitted.outputs.get(name, {}) for fitted in batches}
         with atomic(files[-1]) as scratch:
             scratch.write_bytes(pickle.dumps(outputs, pickle.HIGHEST_PROTOCOL))
-    facts = {"batches": [fitted.batch for fitted in batches]}
+    seconds = sum(fitted.fit_seconds + fitted.predict_seconds for fitted in batches)
+    facts = {"batches": [fitted.batch for fitted in batches], "seconds": seconds}
     write_record(path.with_suffix(".json"), facts, [file.name for file in files])
 
 
