@@ -148,9 +148,10 @@ def _tables(
         "incomplete_features": 0,
         "metric": next(iter(metrics)),
     }
+    fitted = {"dataset": name, "status": "ok", "fit_seconds": 1, "predict_seconds": 1}
     return compare_dataset(evaluation, summaries) | {
         "datasets": run_table("datasets", [facts]),
-        "models": run_table("models", [(name, m, "ok", None, 1, 1, "tree", None) for m in models]),
+        "models": run_table("models", [fitted | {"model": model} for model in models]),
     }
 
 
