@@ -144,8 +144,8 @@ class Booster(NativeMixin, BaseEstimator):
 
     def first_rounds(self, rounds: int) -> Self:
         """The fitted model as it stood after so many rounds. It shares the trees."""
-        shorter = object.__new__(type(self))
-        vars(shorter).update(vars(self), n_rounds_=min(rounds, self.n_rounds_))
+        shorter = object.__new__(type(self))  # `copy` would write the trees out
+        shorter.__dict__ = self.__dict__ | {"n_rounds_": min(rounds, self.n_rounds_)}
         return shorter
 
     def __getstate__(self) -> dict[str, Any]:
