@@ -51,7 +51,7 @@ def check_inputs(flow: Wiring, input: Any, output: Any, log: Any, wildcards: Any
             for dataset, reasons in own.skipped.items():
                 checked.skipped[dataset] |= reasons
             for dataset, checks in own.checks.items():
-                checked.checks.setdefault(dataset, []).extend(checks)
+                checked.checks.setdefault(dataset, {}).update(checks)
         checked.write(job.output)
 
 
