@@ -35,8 +35,8 @@ def missing_code(data: Inspection) -> Iterator[Finding]:
         if column.kind == "date":
             dates = data.dataset.frame[column.name]
             if dates.min().year < _LAST_REAL_YEAR < (last := dates.max()).year:
-                code = str(last).removesuffix(" 00:00:00")
-                yield _finding([column.name], code, int((dates == last).sum()))
+                date = str(last).removesuffix(" 00:00:00")
+                yield _finding([column.name], date, int((dates == last).sum()))
 
 
 def _finding(names: list[str], code: str, cells: int) -> Finding:

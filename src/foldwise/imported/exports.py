@@ -78,11 +78,11 @@ def _stacked(keys: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
 
 def _models(frame: pd.DataFrame, names: Sequence[str], variants: Sequence[str]) -> pd.Series:
     """The first of the columns `names`, and its variant where one name stands for several."""
-    first, *others = [name for name in names if name in frame][:1] + [
-        name for name in variants if name in frame
-    ] or [None]
-    if first is None:
+    present = [name for name in names if name in frame][:1]
+    present += [name for name in variants if name in frame]
+    if not present:
         return pd.Series(_ONE_MODEL, frame.index)
+    first, *others = present
     models = checked.filled(frame[first]).astype(STR)
     for other in others:
         variant = frame[other].astype(STR).fillna("").str.strip("' ")
@@ -117,8 +117,8 @@ def _caret_predictions(frame: pd.DataFrame, asked: Metrics) -> Export:
     names |= {name: f"prob_{name}" for name in frame if name in classes}
     tuned = [name for name in frame if name not in (*names, "model", "weights")]
     settings = {name: f"{name}=" + frame[name].astype(STR) for name in tuned}
-    models = _models(frame.assign(**settings), ["model"], ())
-    models = _models(frame.assign(**settings, model=models), ["model"], tuned)
+    named = frame.assign(**settings, model=_models(frame, ["model"], ()))
+    models = _models(named, ["model"], tuned)
     return Export(frame.filter(names).rename(columns=names).assign(model=models), asked)
 
 

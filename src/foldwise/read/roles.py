@@ -67,7 +67,7 @@ def refuse_missing(column: pd.Series, name: str, role: str, table: RawTable) -> 
 
 
 def role_arrays(frame: pd.DataFrame, roles: RoleColumns, faults: Faults) -> dict[str, NDArray]:
-    arrays = {}
+    arrays: dict[str, NDArray] = {}
     for role, names in roles.of.items():
         # Where a column is absent or has missing values, the typing has noted the fault.
         if names and all(name in frame and not frame[name].hasnans for name in names):
