@@ -211,4 +211,8 @@ def test_a_word_among_numbers_does_not_make_a_header(read):
 def test_periods_in_parquet_are_dates(read, tmp_path):
     months = pd.PeriodIndex(["2020-01", None, "2021-03"], freq="M")
     pd.DataFrame({"month": months, "y": list("aba")}).to_parquet(tmp_path / "p.parquet")
-    assert read(tmp_path / "p.parquet").frame["month"].equals(pd.Series(months.to_timestamp()))
+    assert (
+        read(tmp_path / "p.parquet")
+        .frame["month"]
+        .equals(pd.Series(months.to_timestamp().as_unit("us")))
+    )

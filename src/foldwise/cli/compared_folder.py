@@ -28,9 +28,14 @@ def datasets_table(
     facts: dict[str, Any] = {"dataset": dataset, "task": rows.task, "target": target}
     facts |= {"rows": len(rows.y), "features": 0, "classes": rows.n_classes or None}
     facts |= {"scheme": found.scheme, "folds": first.n_folds, "repeats": len(found.partitions)}
+    facts |= {"tested_rows": len(rows.y), "incomplete_rows": 0, "incomplete_features": 0}
     if rows.classes and rows.positive is not None:
         events = int((rows.y == rows.positive).sum())
-        facts |= {"positive": rows.classes[rows.positive], "events": events}
+        facts |= {
+            "positive": rows.classes[rows.positive],
+            "events": events,
+            "tested_events": events,
+        }
     return run_table("datasets", [facts | {"metric": metric}])
 
 

@@ -49,6 +49,7 @@ _RESPELLED = [
 ]
 _FEWEST_UNPADDED_MONTHS = 3
 _FIRST_SHORT_YEAR = 69  # as in POSIX: 69 is 1969 and 68 is 2068
+_LAST_DAY = r"9999-12-31( (00:00:00|23:59:59)(\.\d{1,6})?)?"
 _NO_DATE = np.datetime64("NaT", "us")
 
 
@@ -139,6 +140,8 @@ def _year_first(text: pa.Array) -> Dates:
     dates = np.full(len(text), _NO_DATE)
     dates[~worded] = _by_pandas(text.filter(~worded), "ISO8601")
     dates[worded] = _by_pandas(text.filter(worded), "mixed")
+    if (last := matches(text, _LAST_DAY)).any():  # pandas 2 ends in the year 2262
+        dates[last] = np.array(text.filter(last).to_pylist(), "datetime64[us]")
     return dates
 
 
