@@ -9,7 +9,7 @@ import pandas as pd
 
 from foldwise.compare.verdict_rows import Record
 from foldwise.config.comparison import Comparison
-from foldwise.config.run import BASELINE
+from foldwise.config.run import BASELINE, Config
 from foldwise.files import write_text
 from foldwise.report import overview
 from foldwise.report.blocks import Block, Items, Links, PageSection, Plot, Text, row, section
@@ -107,13 +107,14 @@ def _provenance(run: Record) -> PageSection | None:
     if "config" not in run:
         return None
     items = [("Seed", str(run["config"]["seed"]))]
-    for name, settings in run["config"]["datasets"].items():
-        files = [PurePath(settings[key]).name for key in ("path", "test_path") if settings[key]]
+    for name, settings in Config.model_validate(run["config"]).datasets.items():
+        files = [PurePath(path).name for path in settings.files]
         digests = run["data"][name]["sha256"]
         sources = [
             f"{file} (SHA-256 {digest})" for file, digest in zip(files, digests, strict=True)
         ]
-        items.append((name, listed(sources) or f"scikit-learn's built-in {settings['builtin']}"))
+        builtin = [f"scikit-learn's built-in {settings.builtin}"] * bool(settings.builtin)
+        items.append((name, listed(builtin + sources)))
     versions = (f"{name} {version}" for name, version in run["versions"].items() if version)
     items.append(("Versions", ", ".join(versions)))
     return section(
