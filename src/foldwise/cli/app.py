@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from foldwise.cli import calculators, catalog, clean, compare, init, predict, run
+from foldwise.cli import calculators, catalog, clean, compare, init, predict, run, score, status
 from foldwise.errors import InputError
 from foldwise.wording import printable
 
@@ -19,9 +19,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(cls=run.RunCommand)(run.run)
+app.command()(status.status)
 app.command()(init.init)
 app.command("list")(catalog.list_all)
 app.command()(predict.predict)
+app.command()(score.score)
 app.command()(compare.compare)
 app.command()(calculators.interval)
 app.command()(calculators.size)

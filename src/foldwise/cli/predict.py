@@ -2,6 +2,8 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,15 +19,17 @@ if TYPE_CHECKING:
 
 _SUFFIXES = (".csv", ".parquet")
 
+ModelPath = Annotated[Path, Argument(help="A .skops file from a results folder.")]
+Refit = Annotated[bool, Option("--refit", help="Fit the model again from its stored data.")]
+Trust = Annotated[list[str] | None, Option(help="Your own classes in the model.")]
+
 
 def predict(
-    model: Annotated[Path, Argument(help="A .skops file from a results folder.")],
+    model: ModelPath,
     data: Annotated[Path, Argument(help="New data, in any format that `run` reads.")],
     out: Annotated[Path, Option(help="A .csv or .parquet file to write.")],
-    refit: Annotated[
-        bool, Option("--refit", help="Fit the model again from its stored data.")
-    ] = False,
-    trust: Annotated[list[str] | None, Option(help="Your own classes in the model.")] = None,
+    refit: Refit = False,
+    trust: Trust = None,
     read: ReadPairs = None,
     force: Annotated[bool, Option("--force", help="Overwrite any file at --out.")] = False,
 ) -> None:
@@ -37,13 +41,11 @@ def predict(
         raise InputError(f"--out must end in {' or '.join(_SUFFIXES)}, not {out.name!r}.")
     if out.resolve() == data.resolve():
         raise InputError("--out is the data file itself. Choose another name.")
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings_shown():
         final = load_model(model, trusted=split_commas(trust) or (), refit=refit)
-        predictions = final.predict(data, read_options(read))
-    if out.exists() and not force and not _holds_predictions(out, predictions):
+        predictions = final.predict_table(data, read_options(read))
+    if out.exists() and not force and not is_like(out, predictions):
         raise InputError(f"{out} exists and holds something else. Choose another, or add --force.")
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        print(printable(f"Warning: {message}"), file=sys.stderr)
     try:
         (write_csv if out.suffix.lower() == ".csv" else write_parquet)(out, predictions)
     except OSError as error:
@@ -51,7 +53,15 @@ def predict(
     print(printable(f"Wrote {len(predictions):,} predictions of {final.card.target} to {out}"))
 
 
-def _holds_predictions(path: Path, predictions: "pd.DataFrame") -> bool:
+@contextmanager
+def warnings_shown() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        print(printable(f"Warning: {message}"), file=sys.stderr)
+
+
+def is_like(path: Path, table: "pd.DataFrame") -> bool:
     """Whether the file is an earlier output of this kind, with no column added to it."""
     import pandas as pd
     import pyarrow.parquet as pq
@@ -63,4 +73,4 @@ def _holds_predictions(path: Path, predictions: "pd.DataFrame") -> bool:
         names = list(pd.read_csv(path, nrows=0)) if is_csv else pq.read_schema(path).names
     except (OSError, ValueError):
         return False
-    return list(map(as_text, names)) == list(map(as_text, predictions))
+    return list(map(as_text, names)) == list(map(as_text, table))

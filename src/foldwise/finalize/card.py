@@ -1,6 +1,6 @@
 """What is stored with a final model. Every later release must read this."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -8,6 +8,20 @@ from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
 from foldwise.store.folder import FORMAT_VERSION
 from foldwise.tasks import Task
+
+
+class GivenForm(BaseModel):
+    """How `X` and `y` were given to `evaluate`."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    kind: Literal["pandas", "polars", "array", "other"]
+    columns: list[str]
+    """Of a frame."""
+    labels: list[bool | int | float | str] | None
+    """For each class."""
+    digest: str | None = None
+    """The SHA-256 of the file that holds `X`, where a refit needs it."""
 
 
 class Card(BaseModel):
@@ -35,6 +49,18 @@ class Card(BaseModel):
     """The SHA-256 of each of the user's modules that the model was evaluated with."""
     training_data: str
     """The SHA-256 of the file that a refit needs."""
+    given: GivenForm | None = None
+    sklearn_config: dict[str, Any] = {}
+    """What `sklearn.set_config` had changed."""
+    variables: dict[str, str] = {}
+    """A digest of each of the user's module variables that had been changed in memory."""
+    metrics: list[Any] = []
+    """As in the config."""
+    costs: dict[str, dict[str, float]] | None = None
+    confidence: float = 0.95
+    training_mean: float | None = None
+    """Of a numeric target, for the metrics that refer to it."""
+    prediction_interval: float | None = None
 
     @property
     def task(self) -> Task:

@@ -1,52 +1,43 @@
-"""Loading a final model and predicting new data with it."""
+"""Loading a final model, and predicting and scoring new data with it."""
 
 import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import sklearn
-from threadpoolctl import threadpool_limits
+from numpy.typing import NDArray
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
+from sklearn.utils.metaestimators import available_if
 
-from foldwise import learners, steps
-from foldwise.config.dataset import ReadOptions
-from foldwise.config.model import ModelConfig
-from foldwise.config.resolve import absolute, validated, with_pickles
+from foldwise.config.resolve import absolute
 from foldwise.errors import InputError
+from foldwise.finalize import refit as refitting
 from foldwise.finalize.card import Card
-from foldwise.finalize.storage import (
-    TRAINING_DATA,
-    load_estimator,
-    load_training_data,
-    read_card,
-    refuse_untrusted,
-)
-from foldwise.fit import (
-    LEARNERS,
-    STEPS,
-    TRUSTED_TYPES,
-    Problem,
-    check_model,
-    describe,
-    fit_final,
-    predict_with,
-)
+from foldwise.finalize.new_data import coded_labels, read_inputs, read_test_set
+from foldwise.finalize.storage import Trusted, load_estimator, read_card
+from foldwise.fit import Inputs, describe, predict_with
+from foldwise.fit.fitted import FittedModel, Prediction
+from foldwise.given import session
 from foldwise.plan.code import user_code
-from foldwise.read import Schema, read_like
 from foldwise.store.predictions import prediction_columns, with_id
+from foldwise.tasks import TASKS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class FinalModel:
-    """A model fitted on all rows. `estimator` works on the encoded matrix; `predict` on tables."""
+    """A model that was fitted on all rows. `card` holds its settings and its estimates."""
 
     estimator: Any
     card: Card
+    _path: Path = Path()
+    _trusted: Trusted = field(default=())
 
     @property
     def estimates(self) -> pd.DataFrame:
@@ -57,34 +48,141 @@ class FinalModel:
         """The rules or the tree, for learners that have them."""
         return describe(self.estimator, self.card.classes)
 
-    def predict(
-        self, data: str | Path | pd.DataFrame, read: dict[str, Any] | None = None
-    ) -> pd.DataFrame:
-        """A row per row of `data`, in its order and under a DataFrame's own index.
+    def predict(self, data: Any, read: dict[str, Any] | None = None) -> Any:
+        """The table of predictions, as from `predict_table`.
 
-        `read` takes a dataset's `read` options.
+        After `evaluate(X, y, ...)` it is an array of labels or numbers, as in scikit-learn.
         """
-        if not isinstance(data, pd.DataFrame | str | Path):
-            raise InputError(f"Give a DataFrame or a path, not {type(data).__name__}.")
-        source = data if isinstance(data, pd.DataFrame) else Path(data)
-        schema = Schema.model_validate(self.card.columns)
-        frame, X, checks = read_like(source, schema, validated(ReadOptions, read or {}))
-        for check in checks:
-            if check.level == "warning" or check.check == "sheet":  # guesses have no table here
-                warnings.warn(check.message, stacklevel=2)
-        classes = self.card.classes
-        try:
-            found = predict_with(self.estimator, X, len(classes or ()))
-        except ValueError as error:
-            raise InputError(
-                f"{self.card.model} cannot predict this data: {error} Look for extreme values."
-            ) from error
-        columns = {"row": np.arange(len(X))}
-        columns |= prediction_columns(classes, found.predicted, found.scores, found.score_kind)
+        return self.predict_table(data, read)
+
+    def predict_table(self, data: Any, read: dict[str, Any] | None = None) -> pd.DataFrame:
+        """A row for each row of `data`, in its order and under a DataFrame's own index.
+
+        `data` is a frame or the path of a file, and `read` takes a dataset's `read` options.
+        """
+        frame, inputs = read_inputs(data, self.card, read)
+        found = self._predicted(inputs)
+        columns = {"row": np.arange(len(inputs))}
+        columns |= prediction_columns(
+            self.card.classes, found.predicted, found.scores, found.score_kind
+        )
+        columns |= found.columns
         if self.card.id in frame:
             columns = with_id(columns, str(self.card.id), pa.array(frame[self.card.id]))
-        predictions = pa.table(columns).to_pandas()
-        return predictions.set_axis(data.index) if isinstance(data, pd.DataFrame) else predictions
+        table = pa.table(columns).to_pandas()
+        return table.set_axis(data.index) if isinstance(data, pd.DataFrame | pd.Series) else table
+
+    def score(
+        self,
+        data: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        read: dict[str, Any] | None = None,
+    ) -> Any:
+        """The run's metrics on new data that holds the target: `metric, estimate, lower, upper`.
+
+        With `y`, it is one number as in scikit-learn: the accuracy, or R² for regression.
+        """
+        if y is not None:
+            predicted = self._predicted(read_inputs(data, self.card, read)[1]).predicted
+            if self._has_classes:
+                actual = coded_labels(y, self.card)
+                return accuracy_score(actual, predicted, sample_weight=sample_weight)
+            return r2_score(y, predicted, sample_weight=sample_weight)
+        if sample_weight is not None:
+            raise InputError("`sample_weight` goes with `y`. A table brings its own weight column.")
+        from foldwise.finalize.scoring import scores_on  # predicting needs no statistics
+
+        specs = refitting.metrics_beside(self._path, self.card, self._trusted)
+        inputs, rows = read_test_set(data, self.card, read)
+        with session.left_as_it_is():
+            return scores_on(self.card, specs, rows, self._predicted(inputs))
+
+    def as_estimator(self) -> "FinalEstimator":
+        """The model as a fitted scikit-learn estimator, whose `predict` gives an array."""
+        return FinalEstimator(self.estimator, self.card, self._path, self._trusted)
+
+    def __repr__(self) -> str:
+        card = self.card
+        return (
+            f"{type(self).__name__}({card.model!r}, predicts {card.target!r} of {card.dataset!r})"
+        )
+
+    @property
+    def _has_classes(self) -> bool:
+        return TASKS[self.card.task].has_classes
+
+    def _predicted(self, inputs: Inputs) -> Prediction:
+        try:
+            with sklearn.config_context(**self.card.sklearn_config):
+                return predict_with(self.estimator, inputs, len(self.card.classes or ()))
+        except ValueError as error:
+            raise InputError(
+                f"{self.card.model} cannot predict this data: {error} "
+                "Check its columns, and look for extreme values."
+            ) from error
+
+
+class FinalEstimator(FinalModel):
+    """A final model that follows scikit-learn's conventions, for its tools of inspection."""
+
+    @property
+    def classes_(self) -> NDArray:
+        if not self._has_classes:
+            raise AttributeError("A regression model has no classes.")
+        given = self.card.given
+        return np.array(given.labels if given else _typed(self.card.classes or ()))[self._order]
+
+    def predict(self, data: Any, read: dict[str, Any] | None = None) -> NDArray:
+        predicted = self._predicted(read_inputs(data, self.card, read)[1]).predicted
+        return self.classes_[np.argsort(self._order)][predicted] if self._has_classes else predicted
+
+    @available_if(lambda self: self.estimator.score_kind == "prob")
+    def predict_proba(self, X: Any) -> NDArray:
+        return self._scores(X)
+
+    @available_if(lambda self: self.estimator.score_kind == "score")
+    def decision_function(self, X: Any) -> NDArray:
+        scores = self._scores(X)
+        return scores[:, 1] if scores.shape[1] == 2 else scores
+
+    def fit(self, *_: Any, **__: Any) -> NoReturn:
+        # Doing nothing would let `cross_validate` score it on its own training rows.
+        raise InputError("A final model is fitted already. To fit it on other data, use evaluate.")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Tags:
+        target = TargetTags(required=True)
+        if self._has_classes:
+            return Tags("classifier", target, classifier_tags=ClassifierTags())
+        return Tags("regressor", target, regressor_tags=RegressorTags())
+
+    @property
+    def _order(self) -> NDArray:
+        """scikit-learn expects sorted labels, and as text 10 comes before 2."""
+        given = self.card.given
+        return np.argsort(np.array(given.labels if given else _typed(self.card.classes or ())))
+
+    def _scores(self, X: Any) -> NDArray:
+        scores = self._predicted(read_inputs(X, self.card, None)[1]).scores
+        return np.asarray(scores)[:, self._order]
+
+
+def _typed(classes: Sequence[str]) -> list[Any]:
+    """The labels of a table as pandas would read them."""
+    if {name.lower() for name in classes} == {"false", "true"}:
+        return [name.lower() == "true" for name in classes]
+    numbers = pd.to_numeric(pd.Series(classes), errors="coerce")
+    return list(classes) if numbers.hasnans or not numbers.is_unique else numbers.tolist()
+
+
+def as_given(fitted: FittedModel) -> Any:
+    """The user's own estimator, where it alone makes the model's predictions."""
+    adds_nothing = fitted.threshold is None and not (fitted.calibrators or fitted.target_transform)
+    return fitted.learner if fitted.takes_given and adds_nothing else fitted
 
 
 def load_model(
@@ -95,53 +193,46 @@ def load_model(
     `trusted` names the user's own classes that it may use. With `refit` the model is fitted again
     from the data and settings beside it, as it must be under another scikit-learn version.
     """
-    path, trusted = Path(path), [trusted] if isinstance(trusted, str) else trusted
-    card = read_card(path)
+    return open_model(Path(path), trusted, refit, Path(path).parent)
+
+
+def open_model(path: Path, trusted: Trusted, refit: bool, home: Path) -> FinalModel:
+    """`home` is the folder that the model was published to, where its card's paths start."""
+    card, trusted = read_card(path), [trusted] if isinstance(trusted, str) else trusted
     if trusted:
-        folders = [*(absolute(folder, path.parent) for folder in card.python_path), Path.cwd()]
+        folders = [*(absolute(folder, home) for folder in card.python_path), Path.cwd()]
         sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
+    if trusted or trusted is None:
         _warn_of_changed_code(path, card)
     if refit:
-        return FinalModel(_refit(path, card, trusted), card)
-    if (saved_with := card.versions["scikit-learn"]) != sklearn.__version__:
+        estimator = refitting.refit(path, card, trusted)
+    elif (saved_with := card.versions["scikit-learn"]) != sklearn.__version__:
         raise InputError(
             f"{path.name} was saved with scikit-learn {saved_with}, and this is "
             f"{sklearn.__version__}. Add --refit (in Python, refit=True) to rebuild it "
             "from its stored data."
         )
-    return FinalModel(load_estimator(path, trusted), card)
-
-
-def _settings(path: Path, card: Card) -> ModelConfig:
-    return with_pickles(card.settings, lambda name: str(path.with_name(Path(name).name)))
+    else:
+        estimator = load_estimator(path, trusted)
+    return (FinalEstimator if card.given else FinalModel)(estimator, card, path, trusted)
 
 
 def _warn_of_changed_code(path: Path, card: Card) -> None:
     own_folders = [
         folder for folder in sys.path if not folder.startswith((sys.prefix, sys.base_prefix))
     ]
-    found = user_code(_settings(path, card), own_folders)
+    found = user_code(refitting.settings_beside(path, card), own_folders)
     for file, module in found.names.items():
         if card.sources.get(module, found.files[file]) != found.files[file]:
             warnings.warn(
                 f"{file} is not the code that {path.name} was evaluated with, so its estimates "
                 "may not hold. Restore that file, or evaluate the model again.",
-                stacklevel=3,
+                stacklevel=4,
             )
-
-
-def _refit(path: Path, card: Card, trusted: Sequence[str]) -> Any:
-    settings = _settings(path, card)
-    models = [settings, *settings.candidates.values()]
-    imported = {name for model in models for name in (model.learner, *dict(model.named_steps))}
-    own = {f"{home.__name__}.{name}" for home in (learners, steps) for name in home.__all__}
-    unlisted = imported - {*LEARNERS, *STEPS, *TRUSTED_TYPES, *own}
-    foreign = {name for name in unlisted if not name.startswith("sklearn.")}
-    # A pickle can run any code, whatever class it is said to hold.
-    refuse_untrusted(path, foreign | {"pickle" for model in models if model.pickle}, trusted)
-    check_model(card.model, settings)
-    X, rows = load_training_data(path.with_name(TRAINING_DATA), card)
-    features = Schema.model_validate(card.columns).features
-    problem = Problem(X=X, features=features, rows=rows, resampling=card.resampling, seed=card.seed)
-    with threadpool_limits(settings.resources.threads):
-        return fit_final(settings, problem)
+    for name, digest in card.variables.items():
+        if session.variable_digest(name) != digest:
+            warnings.warn(
+                f"{name.replace(':', '.')} had another value when {path.name} was evaluated, so "
+                "its estimates may not hold. Set it as it was then, before you load the model.",
+                stacklevel=4,
+            )

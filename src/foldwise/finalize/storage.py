@@ -1,13 +1,17 @@
 """A model's files. The `.skops` file is a plain skops archive with the card as a further member."""
 
+import io
 import json
+import pickle
 import shutil
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from foldwise.domain import Floats, Rows
@@ -20,18 +24,35 @@ from foldwise.store.digests import file_digest
 from foldwise.store.folder import refuse_newer_format
 
 TRAINING_DATA = "training_data.npz"
+GIVEN_DATA = "training_data.pickle"
 _CARD_MEMBER = "foldwise.json"
+_PICKLE_MEMBER = "estimator.pickle"
+_TEXT_ARRAY = "text.json"
+
+Trusted = Sequence[str] | None  # None trusts everything
 
 
 class UnsavableModel(Exception):
     pass
 
 
-def save_estimator(estimator: Any, path: Path) -> None:
+def save_estimator(estimator: Any, path: Path, *, may_pickle: bool = False) -> None:
+    """`may_pickle` is for an object that was given in Python, where skops cannot save it."""
+    try:
+        archive = _as_skops(estimator)
+    except UnsavableModel:
+        if not may_pickle:
+            raise
+        archive = _as_pickle(estimator)
+    with atomic(path) as scratch:
+        scratch.write_bytes(archive)
+
+
+def _as_skops(estimator: Any) -> bytes:
     import skops.io
 
     try:
-        archive = skops.io.dumps(estimator)
+        archive = skops.io.dumps(estimator, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
         # skops writes some objects, such as lambdas, that it cannot load again.
         unknown = skops.io.get_untrusted_types(data=archive)
         if local := [name for name in unknown if name.startswith("__main__.") or "<" in name]:
@@ -40,15 +61,25 @@ def save_estimator(estimator: Any, path: Path) -> None:
             skops.io.loads(archive, trusted=unknown)
     except Exception as error:
         raise UnsavableModel(f"skops cannot save it: {type(error).__name__}: {error}") from error
-    with atomic(path) as scratch:
-        scratch.write_bytes(archive)
+    return archive
+
+
+def _as_pickle(estimator: Any) -> bytes:
+    try:
+        pickled = cloudpickle.dumps(estimator)
+    except Exception as error:
+        raise UnsavableModel(f"It cannot be pickled: {type(error).__name__}: {error}") from error
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(_PICKLE_MEMBER, pickled)
+    return content.getvalue()
 
 
 def attach_card(estimator: Path, card: Card, path: Path) -> None:
     text = card.model_dump_json(indent=2) + "\n"
     with atomic(path) as scratch:
         shutil.copyfile(estimator, scratch)
-        with zipfile.ZipFile(scratch, "a") as archive:
+        with zipfile.ZipFile(scratch, "a", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(_CARD_MEMBER, text)
     write_text(path.with_suffix(".json"), text)
 
@@ -68,10 +99,14 @@ def read_card(path: Path) -> Card:
         ) from error
 
 
-def load_estimator(path: Path, trusted: Sequence[str]) -> Any:
+def load_estimator(path: Path, trusted: Trusted) -> Any:
     import skops.io
 
     try:
+        with zipfile.ZipFile(path) as archive:
+            if _PICKLE_MEMBER in archive.namelist():
+                refuse_untrusted(path, {"pickle"}, trusted)
+                return pickle.loads(archive.read(_PICKLE_MEMBER))
         needed = skops.io.get_untrusted_types(file=path)
         refuse_untrusted(path, set(needed) - set(TRUSTED_TYPES), trusted)
         return skops.io.load(path, trusted=needed)
@@ -89,26 +124,38 @@ def load_estimator(path: Path, trusted: Sequence[str]) -> Any:
         ) from error
 
 
-def refuse_untrusted(path: Path, needed: set[str], trusted: Sequence[str]) -> None:
-    if unknown := sorted(needed - set(trusted)):
+def refuse_untrusted(path: Path, needed: set[str], trusted: Trusted) -> None:
+    if trusted is not None and (unknown := sorted(needed - set(trusted))):
         raise InputError(
             f"{path.name} uses code that foldwise does not know. If you trust it, add: "
             f"--trust {','.join(unknown)}"
         )
 
 
-def save_training_data(X: Floats, rows: Rows, path: Path) -> None:
+def save_training_data(X: Floats, text: Mapping[str, NDArray], rows: Rows, path: Path) -> None:
+    arrays = row_arrays(rows)
+    if text:  # as JSON, since an array of text pads every cell to the longest
+        content = json.dumps({column: cells.tolist() for column, cells in text.items()})
+        arrays[_TEXT_ARRAY] = np.frombuffer(content.encode(), np.uint8)
     with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, allow_pickle=False, X=X, **row_arrays(rows))
+        np.savez(file, X=X, **arrays)
 
 
-def load_training_data(path: Path, card: Card) -> tuple[Floats, Rows]:
-    if file_digest(path) != card.training_data:
+def load_training_data(path: Path, card: Card) -> tuple[Floats, dict[str, NDArray], Rows]:
+    with np.load(checked_for_refit(path, card.training_data)) as stored:
+        arrays = dict(stored)
+    X, y = arrays.pop("X"), arrays.pop("y")
+    listed = json.loads(arrays.pop(_TEXT_ARRAY).tobytes()) if _TEXT_ARRAY in arrays else {}
+    text = {column: np.array(cells, object) for column, cells in listed.items()}
+    # Before 2.2, NumPy stored the keyword `allow_pickle` as one more array.
+    arrays.pop("allow_pickle", None)
+    return X, text, Rows(card.task, y, card.classes, card.positive, arrays)
+
+
+def checked_for_refit(path: Path, digest: str | None) -> Path:
+    if file_digest(path) != digest:
         raise InputError(
             f"A refit needs {path}, which is missing, damaged or from another run. "
             "Keep the model together with the other files of its folder."
         )
-    with np.load(path) as stored:
-        arrays = dict(stored)
-    X, y = arrays.pop("X"), arrays.pop("y")
-    return X, Rows(card.task, y, card.classes, card.positive, arrays)
+    return path

@@ -5,10 +5,15 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from foldwise.config import metrics as metric_specs
 from foldwise.config.resolve import with_pickles
 from foldwise.files import copy
-from foldwise.finalize.card import Card
+from foldwise.finalize.card import Card, GivenForm
+from foldwise.finalize.new_data import form_of
 from foldwise.finalize.storage import (
+    GIVEN_DATA,
     TRAINING_DATA,
     UnsavableModel,
     attach_card,
@@ -16,11 +21,12 @@ from foldwise.finalize.storage import (
     save_training_data,
 )
 from foldwise.fit import choices_of, describe, fit_final
+from foldwise.given import session
 from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
 from foldwise.jobs.fit import ModelFailure, model_at_work
 from foldwise.jobs.handover import DatasetTables
 from foldwise.plan.job import Job
-from foldwise.plan.keys import library_versions
+from foldwise.plan.keys import model_versions
 from foldwise.plan.outcomes import Compared, Finalized
 from foldwise.store.data import StoredData
 from foldwise.store.digests import file_digest
@@ -38,44 +44,56 @@ def finalize_model(job: Job) -> None:
     outcome.write(job.output)
 
 
-def _finalize(job: Job, name: str) -> Finalized:
+def fit_final_model(job: Job, name: str) -> Record:
+    """Fit and store the model, unless that is done. Raises `ModelFailure`."""
     data = stored_data(job)
     fits = fits_folder(job, name, data)
-    try:
-        record = check_record(fits / FINAL_RECORD)[0] or _fit(job, name, data, fits)
-    except ModelFailure as error:
-        return Finalized(job.dataset, name, failure=str(error))
-    outcome = Finalized(job.dataset, name, None, record["description"], record["unsaved"])
-    if record["unsaved"]:
-        return outcome
-    path = _stage(job, name, data, fits / _ESTIMATOR_FILE, record)
-    return replace(outcome, path=path.relative_to(job.run.stage).as_posix())
-
-
-def _fit(job: Job, name: str, data: StoredData, fits: Path) -> Record:
+    if record := check_record(fits / FINAL_RECORD)[0]:
+        return record
     with model_at_work(job, name) as model:
         estimator = fit_final(model, problem_of(job, data))
         facts = {
             "description": describe(estimator, data.rows.classes),
             "choices": choices_of(estimator),
+            "sklearn_config": session.sklearn_settings(),
+            "variables": session.changed_variables,
         }
+    has_object = any(each.pickle for each in (model, *model.candidates.values()))
     try:
-        save_estimator(estimator, fits / _ESTIMATOR_FILE)
+        save_estimator(estimator, fits / _ESTIMATOR_FILE, may_pickle=has_object)
     except UnsavableModel as error:
         return write_record(fits / FINAL_RECORD, facts | {"unsaved": str(error)})
     return write_record(fits / FINAL_RECORD, facts | {"unsaved": None}, [_ESTIMATOR_FILE])
 
 
-def _stage(job: Job, name: str, data: StoredData, estimator: Path, record: Record) -> Path:
-    plan = job.run.plan
-    path = model_path(job.run.stage, "models", job.dataset, name, ".skops")
+def _finalize(job: Job, name: str) -> Finalized:
+    try:
+        record = fit_final_model(job, name)
+    except ModelFailure as error:
+        return Finalized(job.dataset, name, failure=str(error))
+    outcome = Finalized(job.dataset, name, None, record["description"], record["unsaved"])
+    if record["unsaved"]:
+        return outcome
+    data, path = stored_data(job), model_path(job.run.stage, "models", job.dataset, name, ".skops")
+    if not (path.parent / TRAINING_DATA).exists():
+        save_training_data(data.X, data.text, data.rows, path.parent / TRAINING_DATA)
+    card = _card(job, name, data, record, path)
+    attach_card(fits_folder(job, name, data) / _ESTIMATOR_FILE, card, path)
+    return replace(outcome, path=path.relative_to(job.run.stage).as_posix())
+
+
+def _card(job: Job, name: str, data: StoredData, record: Record, path: Path) -> Card:
+    """The files that the card names are copied beside the model, for a refit."""
+
+    def copied(source: str) -> str:
+        copy(Path(source), path.with_name(Path(source).name))
+        return Path(source).name
+
+    plan, config, rows = job.run.plan, job.run.config, data.rows
     published = job.out / path.parent.relative_to(job.run.stage)
-    model = with_pickles(plan.config.models[name], lambda source: _copy_beside(source, path))
     metrics = DatasetTables.beside(job.input["compared"][0]).tables["metrics"]
     estimates = metrics.loc[metrics["model"] == name].drop(columns=["dataset", "model"])
-    if not (path.parent / TRAINING_DATA).exists():
-        save_training_data(data.X, data.rows, path.parent / TRAINING_DATA)
-    card = Card(
+    return Card(
         dataset=job.dataset,
         model=name,
         target=data.record["target"],
@@ -84,21 +102,31 @@ def _stage(job: Job, name: str, data: StoredData, estimator: Path, record: Recor
         positive=data.record["positive"],
         estimates=json.loads(estimates.to_json(orient="records", double_precision=15)),
         choices=record["choices"],
-        settings=model,
-        resampling=plan.config.datasets[job.dataset].resampling,
-        seed=plan.config.seed,
-        python_path=[os.path.relpath(folder, published) for folder in plan.config.python_path],
+        settings=with_pickles(config.models[name], copied),
+        resampling=config.datasets[job.dataset].resampling,
+        seed=config.seed,
+        python_path=[os.path.relpath(folder, published) for folder in config.python_path],
         features=[(feature.name, feature.levels) for feature in data.features],
         columns=data.record["schema"],
-        versions=library_versions({name: plan.user_code[name]}),
+        versions=model_versions(plan.user_code[name]),
         sources=plan.user_code[name].sources,
         training_data=str(file_digest(path.parent / TRAINING_DATA)),
+        given=_given_form(job, name, data, path),
+        sklearn_config=record["sklearn_config"],
+        variables=record["variables"],
+        metrics=metric_specs.with_paths(config.metrics, copied),
+        costs=config.datasets[job.dataset].costs,
+        confidence=config.comparison.confidence,
+        training_mean=None if rows.has_classes else np.average(rows.y, weights=rows.weights),
+        prediction_interval=config.prediction_interval,
     )
-    attach_card(estimator, card, path)
-    return path
 
 
-def _copy_beside(source: str, model: Path) -> str:
-    """An object that was given as a model goes beside it, for a refit."""
-    copy(Path(source), model.with_name(Path(source).name))
-    return Path(source).name
+def _given_form(job: Job, name: str, data: StoredData, path: Path) -> GivenForm | None:
+    if data.given is None:
+        return None
+    form, model = form_of(data.given), job.run.config.models[name]
+    if data.given.path and any(each.pickle for each in (model, *model.candidates.values())):
+        copy(data.given.path, path.with_name(GIVEN_DATA))
+        form.digest = file_digest(path.with_name(GIVEN_DATA))
+    return form
