@@ -1,15 +1,20 @@
 """A results folder, opened."""
 
+import pickle
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
+from foldwise import report
 from foldwise.errors import InputError, suggest
 from foldwise.files import read_json, write_json
-from foldwise.report import notebook_html
+from foldwise.given import INDEX_PREFIX, class_name
+from foldwise.store.digests import file_digest
+from foldwise.store.earlier import read_whole
 from foldwise.store.folder import (
     FORMAT_VERSION,
     Folder,
@@ -24,15 +29,20 @@ from foldwise.store.tables import write_tables
 if TYPE_CHECKING:
     from foldwise.finalize.model import FinalModel
 
+Read = TypeVar("Read")
+
 
 class Results:
-    """Each table is a DataFrame attribute, such as `metrics` or `comparisons`.
+    """The results of one run. Each table is a DataFrame attribute, such as `metrics`.
 
-    `run` holds the content of `run.json`, and `tables` all the tables by name.
+    `tables` holds all the tables by name, and `run` the content of `run.json`. A later run into
+    the same folder does not change what this object gives, until `foldwise clean` frees it.
+    `dataset` may be left out wherever there is just one.
     """
 
-    def __init__(self, out: str | Path) -> None:
+    def __init__(self, out: str | Path, *, is_own: bool = False) -> None:
         self.out = Path(out).expanduser().absolute()
+        self._is_own = is_own  # made by this process, so that its models run only our own code
         try:
             self.run: dict[str, Any] = read_json(self.out / RUN_FILE)
             version = int(self.run["format_version"])
@@ -42,15 +52,7 @@ class Results:
                 "Give the folder that a run wrote, or run it again."
             ) from error
         refuse_newer_format(version, self.out)
-        listed = self.run.get("files") or [
-            path.relative_to(self.out) for path in sorted(self.out.glob("tables/*"))
-        ]
-        # Read now, so that a later run into the same folder cannot mix two results.
-        self.tables = {
-            path.stem: _read(self.out / path)
-            for path in map(Path, listed)
-            if path.match("tables/*.parquet") and len(path.parts) == 2
-        }
+        self.tables = self._from_own_run(self._read_tables)
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         tables = vars(self).get("tables", {})
@@ -63,7 +65,7 @@ class Results:
 
     @property
     def verdict(self) -> str:
-        """What the evidence allows, in plain words."""
+        """What to do and what the evidence allows, in plain words."""
         several = self.verdicts["dataset"].nunique() > 1
         return "\n".join(
             f"{row.dataset}: {row.text}" if several and pd.notna(row.dataset) else str(row.text)
@@ -71,17 +73,71 @@ class Results:
         )
 
     def data(self, dataset: str | None = None) -> pd.DataFrame:
-        """The table as read. `dataset` may be left out where there is just one."""
-        return _read(table_path(self.out, "data", self._dataset(dataset)))
+        """The table as it was read."""
+        dataset = self._dataset(dataset)
+        table = self._from_file(table_path(Path(), "data", dataset), _read)
+        return _with_index(table) if self._was_given_as_arrays(dataset) else table
 
     def splits(self, dataset: str | None = None) -> pd.DataFrame:
-        return _read(table_path(self.out, "splits", self._dataset(dataset)))
+        """The test rows of each split, as `repeat`, `fold` and `row`."""
+        return self._from_file(table_path(Path(), "splits", self._dataset(dataset)), _read)
 
     def predictions(self, model: str, dataset: str | None = None) -> pd.DataFrame:
+        """A row for each test row of each split.
+
+        After `evaluate(X, y, ...)` it has the index of `X`, and labels of the type of `y`.
+        """
         dataset = self._dataset(dataset)
-        scored = self.models.loc[self.models["status"] == "ok"]
-        model = _choose(model, scored.loc[scored["dataset"] == dataset, "model"], "scored model")
-        return _read(model_path(self.out, "predictions", dataset, model, ".parquet"))
+        found = self._from_model_file("predictions", model, dataset, ".parquet", _read)
+        if not self._was_given_as_arrays(dataset):
+            return found
+        data, facts = self.data(dataset), self._facts(dataset)
+        if pd.notna(facts["classes"]):
+            labels = {class_name(label): label for label in data[facts["target"]].unique()}
+            found = found.assign(**{key: found[key].map(labels) for key in ("actual", "predicted")})
+        return found.set_axis(data.index.take(found["row"]))
+
+    def mistakes(self, model: str, dataset: str | None = None, *, n: int = 20) -> pd.DataFrame:
+        """The `n` rows that a model most often gets wrong, worst first, with their data.
+
+        For classes, `wrong` is the share of a row's tests that were wrong, and `predicted` is the
+        most common mistake. For numbers, `error` is the mean absolute error.
+        """
+        dataset = self._dataset(dataset)
+        found, facts = self.predictions(model, dataset).reset_index(drop=True), self._facts(dataset)
+        worst = (_misclassified if pd.notna(facts["classes"]) else _largest_errors)(found).head(n)
+        data = self.data(dataset).drop(columns=facts["target"]).iloc[worst["row"]]
+        return pd.concat([worst.set_axis(data.index), data], axis=1)
+
+    def plot(self, name: str = "leaderboard", dataset: str | None = None) -> Any:
+        """A plot of the report, such as `roc`. A notebook shows it.
+
+        Its `save(path)` writes it as SVG, PNG or PDF, and `svg` holds its text.
+        """
+        return self._from_own_run(
+            lambda folder: report.plot(name, self.tables, self.run, folder, dataset)
+        )
+
+    def fold_models(
+        self, model: str, dataset: str | None = None, *, trusted: str | Sequence[str] = ()
+    ) -> list[Any]:
+        """The model as fitted on each split, in order, from a run with `keep_models`.
+
+        An estimator object that was given with `X` and `y` comes back as itself. Any other model
+        has its fitted estimator as `learner`. Results from `load` need `trusted="pickle"`.
+        """
+        dataset = self._dataset(dataset)
+        if not self.run["config"].get("keep_models"):
+            raise InputError("This run kept no fold models. Run it again with keep_models=True.")
+        if not self._is_own and "pickle" not in trusted:
+            raise InputError(
+                "Fold models are stored as a pickle, which can run any code. "
+                'If you trust these results, add trusted="pickle".'
+            )
+        from foldwise.finalize.model import as_given
+
+        fitted = self._from_model_file("models", model, dataset, ".folds.pickle", _fold_models)
+        return [as_given(each) for each in fitted]
 
     def final_model(
         self,
@@ -91,27 +147,76 @@ class Results:
         trusted: Sequence[str] = (),
         refit: bool = False,
     ) -> "FinalModel":
-        from foldwise.finalize.model import load_model
+        """A model that was fitted on all rows. `trusted` and `refit` are as in `load_model`.
+
+        The results that `evaluate` returns trust the classes of the models that it was given.
+        """
+        from foldwise.finalize.model import open_model
 
         dataset, saved = self._dataset(dataset), self.final_models.dropna(subset="path")
-        model = _choose(model, saved.loc[saved["dataset"] == dataset, "model"], "saved model")
-        path = model_path(self.out, "models", dataset, model, ".skops")
-        return load_model(path, trusted=trusted, refit=refit)
+        name = _choose(model, saved.loc[saved["dataset"] == dataset, "model"], "saved model")
+        path = model_path(Path(), "models", dataset, name, ".skops")
+        trust = None if self._is_own and not refit else trusted
+        home = (self.out / path).parent
+        return self._from_file(path, lambda found: open_model(found, trust, refit, home))
 
     def __repr__(self) -> str:
         return (
             f"Results({str(self.out)!r})\n{self.leaderboard.to_string(index=False)}\n{self.verdict}"
         )
 
-    def _repr_html_(self) -> str:
-        return notebook_html(self.tables, self.run, self.out)
+    def _repr_html_(self) -> str | None:
+        try:
+            return self._from_own_run(lambda out: report.notebook_html(self.tables, self.run, out))
+        except InputError:  # the plots are gone, so the notebook shows the text
+            return None
+
+    def _from_own_run(self, read: Callable[[Path], Read]) -> Read:
+        """`read` gets the folder that holds this run's files now. A staged run lists none yet."""
+        return read_whole(self.out, self.run, read) if "files" in self.run else read(self.out)
+
+    def _from_file(self, name: Path, read: Callable[[Path], Read]) -> Read:
+        return self._from_own_run(lambda folder: read(self._vouched_for(folder, name)))
+
+    def _vouched_for(self, folder: Path, name: Path) -> Path:
+        """A folder that was copied, or that an older release left half written, may mix runs."""
+        expected = self.run.get("files", {}).get(name.as_posix())
+        if expected is not None and file_digest(folder / name) != expected:
+            raise InputError(
+                f"{self.out / name} is missing, damaged or from another run. "
+                "Run the evaluation again."
+            )
+        return folder / name
+
+    def _from_model_file(
+        self, kind: str, model: str, dataset: str, suffix: str, read: Callable[[Path], Read]
+    ) -> Read:
+        scored = self.models.loc[self.models["status"] == "ok"]
+        model = _choose(model, scored.loc[scored["dataset"] == dataset, "model"], "scored model")
+        return self._from_file(model_path(Path(), kind, dataset, model, suffix), read)
+
+    def _read_tables(self, folder: Path) -> dict[str, pd.DataFrame]:
+        listed = self.run.get("files") or [
+            path.relative_to(folder) for path in sorted(folder.glob("tables/*"))
+        ]
+        return {
+            path.stem: _read(self._vouched_for(folder, path))
+            for path in map(Path, listed)
+            if path.match("tables/*.parquet") and len(path.parts) == 2
+        }
 
     def _dataset(self, name: str | None) -> str:
         return _choose(name, self.datasets["dataset"], "dataset")
 
+    def _facts(self, dataset: str) -> pd.Series:
+        return self.datasets.set_index("dataset").loc[dataset]
+
+    def _was_given_as_arrays(self, dataset: str) -> bool:
+        return "config" in self.run and bool(self.run["config"]["datasets"][dataset].get("given"))
+
 
 def load(out: str | Path = "results") -> Results:
-    """Open the results that a run wrote to `out`."""
+    """Open the results that a run wrote to `out`. They are of one whole run, or are refused."""
     return Results(out)
 
 
@@ -126,6 +231,43 @@ def write_compared(out: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         write_tables(stage, tables)
         write_json(stage / RUN_FILE, {"format_version": FORMAT_VERSION})
         publish(folder, stage, seal_stage(stage))
+
+
+def _with_index(table: pd.DataFrame) -> pd.DataFrame:
+    levels = [column for column in table if column.startswith(INDEX_PREFIX)]
+    if not levels:
+        return table
+    names = [level.removeprefix(INDEX_PREFIX) or None for level in levels]
+    return table.set_index(levels).rename_axis(names)
+
+
+def _misclassified(found: pd.DataFrame) -> pd.DataFrame:
+    """Among rows that are wrong equally often, the most confident mistakes come first."""
+    is_wrong = found["actual"] != found["predicted"]
+    by_row = found.assign(wrong=is_wrong).groupby("row")
+    rows = by_row.agg(tests=("wrong", "size"), wrong=("wrong", "mean"), actual=("actual", "first"))
+    counts = found[is_wrong].groupby(["row", "predicted"]).size()
+    usual = counts.sort_values(ascending=False, kind="stable").reset_index().drop_duplicates("row")
+    rows = rows.join(usual.set_index("row")["predicted"], how="inner")
+    columns = found.columns.get_indexer([f"prob_{class_name(label)}" for label in found["actual"]])
+    order = {"wrong": False}
+    if (columns >= 0).all():
+        used, position = np.unique(columns, return_inverse=True)
+        of_actual = found.iloc[:, used].to_numpy()[np.arange(len(found)), position]
+        rows["prob_of_actual"] = pd.Series(of_actual).groupby(found["row"]).mean()
+        order["prob_of_actual"] = True
+    return rows.sort_index().sort_values(list(order), ascending=list(order.values())).reset_index()
+
+
+def _largest_errors(found: pd.DataFrame) -> pd.DataFrame:
+    by_row = found.assign(error=(found["predicted"] - found["actual"]).abs()).groupby("row")
+    rows = by_row.agg(
+        tests=("error", "size"),
+        error=("error", "mean"),
+        actual=("actual", "first"),
+        predicted=("predicted", "mean"),
+    )
+    return rows.sort_values("error", ascending=False, kind="stable").reset_index()
 
 
 def _choose(name: str | None, names: pd.Series, kind: str) -> str:
@@ -143,3 +285,11 @@ def _read(path: Path) -> pd.DataFrame:
         return pd.read_parquet(path)
     except (OSError, ValueError) as error:
         raise InputError(f"{path} is missing or damaged. Run the evaluation again.") from error
+
+
+def _fold_models(path: Path) -> list[Any]:
+    try:
+        by_split = pickle.loads(path.read_bytes())
+        return [pickle.loads(by_split[split]) for split in sorted(by_split)]
+    except Exception as error:  # a pickle can raise anything
+        raise InputError(f"{path} cannot be loaded ({type(error).__name__}: {error}).") from error

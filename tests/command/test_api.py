@@ -126,7 +126,7 @@ def test_a_point_of_the_curve_that_cannot_be_fitted_costs_only_itself(tmp_path):
 
 
 def test_bad_input_raises(tmp_path):
-    with pytest.raises(foldwise.InputError, match="a column's name"):
+    with pytest.raises(foldwise.InputError, match=r"X holds y itself.*a column's name"):
         foldwise.evaluate(table(), table()["y"], out=tmp_path)
     with pytest.raises(foldwise.InputError, match=r"Give LogisticRegression\(\)"):
         foldwise.evaluate(table(), "y", [LogisticRegression], out=tmp_path)

@@ -1,0 +1,5 @@
+"""`foldwise.evaluate`: the command, for Python."""
+
+from foldwise.api.evaluation import evaluate
+
+__all__ = ["evaluate"]

@@ -1,0 +1,272 @@
+"""The form `evaluate(X, y, ...)`, in which scikit-learn's conventions hold.
+
+Estimator objects get `X` as it was given. Beside it goes an ordinary table, for the built-in
+learners, the checks and the roles of columns.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
+from sklearn.utils import get_tags
+
+from foldwise.api.inputs import store_bytes, store_frame
+from foldwise.api.options import named_scorers, object_of, scorer_entries
+from foldwise.api.splitters import GivenSplits, given_splits
+from foldwise.config.base import as_list
+from foldwise.config.dataset import NAMING_COLUMNS
+from foldwise.config.load import Overrides
+from foldwise.errors import InputError, suggest
+from foldwise.frames import STR
+from foldwise.given import Given, as_frame, class_name
+from foldwise.read.formats.stored import storable
+from foldwise.store.folder import Folder
+
+_USUAL_FOLDS = 5  # as in cross_validate
+_MOST_CLASS_CODES = 10
+_WIDEST_FOR_CHECKS = 1000  # columns; a wider X is put in the table only for a built-in learner
+_NEEDING_A_TABLE = ("drop", "test_path", "external", "read")
+_CHANGING_X = ("steps", "features", "drop", "input")
+_OF_REGRESSION = ("r2", "d2_absolute", "explained_var", "neg_mean", "neg_median", "neg_root")
+
+
+@dataclass(frozen=True)
+class Arrays:
+    X: Any
+    y: Any
+    cv: Any
+    scoring: Any
+    groups: Any
+    sample_weight: Any
+
+
+def store_arrays(
+    arrays: Arrays,
+    name: str,
+    models: Mapping[str, Any] | None,
+    overrides: Overrides,
+    folder: Folder,
+) -> dict[str, Any]:
+    """Returns the dataset's settings, and adds what they imply to `overrides`."""
+    options, X = overrides.dataset, _indexable(arrays.X)
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    objects = [found for m in (models or {}).values() if (found := object_of(m)) is not None]
+    _refuse_conflicts(arrays, models or {}, overrides)
+
+    target = _column(arrays.y, "y", n_rows)
+    if isinstance(X, pd.DataFrame) and target.name in X and target.equals(X[target.name]):
+        raise InputError(
+            f"X holds y itself, as its column {target.name!r}. Drop it from X, or give a column's "
+            "name in place of y."
+        )
+    options["task"] = _task(target, options.get("task", "auto"), objects, arrays.scoring)
+    y, labels = _coded(target, options["task"])
+    positive = _positive(labels, options)
+    is_needed = models is None or len(objects) < len(models) or overrides.top.get("importance")
+    table = _Table(X, n_rows, options, bool(is_needed))
+    names = None if labels is None else list(map(class_name, labels))
+    table.add("target", target.name, y if names is None else pd.Categorical.from_codes(y, names))
+    if arrays.sample_weight is not None:
+        table.add("weight", "weight", _column(arrays.sample_weight, "sample_weight", n_rows).array)
+    if arrays.groups is not None:
+        table.add("group", "group", _column(arrays.groups, "groups", n_rows).array)
+
+    splits = None
+    if (cv := _cv(arrays, overrides)) is not None:
+        groups = table.codes("group") if arrays.groups is None else np.asarray(arrays.groups)
+        splits = given_splits(cv, X, target.to_numpy(), groups, labels is not None)
+        _follow(splits, table, overrides)
+    if entries := scorer_entries(arrays.scoring, labels, folder):
+        overrides.metrics = [*entries, *(overrides.metrics or [])]
+
+    partitions, checks = (splits.partitions, splits.checks) if splits else (None, [])
+    given = Given(y, labels, positive, partitions, _index_of(X, arrays.y, n_rows), checks)
+    return {
+        "path": store_frame(table.frame, name, folder),
+        "given": store_bytes(given.pickled_with(X), ".pickle", folder),
+        "read": {"merge_labels": False},
+    }
+
+
+class _Table:
+    """`X`'s columns, and further ones whose roles are entered in the dataset's options."""
+
+    def __init__(self, X: Any, n_rows: int, options: dict[str, Any], is_needed: bool) -> None:
+        self.options = options
+        named = {name for key in NAMING_COLUMNS for name in as_list(options.get(key))}
+        shape = getattr(X, "shape", ())
+        is_handy = len(shape) == 2 and shape[1] <= _WIDEST_FOR_CHECKS and not hasattr(X, "toarray")
+        frame = as_frame(X) if is_needed or named or is_handy else None
+        if frame is None and is_needed:
+            raise InputError(
+                "Built-in learners and `importance` need X as rows and columns. Use only "
+                "estimator objects with this X."
+            )
+        self.frame = pd.DataFrame(index=range(n_rows))
+        if frame is not None:
+            self.frame = frame.reset_index(drop=True)
+            # Text in memory is meant as text, and is not to be read as numbers or dates.
+            for position, (name, cells) in enumerate(self.frame.items()):
+                if name not in named and infer_dtype(cells) in ("string", "mixed-integer"):
+                    self.frame.isetitem(position, cells.astype(STR).astype("category"))
+
+    def add(self, role: str, name: Any, values: Any) -> None:
+        name = name.strip() if isinstance(name, str) and name.strip() else "y"
+        while name.casefold() in {column.strip().casefold() for column in self.frame}:
+            name += "_"
+        self.frame = pd.concat([self.frame, pd.Series(values, name=name)], axis=1)
+        self.options[role] = name
+
+    def codes(self, role: str) -> NDArray | None:
+        columns = as_list(self.options.get(role))
+        for absent in (column for column in columns if column not in self.frame):
+            raise InputError(f"X has no column {absent!r}. {suggest(absent, self.frame)} ({role})")
+        return self.frame.groupby(columns, observed=True).ngroup().to_numpy() if columns else None
+
+
+def _indexable(X: Any) -> Any:
+    if hasattr(X, "tocsr"):  # as cross_validate does, since not every format can give rows
+        return X.tocsr()
+    if isinstance(X, str | Mapping) or not (hasattr(X, "__len__") and hasattr(X, "__getitem__")):
+        raise InputError(
+            f"X must be an array, a data frame, a sparse matrix or a list, not {type(X).__name__}. "
+            "With a path, give the target column's name in place of y."
+        )
+    return X
+
+
+def _column(given: Any, name: str, n_rows: int) -> pd.Series:
+    values = given.to_pandas() if hasattr(given, "to_pandas") else given
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    shape = np.shape(values)
+    if shape not in [(n_rows,), (n_rows, 1)]:
+        raise InputError(
+            f"{name} must hold one value for each of the {n_rows:,} rows of X, but its shape is "
+            f"{shape}."
+        )
+    column = values if isinstance(values, pd.Series) else pd.Series(np.ravel(values))
+    if column.hasnans:
+        row = column.isna().to_numpy().argmax()
+        raise InputError(f"{name} is missing in row {row}. Leave out such rows, or fill them in.")
+    return column
+
+
+def _task(target: pd.Series, given: str, objects: list[Any], scoring: Any) -> str:
+    if given != "auto":
+        return given
+    kinds = {get_tags(o).estimator_type for o in objects if _has_tags(o)}
+    if len(kinds := kinds & {"classifier", "regressor"}) == 1:
+        return "classification" if "classifier" in kinds else "regression"
+    if target.dtype.kind not in "iuf":
+        return "classification"
+    if any(str(scorer).startswith(_OF_REGRESSION) for scorer in named_scorers(scoring).values()):
+        return "regression"
+    are_codes = (target % 1 == 0).all() and target.nunique() <= _MOST_CLASS_CODES
+    return "classification" if are_codes else "regression"
+
+
+def _has_tags(estimator: Any) -> bool:
+    try:
+        get_tags(estimator)
+    except AttributeError:
+        return False
+    return True
+
+
+def _coded(target: pd.Series, task: str) -> tuple[NDArray, NDArray | None]:
+    values = np.asarray(target)
+    if values.dtype == object:  # as pandas' nullable dtypes give
+        values = np.asarray(pd.Series(values, dtype=object).infer_objects())
+    if task != "classification":
+        if values.dtype.kind not in "iufb" or not np.isfinite(values).all():
+            raise InputError("Regression needs finite numbers in y. Check y, or use a classifier.")
+        return values.astype(np.float64), None
+    if values.dtype.kind == "f" and (values % 1).any():
+        raise InputError("y holds fractions, which are not classes. Use a regressor.")
+    try:
+        labels, codes = np.unique(values, return_inverse=True)
+    except TypeError as error:
+        raise InputError("y mixes text and numbers. Give all labels the same type.") from error
+    if not all(class_name(label).strip() for label in labels):
+        raise InputError("y holds an empty label. Leave out such rows, or name their class.")
+    return codes.astype(np.int64), labels
+
+
+def _positive(labels: NDArray | None, options: dict[str, Any]) -> int | None:
+    """1, as in scikit-learn's metrics; or else the later label, as in its `predict_proba`."""
+    if labels is None or len(labels) != 2:
+        return None
+    names = list(map(class_name, labels))
+    spellings = dict(zip(map(str, labels), names, strict=True))
+    wanted = options.get("positive", "1" if "1" in names else names[1])
+    options["positive"] = wanted = spellings.get(wanted, wanted)
+    if wanted not in names:
+        raise InputError(f"y has no class {wanted!r}. {suggest(wanted, names)} (positive)")
+    return names.index(wanted)
+
+
+def _own_splitting(overrides: Overrides) -> list[str]:
+    """The options that ask for foldwise's own splits."""
+    given = {**overrides.dataset, **overrides.resampling, **overrides.top}
+    keys = {*overrides.resampling, "fold", "time", "learning_curve", "resampling"}
+    return sorted(key for key in keys - {"folds_per_job"} if key in given)
+
+
+def _cv(arrays: Arrays, overrides: Overrides) -> Any:
+    if arrays.cv is None:
+        return None if _own_splitting(overrides) else _USUAL_FOLDS
+    return arrays.cv
+
+
+def _follow(splits: GivenSplits, table: _Table, overrides: Overrides) -> None:
+    overrides.resampling |= splits.resampling
+    if splits.resampling["scheme"] == "temporal":  # so that inner splits keep the order too
+        table.add("time", "position", np.arange(len(table.frame)))
+    if not splits.keep_groups_apart and (columns := overrides.dataset.pop("group", None)):
+        overrides.dataset["drop"] = columns
+
+
+def _refuse_conflicts(arrays: Arrays, models: Mapping[str, Any], overrides: Overrides) -> None:
+    problems = [
+        f"`{key}` is for a table with a target column: evaluate(frame, 'target', ...). In "
+        "evaluate(X, y, ...), X is used as it is."
+        for key in _NEEDING_A_TABLE
+        if key in overrides.dataset
+    ]
+    if arrays.cv is not None:
+        problems += [
+            f"`{key}` needs foldwise's own splits. Give either `cv` or `{key}`."
+            for key in _own_splitting(overrides)
+        ]
+    for argument, key in (("groups", "group"), ("sample_weight", "weight")):
+        if getattr(arrays, argument) is not None and key in overrides.dataset:
+            problems.append(f"Give either `{argument}` or `{key}`, not both.")
+    for name, model in models.items():
+        if (estimator := object_of(model)) is None:
+            continue
+        problems += [
+            f"An estimator object gets X as it is, so `{key}` cannot apply. Put that in a "
+            f"Pipeline. (models.{name})"
+            for key in _CHANGING_X
+            if model.get(key) not in (None, [], "auto")
+        ]
+        if _has_tags(estimator) and get_tags(estimator).input_tags.pairwise:
+            problems.append(f"Precomputed kernels and distances are not supported. (models.{name})")
+    if problems:
+        raise InputError(*problems)
+
+
+def _index_of(X: Any, y: Any, n_rows: int) -> pd.DataFrame:
+    rows = pd.RangeIndex(n_rows)
+    indexed = [each for each in (X, y) if isinstance(each, pd.DataFrame | pd.Series)]
+    index = indexed[0].index if indexed else rows
+    if index.names == [None] and index.equals(rows):
+        return pd.DataFrame(index=rows)
+    levels = index.to_frame(index=False, allow_duplicates=True)
+    names = [""] if index.names == [None] else map(str, levels)
+    return pd.DataFrame({name: storable(levels.iloc[:, k]) for k, name in enumerate(names)})

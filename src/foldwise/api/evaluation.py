@@ -1,0 +1,146 @@
+"""The course of one call of `evaluate`."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from foldwise.api.inputs import store_frame
+from foldwise.api.notebook import progress_bar
+from foldwise.api.options import metric_entries, named_models, overrides_from, stored_model
+from foldwise.config.base import as_list
+from foldwise.config.dataset import NAMING_COLUMNS
+from foldwise.config.load import configure, settings_of
+from foldwise.config.resolve import absolute, results_folder
+from foldwise.errors import InputError
+from foldwise.results import Results
+from foldwise.store.folder import Folder
+from foldwise.store.lock import claim
+from foldwise.workflow import resident
+
+
+def evaluate(
+    frame_or_path: Any,
+    target: Any = None,
+    models: Mapping[str, Any] | Sequence[Any] | Any = None,
+    out: str | Path | None = None,
+    *,
+    cv: Any = None,
+    scoring: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    metric: Any = None,
+    metrics: Any = None,
+    cores: int | None = None,
+    name: str = "data",
+    profile: str | None = None,
+    snakemake_args: Sequence[str] = (),
+    **options: Any,
+) -> Results:
+    """Evaluate and compare models, as `evaluate(X, y, models)` or `evaluate(table, "target")`.
+
+    Bad input raises `InputError`. A failed model, and a check that makes the scores too good,
+    each give a warning. An interrupt stops the run and keeps the finished fits.
+
+    - `frame_or_path`: `X` as an array, a pandas or Polars frame, a sparse matrix or a list; or a
+      table, as a frame or the path of a data file; or the path of a config.
+    - `target`: `y`, or the name of the table's target column.
+    - `models`: an estimator object or a learner's name, a list of them, or a dict from names to
+      those or to a model's settings. `baseline` is always added.
+    - `out`: the results folder. Default: `results`. Fits that are stored there are reused.
+    - `cv`: with `y`, a number of folds, a splitter or a list of (train, test) positions.
+      Default: 5, unless an option such as `folds` or `repeats` asks for foldwise's own splits.
+    - `scoring`: with `y`, a scorer or its name, a list of names, or a dict of either. The first
+      is the primary metric.
+    - `groups`: with `y`, each row's group, for the splitter and the tests.
+    - `sample_weight`: with `y`, each row's weight, for the fits and the metrics.
+    - `metric`: the primary metric: a name, or `{name: settings}`, where the setting `metric` may
+      be a function of `(y_true, y_pred)`.
+    - `metrics`: a list of further metrics, in the same forms.
+    - `cores`: how many to use. Default: all.
+    - `name`: what the tables call data that is in memory.
+    - `profile`: `slurm`, or a Snakemake profile.
+    - `snakemake_args`: passed on to Snakemake.
+    - `options`: any key of the config, for the dataset (`task`, `subgroups`, ...), the resampling
+      (`folds`, `repeats`, ...) or the run (`seed`, `keep_models`, `train_scores`, ...).
+    """
+    has_y = not (target is None or isinstance(target, str | int))
+    of_arrays = {"cv": cv, "scoring": scoring, "groups": groups, "sample_weight": sample_weight}
+    if has_y:
+        from foldwise.api.arrays import Arrays, store_arrays  # only this form needs scikit-learn
+    else:
+        _refuse_arguments(of_arrays, frame_or_path)
+    overrides = overrides_from(options if has_y else options | {"target": target})
+    resident.warm_up()
+
+    is_path = isinstance(frame_or_path, str | Path) and not has_y
+    settings, base = settings_of(Path(frame_or_path)) if is_path else ({}, Path.cwd())
+    if out is not None:
+        overrides.top["out"] = str(absolute(out, Path.cwd()))
+    folder = Folder(results_folder(settings | overrides.top, base))
+    claim(folder)
+    overrides.metrics = _once_each(metric_entries([metric, metrics], folder)) or None
+    known = settings["models"] if isinstance(settings.get("models"), dict) else {}
+    named = None if models is None else named_models(models, known)
+
+    if has_y:
+        arrays = Arrays(frame_or_path, target, **of_arrays)
+        settings["datasets"] = {name: store_arrays(arrays, name, named, overrides, folder)}
+    elif not is_path:
+        frame = _with_named_levels(frame_or_path, overrides.dataset)
+        settings["datasets"] = {name: {"path": store_frame(frame, name, folder)}}
+    if named is not None:
+        stored = {key: stored_model(model, folder) for key, model in named.items()}
+        settings["models"], overrides.models = known | stored, list(stored)
+    config = configure(settings, overrides, base)
+
+    with progress_bar() as show:
+        resident.carry_out(
+            config, cores=cores, profile=profile, arguments=snakemake_args, on_progress=show
+        )
+    results = Results(folder.out, is_own=True)
+    for message in _warnings(results):
+        warnings.warn(message, stacklevel=2)
+    return results
+
+
+def _refuse_arguments(of_arrays: Mapping[str, Any], table: Any) -> None:
+    instead = {"cv": "folds", "scoring": "metrics", "groups": "group", "sample_weight": "weight"}
+    if problems := [
+        f"`{key}` is for evaluate(X, y, ...). With a target column, use `{instead[key]}`."
+        for key, value in of_arrays.items()
+        if value is not None
+    ]:
+        raise InputError(*problems)
+    if not (isinstance(table, pd.DataFrame | str | Path) or hasattr(table, "to_pandas")):
+        raise InputError(
+            f"Give a DataFrame or a path, not {type(table).__name__}; or give the values to "
+            "predict as well: evaluate(X, y, models)."
+        )
+
+
+def _once_each(entries: list[Any]) -> list[Any]:
+    return [entry for position, entry in enumerate(entries) if entry not in entries[:position]]
+
+
+def _with_named_levels(table: Any, options: Mapping[str, Any]) -> pd.DataFrame:
+    """The index is not used as a feature, but an option may give one of its levels a role."""
+    frame = table if isinstance(table, pd.DataFrame) else table.to_pandas()
+    named = [name for key in NAMING_COLUMNS for name in as_list(options.get(key))]
+    levels = [n for n in frame.index.names if n is not None and n in named and n not in frame]
+    return frame.reset_index(levels) if levels else frame
+
+
+def _warnings(results: Results) -> list[str]:
+    checks, models = results.checks, results.models
+    is_grave = checks["undermines"].fillna(False).astype(bool)
+    where = "{}: " if len(results.datasets) > 1 else ""
+    return [
+        *(where.format(row.dataset) + row.message for row in checks[is_grave].itertuples()),
+        *(
+            f"{row.model} failed on {row.dataset}: {row.message}"
+            for row in models[models["status"] == "failed"].itertuples()
+        ),
+    ]
