@@ -19,3 +19,8 @@ def pytest_sessionfinish(session):
     if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
         reporter.write_line("\nTests were skipped, and --no-skips forbids that.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_pyfunc_call():
+    # It differs from test to test, and a changed environment restarts `evaluate`'s processes.
+    os.environ.pop("PYTEST_CURRENT_TEST", None)
