@@ -46,8 +46,8 @@ def _frame(state: StepState, learner: Any) -> Any:
     state.densify()
     entry = learner_entry(state.model)
     encodes_itself = not is_builtin(state.model) and reads_columns(learner, state.basis.inputs)
-    if entry.most_levels:  # it takes categories, but no text
-        state.add_words(as_flags=True)
+    if entry.most_levels:  # it takes no text, and each category costs it more time than a number
+        state.add_words(as_flags=False)
     if not encodes_itself and categorical_mask(state.features).any():
         X = state.basis.inputs.matrix()
         step = CommonLevels.learned(X, state.features, entry.most_levels)
