@@ -1,8 +1,7 @@
 """A results folder, opened."""
 
 import pickle
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,20 +10,16 @@ import pandas as pd
 
 from foldwise import report
 from foldwise.errors import InputError, suggest
-from foldwise.files import read_json, write_json
+from foldwise.files import read_json
 from foldwise.given import INDEX_PREFIX, class_name
 from foldwise.store.digests import file_digest
 from foldwise.store.earlier import read_whole
 from foldwise.store.folder import (
-    FORMAT_VERSION,
-    Folder,
     model_path,
     refuse_newer_format,
     table_path,
 )
-from foldwise.store.lock import lock
-from foldwise.store.publish import RUN_FILE, owned_files, publish, seal_stage
-from foldwise.store.tables import write_tables
+from foldwise.store.publish import RUN_FILE
 
 if TYPE_CHECKING:
     from foldwise.finalize.model import FinalModel
@@ -218,19 +213,6 @@ class Results:
 def load(out: str | Path = "results") -> Results:
     """Open the results that a run wrote to `out`. They are of one whole run, or are refused."""
     return Results(out)
-
-
-def write_compared(out: Path, tables: Mapping[str, pd.DataFrame]) -> None:
-    """Store the tables of results that were made elsewhere."""
-    folder = Folder(out.absolute())
-    if any(name.startswith("data/") for name in owned_files(folder)):
-        raise InputError(f"{out} holds the results of `foldwise run`. Choose another --out.")
-    lock(folder)
-    with tempfile.TemporaryDirectory(dir=folder.work) as scratch:
-        stage = Path(scratch)
-        write_tables(stage, tables)
-        write_json(stage / RUN_FILE, {"format_version": FORMAT_VERSION})
-        publish(folder, stage, seal_stage(stage))
 
 
 def _with_index(table: pd.DataFrame) -> pd.DataFrame:

@@ -267,6 +267,6 @@ def _index_of(X: Any, y: Any, n_rows: int) -> pd.DataFrame:
     index = indexed[0].index if indexed else rows
     if index.names == [None] and index.equals(rows):
         return pd.DataFrame(index=rows)
-    levels = index.to_frame(index=False, allow_duplicates=True)
+    levels = index.to_frame(index=False)
     names = [""] if index.names == [None] else map(str, levels)
     return pd.DataFrame({name: storable(levels.iloc[:, k]) for k, name in enumerate(names)})
