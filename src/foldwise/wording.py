@@ -124,11 +124,18 @@ def style_for(values: Iterable[float | None]) -> NumberStyle:
 
 def style_of_estimates(metric: str, rows: Sequence[Mapping[str, Any]]) -> NumberStyle:
     """With digits enough that no interval seems to have no width, and no model to be perfect."""
-    values = [row["estimate"] for row in rows if row["estimate"] is not None]
-    is_share = metric in _SHARES and all(0 <= value <= 1 for value in values)
-    styles = (PERCENT if is_share else style_for(values)).finer()
-    widths = [(row["lower"], row["upper"]) for row in rows if styles[0].interval(row)]
-    return _first_to_tell_apart(styles, [*widths, *((value, 1) for value in values)])
+    rows = [row for row in rows if row["estimate"] is not None]
+    values = [row["estimate"] for row in rows]
+    bounded = [row for row in rows if NumberStyle().interval(row)]
+    if metric in _SHARES and all(0 <= value <= 1 for value in values):
+        style = PERCENT
+    else:
+        # An estimate near 0 needs no more digits than its interval can back.
+        margins = [(row["upper"] - row["lower"]) / 2 for row in bounded]
+        least = median_low(margins or [0])
+        style = style_for(max(abs(value), least) for value in values)
+    widths = [(row["lower"], row["upper"]) for row in bounded if row.get("model") != "baseline"]
+    return _first_to_tell_apart(style.finer(), [*widths, *((value, 1) for value in values)])
 
 
 def style_of_differences(estimates: NumberStyle, rows: Sequence[Mapping[str, Any]]) -> NumberStyle:

@@ -32,7 +32,8 @@ def methods_paragraphs(
         parts += [
             [*data_and_splits(run.datasets, config)],
             [*_models(run.datasets, config), *_final_models(run.datasets)],
-            [*statistics, *further_studies(run.datasets, config), _software(facts, config)],
+            statistics,
+            [*further_studies(run.datasets, config), _software(facts, config)],
         ]
     else:
         source = facts.get("compared", {}).get("file")

@@ -65,10 +65,10 @@ class StudySections:
 
     def importance(self) -> PageSection | None:
         plot = self.plot("importance", "The most important columns", self._lines())
+        tables = study_tables.importance_tables(self.view)
         return section(
             "Importance of the columns",
-            plot,
-            *study_tables.importance_tables(self.view),
+            *([row(*tables, plot)] if len(self.view.featured) <= 2 else [plot, *tables]),
             aside=f"How much worse {self.view.primary.title} gets on held-out rows when a column "
             "is shuffled. It shows what a model relies on, and not what causes the target. "
             "Columns that carry the same information can all look unimportant.",
