@@ -49,6 +49,7 @@ def test_scores_estimates_and_pseudo_values(n_classes, n):
 @pytest.mark.parametrize("groups", [None, np.arange(150) // 5])
 def test_a_resample_is_scored_like_its_repeated_rows(n_classes, groups):
     rows = random_rows(150, n_classes, **({} if groups is None else {"groups": groups}))
+    rows = rows if n_classes else replace(rows, y=rows.y + 50)  # where every metric is defined
     evaluation = evaluation_of(rows, "all", **HOLDOUT)
     predictions = predict(evaluation)
     made = predictions["main"]
@@ -58,7 +59,7 @@ def test_a_resample_is_scored_like_its_repeated_rows(n_classes, groups):
             continue
         assert evidence.n_units == (50 if groups is None else len(set(groups[made.row])))
         for index in range(3):
-            copies = resamples.weights[index, resamples.unit_of_row].astype(int)
+            copies = resamples.copies[index, resamples.unit_of_row].astype(int)
             expected = plain_score(name, rows, made, np.repeat(np.arange(len(copies)), copies))
             assert evidence.replicates[index] == pytest.approx(expected), name
 
@@ -125,14 +126,10 @@ def test_leave_one_out_pools_everything():
         ("delong", random_rows(40, 3), HOLDOUT, "two classes"),
         ("corrected_t", random_rows(40), HOLDOUT, "several folds"),
         ("repeated_t", random_rows(40), {"repeats": 1}, "two repeats"),
+        ("calibrated_t", random_rows(40), HOLDOUT, "several folds"),
         ("five_by_two", random_rows(40, times=np.arange(40)), {"scheme": "temporal"}, "shuffles"),
     ],
 )
 def test_a_test_that_cannot_apply_is_refused(test, rows, options, cause):
     with pytest.raises(InputError, match=cause):
         check_evaluation(evaluation_of(rows, comparison={"test": test}, **options))
-
-
-def test_a_rope_for_no_metric_is_refused():
-    with pytest.raises(InputError, match="Did you mean 'roc_auc'"):
-        check_evaluation(evaluation_of(random_rows(20), comparison={"rope": {"rocauc": 0.1}}))

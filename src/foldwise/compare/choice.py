@@ -10,7 +10,7 @@ from foldwise.config.statistical_tests import TESTS, USUAL, TestEntry
 
 def standard_error(of: Contrasts) -> tuple[str, Student] | None:
     """The test's name and its result. None on one test set, which has intervals of its own."""
-    for name, test in _candidates(of.setting.test):
+    for name, test in _candidates(of):
         if test.error and (found := resolve_name(test.error)(of)):
             return name, found
     return None
@@ -18,7 +18,7 @@ def standard_error(of: Contrasts) -> tuple[str, Student] | None:
 
 def run_test(pairs: Pairs) -> Tested:
     """The first test that applies. One with a `comparison` can build on the next that does."""
-    return _first(pairs, _candidates(pairs.setting.test))
+    return _first(pairs, _candidates(pairs))
 
 
 def _first(pairs: Pairs, candidates: Iterator[tuple[str, TestEntry]]) -> Tested:
@@ -31,5 +31,7 @@ def _first(pairs: Pairs, candidates: Iterator[tuple[str, TestEntry]]) -> Tested:
     return found or _first(pairs, candidates)
 
 
-def _candidates(chosen: str) -> Iterator[tuple[str, TestEntry]]:
-    return ((name, TESTS[name]) for name in dict.fromkeys([chosen, *USUAL]) if name in TESTS)
+def _candidates(of: Contrasts) -> Iterator[tuple[str, TestEntry]]:
+    chosen = of.setting.test
+    first = [chosen, *TESTS[chosen].fallbacks] if chosen in TESTS else []
+    return ((name, TESTS[name]) for name in dict.fromkeys([*first, *USUAL]))

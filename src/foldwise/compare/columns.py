@@ -11,7 +11,7 @@ _TYPES = {
     "aggregation actual predicted class kind text task left_out note_codes title description",
     "Int64": "repeat fold n_train n_test n_splits n_undefined successes trials rank n_datasets "
     "n_models wins ties losses",
-    "boolean": "beats_baseline among_best higher_is_better",
+    "boolean": "beats_baseline among_best higher_is_better is_share",
 }
 _TYPE_OF = {column: dtype for dtype, columns in _TYPES.items() for column in columns.split()}
 
@@ -19,7 +19,7 @@ _COLUMNS = {
     "scores": "dataset model metric repeat fold value n_train n_test",
     "metrics": "dataset model metric estimate lower upper confidence interval_method aggregation "
     "split_mean split_sd n_splits n_undefined note note_codes title description higher_is_better "
-    "best lowest highest",
+    "best lowest highest is_share",
     "binomial": "dataset model method successes trials estimate lower upper confidence note",
     "baselines": "dataset model metric estimate chance baseline_estimate p_value p_adjusted "
     "beats_baseline",
@@ -50,6 +50,8 @@ def build_table(name: str, parts: Iterable[Part] = ()) -> "pd.DataFrame":
     import numpy as np
     import pandas as pd
 
+    from foldwise.frames import STR
+
     def is_column(value: Any) -> bool:
         return isinstance(value, list | np.ndarray)
 
@@ -63,5 +65,6 @@ def build_table(name: str, parts: Iterable[Part] = ()) -> "pd.DataFrame":
             start += n
         if dtype != "str":
             values[np.isinf(values)] = np.nan
-        columns[column] = pd.array(values.round() if dtype == "Int64" else values, dtype=dtype)
+        values = values.round() if dtype == "Int64" else values
+        columns[column] = pd.array(values, dtype=STR if dtype == "str" else dtype)
     return pd.DataFrame(columns)

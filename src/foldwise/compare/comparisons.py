@@ -9,7 +9,7 @@ from foldwise.compare.adjust import adjust, level_to_pass
 from foldwise.compare.choice import run_test
 from foldwise.compare.contrasts import Pairs
 from foldwise.compare.few_rows import within_the_rows
-from foldwise.compare.notes import join_notes
+from foldwise.compare.notes import Note, join_notes
 from foldwise.compare.paired import on_repeats
 from foldwise.compare.setting import Setting
 from foldwise.compare.student import Tested
@@ -21,6 +21,8 @@ def compare_models(setting: Setting, name: str, summaries: Sequence[Summary]) ->
     models = [summary.model for summary in summaries]
     tested, is_scarce = within_the_rows(run_test(pairs), pairs)
     rows = comparison_rows(setting, name, models, tested)
+    for pair in np.flatnonzero(pairs.lack_extra_fits):
+        rows["note"][pair] = join_notes(rows["note"][pair], Note.NO_EXTRA_FITS)
     rows["note"][is_scarce] = join_notes("Too few rows to tell the uncertainty.", setting.caveat)
     return rows | {"p_repeated_t": on_repeats(pairs).p_value}
 
@@ -39,8 +41,10 @@ def comparison_rows(
     above, not_below = tested.belief.chance_above(rope), tested.belief.chance_above(-rope)
     a_better, b_better = (above, 1 - not_below)[::sign]
     reach = metric.range[1] - metric.range[0]
-    mirrored = "A slope above 1 counts as 2 minus it." if metric.higher_is_better is None else None
-    common = join_notes(tested.note, setting.caveat, mirrored)
+    mirrored = None
+    if metric.higher_is_better is None:
+        mirrored = f"A value above {metric.best:g} counts as one equally far below it."
+    common = join_notes(tested.note, setting.caveat, mirrored, *setting.uncalibrated)
     notes = np.full(len(winner), common, dtype=object)
     for applies, note in (
         (np.isinf(tested.statistic), "The difference never varies, so p is unreliable."),

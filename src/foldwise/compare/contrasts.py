@@ -29,6 +29,11 @@ class Contrasts:
     def centre(self) -> Floats:
         return self.contrast(np.array([evidence.estimate for evidence in self.evidence]))
 
+    @property
+    def lack_extra_fits(self) -> np.ndarray:
+        marks = [np.nan if one.further.failure else 0 for one in self.evidence]
+        return np.isnan(self.contrast(np.array(marks, float)))
+
     def contrast(self, per_model: Floats) -> Floats:
         return per_model
 
@@ -49,7 +54,8 @@ class Pairs(Contrasts):
         self, setting: Setting, name: str, evidence: Sequence[Evidence], splits: Splits
     ) -> None:
         if setting.metrics[name].higher_is_better is None:
-            evidence = [one.mirrored(1) if one.estimate > 1 else one for one in evidence]
+            best = setting.metrics[name].best
+            evidence = [one.mirrored(best) if one.estimate > best else one for one in evidence]
         super().__init__(setting, name, evidence, splits)
         self.a, self.b = np.triu_indices(len(evidence), 1)
         sizes = np.nan_to_num([defined_mean(np.abs(one.scores)) for one in evidence])

@@ -36,7 +36,7 @@ def tables_of(setting: Setting, summaries: Sequence[Summary]) -> dict[str, pd.Da
         for name in setting.metrics
         if len(summaries) > 1
     }
-    tables = judge(setting, estimates, comparisons)
+    tables = judge(setting, estimates, comparisons, summaries)
     for table, rows_of in _OF_ONE_MODEL.items():
         parts = (
             {"dataset": setting.dataset, "model": summary.model, **part}
@@ -48,7 +48,10 @@ def tables_of(setting: Setting, summaries: Sequence[Summary]) -> dict[str, pd.Da
 
 
 def judge(
-    setting: Setting, estimates: Sequence[Part], comparisons: Mapping[str, Part]
+    setting: Setting,
+    estimates: Sequence[Part],
+    comparisons: Mapping[str, Part],
+    summaries: Sequence[Summary] = (),
 ) -> dict[str, pd.DataFrame]:
     """The tables that follow from the rows of metrics and of comparisons."""
     standings = [
@@ -65,7 +68,7 @@ def judge(
         "leaderboard": standings[0].leaderboard(),
         "verdicts": [
             {"dataset": setting.dataset, "kind": kind, "text": text}
-            for kind, text in Verdict(standings[0]).sentences()
+            for kind, text in Verdict(standings[0], summaries).sentences()
         ],
     }
     return {table: build_table(table, rows) for table, rows in parts.items()}
@@ -77,8 +80,9 @@ def _about(setting: Setting, name: str) -> Part:
     return {
         "title": metric.title or name.replace("_", " "),
         "description": getattr(metric, "description", None),
+        "is_share": metric.is_share,
         "higher_is_better": metric.higher_is_better,
-        "best": 1 if metric.higher_is_better is None else None,
+        "best": metric.best if metric.higher_is_better is None else None,
         "lowest": metric.range[0],
         "highest": metric.range[1],
     }
@@ -112,7 +116,7 @@ def _scores(setting: Setting, summary: Summary) -> Iterator[Part]:
 
 
 def _binomial(setting: Setting, summary: Summary) -> Iterator[Part]:
-    if summary.classified is None:
+    if summary.classified is None or summary.classified.counts is None:
         return
     (successes, trials), confidence = summary.classified.counts, setting.comparison.confidence
     dependent = "Too narrow: the rows are not independent." if setting.has_dependent_rows else None

@@ -11,6 +11,7 @@ from foldwise.compare.setting import Setting
 from foldwise.compare.student import Student, Tested, variance
 from foldwise.domain import Floats
 from foldwise.score.evidence import Evidence
+from foldwise.score.sample import ratio
 
 # By the rule of three, agreeing on this many rows bounds a difference by one point.
 _ROWS_TO_TRUST_AGREEMENT = 300
@@ -36,7 +37,12 @@ def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
     on_one_class = pairs.metric.is_of_one_class and any(one.is_binomial for one in evidence)
     is_bounded = (np.isinf(tested.statistic) | on_one_class) & (least_p > tested.p_value)
     is_flat = np.array([_never_varies(one) for one in evidence])
-    agree_by_luck = (lead == 0) & is_flat[a] & is_flat[b] & (rows < _ROWS_TO_TRUST_AGREEMENT)
+    can_agree_by_luck, error = is_flat[a] & is_flat[b], tested.belief.error
+    if pairs.setting.classes and pairs.setting.comparison.test in ("auto", "calibrated_t"):
+        can_agree_by_luck = np.ones(len(lead), bool)  # there are only so many classes to predict
+        if is_share and tested.test != "mcnemar":  # which has this prior already
+            error = np.maximum(error, ratio(1, rows))  # one disagreement, for the probabilities
+    agree_by_luck = (lead == 0) & can_agree_by_luck & (rows < _ROWS_TO_TRUST_AGREEMENT)
     is_scarce = (is_bounded & (least_p >= pairs.alpha) & (tested.p_value < pairs.alpha)) | (
         agree_by_luck & (tested.belief.error == 0)
     )
@@ -47,7 +53,7 @@ def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
     return replace(
         tested,
         p_value=np.where(is_bounded, least_p, tested.p_value),
-        belief=Student(lead, known(tested.belief.error), tested.belief.df),
+        belief=Student(lead, known(error), tested.belief.df),
         lower=known(tested.lower),
         upper=known(tested.upper),
         detectable=lambda level: known(tested.detectable(level)),

@@ -1,10 +1,12 @@
 """The interval around one model's estimate."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from foldwise.compare import calibrated
 from foldwise.compare.choice import standard_error
 from foldwise.compare.contrasts import ROUNDING, Contrasts
 from foldwise.compare.notes import Note
@@ -28,7 +30,8 @@ def interval(setting: Setting, name: str, evidence: Evidence, splits: Splits) ->
     if np.isnan(evidence.estimate):
         return Interval(notes=(evidence.note,))
     confidence = setting.comparison.confidence
-    lower, upper, method = _unclipped(Contrasts(setting, name, [evidence], splits))
+    of = Contrasts(setting, name, [evidence], splits)
+    lower, upper, method = _unclipped(of)
     remark = None
     if np.isnan(lower):
         remark = Note.NO_INTERVAL
@@ -41,13 +44,31 @@ def interval(setting: Setting, name: str, evidence: Evidence, splits: Splits) ->
             remark = Note.WIDENED
     elif upper - lower <= ROUNDING * abs(evidence.estimate):
         remark = Note.NEVER_VARIES
-    elif method == "corrected_t" and _hides_luck_of_rows(setting, evidence, upper - lower):
+    elif method in ("corrected_t", "one_repeat_t") and _hides_luck_of_rows(
+        setting, evidence, upper - lower
+    ):
         remark = Note.TOO_NARROW
     is_biased = setting.pools_fits and evidence.pooled and setting.metrics[name].is_biased_by_loo
     bias = Note.POOLING_BIAS if is_biased else None
     lower, upper = np.clip([lower, upper], *setting.metrics[name].range)
-    notes = evidence.note, setting.caveat, bias, remark
+    notes = evidence.note, setting.caveat, bias, remark, *_on_the_method(of, method)
     return Interval(lower, upper, None if np.isnan(lower) else method, notes)
+
+
+def _on_the_method(of: Contrasts, method: str) -> Iterator[str | None]:
+    setting, further = of.setting, of.evidence[0].further
+    yield from setting.uncalibrated
+    if setting.is_weighted and (of.metric.is_share or method == "bootstrap") and setting.classes:
+        yield Note.WEIGHTED
+    if method == "calibrated_t":
+        parts = calibrated.variances(of)
+        # Rounding error, or a score that the test rows cannot move, is no sign of instability.
+        if parts and parts.lasting[0] > 0 and parts.rows[0] > (ROUNDING * of.centre[0]) ** 2:
+            yield Note.UNSTABLE
+        if calibrated.is_heavy(further.tails):
+            yield Note.HEAVY_TAIL
+    elif further.failure or further.resampled is not None:
+        yield from (Note.NO_EXTRA_FITS, further.failure)
 
 
 def _hides_luck_of_rows(setting: Setting, evidence: Evidence, width: float) -> bool:
@@ -58,8 +79,11 @@ def _hides_luck_of_rows(setting: Setting, evidence: Evidence, width: float) -> b
 def _unclipped(of: Contrasts) -> tuple[float, float, str]:
     confidence, (evidence,) = of.setting.comparison.confidence, of.evidence
     if found := standard_error(of):
-        margin = float(found[1].margin(of.alpha)[0])
-        return evidence.estimate - margin, evidence.estimate + margin, found[0]
+        method, student = found
+        if method == "calibrated_t":
+            return *calibrated.bounds(of, student), method
+        margin = float(student.margin(of.alpha)[0])
+        return evidence.estimate - margin, evidence.estimate + margin, method
     if evidence.counts and evidence.is_binomial:
         return *binomial_interval(*evidence.counts, confidence), "exact_binomial"
     assert evidence.replicates is not None

@@ -14,11 +14,28 @@ class Note(StrEnum):
     TOO_LARGE = "The errors are too large to compute an interval."
     TOO_NARROW = (
         "The interval is probably too narrow, because stratified folds have similar targets. "
-        "Use `stratify: false` or `test: conservative_z`."
+        "Use `stratify: false` or `test: calibrated_t`."
     )
     NEVER_VARIES = "The score never varies, so the interval cannot show the uncertainty."
     NO_INTERVAL = "Too few splits, rows or groups give a value for an interval."
     POOLING_BIAS = "Pooling over leave-one-out fits is biased against the model on this metric."
+    NOT_CALIBRATED = (
+        "No extra fits were made to calibrate the test, so it takes the variance of one repeat. "
+        "With trees, a narrow win can be luck."
+    )
+    CAN_CALIBRATE = "With so few splits, only `test: calibrated_t` makes the extra fits."
+    TOO_SMALL_TO_HALVE = "There are too few rows or groups for the extra fits on halves of them."
+    WIDE_BOOTSTRAP = (
+        "Without extra fits, leave-one-out cannot show the luck of the training rows, "
+        "so its standard errors are tripled."
+    )
+    NO_EXTRA_FITS = "The test's extra fits gave no value, so a method that needs none was used."
+    UNSTABLE = (
+        "The score depends far more on the training rows than on the test rows, "
+        "so the interval may be too narrow."
+    )
+    HEAVY_TAIL = "A few rows cause much of the error, so the interval may be too narrow."
+    WEIGHTED = "Binomial intervals and the tests of McNemar and DeLong are not used with weights."
 
 
 APPROXIMATE = (Note.LEAVE_ONE_OUT, Note.GROUPED, Note.TEMPORAL)
@@ -30,6 +47,15 @@ WARNINGS = {
     Note.POOLING_BIAS: "Pooling over leave-one-out fits is biased against {} on this metric, so a "
     "loss to the baseline or to another model may be no more than that. Use kfold, or another "
     "metric.",
+    Note.NOT_CALIBRATED: Note.NOT_CALIBRATED,
+    Note.TOO_SMALL_TO_HALVE: Note.TOO_SMALL_TO_HALVE,
+    Note.WIDE_BOOTSTRAP: Note.WIDE_BOOTSTRAP,
+    Note.CAN_CALIBRATE: Note.CAN_CALIBRATE,
+    Note.NO_EXTRA_FITS: "The test's extra fits gave no value for {}, so a method that needs none "
+    "was used there. With unstable learners, a narrow win can then be luck. The metrics table "
+    "gives the cause.",
+    Note.UNSTABLE: Note.UNSTABLE.replace("score", "score of {}"),
+    Note.HEAVY_TAIL: Note.HEAVY_TAIL.replace("error", "error of {}"),
 } | {
     note: note.replace("Approximate", "The intervals and tests are approximate")
     for note in APPROXIMATE

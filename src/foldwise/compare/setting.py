@@ -7,8 +7,12 @@ import numpy as np
 
 from foldwise.compare.notes import Note
 from foldwise.config.comparison import Comparison
+from foldwise.config.designs import BLOCKS, MAIN, TableSize
 from foldwise.score import METRICS, Evaluation
 from foldwise.score.metrics import Scale
+from foldwise.score.names import usual_name
+from foldwise.split import size_of
+from foldwise.wording import counted
 
 BASELINE = "baseline"
 _ROPE = 0.01
@@ -20,26 +24,33 @@ class Setting:
     comparison: Comparison
     metrics: Mapping[str, Scale]  # the primary one first
     ropes: dict[str, float]
-    extent: str  # how much data there is, as in "on 1,000 rows"
+    extent: str  # how much data there is, as in "1,000 rows"
     chances: dict[str, float | None] = field(default_factory=dict)
     classes: tuple[str, ...] | None = None
     reason: str | None = None  # why the primary metric was chosen, or how its scores were read
     caveat: Note | None = None  # holds for every interval and test
     has_dependent_rows: bool = False
     is_stratified: bool = False
-    can_be_halved: bool = False  # whether the test conservative_z is open to the user
+    can_be_halved: bool = False  # whether calibrated_t is open to the user, who named another test
     n_tested: tuple[int, ...] = ()  # test rows, for each of two classes or in all; or given scores
     pools_fits: bool = False  # whether each fit leaves out a single row or group
+    n_units: int = 0  # the rows of the dataset, or its groups
+    is_weighted: bool = False
+    resolved_test: str | None = None  # what `auto` stands for, where foldwise made the splits
+    uncalibrated: tuple[Note, ...] = ()  # why the default test is not in effect, and what is
 
     @property
     def test(self) -> str:
-        return self.comparison.test
+        return self.resolved_test or self.comparison.test
 
 
 def setting_of(evaluation: Evaluation) -> Setting:
     rows, metrics = evaluation.rows, evaluation.metrics
     spread = 0.0 if rows.has_classes else float(np.std(rows.y))
-    caveat = Note.LEAVE_ONE_OUT if evaluation.is_leave_one_out else None
+    size, test = size_of(rows), evaluation.test
+    can_shuffle = evaluation.resampling.scheme not in ("temporal", "predefined")
+    allows_for_training = test in ("calibrated_t", "wide_bootstrap")
+    caveat = Note.LEAVE_ONE_OUT if evaluation.is_leave_one_out and not allows_for_training else None
     dependence = Note.TEMPORAL if evaluation.resampling.scheme == "temporal" else None
     dependence = dependence or (None if rows.groups is None else Note.GROUPED)
     return Setting(
@@ -54,10 +65,28 @@ def setting_of(evaluation: Evaluation) -> Setting:
         dependence or caveat,
         dependence is not None,
         evaluation.resampling.stratify and evaluation.resampling.scheme in ("kfold", "holdout"),
-        evaluation.resampling.scheme not in ("temporal", "predefined"),
+        can_shuffle
+        and size.can_be_halved
+        and evaluation.can_fit
+        and evaluation.comparison.test != "auto",
         _count_tested(evaluation),
         evaluation.resampling.scheme == "loo",
+        size.units,
+        rows.weights is not None,
+        test,
+        _why_uncalibrated(evaluation, size) if can_shuffle else (),
     )
+
+
+def _why_uncalibrated(evaluation: Evaluation, size: TableSize) -> tuple[Note, ...]:
+    is_wanted = evaluation.comparison.test in ("auto", "calibrated_t")
+    has_blocks = any(design.kind == BLOCKS for design in evaluation.designs)
+    if not is_wanted or has_blocks or evaluation.test == "uncalibrated":
+        return ()
+    used = Note.WIDE_BOOTSTRAP if evaluation.is_leave_one_out else Note.NOT_CALIBRATED
+    if not evaluation.can_fit:
+        return (used,)
+    return used, Note.CAN_CALIBRATE if size.can_be_halved else Note.TOO_SMALL_TO_HALVE
 
 
 def rope_for(
@@ -66,19 +95,22 @@ def rope_for(
     """The largest difference that does not matter, in the metric's own units."""
     metric = metric or METRICS[name]
     usual = _ROPE * target_sd**metric.unit_power if metric.has_usual_rope else 0.0
-    return comparison.rope.get(name, usual)
+    given = {usual_name(key): rope for key, rope in comparison.rope.items()}
+    return comparison.rope.get(name, given.get(usual_name(name), usual))
 
 
 def _count_tested(evaluation: Evaluation) -> tuple[int, ...]:
-    y = evaluation.rows.y[evaluation.partitions["main"][0].test_fold >= 0]
-    if evaluation.rows.positive is None:
-        return (len(y),)
-    return tuple(np.unique(y, return_counts=True)[1].tolist())
+    """With weights, the number of equal rows that would be as precise (Kish)."""
+    rows = evaluation.rows.take(np.flatnonzero(evaluation.partitions[MAIN][0].test_fold >= 0))
+    weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
+    kinds = np.zeros(len(rows.y), int) if rows.positive is None else rows.y
+    sums, squares = np.bincount(kinds, weights), np.bincount(kinds, weights**2)
+    return tuple((sums[sums > 0] ** 2 / squares[sums > 0]).round().astype(int).tolist())
 
 
 def _extent(evaluation: Evaluation) -> str:
-    rows = evaluation.rows
-    if evaluation.has_one_test_set and not evaluation.is_leave_one_out:
-        return f"{len(evaluation.partitions['main'][0].test(0)):,} test rows"
-    groups = "" if rows.groups is None else f" in {rows.groups.max() + 1:,} groups"
-    return f"{len(rows.y):,} rows{groups}"
+    is_tested = np.any([one.test_fold >= 0 for one in evaluation.partitions[MAIN]], axis=0)
+    extent = f"{is_tested.sum():,} {'rows' if is_tested.all() else 'test rows'}"
+    if evaluation.rows.groups is None:
+        return extent
+    return f"{extent} in {counted(len(np.unique(evaluation.rows.groups[is_tested])), 'group')}"

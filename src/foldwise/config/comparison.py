@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field, NonNegativeFloat
 
 from foldwise.config.base import Section
-from foldwise.config.designs import Design, TableSize
+from foldwise.config.designs import Design, TableSize, blocks_for
 from foldwise.config.resampling import Resampling
 from foldwise.config.statistical_tests import TESTS
 
@@ -19,7 +19,7 @@ class Comparison(Section):
     confidence: float = Field(default=0.95, gt=0, lt=1)
     """The level of every interval; tests pass below 1 minus it."""
     test: TestName = "auto"
-    """auto: corrected_t, or on one test set mcnemar, delong or bootstrap, by the metric."""
+    """auto: calibrated_t where its extra fits are affordable, and otherwise one that needs none."""
     adjust: Literal["holm", "bh", "bonferroni", "none"] = "holm"
     """How p-values allow for the number of pairs of models, within a dataset and metric."""
     rope: dict[str, NonNegativeFloat] = Field(default_factory=dict)
@@ -27,4 +27,6 @@ class Comparison(Section):
 
     def further_design(self, resampling: Resampling, size: TableSize | None) -> Design | None:
         """The splits that the test needs beside the main ones."""
-        return TESTS[self.test].splits(resampling, size) if self.test in TESTS else None
+        if self.test == "auto":
+            return blocks_for(resampling, size, is_named=False)
+        return TESTS[self.test].splits(resampling, size)

@@ -1,12 +1,33 @@
 """How rows are split."""
 
-from typing import Literal
+import re
+from math import inf
+from typing import Any, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
 from foldwise.config.base import Section
 
 Scheme = Literal["holdout", "kfold", "loo", "temporal", "predefined"]
+
+_SECONDS = {
+    "s sec second": 1,
+    "min minute": 60,
+    "h hr hour": 3_600,
+    "d day": 86_400,
+    "w wk week": 7 * 86_400,
+}
+
+
+def seconds_in(duration: str) -> float:
+    if found := re.fullmatch(r"\s*(\d*\.?\d+)\s*([a-z]+?)s?\s*", duration.lower()):
+        for names, seconds in _SECONDS.items():
+            if found[2] in names.split():
+                return float(found[1]) * seconds
+    raise ValueError(
+        f"{duration!r} is not a duration. Write a number with s, min, h, d or w, such as 14d. "
+        "Give months and years in days."
+    )
 
 
 class Resampling(Section):
@@ -14,11 +35,26 @@ class Resampling(Section):
     """Unless set, it follows from `time`, `fold`, `test_path` or a lone `test_size`."""
     folds: int = Field(default=10, ge=2)
     """Folds of kfold; test periods of temporal."""
-    repeats: PositiveInt = 10
-    """Repeats of kfold and holdout. The other schemes have no randomness, and one repeat."""
+    repeats: PositiveInt | Literal["auto"] = 10
+    """Repeats of kfold and holdout. auto: fewer on large tables. The other schemes have one."""
     test_size: float = Field(default=1 / 3, gt=0, lt=1)
     """The share of rows that a holdout tests, rounded up to a whole row."""
     stratify: bool = True
     """Keep the class shares, or the target's quantile bins, alike in all folds."""
+    gap: float | str = 0.0
+    """temporal: train only on rows more than this before the test period. A duration such as 14d
+    for dates, or else a number in the time column's units."""
     folds_per_job: PositiveInt | Literal["auto"] = "auto"
     """How the fits are cut into jobs. It never changes a result."""
+
+    @field_validator("gap", mode="before")
+    @classmethod
+    def _check_gap(cls, given: Any) -> float | str:
+        try:
+            number = float(str(given))
+        except ValueError:
+            seconds_in(str(given))
+            return str(given)
+        if not 0 <= number < inf:
+            raise ValueError("A gap is 0 or more.")
+        return number

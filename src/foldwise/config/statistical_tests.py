@@ -7,7 +7,7 @@ functions by import path. `compare/choice.py` calls them.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from foldwise.config.designs import FIVE_BY_TWO, HALVES, HALVINGS, Design, TableSize
+from foldwise.config.designs import FIVE_BY_TWO, HALVES, HALVINGS, Design, TableSize, blocks_for
 from foldwise.config.resampling import Resampling
 
 
@@ -20,11 +20,30 @@ class TestEntry:
     comparison: str | None = None  # Pairs -> Tested, where that is no t test on `error`
     needs: tuple[str, ...] = ()  # of the splits and metrics: see `score.evaluation`
     splits: Callable[[Resampling, TableSize | None], Design | None] = lambda resampling, size: None
+    fallbacks: tuple[str, ...] = ()  # tried before `USUAL`
 
 
 _ERRORS, _PAIRED = "foldwise.compare.standard_errors:", "foldwise.compare.paired:"
+_WITHOUT_EXTRA_FITS = ("one_repeat_t", "wide_bootstrap")
 
 TESTS: dict[str, TestEntry] = {
+    "calibrated_t": TestEntry(
+        "a t test whose variance was calibrated on disjoint parts of the data",
+        error="foldwise.compare.calibrated:calibrated_t",
+        needs=("fits", "shuffling", "several fits"),
+        splits=lambda resampling, size: blocks_for(resampling, size, is_named=True),
+        fallbacks=_WITHOUT_EXTRA_FITS,
+    ),
+    "one_repeat_t": TestEntry(
+        "Nadeau and Bengio's corrected resampled t test with the variance of one repeat",
+        error=_ERRORS + "one_repeat_t",
+        needs=("several splits",),
+    ),
+    "wide_bootstrap": TestEntry(
+        "a paired bootstrap with three times its standard error",
+        error=_ERRORS + "wide_bootstrap",
+        needs=("one test set",),
+    ),
     "corrected_t": TestEntry(
         "Nadeau and Bengio's corrected resampled t test",
         error=_ERRORS + "corrected_t",
@@ -38,13 +57,20 @@ TESTS: dict[str, TestEntry] = {
     "conservative_z": TestEntry(
         "Nadeau and Bengio's conservative Z test",
         error=_ERRORS + "conservative_z",
-        needs=("shuffling",),
+        needs=(
+            "fits",
+            "shuffling",
+        ),
         splits=lambda resampling, size: Design(HALVES, 2 * HALVINGS),
+        fallbacks=_WITHOUT_EXTRA_FITS,
     ),
     "five_by_two": TestEntry(
         "Alpaydin's combined 5×2cv F test",
         comparison=_PAIRED + "five_by_two",
-        needs=("shuffling",),
+        needs=(
+            "fits",
+            "shuffling",
+        ),
         splits=lambda resampling, size: Design(FIVE_BY_TWO, 5),
     ),
     "mcnemar": TestEntry(
@@ -60,6 +86,8 @@ TESTS: dict[str, TestEntry] = {
     "bootstrap": TestEntry(
         "a paired bootstrap", comparison=_PAIRED + "bootstrap", needs=("one test set",)
     ),
+    # What `auto` meant in results of format 1.
+    "uncalibrated": TestEntry("the usual test for the splits and the metric"),
 }
 
 # After the chosen test, the first of these that applies to a metric.

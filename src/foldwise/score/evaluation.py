@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from foldwise.config.comparison import Comparison
-from foldwise.config.designs import MAIN, Design
+from foldwise.config.designs import BLOCKS, MAIN, Design
 from foldwise.config.resampling import Resampling
 from foldwise.config.statistical_tests import TESTS
 from foldwise.domain import Partition, Rows
 from foldwise.errors import InputError
-from foldwise.score.choice import check_metrics
 from foldwise.score.metrics import Metric
 
 
@@ -26,6 +25,20 @@ class Evaluation:
     designs: list[Design]
     partitions: Mapping[str, Sequence[Partition]]  # by design name, one per repeat
     reason: str | None = None  # why the primary metric is not the usual one
+    can_fit: bool = True  # False where all predictions were made elsewhere
+
+    @property
+    def test(self) -> str:
+        """The test in effect. Only here is `auto` resolved."""
+        if self.comparison.test != "auto":
+            return self.comparison.test
+        if any(design.kind == BLOCKS for design in self.designs):
+            return "calibrated_t"
+        if self.is_leave_one_out:
+            return "wide_bootstrap"
+        if self.has_one_test_set:
+            return "uncalibrated"
+        return "one_repeat_t" if len(self.partitions[MAIN]) > 1 else "corrected_t"
 
     @property
     def is_leave_one_out(self) -> bool:
@@ -39,8 +52,7 @@ class Evaluation:
 
 
 def check_evaluation(evaluation: Evaluation) -> None:
-    """Refuse metrics and tests that cannot apply, before anything is fitted."""
-    check_metrics(evaluation.comparison.rope)
+    """Refuse a test that cannot apply, before anything is fitted."""
     test = evaluation.comparison.test
     for need in TESTS[test].needs if test in TESTS else ():
         is_met, obstacle = _needs(evaluation)[need]
@@ -55,14 +67,21 @@ def _needs(evaluation: Evaluation) -> dict[str, tuple[bool, str]]:
     """What a test may need: whether it is so, and the cause to give if it is not."""
     rows, scheme = evaluation.rows, evaluation.resampling.scheme
     row_tests = {metric.row_test for metric in evaluation.metrics.values()}
+    if rows.weights is not None:  # they give way to the bootstrap, with a note
+        row_tests = {"mcnemar", "delong"}
     return {
         "shuffling": (
             scheme not in ("temporal", "predefined"),
             f"it shuffles the rows, which scheme {scheme} forbids",
         ),
+        "fits": (evaluation.can_fit, "it needs further fits, and there are only predictions"),
         "several splits": (
             not evaluation.has_one_test_set,
             "it needs several folds or repeats, each of several rows",
+        ),
+        "several fits": (
+            evaluation.is_leave_one_out or not evaluation.has_one_test_set,
+            "it needs several folds or repeats",
         ),
         "repeats": (
             len(evaluation.partitions[MAIN]) > 1,

@@ -1,7 +1,7 @@
 """What one model's predictions say about one metric."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,28 @@ from foldwise.score.sample import defined_mean, ratio
 from foldwise.score.subsets import Blocks
 
 
+class Tails(NamedTuple):
+    """The shape of the distribution of the rows' or groups' errors."""
+
+    n_units: int
+    skewness: float
+    kurtosis: float
+
+    @property
+    def df(self) -> float:
+        """Of their variance, by Satterthwaite's rule."""
+        return 2 * self.n_units / max(self.kurtosis - 1, 2)
+
+
 class Further(NamedTuple):
     """The metric on the further splits that the test asked for."""
 
     scores: Floats | None = None  # per split
-    per_repeat: Floats | None = None
+    per_repeat: Floats | None = None  # for blocks, a row for each cutting of the table
+    rows_alone: Floats | None = None  # the main predictions, on the rows of each block
+    resampled: Floats | None = None  # the main predictions, on each resample of the rows
+    tails: Tails | None = None
+    failure: str | None = None  # why there is none of this
 
 
 @dataclass(frozen=True)
@@ -42,8 +59,8 @@ class Evidence:
     def mirrored(self, best: float) -> "Evidence":
         """The same evidence on the other side of the best value."""
 
-        def flip(values: Floats | None) -> Floats | None:
-            return None if values is None else 2 * best - values
+        def flip(values: Any) -> Any:
+            return 2 * best - values if isinstance(values, np.ndarray) else values
 
         return replace(
             self,
@@ -69,18 +86,19 @@ def gather(metric: Metric, layout: Layout, as_one_test_set: bool) -> Evidence:
     evidence = Evidence(estimate, pooled, scores, per_repeat, note=note)
     if np.isnan(estimate):
         return evidence
-    if metric.fraction is not None:
+    if metric.effective_trials is not None:
         evidence = replace(evidence, counts=counts_in_one_repeat(metric, layout))
     if as_one_test_set:
-        replicates = _finite(metric.compute(layout.resampled))
+        replicates = finite(metric.compute(layout.resampled))
         evidence = replace(evidence, replicates=replicates, n_units=layout.n_units)
-        return _with_rows(evidence, metric, layout) if layout.rows.groups is None else evidence
+        are_equal_rows = layout.rows.groups is None and layout.weights is None
+        return _with_rows(evidence, metric, layout) if are_equal_rows else evidence
     if not pooled or layout.folds.count == layout.repeats.count:
         row_error = _row_error(metric, layout)
         return replace(evidence, terms=scores, pseudo_values=scores, row_error=row_error)
     terms = per_repeat[layout.repeat_of_split]
     folds = np.bincount(layout.repeat_of_split)[layout.repeat_of_split]
-    rest = _finite(metric.compute(layout.without_each_fold))
+    rest = finite(metric.compute(layout.without_each_fold))
     return replace(evidence, terms=terms, pseudo_values=terms + (folds - 1) * (terms - rest))
 
 
@@ -91,16 +109,14 @@ def no_evidence(layout: Layout, reason: str, pooled: bool = False) -> Evidence:
 
 def score_design(metric: Metric, layout: Layout, pooled: bool) -> tuple[Floats, Floats]:
     """The metric per split and per repeat."""
-    scores = _finite(metric.compute(layout.by_split))
-    return scores, _finite(metric.compute(layout.by_repeat)) if pooled else _means(scores, layout)
+    scores = finite(metric.compute(layout.by_split))
+    return scores, finite(metric.compute(layout.by_repeat)) if pooled else _means(scores, layout)
 
 
 def counts_in_one_repeat(metric: Metric, layout: Layout) -> tuple[int, int]:
-    """A macro mean of M shares is as precise as one share of M² / Σ(1 / trials) trials."""
-    assert metric.fraction is not None
-    successes, trials = metric.fraction(layout.by_repeat)
-    effective = ratio((trials > 0).sum(1) ** 2, np.nansum(ratio(1, trials), axis=1))
-    share = defined_mean(ratio(successes, trials))
+    """A share's successes and trials. With weights, those of an equally precise plain share."""
+    assert metric.effective_trials is not None
+    share, effective = metric.compute(layout.by_repeat), metric.effective_trials(layout.by_repeat)
     # The inner rounding keeps floating-point noise from deciding a half.
     means = (defined_mean(share * effective), defined_mean(effective))
     hits, total = (round(round(float(mean), 6)) for mean in means)
@@ -129,7 +145,7 @@ def _note(
     metric: Metric, layout: Layout, pooled: bool, scores: Floats, per_repeat: Floats
 ) -> str | None:
     values, parts = (per_repeat, "repeats") if pooled else (scores, "splits")
-    reason = metric.undefined
+    reason = metric.why_undefined()
     undefined = int(np.isnan(values).sum())
     if undefined == len(values):
         return f"Undefined: {reason}."
@@ -141,9 +157,12 @@ def _note(
 def _row_error(metric: Metric, layout: Layout) -> float:
     if metric.row_loss is None or layout.rows.has_classes:
         return np.nan
-    losses = metric.row_loss(layout.by_repeat)[: layout.repeats.edges[1]]
-    error = losses.std() / np.sqrt(len(layout.rows.y))
-    return float(ratio(error, 2 * np.sqrt(losses.mean())) if metric.is_root else error)
+    first = slice(layout.repeats.edges[1])
+    losses = metric.row_loss(layout.by_repeat)[first]
+    weights = np.ones(len(losses)) if layout.weights is None else layout.weights[first]
+    mean = ratio(weights @ losses, weights.sum())
+    error = ratio(np.std(weights * (losses - mean)), weights.mean()) / np.sqrt(len(layout.rows.y))
+    return float(ratio(error, 2 * np.sqrt(mean)) if metric.is_root else error)
 
 
 def _no_split_is_mixed(layout: Layout) -> bool:
@@ -168,5 +187,5 @@ def _means(scores: Floats, layout: Layout) -> Floats:
     return ratio(repeats.sum(np.nan_to_num(scores)), repeats.sum(~np.isnan(scores)))
 
 
-def _finite(values: Floats) -> Floats:
+def finite(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)

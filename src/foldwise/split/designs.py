@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldwise.config.designs import CURVE, FIVE_BY_TWO, HALVES, MAIN, Design
+from foldwise.config.designs import BLOCKS, CURVE, FIVE_BY_TWO, HALVES, MAIN, Design
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Ints, Partition, Rows
 from foldwise.errors import InputError
@@ -25,10 +25,17 @@ def partition(
             f"The data has predefined folds, but the scheme is {resampling.scheme}. Set "
             "resampling.scheme (--scheme) to predefined, or remove `fold` or `test_path`."
         )
+    if resampling.gap and resampling.scheme != "temporal":
+        raise InputError(
+            f"A gap needs splits by time, but the scheme is {resampling.scheme}. Name the column "
+            "with `time` (--time), or set resampling.gap only for the datasets that have one."
+        )
     if design.kind == CURVE:
         main = _main(rows, resampling, seed, repeat)
         chance = Chance(seed, Purpose.CURVE, repeat)
         return thin(main, rows, resampling.stratify, design.fraction, chance)
+    if design.kind == BLOCKS:
+        return _within_block(rows, resampling, seed, repeat, design.blocks, design.folds)
     kinds = {MAIN: _main, HALVES: _within_half, FIVE_BY_TWO: _five_by_two}
     return kinds[design.kind](rows, resampling, seed, repeat)
 
@@ -59,44 +66,52 @@ def _five_by_two(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> 
 
 def _within_half(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> Partition:
     _require_halves(rows, resampling, "conservative_z", units_per_half=2)
-    halving, side = divmod(repeat, 2)
+    return _within_block(rows, resampling, seed, repeat, 2, folds_within_half(resampling))
+
+
+def _within_block(
+    rows: Rows, resampling: Resampling, seed: int, repeat: int, n_blocks: int, folds: int
+) -> Partition:
+    cutting, number = divmod(repeat, n_blocks)
     strata = strata_of(rows, resampling.stratify)
-    # Halves that are made alike hide the luck of the draw, which is what they are to measure.
-    sides = _halve(np.zeros_like(strata), rows.groups, Chance(seed, Purpose.HALVING, halving))
-    if _starves_a_class(rows, sides):
-        sides = _halve(strata, rows.groups, Chance(seed, Purpose.HALVING, halving))
-    half = np.flatnonzero(sides == side)
-    groups = None if rows.groups is None else np.unique(rows.groups[half], return_inverse=True)[1]
-    folds = min(folds_within_half(resampling), len(half) if groups is None else groups.max() + 1)
+    # Blocks that are made alike hide the luck of the draw, which is what they are to measure.
+    for by in (np.zeros_like(strata), strata):
+        block_of = _cut(by, rows.groups, n_blocks, Chance(seed, Purpose.HALVING, cutting))
+        if not _starves_a_class(rows, block_of, n_blocks):
+            break
+    block = np.flatnonzero(block_of == number)
+    groups = None if rows.groups is None else np.unique(rows.groups[block], return_inverse=True)[1]
+    folds = min(folds, len(block) if groups is None else int(groups.max()) + 1)
 
     test_fold = np.full(len(strata), -1, np.int32)
     chance = Chance(seed, Purpose.WITHIN_HALF, repeat)
-    test_fold[half] = deal(strata[half], groups, int(folds), chance)
+    test_fold[block] = deal(strata[block], groups, folds, chance)
     first_train = np.full(len(strata), folds, np.int32)
-    first_train[half] = 0
+    first_train[block] = 0
     return Partition(test_fold, first_train)
 
 
-def _starves_a_class(rows: Rows, sides: Ints) -> bool:
-    """Whether a half has a class in under two rows or groups, so that a fold trains without it."""
+def _starves_a_class(rows: Rows, block_of: Ints, n_blocks: int) -> bool:
+    """Whether a block has a class in under two rows or groups, so that a fold lacks it."""
     if not rows.has_classes:
         return False
-    n_cells = 2 * rows.n_classes
-    cells = 2 * rows.y.astype(np.int64) + sides
+    n_cells = n_blocks * rows.n_classes
+    cells = n_blocks * rows.y.astype(np.int64) + block_of
     if rows.groups is not None:
         cells = np.unique(rows.groups.astype(np.int64) * n_cells + cells) % n_cells
     return bool(np.bincount(cells, minlength=n_cells).min() < 2)
 
 
-def _halve(strata: Ints, groups: Ints | None, chance: Chance) -> Ints:
-    side = deal(strata, groups, 2, chance)
+def _cut(strata: Ints, groups: Ints | None, n_blocks: int, chance: Chance) -> Ints:
+    block_of = deal(strata, groups, n_blocks, chance)
     if groups is not None:
-        for lone in (0, 1):
-            # One huge group can fill a half, which then could not be split again.
-            if np.ptp(groups[side == lone]) == 0:
-                others = groups[side != lone]
-                side[groups == others[chance.below(len(others))]] = lone
-    return side
+        for lone in range(n_blocks):
+            # One huge group can fill a block, which then could not be split again.
+            if np.ptp(groups[block_of == lone]) == 0:
+                first_rows = np.unique(groups, return_index=True)[1]
+                others = groups[block_of == np.bincount(block_of[first_rows]).argmax()]
+                block_of[groups == others[chance.below(len(others))]] = lone
+    return block_of
 
 
 def _require_halves(rows: Rows, resampling: Resampling, test: str, units_per_half: int) -> None:

@@ -7,6 +7,7 @@ from foldwise.domain import Ints, Rows
 from foldwise.errors import InputError
 from foldwise.split.chance import Chance, Purpose
 from foldwise.split.dealing import deal
+from foldwise.split.gap import clock_and_gap
 from foldwise.split.schemes import against_the_rest
 from foldwise.split.strata import strata_of
 from foldwise.split.temporal import arrivals, expanding_window
@@ -17,8 +18,8 @@ def inner_splits(
 ) -> list[tuple[Ints, Ints]]:
     """Training and test positions, by the rules of the outer scheme.
 
-    There are fewer than `folds` where rows, groups or times are too few. Where all groups begin
-    together, only the groups count.
+    There are fewer than `folds` where rows, groups or times are too few, or where the gap leaves
+    nothing to train on. Where all groups begin together, only the groups count.
     """
     in_time = rows.times is not None and (rows.groups is None or resampling.scheme == "temporal")
     groups, times = _dense(rows.groups), _dense(rows.times) if in_time else None
@@ -34,13 +35,20 @@ def inner_splits(
             "or use a model that needs no inner splits."
         )
     if times is not None:
-        splits = expanding_window(times, groups, min(folds, distinct - 1))
+        gap = clock_and_gap(rows, resampling)
+        splits = expanding_window(times, groups, min(folds, distinct - 1), gap)
     else:
         strata = strata_of(rows, resampling.stratify)
         strata = np.unique(strata, return_inverse=True)[1] if rows.has_classes else strata
         chance = Chance(seed, Purpose.INNER)
         splits = against_the_rest(deal(strata, groups, min(folds, distinct), chance))
-    return [(splits.train(fold), splits.test(fold)) for fold in range(splits.n_folds)]
+    pairs = [(splits.train(fold), splits.test(fold)) for fold in range(splits.n_folds)]
+    if not len(pairs[-1][0]):
+        raise InputError(
+            "With the gap, a training set is too short to be split again for tuning or selection. "
+            "Shorten resampling.gap, or lower resampling.folds (--folds)."
+        )
+    return [(train, test) for train, test in pairs if len(train)]
 
 
 def _dense(codes: Ints | None) -> Ints | None:

@@ -13,6 +13,7 @@ from foldwise.domain import Ints, Partition, Rows
 from foldwise.errors import InputError
 from foldwise.split.chance import Chance
 from foldwise.split.dealing import deal
+from foldwise.split.gap import clock_and_gap
 from foldwise.split.strata import strata_of
 from foldwise.split.temporal import expanding_window
 
@@ -116,7 +117,14 @@ def _temporal(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
             "The scheme temporal needs the order of the rows in time. Name the column with "
             "`time` (--time), or change resampling.scheme (--scheme)."
         )
-    return expanding_window(rows.times, rows.groups, resampling.folds)
+    gap = clock_and_gap(rows, resampling)
+    split = expanding_window(rows.times, rows.groups, resampling.folds, gap)
+    if gap is not None and not len(split.train(0)):
+        raise InputError(
+            "The gap leaves the first test period no rows to train on. Shorten resampling.gap, "
+            "or lower resampling.folds (--folds) so that the periods are longer."
+        )
+    return split
 
 
 def _predefined(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from foldwise.domain import Ints, Partition
+from foldwise.domain import Floats, Ints, Partition
 from foldwise.errors import InputError
 
 
-def expanding_window(times: Ints, groups: Ints | None, folds: int) -> Partition:
+def expanding_window(
+    times: Ints, groups: Ints | None, folds: int, gap: tuple[Floats, float] | None = None
+) -> Partition:
     """A first block, then `folds` test periods, each trained on all that came before it.
 
     A group is tested whole in the period where it first appears, so it is new to the model.
     Each of its rows joins the training rows only once that row's own period is over.
+    `gap` is each row's time and a length: a period trains on no row within that of its start.
     """
     arrived = arrivals(times, groups)
     rows_at = np.bincount(arrived)
@@ -18,10 +21,16 @@ def expanding_window(times: Ints, groups: Ints | None, folds: int) -> Partition:
     if len(distinct) <= folds:
         raise InputError(_too_few_times(len(distinct), folds, grouped=groups is not None))
     starts = distinct[_period_starts(rows_at[distinct], folds)]
-    return Partition(
-        test_fold=(np.searchsorted(starts, arrived, side="right") - 1).astype(np.int32),
-        first_train=np.searchsorted(starts, times, side="right").astype(np.int32),
-    )
+    first_train = np.searchsorted(starts, times, side="right")
+    if gap is not None:
+        clock, length = gap
+        clock_at = np.zeros(times.max() + 1)
+        clock_at[times] = clock
+        # A row exactly one gap before the start stays out, even where the sum is rounded down.
+        ends = clock + length + 4 * np.spacing(np.abs(clock) + length)
+        first_train = np.maximum(first_train, np.searchsorted(clock_at[starts], ends, side="right"))
+    test_fold = np.searchsorted(starts, arrived, side="right") - 1
+    return Partition(test_fold.astype(np.int32), first_train.astype(np.int32))
 
 
 def arrivals(times: Ints, groups: Ints | None) -> Ints:
