@@ -1,120 +1,105 @@
-"""What each method says of one simulated data set, and how often that is right."""
+"""What each method says of the simulated data sets, and how often that is right."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from calibration.scenarios import Scenario
-from calibration.simulate import Trial, simulate
+from calibration.simulate import Simulation, Trial
 from foldwise.compare.comparisons import compare_models
 from foldwise.compare.intervals import interval
-from foldwise.compare.setting import setting_of
-from foldwise.config.comparison import Comparison
-from foldwise.score import METRICS, Summary
-from foldwise.score.evidence import Further
-from foldwise.score.sample import defined_mean
+from foldwise.compare.notes import Note
+from foldwise.compare.setting import Setting, setting_of
 
-KFOLD_TESTS = ("corrected_t", "conservative_z", "five_by_two", "repeated_t")
 _WITHOUT_OWN_INTERVAL = ("five_by_two", "repeated_t")
-BY_FOLD = "fold scores"  # the corrected t without pooling and pseudo-values
-BLEND = "blend"  # a candidate: the mean of the corrected t's and the conservative Z's variances
+_DOUBTS = {Note.UNSTABLE, Note.HEAVY_TAIL, Note.TOO_NARROW, Note.POOLING_BIAS}
+Said = dict[str, Any]  # an entry per model or per pair; once stacked, a row per data set
 
 
-def study(scenario: Scenario, n_datasets: int) -> pd.DataFrame:
-    records = [r for seed in range(n_datasets) for r in judge(scenario, simulate(scenario, seed))]
-    return rates(pd.DataFrame(records))
-
-
-def judge(scenario: Scenario, trials: dict[str, Trial]) -> Iterator[dict[str, Any]]:
-    for scheme, trial in trials.items():
-        if scheme != "kfold":
-            yield from _records(scenario, trial, scheme, "auto", scenario.metrics)
-            continue
-        for test in KFOLD_TESTS:
-            own = trial._replace(summaries=trial.further.get(test, trial.summaries))
-            yield from _records(scenario, own, test, test, scenario.metrics)
-        by_fold = trial._replace(summaries=[_unpooled(one) for one in trial.summaries])
-        pooled = [name for name in scenario.metrics if METRICS[name].pooled]
-        yield from _records(scenario, by_fold, BY_FOLD, "corrected_t", pooled)
-        blended = trial._replace(summaries=[_blended(one) for one in trial.summaries])
-        yield from _records(scenario, blended, BLEND, "conservative_z", scenario.metrics)
-
-
-def rates(records: pd.DataFrame) -> pd.DataFrame:
-    """The truth is the mean, over all the data sets, of the score on fresh rows."""
-    keys = ["scenario", "metric", "method"]
-    truth = records.groupby(keys)["fresh"].transform("mean")
-    holds = (records["lower"] <= truth) & (truth <= records["upper"])
-    has_interval = ~records["method"].isin(_WITHOUT_OWN_INTERVAL)
-    judged = records.assign(
-        coverage=holds.astype(float).where(has_interval),
-        width=(records["upper"] - records["lower"]).where(has_interval),
-    )
-    figures = judged.groupby(keys, sort=False).agg(
-        datasets=("fresh", "size"),
-        false_winners=("false_winner", "mean"),
-        power=("true_winner", "mean"),
-        coverage=("coverage", "mean"),
-        width=("width", "mean"),
-        estimate=("estimate", "mean"),
-        truth=("fresh", "mean"),
-        truth_error=("fresh", "sem"),
-    )
-    return figures.reset_index()
-
-
-def _records(
-    scenario: Scenario, trial: Trial, method: str, test: str, metrics: Sequence[str]
-) -> Iterator[dict[str, Any]]:
-    # Each pair stands for a run with two models, so nothing is adjusted.
-    comparison = Comparison(test=test, adjust="none")
-    setting = setting_of(replace(trial.evaluation, comparison=comparison))
-    a = trial.summaries[0]
-    for name in metrics:
-        a_or_b, a_or_c, _ = compare_models(setting, name, trial.summaries)["winner"]
-        bounds = interval(setting, name, a.evidence[name], a.splits)
-        yield {
-            "scenario": scenario.name,
-            "metric": name,
-            "method": method,
-            "false_winner": a_or_b is not None,
-            "true_winner": a_or_c == ("a" if scenario.signal > scenario.other_signal else "c"),
-            "estimate": a.evidence[name].estimate,
-            "lower": bounds.lower,
-            "upper": bounds.upper,
-            "fresh": trial.fresh[name],
-        }
-
-
-def _blended(summary: Summary) -> Summary:
-    """Appends halves whose gaps carry the corrected t's variance, weighted to count for half.
-
-    The gaps are linear in the pseudo-values, so those of a difference carry its variance too.
-    """
-    splits, evidence = summary.splits, {}
-    for name, e in summary.evidence.items():
-        halves = e.further.per_repeat
-        assert halves is not None and e.pseudo_values is not None
-        n_splits, n_halvings = len(e.pseudo_values), len(halves) // 2
-        factor = (1 / n_splits + splits.n_test.sum() / splits.n_train.sum()) / (n_splits - 1)
-        deviations = e.pseudo_values - defined_mean(e.pseudo_values)
-        parts = [halves[::2] - halves[1::2], deviations]
-        weights = np.sqrt((n_splits + n_halvings) * np.array([1 / (2 * n_halvings), factor]))
-        gaps = np.concatenate([part * weight for part, weight in zip(parts, weights, strict=True)])
-        evidence[name] = replace(
-            e, further=Further(None, np.column_stack([gaps, 0 * gaps]).ravel())
+def study(scenario: Scenario, seeds: Sequence[int]) -> pd.DataFrame:
+    """A row per method and metric."""
+    said: dict[tuple[str, str], list[Said]] = defaultdict(list)
+    for seed in seeds:
+        simulation = Simulation(scenario, seed)
+        for method in scenario.methods:
+            trial = simulation.trial(method)
+            setting = setting_of(trial.evaluation)
+            for metric in setting.metrics:
+                said[method, metric].append(_say(scenario, setting, trial, metric))
+    return pd.DataFrame(
+        {"scenario": scenario.name, "method": method, "metric": metric, "datasets": len(seeds)}
+        | dict(
+            _rates(scenario, method, {key: np.array([one[key] for one in each]) for key in each[0]})
         )
-    return replace(summary, evidence=evidence)
+        for (method, metric), each in said.items()
+    )
 
 
-def _unpooled(summary: Summary) -> Summary:
-    evidence = {
-        name: replace(
-            e, estimate=np.float64(defined_mean(e.scores)), terms=e.scores, pseudo_values=e.scores
-        )
-        for name, e in summary.evidence.items()
+def _say(scenario: Scenario, setting: Setting, trial: Trial, metric: str) -> Said:
+    """Of models that are equal by symmetry, the first stands for all."""
+    shown = trial.summaries[:1] if scenario.equals else trial.summaries
+    bounds = [interval(setting, metric, one.evidence[metric], one.splits) for one in shown]
+    pairs = compare_models(setting, metric, trial.summaries)
+    return {
+        "estimate": [one.evidence[metric].estimate for one in shown],
+        "lower": [one.lower for one in bounds],
+        "upper": [one.upper for one in bounds],
+        "is_doubted": [bool(_DOUBTS & set(one.notes)) for one in bounds],
+        "fresh": trial.fresh.get(metric, np.nan),
+        "difference": pairs["difference"],
+        "least": pairs["lower"],
+        "most": pairs["upper"],
+        "has_winner": [winner is not None for winner in pairs["winner"]],
     }
-    return replace(summary, evidence=evidence)
+
+
+def _rates(scenario: Scenario, method: str, said: Said) -> Iterator[tuple[str, Any]]:
+    yield from _of_pairs(scenario, said)
+    if method not in _WITHOUT_OWN_INTERVAL:
+        yield from _of_intervals(scenario, said)
+
+
+def _of_pairs(scenario: Scenario, said: Said) -> Iterator[tuple[str, Any]]:
+    pairs = list(combinations(scenario.models, 2))
+    is_equal = np.array([set(pair) <= set(scenario.equals) for pair in pairs])
+    difference, has_winner = said["difference"], said["has_winner"]
+    truth = np.nanmean(difference, axis=0)
+    if is_equal.any():
+        yield "false_winners", has_winner[:, is_equal].any(axis=1).mean()
+    else:  # a winner would be false if the true difference were 0 and all else the same
+        rates = ((truth < said["least"]) | (said["most"] < truth)).mean(axis=0)
+        yield from {
+            "false_winners": rates.max(),
+            "pair": " and ".join(pairs[rates.argmax()]),
+        }.items()
+    if not is_equal.all():
+        lead = (np.sign(truth) * difference)[:, ~is_equal]
+        known_margin = np.nanquantile(np.abs(difference - truth), 0.95, axis=0)[~is_equal]
+        yield "power", (has_winner[:, ~is_equal] & (lead > 0)).mean()
+        yield "limit", (lead > known_margin).mean()
+
+
+def _of_intervals(scenario: Scenario, said: Said) -> Iterator[tuple[str, Any]]:
+    """For the model whose intervals hold least often. A missing interval is a miss."""
+    mean_estimate = np.nanmean(said["estimate"], axis=0)
+    truth = np.nanmean(said["fresh"]) if scenario.has_fresh_rows else mean_estimate
+    has_estimate = ~np.isnan(said["estimate"])
+
+    def holds(value: Any) -> np.ndarray:
+        return (said["lower"] <= value) & (value <= said["upper"])
+
+    def share(marks: np.ndarray) -> np.ndarray:
+        return (marks & has_estimate).sum(axis=0) / has_estimate.sum(axis=0)
+
+    worst = share(holds(truth)).argmin()
+    yield "coverage", share(holds(truth))[worst]
+    yield "model", list(scenario.models)[worst]
+    yield "coverage_without_bias", share(holds(mean_estimate))[worst]
+    yield "warned", share(said["is_doubted"])[worst]
+    yield "silent_misses", share(~holds(truth) & ~said["is_doubted"])[worst]
+    yield "width", np.nanmean(said["upper"] - said["lower"], axis=0)[worst]
+    yield "bias", (mean_estimate - truth)[worst]

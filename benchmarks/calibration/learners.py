@@ -1,21 +1,31 @@
-"""Tiny learners that fit all the splits of a data set at once."""
+"""Learners that fit all the splits of a data set in one call.
+
+Each returns numbers, the probability of class 1, or with several classes a column for each.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.spatial.distance import cdist
+from scipy.special import expit, softmax
+from sklearn.tree._criterion import MSE
+from sklearn.tree._splitter import BestSplitter
+from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
 
 from foldwise.domain import Floats, Ints
 
 _THRESHOLDS = np.linspace(-1.5, 2.5, 13)
+_NEWTON_STEPS = 6
+_TREES = 5
+_ANY_DEPTH = 1_000
 
 
 class Fits(NamedTuple):
     """Prediction i is for `queries[query[i]]`, by the model trained on `trains[split[i]]`."""
 
     X: Floats
-    y: Floats
-    trains: Floats  # splits x rows, 1 where the row is trained on
+    y: Floats  # with several classes, a column of 0 and 1 for each
+    trains: Floats  # splits x rows, the row's weight where it is trained on, else 0
     queries: Floats
     split: Ints
     query: Ints
@@ -31,28 +41,65 @@ def centroid(fits: Fits) -> Floats:
     return expit(_linear(fits, high - low, offset))
 
 
-def least_squares(fits: Fits) -> Floats:
+def centroids(fits: Fits) -> Floats:
+    """The same for several classes."""
+    counts = fits.trains @ fits.y + 0.5
+    means = np.stack([fits.trains @ (fits.X * one[:, None]) for one in fits.y.T], axis=1)
+    means /= counts[:, :, None]
+    offsets = np.log(counts) - (means**2).sum(2) / 2
+    products = np.einsum("if,icf->ic", fits.queries[fits.query], means[fits.split])
+    return softmax(products + offsets[fits.split], axis=1)
+
+
+def least_squares(fits: Fits, penalty: float = 0.0) -> Floats:
     ones = np.column_stack([np.ones(len(fits.y)), fits.X])
-    n, width = ones.shape
-    grams = fits.trains @ (ones[:, :, None] * ones[:, None, :]).reshape(n, -1)
     moments = fits.trains @ (ones * fits.y[:, None])
-    weights = np.linalg.solve(grams.reshape(-1, width, width), moments[:, :, None])[:, :, 0]
+    weights = _solve(ones, fits.trains, penalty, moments)
     return _linear(fits, weights[:, 1:], weights[:, 0])
 
 
-def nearest_neighbour(fits: Fits) -> Floats:
-    distances = (fits.X**2).sum(1) - 2 * fits.queries @ fits.X.T
-    if len(fits.queries) > len(fits.X):  # many queries and few splits
+def logistic(fits: Fits) -> Floats:
+    """Logistic regression with scikit-learn's default penalty, by Newton's method."""
+    ones = np.column_stack([np.ones(len(fits.y)), fits.X])
+    weights = np.zeros((len(fits.trains), ones.shape[1]))
+    for _ in range(_NEWTON_STEPS):
+        fitted = expit(weights @ ones.T)
+        gradient = (fits.trains * (fits.y - fitted)) @ ones
+        gradient[:, 1:] -= weights[:, 1:]
+        weights += _solve(ones, fits.trains * fitted * (1 - fitted), 1.0, gradient)
+    return expit(_linear(fits, weights[:, 1:], weights[:, 0]))
+
+
+def neighbours(fits: Fits, k: int = 1) -> Floats:
+    distances = cdist(fits.queries, fits.X, "sqeuclidean")
+    if k == 1 and len(fits.queries) > len(fits.X):  # many queries and few splits
         nearest = [np.where(train, distances, np.inf).argmin(1) for train in fits.trains]
         return fits.y[np.array(nearest)[fits.split, fits.query]]
-    found, waiting = np.empty(len(fits.split)), np.arange(len(fits.split))
-    for neighbours in distances.argsort(1).T:
-        candidate = neighbours[fits.query[waiting]]
-        found[waiting] = fits.y[candidate]
-        waiting = waiting[fits.trains[fits.split[waiting], candidate] == 0]
+    total = np.zeros(len(fits.split))
+    found, waiting = np.zeros(len(fits.split), int), np.arange(len(fits.split))
+    for next_nearest in distances.argsort(1).T:
+        candidate = next_nearest[fits.query[waiting]]
+        is_trained = fits.trains[fits.split[waiting], candidate] > 0
+        total[waiting[is_trained]] += fits.y[candidate[is_trained]]
+        found[waiting] += is_trained
+        waiting = waiting[found[waiting] < k]
         if not len(waiting):
             break
-    return found
+    return total / k
+
+
+def tree(fits: Fits, depth: int = _ANY_DEPTH) -> Floats:
+    """scikit-learn's tree. On columns of 0 and 1, squared error ranks cuts as Gini's index does."""
+    return _grow(fits, fits.trains, depth, fits.X.shape[1])
+
+
+def forest(fits: Fits) -> Floats:
+    """A few of scikit-learn's trees, on Poisson bootstrap samples and random features."""
+    random = np.random.default_rng(0)
+    bags = (fits.trains * random.poisson(size=fits.trains.shape) for _ in range(_TREES))
+    return np.mean(
+        [_grow(fits, bag, _ANY_DEPTH, int(fits.X.shape[1] ** 0.5)) for bag in bags], axis=0
+    )
 
 
 def stump(fits: Fits) -> Floats:
@@ -71,3 +118,25 @@ def stump(fits: Fits) -> Floats:
 def _linear(fits: Fits, weights: Floats, offset: Floats) -> Floats:
     products = np.einsum("ij,ij->i", fits.queries.take(fits.query, 0), weights.take(fits.split, 0))
     return products + offset[fits.split]
+
+
+def _solve(X: Floats, weights: Floats, penalty: float, targets: Floats) -> Floats:
+    """Per split, the solution b of (X'WX + penalty) b = target. The first column is unpenalised."""
+    n, width = X.shape
+    grams = (weights @ (X[:, :, None] * X[:, None, :]).reshape(n, -1)).reshape(-1, width, width)
+    grams += np.diag([0.0] + [penalty] * (width - 1))
+    return np.linalg.solve(grams, targets[:, :, None])[:, :, 0]
+
+
+def _grow(fits: Fits, trains: Floats, depth: int, n_features: int) -> Floats:
+    """What DecisionTreeRegressor.fit does, without the checks that take most of its time."""
+    X, y = np.asfortranarray(fits.X, np.float32), fits.y[:, None].copy()
+    queries = fits.queries.astype(np.float32)[fits.query]
+    random = np.random.RandomState(int(trains.sum()))
+    edges, outputs = np.searchsorted(fits.split, np.arange(len(trains) + 1)), []
+    for weights, start, end in zip(trains, edges, edges[1:], strict=False):
+        grown = Tree(X.shape[1], np.ones(1, np.intp), 1)
+        splitter = BestSplitter(MSE(1, len(y)), n_features, 1, 0.0, random, None)
+        DepthFirstTreeBuilder(splitter, 2, 1, 0.0, depth, 0.0).build(grown, X, y, weights)
+        outputs.append(grown.predict(queries[start:end]))
+    return np.concatenate(outputs).ravel()

@@ -1,69 +1,156 @@
-"""The simulated problems.
+"""The simulated problems, and the methods that are tried on each.
 
-Each has three sets of features, independent given the target. Models `a` and `b` apply one
-learner to two sets with the same signal, so they are equally good by symmetry. Model `c` applies
-it to a set with another signal, which makes a real difference.
+In a problem made by a formula, models `a` and `b` apply one learner to two sets of features with
+the same signal, so they are equally good by symmetry. Model `c` gets a set with another signal,
+which makes a real difference. On a real table, different learners get the same features.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
-import numpy as np
+from calibration import learners
+from calibration.learners import Fits, centroid, centroids, least_squares, neighbours, stump
+from calibration.populations import Formula, RealTable
+from foldwise.config.resampling import Resampling
+from foldwise.domain import Floats
 
-from calibration.learners import Fits, centroid, least_squares, nearest_neighbour, stump
-from foldwise.domain import Floats, Rows
+Learner = Callable[[Fits], Floats]
 
-_FEATURES = 4
-_GROUP_SD = 0.7
+
+class Method(NamedTuple):
+    resampling: Resampling
+    test: str = "auto"
+    metrics: tuple[str, ...] = ("accuracy", "rmse")
+
+
+MAIN_METRICS = ("accuracy", "recall", "roc_auc", "f1", "rmse", "r2")
+MORE_METRICS = (*MAIN_METRICS, "precision", "average_precision", "log_loss", "mae")
+DEFAULT, BY_FOLD = "default", "fold scores"  # the corrected t without pooling and pseudo-values
+METHODS = {
+    DEFAULT: Method(Resampling(), metrics=MORE_METRICS),
+    "corrected_t": Method(Resampling(), "corrected_t", MAIN_METRICS),
+    "conservative_z": Method(Resampling(), "conservative_z"),
+    "five_by_two": Method(Resampling(), "five_by_two"),
+    "repeated_t": Method(Resampling(), "repeated_t"),
+    BY_FOLD: Method(Resampling(), "corrected_t", ("f1", "r2")),
+    "5 repeats": Method(Resampling(repeats=5)),
+    "3 repeats": Method(Resampling(repeats=3)),
+    "1 repeat": Method(Resampling(repeats=1)),
+    "repeats: auto": Method(Resampling(repeats="auto"), metrics=MAIN_METRICS),
+    "10 holdouts": Method(Resampling(scheme="holdout")),
+    "1 holdout": Method(Resampling(scheme="holdout", repeats=1)),
+    "loo": Method(Resampling(scheme="loo"), metrics=("accuracy", "recall", "roc_auc", "rmse")),
+    "temporal": Method(Resampling(scheme="temporal")),
+}
+_FREE = (DEFAULT, "corrected_t", "3 repeats", "1 repeat")  # need no fits beyond the default's
+_ALL = tuple(name for name in METHODS if name not in ("repeats: auto", "temporal"))
 
 
 @dataclass(frozen=True)
 class Scenario:
     name: str
-    learner: Callable[[Fits], Floats]
     n_rows: int
-    signal: float  # each feature of a and b is signal x target + standard normal noise
-    other_signal: float  # the same for c
-    positive_share: float | None = 0.5  # None for a standard normal target
-    group_size: int | None = None
+    population: Formula | RealTable
+    models: Mapping[str, Learner]
+    methods: tuple[str, ...]
+    metrics: tuple[str, ...] = MORE_METRICS  # the most that a method gets
+    adjust: str = "none"  # so that each pair stands for a run with two models
 
     @property
-    def metrics(self) -> list[str]:
-        if self.positive_share is None:
-            return ["rmse", "r2"]
-        return ["accuracy", "recall", "roc_auc", "f1"]
+    def equals(self) -> list[str]:
+        """The models that are as good as the first, by symmetry."""
+        if isinstance(self.population, RealTable):
+            return []
+        signals = self.population.signals
+        return [m for m, signal in zip(self.models, signals, strict=True) if signal == signals[0]]
 
-    def draw(self, n_rows: int, random: np.random.Generator) -> tuple[Rows, dict[str, Floats]]:
-        """Independent rows, or independent groups with their own class share and features."""
-        groups = None if self.group_size is None else np.arange(n_rows) // self.group_size
-        if self.positive_share is None:
-            rows = Rows("regression", random.normal(size=n_rows))
-        else:
-            share = self.positive_share if groups is None else random.beta(2, 2, n_rows)[groups]
-            rows = Rows(
-                "classification",
-                (random.random(n_rows) < share).astype(int),
-                ("no", "yes"),
-                1,
-                roles={"groups": groups},
-            )
-        features = {}
-        for model, signal in (("a", self.signal), ("b", self.signal), ("c", self.other_signal)):
-            features[model] = signal * rows.y[:, None] + random.normal(size=(n_rows, _FEATURES))
-            if groups is not None:
-                features[model] += _GROUP_SD * random.normal(size=(n_rows, _FEATURES))[groups]
-        return rows, features
+    @property
+    def has_fresh_rows(self) -> bool:
+        return isinstance(self.population, Formula) and not self.population.is_series
 
 
+def _made(
+    name: str,
+    learner: Learner,
+    n_rows: int,
+    signal: float,
+    other_signal: float,
+    methods: tuple[str, ...] = _FREE,
+    **formula: Any,
+) -> Scenario:
+    population = Formula((signal, signal, other_signal), **formula)
+    metrics = MORE_METRICS if n_rows < 10_000 else MAIN_METRICS
+    return Scenario(name, n_rows, population, dict.fromkeys("abc", learner), methods, metrics)
+
+
+def _real(name: str, file: str, **more: Learner) -> Scenario:
+    models = {
+        "depth 2": partial(learners.tree, depth=2),
+        "unpruned": learners.tree,
+        "5-NN": partial(neighbours, k=5),
+        **more,
+    }
+    return Scenario(f"{name}, 200 rows", 200, RealTable(file, len(models)), models, _FREE)
+
+
+_SMALL = (*_FREE, "loo")
 SCENARIOS = [
-    Scenario("linear, 60 rows", centroid, 60, 0.9, 0.25),
-    Scenario("linear, 2,000 rows", centroid, 2000, 0.7, 0.58),
-    Scenario("1-NN, 200 rows", nearest_neighbour, 200, 0.9, 0.5),
-    Scenario("stump, 200 rows", stump, 200, 1.2, 0.55),
-    Scenario("no signal, 100 rows", centroid, 100, 0.0, 0.6),
-    Scenario("10% positive, 400 rows", centroid, 400, 1.0, 0.55, positive_share=0.1),
-    Scenario("30 groups of 10 rows", centroid, 300, 0.9, 0.45, group_size=10),
-    Scenario("least squares, 60 rows", least_squares, 60, 0.8, 0.4, positive_share=None),
-    Scenario("1-NN regression, 200 rows", nearest_neighbour, 200, 0.8, 0.55, positive_share=None),
-    Scenario("weak regression, 300 rows", least_squares, 300, 0.1, 0.25, positive_share=None),
+    _made("linear, 60 rows", centroid, 60, 0.9, 0.25, _ALL),
+    _made("linear, 2,000 rows", centroid, 2000, 0.7, 0.58),
+    _made("1-NN, 200 rows", neighbours, 200, 0.9, 0.5, _SMALL),
+    _made("stump, 200 rows", stump, 200, 1.2, 0.55, _ALL),
+    _made("no signal, 100 rows", centroid, 100, 0.0, 0.6, _SMALL),
+    _made("10% positive, 400 rows", centroid, 400, 1.0, 0.55, shares=(0.9, 0.1)),
+    _made("30 groups of 10 rows", centroid, 300, 0.9, 0.45, group_size=10),
+    _made("least squares, 60 rows", least_squares, 60, 0.8, 0.4, _SMALL, shares=None),
+    _made("1-NN regression, 200 rows", neighbours, 200, 0.8, 0.55, _ALL, shares=None),
+    _made("weak regression, 300 rows", least_squares, 300, 0.1, 0.25, shares=None),
+    _made("4 classes, 200 rows", centroids, 200, 1.6, 1.15, shares=(0.4, 0.3, 0.2, 0.1)),
+    _made(
+        "heavy tail, 300 rows",
+        least_squares,
+        300,
+        0.8,
+        0.4,
+        _FREE,
+        shares=None,
+        is_heavy_tailed=True,
+    ),
+    _made("weights, 300 rows", centroid, 300, 0.9, 0.5, (*_FREE, "1 holdout"), is_weighted=True),
+    _made(
+        "weighted regression, 300 rows",
+        least_squares,
+        300,
+        0.8,
+        0.55,
+        (*_FREE, "1 holdout"),
+        shares=None,
+        is_weighted=True,
+    ),
+    _made("stump, 40 rows", stump, 40, 2.0, 0.5, ("loo",)),
+    _made(
+        "time series, 300 rows",
+        least_squares,
+        300,
+        0.8,
+        0.4,
+        ("temporal",),
+        shares=None,
+        is_series=True,
+    ),
+    Scenario(
+        "10 equal models, 100 rows",
+        100,
+        Formula((0.9,) * 10),
+        dict.fromkeys("abcdefghij", neighbours),
+        (DEFAULT, "corrected_t"),
+        MAIN_METRICS,
+        adjust="holm",
+    ),
+    _real("adult", "adult.data", linear=learners.logistic, forest=learners.forest),
+    _real("parkinsons", "parkinsons_updrs.data", linear=partial(least_squares, penalty=1.0)),
+    _made("linear, 20,000 rows", centroid, 20_000, 0.7, 0.665, (DEFAULT, "corrected_t")),
+    _made("stump, 20,000 rows", stump, 20_000, 1.2, 1.13, ("repeats: auto",)),
 ]

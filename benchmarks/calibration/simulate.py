@@ -7,111 +7,126 @@ from typing import NamedTuple
 import numpy as np
 
 from calibration.learners import Fits
-from calibration.scenarios import Scenario
+from calibration.scenarios import BY_FOLD, DEFAULT, METHODS, Scenario
 from foldwise.config.comparison import Comparison
-from foldwise.config.designs import MAIN, designs_for
+from foldwise.config.designs import MAIN, Design, designs_for
 from foldwise.config.resampling import Resampling
-from foldwise.domain import Floats, Ints, Partition, Predictions, Rows
-from foldwise.score import METRICS, Evaluation, Summary, metrics_for, score_split, summarise
-from foldwise.split import partition
+from foldwise.domain import Floats, Partition, Predictions, Rows
+from foldwise.score import Evaluation, Summary, metrics_for, score_split, summarise
+from foldwise.score.evidence import Evidence, Further
+from foldwise.score.sample import defined_mean
+from foldwise.split import partition, size_of
 
 _FRESH_ROWS = 2_000
-_MOST_ROWS_LEFT_OUT = 200  # leave-one-out is for small data
-_SCHEMES = {
-    "kfold": (Resampling(), ("conservative_z", "five_by_two")),
-    "holdout": (Resampling(scheme="holdout", repeats=1), ("auto",)),
-    "loo": (Resampling(scheme="loo"), ("auto",)),
-}
 
 
 class Trial(NamedTuple):
     evaluation: Evaluation
-    summaries: list[Summary]  # of a, b and c
-    further: dict[str, list[Summary]]  # the same with the splits of a test
-    fresh: dict[str, float]  # by metric: a's and b's mean score on new rows, from the first split
+    summaries: list[Summary]
+    fresh: dict[str, float]  # by metric: the equal models' mean score on new rows, where known
 
 
-class _Splits(NamedTuple):
-    trains: Floats
-    split: Ints
-    repeat: Ints
-    fold: Ints
-    row: Ints
+class Simulation:
+    """The methods share whatever fits they can."""
 
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        self.scenario, self.seed = scenario, seed
+        self.random = np.random.default_rng([seed, *scenario.name.encode()])
+        self.rows, self.features = scenario.population.draw(scenario.n_rows, self.random)
+        rows = self.rows
+        self.y = np.eye(rows.n_classes)[rows.y] if rows.n_classes > 2 else rows.y.astype(float)
+        self._fitted: dict[tuple[str, str], tuple[list[Partition], list[Predictions]]] = {}
+        self._fresh: dict[str, dict[str, float]] = {}
+        self._default: list[Summary] = []
 
-def simulate(scenario: Scenario, seed: int) -> dict[str, Trial]:
-    """A trial for each scheme."""
-    random = np.random.default_rng([seed, *scenario.name.encode()])
-    rows, features = scenario.draw(scenario.n_rows, random)
-    fresh = scenario.draw(_FRESH_ROWS, random)
-    trials = {}
-    for scheme, (resampling, tests) in _SCHEMES.items():
-        if scheme == "loo" and scenario.n_rows > _MOST_ROWS_LEFT_OUT:
-            continue
-        designs = {d.name: d for t in tests for d in designs_for(resampling, Comparison(test=t))}
-        partitions = {
-            name: [partition(rows, resampling, seed, design, r) for r in range(design.repeats)]
-            for name, design in designs.items()
-        }
+    def trial(self, name: str) -> Trial:
+        scenario, rows, (resampling, test, names) = self.scenario, self.rows, METHODS[name]
+        comparison = Comparison.model_validate({"test": test, "adjust": scenario.adjust})
+        metrics = metrics_for([one for one in names if one in scenario.metrics], rows)
+        designs = designs_for(resampling, comparison, size=size_of(rows))
+        fitted = {design.name: self._fit(resampling, design) for design in designs}
+        partitions = {design: splits for design, (splits, _) in fitted.items()}
         evaluation = Evaluation(
-            scenario.name,
-            rows,
-            resampling,
-            Comparison(),
-            seed,
-            metrics_for(scenario.metrics, rows),
-            list(designs.values()),
-            partitions,
+            scenario.name, rows, resampling, comparison, self.seed, metrics, designs, partitions
         )
-        splits = {name: _stack(repeats) for name, repeats in partitions.items()}
-        made = {
-            model: {name: _predict(scenario, rows, X, s) for name, s in splits.items()}
-            for model, X in features.items()
-        }
-        further = {}
-        for test in tests:
-            own = replace(evaluation, designs=designs_for(resampling, Comparison(test=test)))
-            further[test] = [summarise(own, model, made[model]) for model in made]
-        on_fresh = _score_on_fresh(scenario, rows, features, splits[MAIN].trains[:1], *fresh)
-        trials[scheme] = Trial(evaluation, further[tests[0]], further, on_fresh)
-    return trials
+        if self._default and resampling == METHODS[DEFAULT].resampling and len(designs) == 1:
+            summaries = [_uncalibrated(one, list(metrics), name) for one in self._default]
+        else:
+            summaries = [
+                summarise(evaluation, model, {d: made[index] for d, (_, made) in fitted.items()})
+                for index, model in enumerate(scenario.models)
+            ]
+        if name == DEFAULT:
+            self._default = summaries
+        if scenario.has_fresh_rows and resampling.scheme not in self._fresh:
+            self._fresh[resampling.scheme] = self._score_on_fresh_rows(evaluation)
+        return Trial(evaluation, summaries, self._fresh.get(resampling.scheme, {}))
 
+    def _fit(
+        self, resampling: Resampling, design: Design
+    ) -> tuple[list[Partition], list[Predictions]]:
+        """A repeat does not depend on how many there are, so the first method must have most."""
+        key = resampling.scheme if design.kind == MAIN else "", design.name
+        if key not in self._fitted:
+            splits = [
+                partition(self.rows, resampling, self.seed, design, repeat)
+                for repeat in range(design.repeats)
+            ]
+            self._fitted[key] = splits, self._predict(splits)
+        splits, made = self._fitted[key]
+        if design.repeats < len(splits):
+            made = [one.take(np.flatnonzero(one.repeat < design.repeats)) for one in made]
+        return splits[: design.repeats], made
 
-def _stack(partitions: Sequence[Partition]) -> _Splits:
-    tested = np.array([one.test_fold for one in partitions])
-    first = np.array([one.first_train for one in partitions])
-    n_folds = int(tested.max()) + 1
-    folds = np.arange(n_folds)[:, None]
-    tests = tested[:, None, :] == folds
-    trains = ((first[:, None, :] <= folds) & ~tests).reshape(-1, tested.shape[1])
-    split, row = np.divmod(np.flatnonzero(tests), tested.shape[1])
-    return _Splits(trains.astype(np.float64), split, *np.divmod(split, n_folds), row)
+    def _predict(self, partitions: Sequence[Partition]) -> list[Predictions]:
+        tested = np.array([one.test_fold for one in partitions])
+        first = np.array([one.first_train for one in partitions])
+        n_folds = int(tested.max()) + 1
+        folds = np.arange(n_folds)[:, None]
+        tests = tested[:, None, :] == folds
+        trains = self._weigh(((first[:, None, :] <= folds) & ~tests).reshape(-1, len(self.y)))
+        split, row = np.divmod(np.flatnonzero(tests), len(self.y))
+        where = *np.divmod(split, n_folds), row
+        outputs = (
+            learner(Fits(X, self.y, trains, X, split, row))
+            for learner, X in zip(self.scenario.models.values(), self.features, strict=True)
+        )
+        return [Predictions(*where, *_decide(self.rows, output), "prob") for output in outputs]
 
+    def _weigh(self, is_trained: np.ndarray) -> Floats:
+        return is_trained * (1.0 if self.rows.weights is None else self.rows.weights)
 
-def _predict(scenario: Scenario, rows: Rows, X: Floats, splits: _Splits) -> Predictions:
-    fits = Fits(X, rows.y.astype(float), splits.trains, X, splits.split, splits.row)
-    predicted, scores = _decide(rows, scenario.learner(fits))
-    return Predictions(splits.repeat, splits.fold, splits.row, predicted, scores, "prob")
+    def _score_on_fresh_rows(self, evaluation: Evaluation) -> dict[str, float]:
+        """Of the first two models, as they are fitted on the first split."""
+        rows, features = self.scenario.population.draw(
+            max(_FRESH_ROWS, 2 * len(self.y)), self.random
+        )
+        train = np.isin(np.arange(len(self.y)), evaluation.partitions[MAIN][0].train(0))
+        learner, query, scores = (
+            next(iter(self.scenario.models.values())),
+            np.arange(len(rows.y)),
+            [],
+        )
+        for X, fresh in zip(self.features[:2], features, strict=False):
+            fits = Fits(X, self.y, self._weigh(train[None]), fresh, 0 * query, query)
+            decided = _decide(rows, learner(fits))
+            scores.append([score_split(one, rows, *decided) for one in evaluation.metrics.values()])
+        return dict(zip(evaluation.metrics, defined_mean(np.array(scores), 0), strict=True))
 
 
 def _decide(rows: Rows, output: Floats) -> tuple[np.ndarray, Floats | None]:
     if not rows.has_classes:
         return output, None
-    return (output > 0.5).astype(int), np.column_stack([1 - output, output])
+    scores = output if output.ndim == 2 else np.column_stack([1 - output, output])
+    return scores.argmax(1), scores
 
 
-def _score_on_fresh(
-    scenario: Scenario,
-    rows: Rows,
-    features: dict[str, Floats],
-    train: Floats,
-    fresh_rows: Rows,
-    fresh_features: dict[str, Floats],
-) -> dict[str, float]:
-    scores, query = [], np.arange(_FRESH_ROWS)
-    for model in "ab":
-        y = rows.y.astype(float)
-        fits = Fits(features[model], y, train, fresh_features[model], 0 * query, query)
-        decided = _decide(rows, scenario.learner(fits))
-        scores.append([score_split(METRICS[m], fresh_rows, *decided) for m in scenario.metrics])
-    return dict(zip(scenario.metrics, np.mean(scores, axis=0), strict=True))
+def _uncalibrated(summary: Summary, metrics: Sequence[str], method: str) -> Summary:
+    def plain(found: Evidence) -> Evidence:
+        found = replace(found, further=Further())
+        if method != BY_FOLD:
+            return found
+        estimate = float(defined_mean(found.scores))
+        return replace(found, estimate=estimate, terms=found.scores, pseudo_values=found.scores)
+
+    return replace(summary, evidence={name: plain(summary.evidence[name]) for name in metrics})
