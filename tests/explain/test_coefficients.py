@@ -25,7 +25,7 @@ UNPENALISED = {"C": np.inf, "tol": 1e-10}
 def coefficients(rows, **model):
     problem = Problem(X, FEATURES, rows, Resampling(), 0)
     fitted = fit_final(ModelConfig(**{"learner": "linear"} | model), problem)
-    table = pd.DataFrame(coefficients_of(fitted, problem.inputs, rows))
+    table = pd.DataFrame(coefficients_of(fitted, problem.inputs, rows, np.arange(3)))
     if len(table):
         assert (table.loc[table["level"] == "blue", "coefficient"] == 0).all()
         return table[table["level"] != "blue"]

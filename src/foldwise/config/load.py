@@ -55,7 +55,10 @@ def read_settings(path: Path) -> dict[str, Any]:
         return settings
     if "config" not in settings:
         raise InputError(f"{path} is from `foldwise compare`, which has no config and no fits.")
-    return read_json(path)["config"]  # YAML reads some of JSON's text and numbers differently
+    config = read_json(path)["config"]  # YAML reads some of JSON's text and numbers differently
+    if settings["format_version"] == 1 and config.get("comparison", {}).get("test") == "auto":
+        config["comparison"]["test"] = "uncalibrated"  # what `auto` stood for in that format
+    return config
 
 
 def _apply(settings: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from foldwise.domain import Feature, Floats, Rows
+from foldwise.domain import Feature, Floats, Ints, Rows
 from foldwise.fit.fitted import FittedModel
 from foldwise.fit.inputs import Inputs
 
@@ -22,8 +22,10 @@ _TOLERANCE = 1e-6  # of the spread of the model's output
 Term = tuple[int, int | None]  # a feature's position, and a level's
 
 
-def coefficients_of(fitted: FittedModel, inputs: Inputs, rows: Rows) -> list[dict[str, Any]]:
-    """A record per class and column or level; none where the model is not linear in them.
+def coefficients_of(
+    fitted: FittedModel, inputs: Inputs, rows: Rows, used: Ints
+) -> list[dict[str, Any]]:
+    """A record per class and `used` column or level; none if the model is not linear.
 
     A category's first level is its reference. With two classes the coefficients favour the
     positive one, and with more, each class over the first.
@@ -37,6 +39,7 @@ def coefficients_of(fitted: FittedModel, inputs: Inputs, rows: Rows) -> list[dic
         return _linear_output(fitted, Inputs(probes, features), rows)
 
     terms, origin, steps = _terms(X, features)
+    terms = [term for term in terms if term[0] in set(used.tolist())]
     at_origin = output(origin[None])
     changed = (_changed(origin, steps, part) for part in _in_parts(terms))
     slopes = np.concatenate([output(probes) for probes in changed]) - at_origin

@@ -38,6 +38,7 @@ def on_one_test_set(
         seed=seed,
         metrics=metrics,
         designs=[Design(MAIN, 1)],
+        can_fit=False,
         partitions={MAIN: [Partition(tested, tested + 1)]},
     )
 

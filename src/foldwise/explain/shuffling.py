@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing
 
+from foldwise.config.model import ModelConfig
 from foldwise.domain import Floats, Ints, Partition
 from foldwise.fit import Inputs, Problem, predict_with
 from foldwise.fit.fitted import FittedModel, Prediction
+from foldwise.fit.step_state import own_columns
 from foldwise.given import as_frame, shuffled
 
 _STREAM = 0x5F1E
@@ -25,12 +27,13 @@ class Shuffled:
     scores: Floats | None
 
 
-def columns_to_shuffle(problem: Problem) -> list[str]:
-    """The user's own: a date's parts, or a category's levels, move together."""
-    if problem.given is not None:
+def columns_to_shuffle(problem: Problem, model: ModelConfig) -> list[str]:
+    """The user's own that the model takes. A date's parts, or a category's levels, count as one."""
+    if problem.given is not None and model.pickle:
         frame = as_frame(problem.given)
         return [] if frame is None else list(frame.columns)
-    return list(dict.fromkeys([*problem.sources, *problem.text]))
+    used, text = own_columns(model, problem.inputs)
+    return list(dict.fromkeys([*(problem.sources[position] for position in used), *text]))
 
 
 def repeats_to_shuffle(n_rows: int) -> int:

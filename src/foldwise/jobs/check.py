@@ -74,12 +74,13 @@ def _check_datasets(
 
 
 def _check_studies(config: Config, problem: Problem, evaluation: Evaluation) -> None:
-    count = len(columns_to_shuffle(problem)) if config.importance else 1
-    if not 1 <= count <= _MOST_COLUMNS_TO_SHUFFLE:
-        raise InputError(
-            f"Importance needs a table of 1 to {_MOST_COLUMNS_TO_SHUFFLE:,} columns to shuffle, "
-            f"and this has {count:,}. Use fewer columns, or remove the key. (importance)"
-        )
+    for name, model in config.models.items() if config.importance else ():
+        count = len(columns_to_shuffle(problem, model))
+        if name != BASELINE and not 1 <= count <= _MOST_COLUMNS_TO_SHUFFLE:
+            raise InputError(
+                f"Importance needs 1 to {_MOST_COLUMNS_TO_SHUFFLE:,} columns to shuffle, and "
+                f"{name} has {count:,}. Change its columns, or remove the key. (importance)"
+            )
     if level := problem.prediction_interval:
         fewest = min(
             training_sizes(split.test_fold, split.first_train, split.n_folds).min()

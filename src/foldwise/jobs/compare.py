@@ -133,6 +133,7 @@ def _describe(job: Job, evaluation: Evaluation, data: StoredData) -> dict[str, A
         "folds": partitions[0].n_folds,
         "repeats": len(partitions),
         "metric": next(iter(evaluation.metrics)),
+        "test": evaluation.test,
         "tested_rows": len(tested.y),
         "events": _events(rows),
         "tested_events": _events(tested),

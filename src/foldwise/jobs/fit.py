@@ -17,6 +17,7 @@ from foldwise.config.run import ALL_ROWS
 from foldwise.domain import Ints, Predictions
 from foldwise.fit import Problem, StepCache, fit_final, fit_split, predict_with
 from foldwise.fit.fitted import Prediction
+from foldwise.fit.step_state import own_columns
 from foldwise.jobs.context import fits_folder, inputs_of, problem_of, stored_data, told
 from foldwise.plan.job import Job, is_out_of_space
 from foldwise.plan.keys import designs_of
@@ -126,7 +127,7 @@ class _Fitter:
         if self.outputs:
             from foldwise.jobs.outputs import OUTPUTS, Repeat
 
-            repeat = Repeat(problem, design, batch.repeat, split)
+            repeat = Repeat(self.model, problem, design, batch.repeat, split)
             makers = {name: make for name in self.outputs if (make := OUTPUTS[name](repeat))}
         for fold in range(batch.number, split.n_folds, design.batches):
             train, test = split.train(fold), split.test(fold)
@@ -154,7 +155,10 @@ class _Fitter:
         if "importance" in self.outputs:
             from foldwise.explain.coefficients import coefficients_of
 
-            fitted.outputs["coefficients"] = {0: coefficients_of(model, self.problem.inputs, rows)}
+            used = own_columns(self.model, self.problem.inputs)[0]
+            fitted.outputs["coefficients"] = {
+                0: coefficients_of(model, self.problem.inputs, rows, used)
+            }
 
 
 def _placed(found: Prediction, repeat: int, fold: int, rows: Ints) -> Predictions:

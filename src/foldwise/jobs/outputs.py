@@ -7,6 +7,7 @@ from typing import Any
 import cloudpickle
 
 from foldwise.config.designs import CURVE, MAIN, Design
+from foldwise.config.model import ModelConfig
 from foldwise.domain import Ints, Partition
 from foldwise.explain.shuffling import (
     Shuffled,
@@ -23,6 +24,7 @@ Maker = Callable[[FittedModel, int], Any]  # from a fold's model and its number
 
 @dataclass(frozen=True)
 class Repeat:
+    model: ModelConfig
     problem: Problem
     design: Design
     number: int
@@ -33,7 +35,7 @@ def _shuffled_predictions(repeat: Repeat) -> Maker | None:
     problem, kind = repeat.problem, repeat.design.kind
     if kind == CURVE or (kind == MAIN and repeat.number >= repeats_to_shuffle(len(problem.X))):
         return None
-    columns = columns_to_shuffle(problem)
+    columns = columns_to_shuffle(problem, repeat.model)
     donors: Ints = donors_of(repeat.split, problem.seed, repeat.number)
 
     def make(fitted: FittedModel, fold: int) -> Shuffled:

@@ -91,7 +91,7 @@ def _external_predictions(job: Job, data: StoredData, fits: ModelFits) -> dict[s
 
 
 def _importance(job: Job, data: StoredData, evaluation: Evaluation, fits: ModelFits) -> Records:
-    columns = columns_to_shuffle(problem_of(job, data))
+    columns = columns_to_shuffle(problem_of(job, data), job.run.config.models[job.model])
     # All the usual metrics would multiply the work, for tables that few would read.
     names = list(evaluation.metrics)[: None if job.run.config.metrics else 1]
     if not fits.files:

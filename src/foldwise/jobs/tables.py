@@ -41,6 +41,7 @@ def join_tables(job: Job) -> None:
     run = {
         "format_version": FORMAT_VERSION,
         "config": portable(plan.config, job.out),
+        "tests": datasets["test"].to_dict(),
         "data": {one.dataset: {"sha256": one.sources} for one in told(job, Prepared)},
         "versions": {"python": platform.python_version()} | library_versions(plan.user_code),
     }

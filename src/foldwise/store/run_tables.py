@@ -21,7 +21,8 @@ _COLUMNS = {
     "checks": "dataset check column message level undermines",
     "choices": "dataset model repeat fold kind name value",
     "datasets": "dataset task target rows features classes positive groups scheme folds repeats "
-    "metric tested_rows events tested_events incomplete_rows incomplete_features weight test_file",
+    "metric test tested_rows events tested_events incomplete_rows incomplete_features weight "
+    "test_file",
     "final_models": "dataset model path description message",
     "external": "dataset test_set model metric rows estimate lower upper note events "
     "interval_method development drop",
