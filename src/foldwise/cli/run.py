@@ -34,7 +34,7 @@ def run(
         list[str] | None, Option(help="Metrics. The first is the primary one.")
     ] = None,
     folds: Annotated[int | None, Option(help="Folds per repeat. Default: 10.")] = None,
-    repeats: Annotated[int | None, Option(help="Default: 10.")] = None,
+    repeats: Annotated[str | None, Option(metavar="N|auto", help="Default: 10.")] = None,
     scheme: Annotated[
         str | None, Option(help="kfold, holdout, loo, temporal or predefined.")
     ] = None,
@@ -78,7 +78,11 @@ def run(
             group=split_commas(group),
             time=split_commas(time),
         ),
-        resampling=_given(scheme=scheme, folds=folds, repeats=repeats),
+        resampling=_given(
+            scheme=scheme,
+            folds=folds,
+            repeats=int(repeats) if repeats and repeats.isdecimal() else repeats,
+        ),
         models=split_commas(models),
         metrics=split_commas(metric),
     )

@@ -159,7 +159,7 @@ class Tracker:
         [(slowest, share)] = by_model.most_common(1)
         ways = []
         if max(self._count(dataset)[1] for dataset in self._run.datasets) > 1:
-            ways.append("use fewer repeats (--repeats 1)")
+            ways.append("use fewer repeats (--repeats auto, or 1)")
         if self._run.config.models[slowest].tune:
             ways.append(f"tune {slowest} over fewer candidates")
         ways.append(f"leave out {slowest} (--models)")

@@ -15,7 +15,7 @@ from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Compared, Finalized, Fitted, Outcome
 from foldwise.report.terminal import show_results
 from foldwise.store.records import read_record
-from foldwise.workflow import attempts, preload
+from foldwise.workflow import attempts, preload, workers
 from foldwise.workflow.environments import server_of
 from foldwise.workflow.script import JobError, Step
 from foldwise.workflow.warm import SERVER, Died, Interrupted
@@ -213,15 +213,25 @@ def _run(flow: Wiring, steps: Sequence[Step], model: str, seconds: float | None 
     if not environment:
         server.start(preload.for_run(run.config) if flow.is_main_process else ())
     modules = [name for step in steps for name in preload.for_step(step, run.config)]
+    modules = list(dict.fromkeys(modules))
     try:
-        with server.call(
-            "foldwise.workflow.script.run_steps", [steps], list(dict.fromkeys(modules))
-        ) as call:
-            fault = call.answer(seconds)
+        if not seconds and _suits_a_worker(flow, steps[0].job):
+            fault = workers.run_steps(steps, modules)
+        else:
+            with server.call("foldwise.workflow.script.run_steps", [steps], modules) as call:
+                fault = call.answer(seconds)
     except Interrupted as error:
         fault = JobError([*str(error).splitlines(), _INTERRUPTED])
     if fault:
         stop_run(flow, fault)
+
+
+def _suits_a_worker(flow: Wiring, job: Job) -> bool:
+    """A job that leaves its process as it found it, and is one of many alike."""
+    plan = flow.run.plan
+    is_one_of_many = len(plan.scored_together) > 1 and job.dataset in plan.scored_together
+    is_plain = job.threads == 1 and not any(code.is_foreign for code in plan.user_code.values())
+    return flow.is_main_process and is_one_of_many and is_plain
 
 
 def _leave_to_the_cluster(flow: Wiring, job: Job, death: Died) -> None:

@@ -8,9 +8,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from io import StringIO
 from pathlib import Path
+
+import yaml
 
 from foldwise.errors import InputError
 from foldwise.plan.code import version
@@ -70,21 +72,7 @@ class Execution:
 
     @cached_property
     def parsed(self) -> tuple[ArgumentParser, Namespace]:
-        gc.disable()  # imports make no garbage, and looking for it costs a fifth of their time
-        from snakemake.cli import parse_args
-
-        gc.freeze()
-        gc.enable()
-        try:
-            with redirect_stderr(StringIO()) as told:
-                return parse_args(self._arguments())
-        except SystemExit as ending:
-            if not ending.code:  # --help
-                raise
-            last = told.getvalue().splitlines()[-1:]
-            raise InputError("Snakemake refused its arguments.", *last) from None
-        except Exception as error:
-            raise InputError("Snakemake refused its arguments.", str(error)) from error
+        return (_parse_once if self._is_plain else _parse)(tuple(self._arguments()))
 
     def check(self) -> None:
         if self.profile == "slurm" and not version("snakemake-executor-plugin-slurm"):
@@ -102,15 +90,18 @@ class Execution:
 
     def _arguments(self) -> list[str]:
         """A later profile wins, so a site's comes after foldwise's own."""
+        arguments = [f"--snakefile={SNAKEFILE}", "--workflow-profile=none"]
+        arguments += [f"--jobs={self.jobs}"] if self.jobs else []
+        if self._is_plain:  # with a profile, Snakemake builds its slow parser twice
+            usual = yaml.safe_load((PROFILES / "default" / "config.yaml").read_text()).items()
+            return arguments + [f"--{key}" + ("" if on is True else f"={on}") for key, on in usual]
         site = os.environ.get("SNAKEMAKE_PROFILE")
         if any(argument.partition("=")[0] == "--profile" for argument in self.arguments):
             site = None
         own = [PROFILES / "default", *([PROFILES / "slurm"] if self.profile == "slurm" else [])]
         chosen = site if self.profile in (None, "slurm") else self.profile
-        profiles = [f"--profile={path}" for path in (*own, chosen) if path and path != "none"]
-        arguments = [f"--snakefile={SNAKEFILE}", "--workflow-profile=none", *profiles]
+        arguments += [f"--profile={path}" for path in (*own, chosen) if path and path != "none"]
         arguments += ["--executor=slurm"] if self.profile == "slurm" else []
-        arguments += [f"--jobs={self.jobs}"] if self.jobs else []
         return [*arguments, *self.arguments]
 
 
@@ -153,6 +144,27 @@ def run_snakemake(run: Run, execution: Execution, *, show_output: bool) -> Endin
     if INTERRUPTED.is_set():
         raise KeyboardInterrupt
     return ending
+
+
+def _parse(arguments: tuple[str, ...]) -> tuple[ArgumentParser, Namespace]:
+    gc.disable()  # imports make no garbage, and looking for it costs a fifth of their time
+    from snakemake.cli import parse_args
+
+    gc.freeze()
+    gc.enable()
+    try:
+        with redirect_stderr(StringIO()) as told:
+            return parse_args(list(arguments))
+    except SystemExit as ending:
+        if not ending.code:  # --help
+            raise
+        last = told.getvalue().splitlines()[-1:]
+        raise InputError("Snakemake refused its arguments.", *last) from None
+    except Exception as error:
+        raise InputError("Snakemake refused its arguments.", str(error)) from error
+
+
+_parse_once = cache(_parse)  # the forks of a resident launcher inherit it
 
 
 def _options_for(run: Run, execution: Execution) -> Namespace:

@@ -7,7 +7,9 @@ import sys
 import traceback
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,8 +59,17 @@ def run_steps(steps: Sequence[Step]) -> JobError | None:
             if is_out_of_space(error):
                 return JobError([out_of_space_message(job.out)])
             traceback.print_exc()
-            return JobError([f"{script} stopped with {type(error).__name__}: {error} See {job.log}"])
+            return JobError(
+                [f"{script} stopped with {type(error).__name__}: {error} See {job.log}"]
+            )
     return None
+
+
+def keep_running_steps(descriptor: int) -> None:
+    """For `Workers`: run each list of steps that arrives."""
+    with Connection(descriptor) as channel, suppress(EOFError):
+        while True:
+            channel.send(run_steps(channel.recv()))
 
 
 def out_of_space_message(out: Path) -> str:
@@ -73,14 +84,20 @@ def _open_log(job: Job) -> None:
 
 
 def _enter(step: Step) -> None:
-    job, plan = step.job, step.job.run.plan
+    plan = step.job.run.plan
     os.chdir(plan.working_folder)
+    if any(code.is_foreign for code in plan.user_code.values()):
+        _watch_users_code(step)
+
+
+def _watch_users_code(step: Step) -> None:
+    job, plan = step.job, step.job.run.plan
     sys.path[:0] = plan.config.python_path
     importlib.invalidate_caches()  # the server may be older than the user's files
     if step.script in _FITTING_SCRIPTS and job.model:
         if plan.user_code[job.model].is_foreign:
             Recorder(job.out, [_fits_folder(job)], plan.user_code[job.model]).install()
-    elif any(code.is_foreign for code in plan.user_code.values()):
+    else:
         files = {path: found for c in plan.user_code.values() for path, found in c.files.items()}
         known = UserCode(files=files, versions=plan.user_code[METRICS].versions)
         notes_metrics = step.script != "check_inputs" and plan.user_code[METRICS].is_foreign
