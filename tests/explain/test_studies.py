@@ -77,7 +77,7 @@ def test_importance_is_the_loss_on_held_out_rows(study):
         assert found.loc[("linear", metric, "strong"), "lower"] > 0
         noise = found.loc[("linear", metric, "noise")]
         assert noise["lower"] < 0 < noise["upper"]
-        assert found.loc[("fewer", metric, "weak"), "estimate"] == 0
+        assert ("fewer", metric, "weak") not in found.index
     assert "baseline" not in set(study.importance["model"])
 
 

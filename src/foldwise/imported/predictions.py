@@ -85,6 +85,7 @@ def judge_predictions(
         metrics_for(list(dict.fromkeys(metrics)), rows),
         [Design(MAIN, len(partitions))],
         {MAIN: partitions},
+        can_fit=False,
     )
     check_evaluation(evaluation)
     summaries = [summarise(evaluation, name, {MAIN: own}) for name, own in found.by_model.items()]

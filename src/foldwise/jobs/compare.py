@@ -54,15 +54,23 @@ def compare_models(job: Job) -> None:
             *(check for one in scored for check in one.checks),
             *map(asdict, _tuning_checks(job, evaluation, results)),
         ],
+        "choices": [
+            {
+                "model": model,
+                "repeat": repeat,
+                "fold": fold,
+                "kind": kind,
+                "name": name,
+                "value": value,
+            }
+            for model, found in results.items()
+            for repeat, fold, kind, name, value in found.choices
+        ],
         "datasets": [_describe(job, evaluation, data)],
     }
     tables |= {
         name: run_table(name, [row | named for row in rows]) for name, rows in records.items()
     }
-    tables["choices"] = run_table(
-        "choices",
-        [(job.dataset, model, *row) for model, found in results.items() for row in found.choices],
-    )
     is_alone = len(job.run.config.datasets) == 1
     signature = {} if is_alone else row_signature(pd.read_parquet(data.path / TABLE_FILE))
     DatasetTables(tables, signature).leave_beside(job.output)

@@ -1,7 +1,7 @@
 """A dataset as the jobs use it: encoded and split once, in files that they map into memory."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -28,6 +28,7 @@ GIVEN_FILE = "given.pickle"
 class StoredData:
     path: Path
     record: Record
+    _mapped: dict[str, NDArray] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -80,7 +81,9 @@ class StoredData:
         return [Partition(*repeat) for repeat in self._array(f"splits-{design}")]
 
     def _array(self, name: str) -> NDArray:
-        return np.asarray(np.load(self.path / f"{name}.npy", mmap_mode="r"))
+        if name not in self._mapped:
+            self._mapped[name] = np.asarray(np.load(self.path / f"{name}.npy", mmap_mode="r"))
+        return self._mapped[name]
 
 
 def external_folder(path: Path, position: int) -> Path:

@@ -40,10 +40,14 @@ RUN_TABLES["external_shift"]["development"] = "str"
 RUN_TABLES["prediction_intervals"]["level"] = RUN_TABLES["train_scores"]["value"] = "float64"
 
 
-def run_table(name: str, rows: Sequence[Any]) -> pd.DataFrame:
-    """Rows are dicts, whose other keys are left out, or tuples in the columns' order."""
-    dtypes = {column: STR if kind == "str" else kind for column, kind in RUN_TABLES[name].items()}
-    return pd.DataFrame(list(rows), columns=list(dtypes), dtype=object).astype(dtypes)
+def run_table(name: str, rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """A column that a row lacks is null there, and a row's other keys are left out."""
+    return pd.DataFrame(
+        {
+            column: pd.array([row.get(column) for row in rows], STR if kind == "str" else kind)
+            for column, kind in RUN_TABLES[name].items()
+        }
+    )
 
 
 def joined_tables(parts: Sequence[Mapping[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
