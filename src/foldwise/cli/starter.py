@@ -28,6 +28,7 @@ datasets:
     # id: ...              # not used as a feature; carried into the predictions
     # drop: [...]          # columns that will not be known when you predict
     # categorical: [...]   # numbers that are really codes
+    # text: [...]          # free text, whose words become features
     # group: ...           # a patient, a site: its rows never straddle train and test
     # time: ...            # train on the past only
     # read: {{missing: ["n/a", -999]}}
@@ -35,23 +36,25 @@ datasets:
 resampling:
   # scheme: kfold          # holdout, kfold, loo, temporal or predefined
   folds: 10
-  repeats: 10
+  repeats: auto            # 10 on small tables, fewer on large ones
 
 models: # a baseline is always added
   tree: {{}}
   knn: {{}}
   linear: {{}}
   forest: {{}}
-{more_models}  # tuned_knn:
+  boosting: {{input: frame}} # it takes categories and missing values as they are
+{more_models}  # lightgbm: {{tune: default}} # needs: pip install lightgbm optuna
+  # tuned_knn:
   #   learner: knn
   #   steps: [{{correlation: {{k: 5}}}}]
-  #   tune: {{grid: {{n_neighbors: [1, 5, 15]}}}}
+  #   tune: {{grid: {{n_neighbors: [1, 5, 15]}}, metric: {primary}}}
 
 # metrics: [{metrics}]  # the first is the primary metric
 
 comparison:
   confidence: 0.95
-  test: auto               # conservative_z is stricter, and costs more fits
+  test: auto               # calibrated_t, where its extra fits are affordable
   adjust: holm
 
 finalize: best             # refit on all rows and save: best, all or none
@@ -85,6 +88,7 @@ def starter_config(data: Path, target: str | None, folder: Path) -> str:
         target=_quoted(target),
         task=task,
         more_models="" if task == "regression" else "  naive_bayes: {task: classification}\n",
+        primary="rmse" if task == "regression" else "accuracy",
         metrics="rmse, mae, r2" if task == "regression" else "accuracy, roc_auc, f1",
     )
 
