@@ -34,7 +34,7 @@ def tuned_score(X: pd.DataFrame, y: np.ndarray, is_test: np.ndarray, seed: int) 
     def objective(trial: optuna.Trial) -> float:
         model = learner(
             n_estimators=trial.suggest_int("n_estimators", 10, 1000, log=True),
-            learning_rate=trial.suggest_float("learning_rate", 0.02, 0.3, log=True),
+            learning_rate=trial.suggest_float("learning_rate", 0.05, 0.3, log=True),
             num_leaves=trial.suggest_int("num_leaves", 3, 64, log=True),
             min_child_samples=trial.suggest_int("min_child_samples", 2, largest_leaf, log=True),
             colsample_bytree=trial.suggest_float("colsample_bytree", 0.3, 1),

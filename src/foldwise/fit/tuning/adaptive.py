@@ -17,6 +17,7 @@ from foldwise.fit.tuning.spaces import WITH_STANDARD_TARGET, InputShape, default
 
 _ROUNDS = "n_estimators"
 _PATIENCE = 20  # rounds without a lower loss
+_ONE_IN = 3  # of the candidates goes on after the first fold, and again after the second
 _MOST_RANDOM_TRIALS = 10  # before the sampler starts to learn
 
 
@@ -53,7 +54,7 @@ class _Study:
                 seed=self.contest.context.seed,
                 n_startup_trials=min(_MOST_RANDOM_TRIALS, trials // 2),
             ),
-            pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=2),
+            pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=_ONE_IN),
         )
         outcomes = [self._try(study) for _ in range(trials)]
         values, scores = zip(*filter(None, outcomes), strict=True)
@@ -76,10 +77,12 @@ class _Study:
             if np.isinf(score):
                 mean = FAILED
                 break
-            if not np.isnan(score):
-                mean = float(np.nanmean(scores))
-                trial.report(mean, step=len(scores))
-                if fold is not folds[-1] and trial.should_prune() and self._has_winner(study):
+            if np.isnan(score):
+                continue
+            mean = float(np.nanmean(scores))
+            if fold in folds[:-1][:2]:
+                trial.report(mean, step=_ONE_IN ** folds.index(fold))  # the pruner's rungs
+                if trial.should_prune() and self._has_winner(study):
                     study.tell(trial, state=self.optuna.trial.TrialState.PRUNED)
                     return None
         study.tell(trial, mean)

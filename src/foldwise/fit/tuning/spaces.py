@@ -43,7 +43,8 @@ def _svm(shape: InputShape) -> Space:
     return space if TASKS[shape.task].has_classes else space | {"epsilon": _log(0.01, 0.5)}
 
 
-_RATE, _ROUNDS = _log(0.02, 0.3), _count(10, 1000)
+# Lower rates gain little, and the rounds that they need are most of a search's time.
+_RATE, _ROUNDS = _log(0.05, 0.3), _count(10, 1000)
 
 SPACES: dict[str, Callable[[InputShape], Space]] = {
     "tree": lambda shape: {"max_depth": _count(1, 30), "min_samples_leaf": shape.rows(1, 8, 500)},
