@@ -11,10 +11,6 @@ from typing import Any
 OPENING_KINDS = ("advice", "estimate")
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-# Shares of rows, which people say as percentages.
-_SHARES = (
-    "accuracy error balanced_accuracy precision recall sensitivity specificity npv ppv".split()  # noqa: SIM905
-)
 _MOST_EXTRA_DIGITS = 3
 
 
@@ -122,12 +118,15 @@ def style_for(values: Iterable[float | None]) -> NumberStyle:
     return NumberStyle(max(0, 2 - math.floor(math.log10(smallest))))
 
 
-def style_of_estimates(metric: str, rows: Sequence[Mapping[str, Any]]) -> NumberStyle:
-    """With digits enough that no interval seems to have no width, and no model to be perfect."""
+def style_of_estimates(is_share: bool, rows: Sequence[Mapping[str, Any]]) -> NumberStyle:
+    """With digits enough that no interval seems to have no width, and no model to be perfect.
+
+    A share of rows is written as a percentage, as people say it.
+    """
     rows = [row for row in rows if row["estimate"] is not None]
     values = [row["estimate"] for row in rows]
     bounded = [row for row in rows if NumberStyle().interval(row)]
-    if metric in _SHARES and all(0 <= value <= 1 for value in values):
+    if is_share and all(0 <= value <= 1 for value in values):
         style = PERCENT
     else:
         # An estimate near 0 needs no more digits than its interval can back.
@@ -135,7 +134,7 @@ def style_of_estimates(metric: str, rows: Sequence[Mapping[str, Any]]) -> Number
         least = median_low(margins or [0])
         style = style_for(max(abs(value), least) for value in values)
     widths = [(row["lower"], row["upper"]) for row in bounded if row.get("model") != "baseline"]
-    return _first_to_tell_apart(style.finer(), [*widths, *((value, 1) for value in values)])
+    return _first_to_tell_apart(style.finer(), [*widths, *((v, 1) for v in values if v < 1)])
 
 
 def style_of_differences(estimates: NumberStyle, rows: Sequence[Mapping[str, Any]]) -> NumberStyle:

@@ -82,7 +82,9 @@ def test_under_costs_a_model_must_beat_the_cheapest_constant_answer():
     tables = compare_dataset(evaluation, summaries_of(evaluation, baseline=0, a=1))
     assert tables["leaderboard"].beats_baseline[0]
     assert (
-        tables["verdicts"].text[0].startswith("Do not use a yet: it is not shown to beat the best")
+        tables["verdicts"]
+        .text[0]
+        .startswith("Do not use a yet: on 600 rows, it is not shown to beat the best")
     )
     cheapest = np.bincount(rows.y).max() / 600
     assert tables["verdicts"].text.str.contains(f"it has cost {cheapest:.2f}").any()
@@ -194,11 +196,12 @@ def test_too_few_rows_for_any_gap_to_show():
 
 
 def test_only_a_slight_lead_points_to_the_stricter_test():
-    evaluation, seen = evaluation_of(random_rows(200), ["accuracy"], repeats=2), set()
+    evaluation = evaluation_of(random_rows(200), ["accuracy"], {"test": "corrected_t"}, repeats=2)
+    seen = set()
     for skill in np.arange(0.6, 2, 0.1):
         tables = compare_dataset(evaluation, summaries_of(evaluation, a=skill, b=0.5))
         is_slight = 0.01 < tables["comparisons"].p_value[0] < 0.05
-        assert tables["verdicts"].text.str.contains("conservative_z").any() == is_slight
+        assert tables["verdicts"].text.str.contains("sometimes luck").any() == is_slight
         seen.add(is_slight)
     assert seen == {True, False}
 

@@ -113,6 +113,11 @@ def test_wins_across_datasets_belong_to_a(reported):
             ["stratified", "Nadeau", "means over the splits"],
         ),
         (
+            {"comparison": {"test": "calibrated_t"}},
+            ["intervals came from a calibrated t", "disjoint parts of the data"],
+            ["jackknife pseudo-values"],
+        ),
+        (
             {"resampling": {"scheme": "loo"}},
             ["leave-one-out", "majority class of all rows", "approximate"],
             ["stratified", "repeats of"],

@@ -37,6 +37,7 @@ class StudiesVerdict:
         self.own, self.best, self.model, self.metric = own, best, best["model"], best["metric"]
         described = self._primary("metrics")[0]
         self.title, self.confidence = described["title"], described["confidence"]
+        self.is_share = described["is_share"]
 
     def sentences(self) -> Iterator[Sentence]:
         for name, rows in grouped(self._primary("external"), "test_set").items():
@@ -51,8 +52,8 @@ class StudiesVerdict:
         if row is None or row["estimate"] is None:
             yield f"{self.model} has no {self.title} on the external test set {name}."
             return
-        style = style_of_estimates(self.metric, self._primary("external"))
-        before = style_of_estimates(self.metric, self.own["leaderboard"]).value(
+        style = style_of_estimates(self.is_share, self._primary("external"))
+        before = style_of_estimates(self.is_share, self.own["leaderboard"]).value(
             self.best["estimate"]
         )
         yield (
@@ -75,7 +76,7 @@ class StudiesVerdict:
             yield f"The distribution of {names(moved)} has moved."
 
     def _subgroups(self) -> Iterator[str]:
-        style = style_of_estimates(self.metric, self._primary("subgroups"))
+        style = style_of_estimates(self.is_share, self._primary("subgroups"))
         rows = [row for row in self._primary("subgroups") if row["model"] == self.model]
         worse = sorted((row for row in rows if row["worse"]), key=lambda row: row["p_adjusted"])
         for row in worse[:_MOST_LEVELS_TOLD]:

@@ -51,7 +51,7 @@ class Verdict:
         self.constant = better_constant(
             board, self.setting.chances.get(standings.name), self.is_loss
         )
-        self.style = style_of_estimates(standings.name, board)
+        self.style = style_of_estimates(standings.metric.is_share, board)
         self.lead_style = style_of_differences(self.style, leads)
 
     def sentences(self) -> Iterator[Sentence]:
@@ -71,18 +71,21 @@ class Verdict:
         yield from self._warnings()
 
     def _advice(self) -> str:
-        beats, has_baseline = self.standings.beats, BASELINE in self.ranked
-        useful = [model for model in self.models if not has_baseline or beats(model, BASELINE)]
-        useful = [model for model in useful if self._clears_constant(model)]
+        useful, extent = self._useful(), self.setting.extent
         yardstick = "the baseline" if self.constant is None else "the best constant answer"
         goal = f"shown to beat {yardstick} on {self.title}"
         if not useful and len(self.models) == 1:
-            return f"Do not use {self.models[0]} yet: it is not {goal}."
+            return f"Do not use {self.models[0]} yet: on {extent}, it is not {goal}."
         if not useful:
-            return f"Use none of these models yet: none is {goal}."
+            return f"Use none of these models yet: on {extent}, none is {goal}."
         unbeaten = [model for model in self.standings.among_best if model != BASELINE]
         chosen = [model for model in unbeaten if model in useful] or unbeaten or self.models[:1]
         return f"Use {names(chosen, 'or')}: {self._why(chosen, unbeaten, goal)}."
+
+    def _useful(self) -> list[str]:
+        beats, has_baseline = self.standings.beats, BASELINE in self.ranked
+        above = [model for model in self.models if not has_baseline or beats(model, BASELINE)]
+        return [model for model in above if self._clears_constant(model)]
 
     def _why(self, chosen: Sequence[str], unbeaten: Sequence[str], goal: str) -> str:
         if len(chosen) > 1:
@@ -135,7 +138,7 @@ class Verdict:
         if slight := [p["rival"] for p in found.get(PairFinding.BETTER, []) if self._is_slight(p)]:
             text = (
                 f"With unstable learners, such as trees, a lead like that over {names(slight)} "
-                "is sometimes luck. `test: conservative_z` is the stricter check."
+                "is sometimes luck. `test: calibrated_t` is the safer test."
             )
             yield "warning", text
         if untested := [pair["rival"] for pair in found.get(PairFinding.UNTESTED, [])]:
@@ -195,7 +198,8 @@ class Verdict:
         return worst_end is not None and (worst_end < self.constant) == self.is_loss
 
     def _optimism(self) -> Iterator[Sentence]:
-        if len(set(self.standings.among_best) - {BASELINE}) > 1:
+        close = {self.standings.ranks[m] for m in self.standings.among_best if m != BASELINE}
+        if len(close) > 1 and self._useful():
             text = (
                 "The best estimate is a little optimistic, because luck helped to pick it. "
                 "The learner `select` gives a fair estimate for picking the best model."

@@ -90,7 +90,10 @@ def leaderboard_table(view: DatasetView) -> Table | None:
 def metrics_tables(view: DatasetView, rows: Sequence[Record], title: str = "") -> list[Table]:
     """A row per metric, and a column per model."""
     by_metric = grouped(rows, "metric")
-    styles = {name: style_of_estimates(name, own) for name, own in by_metric.items()}
+    styles = {
+        name: style_of_estimates(view.metrics[name].is_share, own)
+        for name, own in by_metric.items()
+    }
     shown = {name: view.metrics[name] for name in by_metric}
     found = {(row["metric"], row["model"]): row for row in rows}
     present = grouped(rows, "model")

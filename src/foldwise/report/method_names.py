@@ -7,6 +7,9 @@ TESTS = {name: test.title for name, test in statistical_tests.TESTS.items()}
 TESTS["welch"] = "Welch's t test"
 INTERVALS = {
     "corrected_t": "Nadeau and Bengio's corrected t",
+    "one_repeat_t": "Nadeau and Bengio's corrected t with the variance of one repeat",
+    "calibrated_t": "a calibrated t",
+    "wide_bootstrap": "a bootstrap with three times its standard error",
     "conservative_z": f"Nadeau and Bengio's conservative Z on {HALVINGS} random halvings",
     "exact_binomial": "the exact binomial (Clopper-Pearson) method",
     "bootstrap": "a bootstrap of the test rows or groups",

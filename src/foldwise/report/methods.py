@@ -98,14 +98,22 @@ def _estimates(run: RunView) -> Iterator[str]:
     if bounded := [row | {"how": row["interval_method"]} for row in rows if row["interval_method"]]:
         yield f"The {views[0].level} intervals came from {_where(bounded, INTERVALS)}."
         if any(
-            r["how"] == "corrected_t" and r["aggregation"] == "pooled"
+            r["how"] in ("corrected_t", "one_repeat_t") and r["aggregation"] == "pooled"
             for r in bounded
             if r["dataset"] in folded
         ):
             yield "For pooled metrics, jackknife pseudo-values stood in for the folds' scores."
+        if any(row["how"] == "calibrated_t" for row in bounded):
+            yield (
+                "The calibrated t's variance was estimated from a bootstrap of the rows (or "
+                "groups) and from cross-validations within disjoint parts of the data (ten random "
+                "halvings, or twelve blocks from 10,000 rows)."
+            )
     notes = {note for row in rows for note in notes_in(row.get("note_codes"))}
     if Note.WIDENED in notes:
         yield "A proportion's interval was widened to hold the exact binomial one."
+    if Note.NO_EXTRA_FITS in notes:
+        yield "Where the test's extra fits gave no value, a method that needs none was used."
     if notes & set(APPROXIMATE):
         yield "With groups, periods or leave-one-out, intervals and tests are approximate."
 

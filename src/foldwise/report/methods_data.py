@@ -115,7 +115,7 @@ def _scheme(facts: Record, config: Config) -> str:
     }[scheme]
     if scheme in ("kfold", "holdout") and settings.resampling.stratify:
         text += f", stratified by {'class' if facts['classes'] else 'quantile of the target'}"
-    if scheme == "temporal" and (gap := getattr(settings.resampling, "gap", 0)):
+    if scheme == "temporal" and (gap := settings.resampling.gap):
         length = gap if isinstance(gap, str) else f"{gap:g}"
         text += f", with a gap of {length} before each period"
     if facts["groups"]:

@@ -15,6 +15,7 @@ class ShownMetric:
     is_loss: bool = False
     is_bounded: bool = False
     description: str | None = None
+    is_share: bool = False
 
     @property
     def marked(self) -> str:
@@ -41,4 +42,5 @@ def shown_metric(name: str, row: Mapping[str, Any]) -> ShownMetric:
         higher is False,
         all(row[end] is not None and isfinite(row[end]) for end in ("lowest", "highest")),
         row["description"],
+        bool(row["is_share"]),
     )

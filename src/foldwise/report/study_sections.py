@@ -86,7 +86,7 @@ class StudySections:
         plot = self.plot(
             "prediction_intervals",
             "Actual values and their intervals",
-            f"Each upright line is the interval of a held-out row, of at most {MOST_DOTS}. Black "
+            f"Each upright line is the interval of a held-out row, of at most {MOST_DOTS}. Grey "
             "dots are actual values outside their interval.",
         )
         return section("Prediction intervals", row(study_tables.coverage_table(self.view), plot))

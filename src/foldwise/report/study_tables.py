@@ -30,7 +30,7 @@ _MOST_MOVED = 20
 
 def external_table(view: DatasetView, name: str) -> Table:
     everywhere = view.of_primary("external")
-    style = style_of_estimates(view.metric, everywhere)
+    style = style_of_estimates(view.primary.is_share, everywhere)
     rows = view.in_order(row for row in everywhere if row["test_set"] == name)
     before = {row["model"]: row for row in view.rows("leaderboard")}
     table = Table(
@@ -58,7 +58,7 @@ def external_pairs_table(view: DatasetView, name: str, adjust: str) -> Table | N
     shown = pairs
     if len(pairs) > MOST_PAIRS:
         shown = [row for row in pairs if view.contenders[0] in (row["model_a"], row["model_b"])]
-    style = style_of_differences(style_of_estimates(view.metric, board), pairs)
+    style = style_of_differences(style_of_estimates(view.primary.is_share, board), pairs)
     return comparisons_table(view, shown, len(pairs), adjust, style, f" on {name}")
 
 
@@ -81,7 +81,7 @@ def shift_table(view: DatasetView, name: str) -> Table | None:
 
 
 def subgroups_table(view: DatasetView, model: str) -> Table | None:
-    style = style_of_estimates(view.metric, view.of_primary("subgroups"))
+    style = style_of_estimates(view.primary.is_share, view.of_primary("subgroups"))
     rows = [row for row in view.of_primary("subgroups") if row["model"] == model]
     if not rows:
         return None
@@ -113,7 +113,7 @@ def subgroup_metrics_tables(view: DatasetView, model: str) -> list[Table]:
         names = [level_name(by_metric[view.metric][place]) for place in places]
         table = Table(f"{model} by subgroup: all metrics{ending}", "", ["Metric", *names])
         for metric, rows in by_metric.items():
-            style = style_of_estimates(metric, rows)
+            style = style_of_estimates(view.metrics[metric].is_share, rows)
             cells = (estimate_cell(rows[n], style, table.note(rows[n]["note"])) for n in places)
             table.rows.append([view.metrics[metric].marked, *cells])
         tables.append(table)

@@ -48,11 +48,10 @@ def summary_of(tables: Mapping[str, "pd.DataFrame"]) -> dict[str, list[Row]]:
         for name in _SHOWN_TABLES
         if name in tables
     }
-    metrics = tables.get("metrics")
-    if metrics is not None and "title" in metrics:
-        titles = dict(zip(metrics["metric"], metrics["title"], strict=True))
-        for row in summary.get("leaderboard", []):
-            row["title"] = titles[row["metric"]]
+    described = tables["metrics"].drop_duplicates("metric").set_index("metric")
+    for row in summary.get("leaderboard", []):
+        row["title"] = described.at[row["metric"], "title"]
+        row["is_share"] = bool(described.at[row["metric"], "is_share"])
     return summary
 
 
@@ -77,8 +76,8 @@ def _show(summary: Summary) -> None:
 
 
 def _leaderboard(rows: Sequence[Row]) -> None:
-    style = style_of_estimates(rows[0]["metric"], rows)
-    lines = [["model", printable(rows[0].get("title") or rows[0]["metric"]), "interval", ""]]
+    style = style_of_estimates(rows[0]["is_share"], rows)
+    lines = [["model", printable(rows[0]["title"]), "interval", ""]]
     for row in rows:
         mark = "among the best" if row["among_best"] and len(rows) > 1 else ""
         estimate = style.value(row["estimate"]) or "-"

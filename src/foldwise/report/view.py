@@ -168,7 +168,7 @@ class DatasetView:
     @cached_property
     def style(self) -> NumberStyle:
         rows = self.rows("leaderboard") or grouped(self.rows("metrics"), "metric").get(self.metric)
-        return style_of_estimates(self.metric, rows or [])
+        return style_of_estimates(self.primary.is_share, rows or [])
 
     @property
     def unit(self) -> str:
