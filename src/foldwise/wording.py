@@ -126,7 +126,7 @@ def style_of_estimates(is_share: bool, rows: Sequence[Mapping[str, Any]]) -> Num
     rows = [row for row in rows if row["estimate"] is not None]
     values = [row["estimate"] for row in rows]
     bounded = [row for row in rows if NumberStyle().interval(row)]
-    if is_share and all(0 <= value <= 1 for value in values):
+    if is_share is True and all(0 <= value <= 1 for value in values):
         style = PERCENT
     else:
         # An estimate near 0 needs no more digits than its interval can back.
