@@ -64,7 +64,7 @@ def test_each_model_is_fitted_in_its_environment_and_follows_only_that(tmp_path)
             archive.writestr(name, text)
     python = f"python={sys.version_info.major}.{sys.version_info.minor}"
     needs = [python, "pip", {"pip": [str(wheel)]}]
-    conda_file = {"channels": ["conda-forge", "nodefaults"], "dependencies": needs}
+    conda_file = {"channels": ["conda-forge"], "dependencies": needs}
     (tmp_path / "new.yaml").write_text(yaml.safe_dump(conda_file))
 
     assert "Fitting a, b" in project.run("--dry-run").stdout

@@ -71,11 +71,6 @@ class Run:
         return self.path / "stage"
 
     @property
-    def progress(self) -> Path:
-        """Grows by a byte for each batch that is fitted."""
-        return self.path / "progress"
-
-    @property
     def faults(self) -> Path:
         """Where a job on another machine tells why it stopped the run."""
         return self.path / "faults"

@@ -39,7 +39,9 @@ def _is_from_an_index(found: Path) -> bool:
 
 
 def _conda_file(environment: Environment) -> dict[str, list]:
-    records = [read_json(p) for p in sorted(Path(str(environment.folder)).glob("conda-meta/*.json"))]
+    records = [
+        read_json(p) for p in sorted(Path(str(environment.folder)).glob("conda-meta/*.json"))
+    ]
     pins = [f"{record['name']}={record['version']}={record['build']}" for record in records]
     from_conda = {
         Path(file).parent.name.partition("-")[0].lower().replace("_", "-").replace(".", "-")
@@ -59,6 +61,6 @@ def _conda_file(environment: Environment) -> dict[str, list]:
         has_pip = any(record["name"] == "pip" for record in records)
         dependencies += [*([] if has_pip else ["pip"]), {"pip": others}]
     return {
-        "channels": [*sorted(channels or ["conda-forge"]), "nodefaults"],
+        "channels": sorted(channels or ["conda-forge"]),
         "dependencies": dependencies,
     }
