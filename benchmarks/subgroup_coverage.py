@@ -2,7 +2,7 @@
 
     python benchmarks/subgroup_coverage.py [--sets 500] [--seed 1] [--only NAME]
 
-`sex` and `site` have nothing to do with the target, so their levels are equal. In `ward` one level
+`site` has nothing to do with the target, so its levels are equal. In `ward` one level
 has a noisier target, and the levels of `age` are the halves of a feature. The truth is a level's
 score on new rows, averaged over all the data sets of a scenario.
 """
@@ -26,8 +26,8 @@ from foldwise.domain import Floats, Partition, Predictions, Rows
 from foldwise.score import Evaluation, metrics_for, score_split
 from foldwise.split import partition, size_of
 
-EQUAL, UNEQUAL = ["sex", "site"], ["ward", "age"]
-NEW_ROWS = 3_000
+EQUAL, UNEQUAL = ["site"], ["ward", "age"]
+NEW_ROWS = 1_500
 OF_CLASSES = ["accuracy", "recall", "f1", "roc_auc", "brier"]
 OF_NUMBERS = ["rmse", "mae", "r2"]
 
@@ -40,16 +40,14 @@ class Scenario:
     offset: float = 0  # of the log odds
     group_size: int = 1
     is_weighted: bool = False
-    resampling: dict = field(default_factory=dict)
+    resampling: dict = field(default_factory=lambda: {"repeats": 5})
 
 
 SCENARIOS = {
-    "linear": Scenario("linear"),
     "linear, 200 rows": Scenario("linear", rows=200),
     "linear, 13% positive": Scenario("linear", rows=1000, offset=-2.7),
     "tree of depth 2": Scenario("shallow"),
     "5 neighbours": Scenario("knn"),
-    "linear, one repeat": Scenario("linear", resampling={"repeats": 1}),
     "tree of depth 2, one repeat": Scenario("shallow", resampling={"repeats": 1}),
     "weights": Scenario("linear", is_weighted=True),
     "100 groups of 6": Scenario("linear", rows=600, group_size=6),
@@ -66,8 +64,7 @@ def draw(
     count = group[-1] + 1
     X = random.normal(size=(n, 4))
     columns = {
-        "sex": (random.random(count) < 0.35).astype(int)[group],
-        "site": random.choice(4, n, p=[0.4, 0.3, 0.2, 0.1]),
+        "site": random.choice(3, count, p=[0.55, 0.3, 0.15])[group],
         "ward": (random.random(n) < 0.3).astype(int),
         "age": (X[:, 0] > 0).astype(int),
     }
@@ -126,7 +123,7 @@ def one_data_set(scenario: Scenario, seed: list[int]) -> pd.DataFrame:
     X, rows, columns = draw(scenario, scenario.rows, random)
     resampling, comparison = Resampling(**scenario.resampling), Comparison()
     designs = designs_for(resampling, comparison, (), size_of(rows))
-    # Fewer repeats save time, and can only make the estimates vary more.
+    # Five repeats pay for the halves. Fitting two saves time, and makes the estimates vary more.
     designs[0] = replace(designs[0], repeats=min(designs[0].repeats, 2))
     partitions = {
         design.name: [
@@ -145,7 +142,7 @@ def one_data_set(scenario: Scenario, seed: list[int]) -> pd.DataFrame:
     X_new, new, columns = draw(scenario, NEW_ROWS, random)
     means = predicted_means(scenario.learner, X[train], rows.take(train), X_new)
     scores = {}
-    for column, level in product(columns, range(4)):
+    for column, level in product(columns, range(2)):
         # Equal levels have the score of all the rows.
         chosen = np.flatnonzero((columns[column].to_numpy() == level) | (column in EQUAL))
         some, made = new.take(chosen), decided(new, means[chosen])

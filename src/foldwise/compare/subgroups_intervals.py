@@ -22,8 +22,9 @@ _MOST_REPEATS = 3
 _ROWS_WORTH_ONE_REPEAT = 10_000
 _STREAM = 0x5B6
 _ROUNDING = 1e-11
-# A row is also trained on, which ties its error to those of the others.
-_FOR_SHARED_TRAINING = 1.25
+# A row is also trained on, which ties its error to those of the others, and halves show only
+# part of what that adds.
+_FOR_SHARED_TRAINING = 1.3
 _DF_OF_TRAINING = 20
 # Luck of the training rows beyond so many times that of the test rows shrinks little with more.
 _UNSTABLE = 2
@@ -71,7 +72,7 @@ class ColumnScorer:
         # Repeated holdouts test more rows than one of them does.
         self.rows_factor = len(counting) / main.repeats.count / len(tested)
 
-        self.of_fits, self.fits_factor = None, 1.0
+        self.of_fits, self.fits_factor, self.has_halves = None, 1.0, halves is not None
         if halves:
             layout, n_parts = halves
             chosen = _counting(layout)
@@ -102,7 +103,8 @@ class ColumnScorer:
             of_fits = self.fits_factor * self.of_fits.spread(metric).variance
             of_fits[~(np.sqrt(of_fits) > _ROUNDING * np.abs(estimate))] = 0
             variance = np.maximum(_FOR_SHARED_TRAINING * of_rows, of_fits)
-            if self.fits_factor == 1:
+            if self.has_halves:
+                variance = np.maximum(variance, _FOR_SHARED_TRAINING * of_fits)
                 variance += 2 * np.maximum(of_fits - _UNSTABLE * of_rows, 0)
             freedom = np.where(of_fits > of_rows, np.minimum(df, _DF_OF_TRAINING), df)
             bounds = _bounds(metric.range, estimate, variance, freedom, trials, confidence)

@@ -79,6 +79,8 @@ class LevelJackknife:
     @cached_property
     def _left_out(self) -> Sample:
         keys, bundles = _blocks(self.cell, self.weights)
+        if self.n_bundles.max() <= 2:  # leaving out one of two leaves the other, at less cost
+            return replace(self.whole, subsets=bundles)
         parents = np.searchsorted(self.keys, keys // BUNDLES)
         return replace(self.whole, subsets=LeaveOut(bundles, self.whole.subsets.parent, parents))
 

@@ -18,8 +18,6 @@ _RARE_SHARE = 0.2
 
 def check_metrics(specs: Specs, names: Iterable[str] = ()) -> None:
     """Refuse what is wrong on any data: in the config's entries, and in further names."""
-    if isinstance(specs, dict):
-        specs, names = None, specs
     problems: list[str] = []
     found = entries(specs)
     for name, entry in found.items():
