@@ -1,6 +1,7 @@
 """Finding a built-in metric by any of its names. Planning uses this, so it imports no NumPy."""
 
 import re
+from functools import cache
 
 from foldwise.config.metrics import MetricConfig, Specs, entries
 from foldwise.score.metrics import METRICS, Metric
@@ -10,6 +11,7 @@ from foldwise.tasks import TASKS, Task
 _AROUND_A_SCORER = re.compile(r"^neg_|(_ov[ro])?(_macro|_micro|_weighted)?$")
 
 
+@cache
 def all_names() -> dict[str, str]:
     """Each name and synonym, with the name in the table."""
     return {word: name for name, metric in METRICS.items() for word in (name, *metric.synonyms)}
