@@ -68,6 +68,11 @@ def test_the_baseline():
     assert verdict(baseline=(0, 0), a=(0, 0.01), b=(-0.1, 0.01)).startswith("Use none")
 
 
+def test_a_lead_over_the_baseline_that_fails_only_when_adjusted_is_worth_a_try():
+    text = verdict(a=(0.024, 0.02), baseline=(0, 0), c=(0, -0.1))
+    assert text.startswith("Try a, but confirm it on more data: on 10 splits, the lead over the")
+
+
 def test_a_model_that_may_not_beat_the_baseline_is_not_advised():
     text = verdict(baseline=(0, 0), steady=(0.05, 0.001), erratic=(0.06, 0.13))
     assert text.startswith("Use steady: of the best models, only this one is shown to beat")

@@ -18,7 +18,7 @@ def cells_behind(kind, text, shown):
     """The numbers of the cells that a sentence is about, in the order in which it gives them."""
     named = set(re.findall("|".join([*MODELS, "baseline"]), text))
     if kind == "advice":
-        return numbers(shown["Sizes"][-1]["Rows"]) if "cannot tell" in text else []
+        return numbers(shown["Sizes"][-1]["Rows"]) if " rows" in text else []
     if kind == "estimate":
         board = {row["Model"]: list(row.values()) for row in titled(shown, "Estimates of")}
         own = board[text.split()[0]]

@@ -74,6 +74,11 @@ class Verdict:
         useful, extent = self._useful(), self.setting.extent
         yardstick = "the baseline" if self.constant is None else "the best constant answer"
         goal = f"shown to beat {yardstick} on {self.title}"
+        if not useful and (promising := self._promising()):
+            return (
+                f"Try {names(promising, 'or')}, but confirm it on more data: on {extent}, the lead "
+                "over the baseline is not significant after adjusting for the number of comparisons."
+            )
         if not useful and len(self.models) == 1:
             return f"Do not use {self.models[0]} yet: on {extent}, it is not {goal}."
         if not useful:
@@ -86,6 +91,20 @@ class Verdict:
         beats, has_baseline = self.standings.beats, BASELINE in self.ranked
         above = [model for model in self.models if not has_baseline or beats(model, BASELINE)]
         return [model for model in above if self._clears_constant(model)]
+
+    def _promising(self) -> list[str]:
+        """Unbeaten models whose lead over the baseline would be significant, if tested alone."""
+        if BASELINE not in self.ranked:
+            return []
+        pairs = {m: self._pair(m, BASELINE) for m in self.standings.among_best if m != BASELINE}
+        return [
+            model
+            for model, pair in pairs.items()
+            if pair["model_a"] == model
+            and pair["p_value"] is not None
+            and pair["p_value"] < 1 - self.confidence <= pair["p_adjusted"]
+            and self._clears_constant(model)
+        ]
 
     def _why(self, chosen: Sequence[str], unbeaten: Sequence[str], goal: str) -> str:
         if len(chosen) > 1:
