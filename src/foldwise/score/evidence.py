@@ -155,7 +155,7 @@ def _note(
 
 
 def _row_error(metric: Metric, layout: Layout) -> float:
-    if metric.row_loss is None or layout.rows.has_classes:
+    if metric.row_loss is None:
         return np.nan
     first = slice(layout.repeats.edges[1])
     losses = metric.row_loss(layout.by_repeat)[first]

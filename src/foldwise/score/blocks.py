@@ -1,0 +1,94 @@
+"""What the calibrated test needs of one model: its main predictions, taken row by row."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from foldwise.domain import Floats, Ints
+from foldwise.score.evidence import Evidence, Further, Tails, finite
+from foldwise.score.layout import Layout
+from foldwise.score.metrics import Metric
+from foldwise.score.sample import Sample
+from foldwise.score.subsets import Resamples
+
+_RESAMPLES = 200
+_MOST_BUNDLES = 1_000  # more rows or groups are dealt at random into this many
+_ENOUGH_PREDICTIONS = 100_000  # on a large table, further repeats add little but time
+_STREAM = 0xB10C
+
+
+class RowLuck:
+    """The main predictions of all repeats, scored as if other rows had been drawn to test on."""
+
+    def __init__(self, main: Layout, blocks: Layout, n_blocks: int) -> None:
+        repeats = max(2, int(main.repeats.edges.searchsorted(_ENOUGH_PREDICTIONS)))
+        if repeats < main.repeats.count:
+            first = main.predictions.take(np.arange(main.repeats.edges[repeats]))
+            main = Layout(main.rows, main.partitions[:repeats], first, main.seed)
+        self.main, self.blocks, self.n_blocks = main, blocks, n_blocks
+        row, groups = main.predictions.row, main.rows.groups
+        self.units = row if groups is None else groups[row]
+
+    def added_to(self, evidence: Evidence, metric: Metric) -> Further:
+        assert evidence.further.per_repeat is not None
+        in_blocks, resampled = (finite(metric.compute(one)) for one in self._samples)
+        is_constant = not np.nanstd(np.r_[evidence.scores, evidence.further.per_repeat])
+        if metric.needs == "scores" and is_constant:
+            # A baseline ranks no row above another of its split, though pooled splits differ.
+            in_blocks, resampled = (
+                np.full_like(v, evidence.estimate) for v in (in_blocks, resampled)
+            )
+        return evidence.further._replace(
+            per_repeat=evidence.further.per_repeat.reshape(-1, self.n_blocks),
+            rows_alone=in_blocks.reshape(-1, self.n_blocks),
+            resampled=resampled,
+            tails=self._tails(metric),
+        )
+
+    @cached_property
+    def _samples(self) -> tuple[Sample, Sample]:
+        """The rows of each block, and bootstrap resamples of all rows or groups."""
+        main, rows = self.main, self.main.rows
+        is_in = np.array([one.test_fold >= 0 for one in self.blocks.partitions])
+        patterns = np.left_shift(1, np.arange(len(is_in), dtype=np.int64)) @ is_in
+        _, examples, cell = np.unique(patterns, return_index=True, return_inverse=True)
+        # With that many copies a block weighs as much as the table, as a resample must.
+        blocks = cell[main.predictions.row], is_in[:, examples] * float(self.n_blocks)
+        n_units = len(rows.y) if rows.groups is None else int(rows.groups.max()) + 1
+        bundle, copies = _draw(main.seed, n_units)
+        return (
+            main.sample(Resamples(*blocks, main.weights, first_order=True)),
+            main.sample(Resamples(bundle[self.units], copies, main.weights, first_order=True)),
+        )
+
+    def _tails(self, metric: Metric) -> Tails | None:
+        """None for a metric that is bounded, or that is not made of the rows' errors."""
+        main = self.main
+        if np.isfinite(metric.range).all():
+            return None
+        if metric.row_loss:
+            losses = metric.row_loss(main.by_repeat)
+        elif metric.pooled and not main.rows.has_classes:
+            losses = (main.predicted - main.actual) ** 2
+        else:
+            return None
+        weights = np.ones(len(losses)) if main.weights is None else main.weights
+        shares = np.bincount(self.units, weights * (losses - np.average(losses, weights=weights)))
+        shares = shares[np.bincount(self.units) > 0]
+        if not 0 < shares.std() < np.inf:
+            return None
+        shares /= shares.std()
+        skewness = float(np.mean(shares**3)) if metric.row_loss else 0.0
+        return Tails(len(shares), skewness / (1 + metric.is_root), float(np.mean(shares**4)))
+
+
+@lru_cache(maxsize=1)
+def _draw(seed: int, n_units: int) -> tuple[Ints, Floats]:
+    """Each unit's bundle, and each resample's copies of each bundle. All models get the same."""
+    random = np.random.default_rng([seed, _STREAM])
+    count = min(n_units, _MOST_BUNDLES)
+    draws = (
+        random.integers(count, size=(_RESAMPLES, count)) + count * np.arange(_RESAMPLES)[:, None]
+    )
+    copies = np.bincount(draws.ravel(), minlength=draws.size).reshape(_RESAMPLES, count)
+    return random.permutation(n_units) % count, copies.astype(np.float64)
