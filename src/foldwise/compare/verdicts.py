@@ -77,7 +77,7 @@ class Verdict:
         if not useful and (promising := self._promising()):
             return (
                 f"Try {names(promising, 'or')}, but confirm it on more data: on {extent}, the lead "
-                "over the baseline is not significant after adjusting for the number of comparisons."
+                "over the baseline is not significant after adjusting for the number of pairs."
             )
         if not useful and len(self.models) == 1:
             return f"Do not use {self.models[0]} yet: on {extent}, it is not {goal}."

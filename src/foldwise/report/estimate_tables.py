@@ -188,7 +188,7 @@ def probabilities_table(view: DatasetView, pairs: Sequence[Record], adjust: str)
         )
     if not chances and not p_columns:
         return None
-    header = ["A", "B", *chances.values(), *p_columns.values()]
+    header: list[Cell | str] = ["A", "B", *chances.values(), *p_columns.values()]
     table = Table(f"Probabilities for {view.primary.title}", " ".join(captions), header, 2)
     for row in pairs:
         table.rows.append(

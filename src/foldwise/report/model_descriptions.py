@@ -133,9 +133,9 @@ def _learner(model: ModelConfig, tasks: Collection[Task]) -> str:
         return _BOOSTERS.get(model.learner, model.learner) + _with(model.params)
     paths = learner_entry(model).paths
     used = [paths[task] for task in sorted(tasks) if task in paths] or list(paths.values())
-    names = dict.fromkeys(path.rpartition(".")[2] for path in used)
+    classes = dict.fromkeys(path.rpartition(".")[2] for path in used)
     home = "scikit-learn" if used[0].startswith("sklearn.") else "foldwise"
-    return f"{home}'s {' or '.join(names)}{_with(model.params)}"
+    return f"{home}'s {' or '.join(classes)}{_with(model.params)}"
 
 
 def _aim(metric: str | None, tasks: Collection[Task]) -> str:

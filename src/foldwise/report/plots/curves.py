@@ -56,9 +56,8 @@ def calibration_points(
     """
     weights = np.ones(len(units)) if weights is None else weights
     counts = np.isfinite(probabilities) & (weights > 0)
-    happened, probabilities, units, weights = (
-        values[counts] for values in (happened, probabilities, units, weights)
-    )
+    happened, probabilities = happened[counts], probabilities[counts]
+    units, weights = units[counts], weights[counts]
     _, value = np.unique(probabilities, return_inverse=True)
     ties = np.bincount(value, weights)
     n_bins = int(np.clip(np.count_nonzero(np.bincount(units)) // _ROWS_PER_BIN, 2, _MOST_BINS))

@@ -64,11 +64,11 @@ def residual_plot(dots: Mapping[str, Dots], styles: Mapping[str, ModelStyle], ta
 
 def bounds_plot(dots: Mapping[str, Dots], styles: Mapping[str, ModelStyle], target: str) -> str:
     across = _shared({model: limits(own.predicted) for model, own in dots.items()})
-    up = _shared({m: limits(np.append(own.actual, own.bounds)) for m, own in dots.items()})
+    bounds = {model: own.bounds for model, own in dots.items() if own.bounds is not None}
+    up = _shared({m: limits(np.append(own.actual, bounds[m])) for m, own in dots.items()})
     canvas = _panels_canvas(len(dots), f"predicted {target}", f"actual {target}")
     for place, (model, own) in enumerate(dots.items()):
-        assert own.bounds is not None
-        style, (lower, upper) = styles[model], own.bounds
+        style, (lower, upper) = styles[model], bounds[model]
         x, y = _panel(canvas, place, len(dots), model, style, across[model], up[model])
         places, heights = x(own.predicted), y(own.actual)
         canvas.segments(places, y(lower), places, y(upper), style.colour, alpha=0.2)
