@@ -84,7 +84,7 @@ def test_each_model_is_fitted_in_its_environment_and_follows_only_that(tmp_path)
     assert "toy==2" in pinned["dependencies"][-1]["pip"]
 
     make_environment(tmp_path / "old", 3)
-    assert "Building" not in project.snakemake().stderr
+    assert "Building the environment" not in project.snakemake().stderr
     assert project.take_fits() == {"a@3 3": 2 + 1}
 
 

@@ -36,11 +36,12 @@ class Parallel(Counting):
         return super().fit(X, y)
 """
 CALLER = """
-import sys
+import signal
 from pathlib import Path
 from foldwise.config.load import Overrides, load_config
 from foldwise.workflow.resident import carry_out
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 config = load_config(Path("config.yaml"), Overrides())
 try:
     carry_out(config, cores=1, on_progress=lambda progress: print(progress.done, flush=True))
