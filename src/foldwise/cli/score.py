@@ -37,10 +37,13 @@ def score(
 
 
 def _show(scores: "pd.DataFrame", expected: dict[str, float | None], confidence: float) -> None:
+    from foldwise.score.names import find_metric
+
     rows = scores.astype(object).where(scores.notna(), None).to_dict("records")
     lines = [["metric", "estimate", f"{percent(confidence)} interval", "expected"]]
     for row in rows:
-        style = style_of_estimates(row["metric"], [row])
+        known = find_metric(row["metric"])
+        style = style_of_estimates(bool(known and known.is_share), [row])
         values = row["estimate"], expected.get(row["metric"])
         found, before = (style.value(value) or "-" for value in values)
         lines.append([printable(row["metric"]), found, style.interval(row), before])

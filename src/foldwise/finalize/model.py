@@ -46,6 +46,8 @@ class FinalModel:
 
     def describe(self) -> str | None:
         """The rules or the tree, for learners that have them."""
+        if self.estimator.takes_given:  # only the estimator knows what it did with its columns
+            return None
         return describe(self.estimator, self.card.classes)
 
     def predict(self, data: Any, read: dict[str, Any] | None = None) -> Any:

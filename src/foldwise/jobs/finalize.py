@@ -51,9 +51,9 @@ def fit_final_model(job: Job, name: str) -> Record:
     if record := check_record(fits / FINAL_RECORD)[0]:
         return record
     with model_at_work(job, name) as model:
-        estimator = fit_final(model, problem_of(job, data))
+        estimator, classes = fit_final(model, problem_of(job, data)), data.rows.classes
         facts = {
-            "description": describe(estimator, data.rows.classes),
+            "description": None if estimator.takes_given else describe(estimator, classes),
             "choices": choices_of(estimator),
             "sklearn_config": session.sklearn_settings(),
             "variables": session.changed_variables,
