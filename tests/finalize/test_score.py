@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+from project import FOLDWISE, run
+from sklearn.inspection import partial_dependence
+from sklearn.metrics import mean_absolute_error
+
+import foldwise
+
+
+def study(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    dose, mood = rng.uniform(1, 9, n_rows), rng.choice(["good", "poor"], n_rows)
+    return pd.DataFrame(
+        {
+            "dose": dose,
+            "notes": [f"felt {word} on day {k % 5}" for k, word in enumerate(mood)],
+            "share": rng.uniform(0.2, 3, n_rows),
+            "y": dose + 4 * (mood == "good") + rng.normal(size=n_rows),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    def bias(y_true, y_pred, sample_weight=None):
+        return abs(np.average(y_pred - y_true, weights=sample_weight))
+
+    return foldwise.evaluate(
+        study(120, 0), "y", "linear", tmp_path_factory.mktemp("score"), folds=2, repeats=1, cores=1,
+        weight="share", text="notes", prediction_interval=0.9,
+        metrics=["mae", {"bias": {"metric": bias, "higher_is_better": False}}],
+    )  # fmt: skip
+
+
+def test_intervals_weights_and_text_are_in_the_model_and_in_its_refit(results):
+    new = study(400, 1)
+    found = results.final_model().predict(new)
+
+    assert 0.8 < new["y"].between(found["lower"], found["upper"]).mean() < 0.98
+    assert mean_absolute_error(new["y"], found["predicted"]) < 1.3  # 2 without the text
+    refitted = results.final_model(refit=True, trusted=["pickle"])
+    pd.testing.assert_frame_equal(refitted.predict(new), found)
+
+
+def test_new_labelled_data_is_scored_by_the_runs_metrics(results, tmp_path):
+    new, model = study(50, 2), results.final_model()
+    errors = model.predict(new)["predicted"] - new["y"]
+
+    scores = model.score(new)
+
+    expected = [np.average(e, weights=new["share"]) for e in (errors.abs(), errors)]
+    assert list(scores["metric"]) == ["mae", "bias"]
+    np.testing.assert_allclose(scores["estimate"], np.abs(expected))
+    assert scores["lower"][0] < scores["estimate"][0] < scores["upper"][0]
+    with pytest.raises(foldwise.InputError, match="'y'"):
+        model.score(new.drop(columns="y"))
+
+    new.to_parquet(tmp_path / "new.parquet")
+    command = [*FOLDWISE, "score", results.out / results.final_models["path"][0], "new.parquet"]
+    assert "--trust pickle" in run(command, tmp_path, status=2).stderr
+    shown = run([*command, "--trust", "pickle", "--out", "scored"], tmp_path).stdout
+    assert "on 50 rows" in shown and "95% interval" in shown
+    written = pd.read_parquet(tmp_path / "scored" / "score.parquet")
+    np.testing.assert_allclose(written["upper"], scores["upper"])
+
+
+def test_a_column_in_other_units_gives_a_warning(results):
+    with pytest.warns(UserWarning, match="'dose'.*units"):
+        results.final_model().predict(study(30, 3).eval("dose = dose * 1000"))
+
+
+def test_a_tables_model_can_be_inspected_by_scikit_learn(results):
+    model, new = results.final_model(), study(10, 4)[["dose", "notes"]]
+    found = partial_dependence(model.as_estimator(), new, ["dose"], grid_resolution=2)
+    expected = [model.predict(new.assign(dose=d))["predicted"].mean() for d in found.grid_values[0]]
+    np.testing.assert_allclose(found.average[0], expected)
