@@ -5,12 +5,15 @@ import site
 import sys
 import venv
 import zipfile
+from importlib import metadata
 
 import pytest
 import yaml
-from project import Project
+from packaging.requirements import Requirement
+from project import Project, table
 
 import foldwise
+from foldwise.plan.environment import NEEDED
 
 LEARNER = """
 import toy
@@ -98,6 +101,26 @@ def test_an_environment_is_checked_before_any_fit(tmp_path):
     told = project.run(status=2).stderr
     assert "toy" in told and "models.b" in told and "models.a" not in told
     assert project.take_fits() == {}
+
+
+def test_an_environment_needs_just_the_listed_packages(tmp_path):
+    tuned = {"learner": "tree", "environment": "least", "tune": {"grid": {"max_depth": [1, 2]}}}
+    settings = {"resampling": ONE_REPEAT, "finalize": "best", "importance": True}
+    project = Project.create(tmp_path, models={"tuned": tuned}, **settings)
+    make_environment(tmp_path / "least", None)
+    [packages] = tmp_path.glob("least/lib/*/site-packages")
+    waiting = list(NEEDED)
+    while waiting:
+        library = metadata.distribution(waiting.pop())
+        needs = map(Requirement, library.requires or [])
+        waiting += [n.name for n in needs if not n.marker or n.marker.evaluate({"extra": ""})]
+        for top in {file.parts[0] for file in library.files} - {"..", "__pycache__"}:
+            if not (packages / top).exists():
+                (packages / top).symlink_to(library.locate_file(top))
+
+    project.run("--cores", "1")
+
+    assert len(foldwise.load(project.out).final_model().predict(table())) == 60
 
 
 def test_a_run_pins_the_packages_that_it_ran_with(tmp_path):
