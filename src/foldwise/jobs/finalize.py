@@ -11,7 +11,6 @@ from foldwise.config import metrics as metric_specs
 from foldwise.config.resolve import with_pickles
 from foldwise.files import copy
 from foldwise.finalize.card import Card, GivenForm
-from foldwise.finalize.new_data import form_of
 from foldwise.finalize.storage import (
     GIVEN_DATA,
     TRAINING_DATA,
@@ -125,6 +124,9 @@ def _card(job: Job, name: str, data: StoredData, record: Record, path: Path) -> 
 def _given_form(job: Job, name: str, data: StoredData, path: Path) -> GivenForm | None:
     if data.given is None:
         return None
+    # It needs the readers, which a model's own environment lacks.
+    from foldwise.finalize.new_data import form_of
+
     form, model = form_of(data.given), job.run.config.models[name]
     if data.given.path and any(each.pickle for each in (model, *model.candidates.values())):
         copy(data.given.path, path.with_name(GIVEN_DATA))
