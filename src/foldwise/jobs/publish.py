@@ -2,12 +2,12 @@
 
 import shutil
 
+from foldwise.files import read_json, write_json
 from foldwise.jobs.context import told
+from foldwise.plan.frozen import Run
 from foldwise.plan.job import Job
 from foldwise.plan.keys import run_key
 from foldwise.plan.outcomes import Compared, Joined, Outcome, Prepared
-from foldwise.files import read_json, write_json
-from foldwise.plan.frozen import Run
 from foldwise.plan.rebuilding import write_environments
 from foldwise.plan.sources import paths_of
 from foldwise.store.folder import RUN_FILE

@@ -12,11 +12,10 @@ from foldwise.errors import InputError
 from foldwise.files import read_json
 from foldwise.plan.frozen import Run
 from foldwise.plan.keys import data_key, designs_of
+from foldwise.plan.sources import paths_of
 from foldwise.plan.stored_work import StoredWork, survey
 from foldwise.store import earlier
-from foldwise.plan.sources import paths_of
 from foldwise.store.batches import batches_of, stored_batches
-from foldwise.store.digests import digest
 from foldwise.store.folder import Folder
 from foldwise.store.lock import locked
 from foldwise.store.publish import RUN_FILE, remove
@@ -54,7 +53,9 @@ def free_unused(
         return folder.out, *_free(folder, configs, everything, dry_run)
 
 
-def _free(folder: Folder, configs: list[Config], everything: bool, dry_run: bool) -> tuple[int, int]:
+def _free(
+    folder: Folder, configs: list[Config], everything: bool, dry_run: bool
+) -> tuple[int, int]:
     kept = set(earlier.in_use(folder))
     for found in map(survey, configs):
         kept |= {*_inputs(found), *(() if everything else _used(found))}

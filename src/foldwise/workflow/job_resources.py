@@ -1,4 +1,4 @@
-"""What a job asks for. A rule's resources replace a profile's defaults, so these start from them."""
+"""What a job asks for. A rule's resources replace a profile's defaults, so they start there."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -59,7 +59,11 @@ def resources_of(flow: Wiring, defaults: Mapping[str, Any] | None) -> dict[str, 
                 if not defaults or key not in defaults:
                     return None
                 facts = {"attempt": attempt, "threads": threads, "rulename": rulename}
-                return defaults[key].evaluate(wildcards, input=input, async_run=async_run, **facts).value
+                return (
+                    defaults[key]
+                    .evaluate(wildcards, input=input, async_run=async_run, **facts)
+                    .value
+                )
 
             size = flow.run.plan.source_bytes[flow.run.datasets[wildcards.dataset]]
             request = _Request(

@@ -7,7 +7,11 @@ from foldwise.fit.catalog import modules_for
 from foldwise.workflow.script import Step
 
 _MODULES = {
-    "prepare_dataset": ["foldwise.workflow.script", "foldwise.jobs.prepare", "foldwise.workflow.warmup"],
+    "prepare_dataset": [
+        "foldwise.workflow.script",
+        "foldwise.jobs.prepare",
+        "foldwise.workflow.warmup",
+    ],
     "check_inputs": ["foldwise.jobs.check"],
     "fit_model": ["foldwise.jobs.fit"],
     "score_model": ["foldwise.jobs.score"],

@@ -81,7 +81,13 @@ class Call:
 
 
 class ForkServer:
-    def __init__(self, python: str = sys.executable, variables: Mapping[str, str] = {}, *, is_detached: bool = False) -> None:
+    def __init__(
+        self,
+        python: str = sys.executable,
+        variables: Mapping[str, str] = {},
+        *,
+        is_detached: bool = False,
+    ) -> None:
         self.is_stopping = False
         self.calls: set[Call] = set()
         self._python, self._variables, self._is_detached = python, variables, is_detached
