@@ -22,7 +22,7 @@ figures = pd.read_csv(options.csv) if options.csv and options.csv.exists() else 
 done = set(figures.get("scenario", ()))
 seeds = range(options.first_seed, options.first_seed + options.datasets)
 waiting = [one for one in SCENARIOS if options.only in one.name and one.name not in done]
-parallel = Parallel(options.cores, return_as="generator")
+parallel = Parallel(options.cores, return_as="generator_unordered")
 for part in parallel(delayed(study)(scenario, seeds) for scenario in waiting):
     figures = pd.concat([figures, part], ignore_index=True)
     if options.csv:

@@ -95,16 +95,15 @@ def _real(name: str, file: str, **more: Learner) -> Scenario:
     return Scenario(f"{name}, 200 rows", 200, RealTable(file, len(models)), models, _FREE)
 
 
-_SMALL = (*_FREE, "loo")
 SCENARIOS = [
     _made("linear, 60 rows", centroid, 60, 0.9, 0.25, _ALL),
     _made("linear, 2,000 rows", centroid, 2000, 0.7, 0.58),
-    _made("1-NN, 200 rows", neighbours, 200, 0.9, 0.5, _SMALL),
+    _made("1-NN, 200 rows", neighbours, 200, 0.9, 0.5),
     _made("stump, 200 rows", stump, 200, 1.2, 0.55, _ALL),
-    _made("no signal, 100 rows", centroid, 100, 0.0, 0.6, _SMALL),
+    _made("no signal, 100 rows", centroid, 100, 0.0, 0.6),
     _made("10% positive, 400 rows", centroid, 400, 1.0, 0.55, shares=(0.9, 0.1)),
     _made("30 groups of 10 rows", centroid, 300, 0.9, 0.45, group_size=10),
-    _made("least squares, 60 rows", least_squares, 60, 0.8, 0.4, _SMALL, shares=None),
+    _made("least squares, 60 rows", least_squares, 60, 0.8, 0.4, shares=None),
     _made("1-NN regression, 200 rows", neighbours, 200, 0.8, 0.55, _ALL, shares=None),
     _made("weak regression, 300 rows", least_squares, 300, 0.1, 0.25, shares=None),
     _made("4 classes, 200 rows", centroids, 200, 1.6, 1.15, shares=(0.4, 0.3, 0.2, 0.1)),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
-from calibration.scenarios import BY_FOLD, DEFAULT, METHODS
+from calibration.scenarios import BY_FOLD, DEFAULT, METHODS, SCENARIOS
 
 MOST_FALSE_WINNERS, LEAST_COVERAGE = 0.07, 0.92  # with 500 data sets, chance explains no worse
 _FIRST_METRICS = ("accuracy", "rmse")
@@ -12,6 +12,8 @@ _FIRST_METRICS = ("accuracy", "rmse")
 
 def markdown(figures: pd.DataFrame) -> str:
     figures = figures.reindex(columns=figures.columns.union(["power", "limit", "pair"], sort=False))
+    order = [scenario.name for scenario in SCENARIOS].index
+    figures = figures.sort_values("scenario", key=lambda names: names.map(order), kind="stable")
     calibrated = figures[figures["method"].isin([DEFAULT, "repeats: auto"])]
     first = figures[figures["metric"].isin(_FIRST_METRICS) & (figures["method"] != BY_FOLD)]
     tables = {

@@ -105,12 +105,27 @@ def test_the_standard_error_by_hand(n):
 
     measured = slope**2 * rows + training
     fluke = min((own.mean() - main.lead.mean()) ** 2, max(measured, rows))
-    error = np.sqrt(max(measured + fluke, rows) + 2 * max(training - 3 * rows, 0))
+    of_repeats = main.groupby("repeat").lead.mean().var() if n == 120 else np.inf
+    ceiling = rows + 8 * of_repeats + 2 * max(training - rows, 0)
+    error = np.sqrt(min(max(measured + fluke, rows), ceiling) + 2 * max(training - 3 * rows, 0))
     belief = stats.t(99, main.lead.mean(), error)
     assert pair.test == "calibrated_t"
     assert [pair.lower, pair.upper] == pytest.approx(belief.interval(0.95))
     assert pair.p_value == pytest.approx(2 * belief.cdf(0))
     assert pair.p_a_better == pytest.approx(belief.sf(0.01))
+
+
+def test_a_steady_learner_does_not_pay_for_what_it_learns_beyond_a_half():
+    evaluation = evaluation_of(random_rows(400), ["brier"], **FIVE)
+    widths = []
+    for skill_on_halves in (1.5, 0.5):
+        made = predict(evaluation, skill_on_halves) | {"main": predict(evaluation, 1.5)["main"]}
+        summary = summarise(evaluation, "m", made)
+        found = summary.evidence["brier"]
+        summary.evidence["brier"] = replace(found, per_repeat=np.full(5, found.estimate))
+        row = compare_dataset(evaluation, [summary])["metrics"].iloc[0]
+        widths.append(row.estimate - row.lower)
+    assert widths[0] == pytest.approx(widths[1])
 
 
 def test_the_rows_of_a_block_give_about_their_own_auc():

@@ -18,6 +18,8 @@ _MOST_DF = 99
 _FEWEST_DF_OF_BLOCKS = 5
 # Luck of the training rows beyond so many times that of the test rows shrinks little with more.
 _UNSTABLE = 3
+# Luck of the training rows also makes repeats differ. It is rarely over 8 times their variance.
+_TIMES_THE_REPEATS, _FEWEST_REPEATS = 8, 5
 _HEAVY_KURTOSIS, _HEAVY_DF = 30, 12
 
 
@@ -39,9 +41,18 @@ def calibrated_t(of: Contrasts) -> Student | None:
     # more rows, which is no error, so the shift can at most double the variance. Leave-one-out
     # has no such cap: its fits are so alike that their flukes can be of any size.
     cap = np.inf if of.setting.pools_fits else np.maximum(measured, parts.rows)
-    total = np.maximum(measured + np.minimum(parts.shift, cap), parts.rows) + 2 * parts.lasting
+    total = np.maximum(measured + np.minimum(parts.shift, cap), parts.rows)
+    total = np.minimum(total, _ceiling(of, parts)) + 2 * parts.lasting
     df = np.full_like(of.centre, min(of.setting.n_units - 1, _MOST_DF))
     return or_spare(Student(of.centre, np.sqrt(total), df), np.isnan(total), of)
+
+
+def _ceiling(of: Contrasts, parts: Variances) -> Floats:
+    """A learner can be shaky on a block and steady on the whole table, as its repeats then show."""
+    repeats = of.values(lambda one: one.per_repeat)
+    excess = np.maximum(parts.training - parts.rows, 0)
+    ceiling = parts.rows + _TIMES_THE_REPEATS * variance(repeats) + 2 * excess
+    return np.where((~np.isnan(repeats)).sum(1) >= _FEWEST_REPEATS, ceiling, np.inf)
 
 
 def variances(of: Contrasts) -> Variances | None:
