@@ -98,7 +98,7 @@ class _Table:
     def __init__(self, X: Any, n_rows: int, options: dict[str, Any], is_needed: bool) -> None:
         self.options = options
         named = {name for key in NAMING_COLUMNS for name in as_list(options.get(key))}
-        shape = getattr(X, "shape", ())
+        shape: tuple[int, ...] = getattr(X, "shape", ())
         is_handy = len(shape) == 2 and shape[1] <= _WIDEST_FOR_CHECKS and not hasattr(X, "toarray")
         frame = as_frame(X) if is_needed or named or is_handy else None
         if frame is None and is_needed:

@@ -41,7 +41,9 @@ def given_splits(
     if not pairs:
         raise InputError("`cv` gives no splits. If it is a generator, it may be used up. (cv)")
     repeats = _in_repeats(pairs, len(y), one_each=isinstance(splitter, _HOLDOUTS))
-    mixed = 0 if groups is None else sum(np.isin(groups[b], groups[a]).any() for a, b in pairs)
+    mixed = 0
+    if groups is not None:
+        mixed = sum(bool(np.isin(groups[b], groups[a]).any()) for a, b in pairs)
     resampling = _described(splitter, repeats, len(y), is_grouped=groups is not None and not mixed)
     return GivenSplits(
         [_partition(repeat, len(y)) for repeat in repeats],

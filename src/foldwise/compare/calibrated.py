@@ -85,7 +85,7 @@ def bounds(of: Contrasts, found: Student) -> tuple[float, float]:
         stretch = 1 + 2 * abs(tails.skewness) / tails.n_units**0.5
         below, above = (below, above * stretch) if tails.skewness > 0 else (below * stretch, above)
     # Small folds flatter metrics such as RMSE and average precision. All rows at once do not.
-    bias = 0.0 if evidence.pooled else np.nan_to_num(estimate - defined_mean(resampled))
+    bias = 0.0 if evidence.pooled else float(np.nan_to_num(estimate - defined_mean(resampled)))
     if of.metric.higher_is_better is False:
         return estimate - below, estimate + above + max(-bias, 0)
     return estimate - below - max(bias, 0), estimate + above

@@ -71,7 +71,7 @@ def delong(pairs: Pairs, usual: Usual) -> Tested | None:
     if pairs.metric.row_test != "delong" or not any(one.per_row for one in pairs.evidence):
         return None
     errors = np.full(len(pairs.a), np.nan)
-    for pair, (a, b) in enumerate(zip(pairs.a, pairs.b, strict=True)):
+    for pair, (a, b) in enumerate(zip(pairs.a.tolist(), pairs.b.tolist(), strict=True)):
         if (first := pairs.evidence[a].per_row) and (second := pairs.evidence[b].per_row):
             errors[pair] = student.delong_error(first[0] - second[0], first[1] - second[1])
     found = Student(pairs.centre, errors, np.full_like(errors, np.inf))

@@ -21,8 +21,11 @@ from foldwise.read import Schema, read_labelled, read_like, read_table, text_of
 def form_of(given: Given) -> GivenForm:
     X, labels = given.X, None if given.labels is None else given.labels.tolist()
     if isinstance(X, pd.DataFrame) or hasattr(X, "with_columns"):
-        kind = "pandas" if isinstance(X, pd.DataFrame) else "polars"
-        return GivenForm(kind=kind, columns=list(map(str, X.columns)), labels=labels)
+        return GivenForm(
+            kind="pandas" if isinstance(X, pd.DataFrame) else "polars",
+            columns=list(map(str, X.columns)),
+            labels=labels,
+        )
     is_matrix = isinstance(X, np.ndarray) and X.ndim == 2
     return GivenForm(kind="array" if is_matrix else "other", columns=[], labels=labels)
 

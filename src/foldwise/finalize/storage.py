@@ -138,7 +138,7 @@ def save_training_data(X: Floats, text: Mapping[str, NDArray], rows: Rows, path:
         content = json.dumps({column: cells.tolist() for column, cells in text.items()})
         arrays[_TEXT_ARRAY] = np.frombuffer(content.encode(), np.uint8)
     with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, X=X, **arrays)
+        np.savez(file, X=X, **arrays)  # type: ignore[arg-type]
 
 
 def load_training_data(path: Path, card: Card) -> tuple[Floats, dict[str, NDArray], Rows]:

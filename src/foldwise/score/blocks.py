@@ -69,7 +69,7 @@ class RowLuck:
         if metric.row_loss:
             losses = metric.row_loss(main.by_repeat)
         elif metric.pooled and not main.rows.has_classes:
-            losses = (main.predicted - main.actual) ** 2
+            losses = np.square(main.predicted - main.actual, dtype=float)
         else:
             return None
         weights = np.ones(len(losses)) if main.weights is None else main.weights
@@ -77,9 +77,9 @@ class RowLuck:
         shares = shares[np.bincount(self.units) > 0]
         if not 0 < shares.std() < np.inf:
             return None
-        shares /= shares.std()
-        skewness = float(np.mean(shares**3)) if metric.row_loss else 0.0
-        return Tails(len(shares), skewness / (1 + metric.is_root), float(np.mean(shares**4)))
+        scaled = shares / shares.std()
+        skewness = float(np.mean(scaled**3)) if metric.row_loss else 0.0
+        return Tails(len(shares), skewness / (1 + metric.is_root), float(np.mean(scaled**4)))
 
 
 @lru_cache(maxsize=1)

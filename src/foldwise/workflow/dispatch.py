@@ -78,8 +78,9 @@ def fit_models(
     steps = []
     for model in flow.members(wildcards):
         name = f"{wildcards.dataset}/{model}/{job.part}"
-        own = {"output": run.outcome(f"fitted/{name}"), "log": run.log(f"fit_model/{name}")}
-        steps.append(Step("fit_model", replace(job, model=run.models[model], **own)))
+        outcome, own_log = run.outcome(f"fitted/{name}"), run.log(f"fit_model/{name}")
+        own = replace(job, model=run.models[model], output=outcome, log=own_log)
+        steps.append(Step("fit_model", own))
     if run.plan.on_cluster:  # an earlier attempt may have finished some
         since = job.input["checked"][0].stat().st_mtime
         steps = [step for step in steps if not _is_newer(step.job.output, since)]

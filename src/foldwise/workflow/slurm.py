@@ -31,9 +31,11 @@ _CAUSES: dict[str, attempts.Cause] = {
     "FORGOTTEN": "unknown",
 }
 # Slurm accepts such a job, and never starts it.
-_HOPELESS = ("PartitionTimeLimit", "PartitionConfig", "PartitionNodeLimit", "InvalidQOS")
-_HOPELESS += ("InvalidAccount", "QOSMaxWallDurationPerJobLimit", "QOSMaxMemoryPerJob")
-_HOPELESS += ("AssocMaxWallDurationPerJobLimit", "QOSMaxCpuPerJobLimit", "QOSMaxGRESPerJob")
+_HOPELESS = (
+    *("PartitionTimeLimit", "PartitionConfig", "PartitionNodeLimit", "InvalidQOS"),
+    *("InvalidAccount", "QOSMaxWallDurationPerJobLimit", "QOSMaxMemoryPerJob"),
+    *("AssocMaxWallDurationPerJobLimit", "QOSMaxCpuPerJobLimit", "QOSMaxGRESPerJob"),
+)
 _LONGEST_PAUSE_SECONDS = 60
 _SECONDS_TO_ANSWER = 60
 _ASKED = ("slurm_partition", "slurm_account", "qos", "mem_mb", "runtime", "gpu")
@@ -49,6 +51,7 @@ class Queued(NamedTuple):
 class SlurmExecutor(Executor):
     frozen: Run
     on_fault: Callable[[JobError], None]
+    next_seconds_between_status_checks: float
 
     def __post_init__(self, test_mode: bool = False) -> None:
         self._seen: dict[str, tuple[Queued, float]] = {}  # each job's state, and since when
