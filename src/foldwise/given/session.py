@@ -6,12 +6,12 @@ after the import, and scikit-learn's global settings, and so score another model
 
 import inspect
 import io
+import re
 import sys
-import sysconfig
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from pkgutil import resolve_name
 from types import CodeType, FunctionType, ModuleType
@@ -20,8 +20,10 @@ from typing import Any
 import cloudpickle
 import joblib
 import sklearn
+from joblib.hashing import NumpyHasher
 
 from foldwise.errors import InputError
+from foldwise.given.own_modules import code_in, imported_by, own_file
 
 # The settings that can change what an estimator computes, with their defaults.
 _SKLEARN_DEFAULTS = {
@@ -52,10 +54,17 @@ def dumps(given: Any) -> bytes:
         for name, value in waiting.items():
             variables[name] = _carried(value, pickler)
     carried = {name: variables[name] for name in sorted(variables) if variables[name][0]}
-    settings = sklearn_settings()
-    if not carried and not settings:
-        return cloudpickle.dumps(given)
-    return cloudpickle.dumps(_Call(_last, _Call(_restore, carried, settings), given))
+    left = {name: _outline(variables[name][1]) for name in sorted(variables.keys() - carried)}
+    for name in left:  # an outline cannot tell one connection from another
+        warnings.warn(
+            f"{name.replace(':', '.')} cannot be pickled, so the fits use the value that importing "
+            "its module gives it. If you have replaced it, create it inside `fit` instead.",
+            stacklevel=1,
+        )
+    calls = [_Call(_require_unchanged, left)] if left else []
+    if (settings := sklearn_settings()) or carried:
+        calls.append(_Call(_restore, carried, settings))
+    return cloudpickle.dumps(_Call(_last, *calls, given) if calls else given)
 
 
 def sklearn_settings() -> dict[str, Any]:
@@ -109,6 +118,36 @@ def _restore(variables: dict[str, tuple[str, Any]], settings: dict[str, Any]) ->
         _seen.add(name)
 
 
+def _require_unchanged(outlines: dict[str, str]) -> None:
+    """Only a job knows what importing a module gives its variables."""
+    for name, outline in outlines.items() if _IS_RESTORING.get() else ():
+        if name in _seen:  # a fit may have changed it since
+            continue
+        with suppress(AttributeError):
+            if _outline(resolve_name(name)) == outline:
+                _seen.add(name)
+                continue
+        raise InputError(
+            f"{name.replace(':', '.')} was changed after its module was imported, and it cannot be "
+            "pickled, so the fits would use another value. Set it in the module's file, or create "
+            "the part that cannot be pickled inside `fit`."
+        )
+
+
+class _Outliner(NumpyHasher):
+    """Takes a part that cannot be pickled by its `repr`, without any address."""
+
+    def save(self, part: Any) -> None:
+        try:
+            super().save(part)
+        except Exception:
+            super().save(re.sub(r"0x[0-9a-fA-F]+", "", repr(part)))
+
+
+def _outline(value: Any) -> str:
+    return str(_Outliner().hash(value))
+
+
 class _NotingPickler(cloudpickle.Pickler):
     """Notes the modules that a job will import, and the names that the code mentions."""
 
@@ -116,11 +155,16 @@ class _NotingPickler(cloudpickle.Pickler):
         super().__init__(io.BytesIO())
         self.modules: set[str] = set()
         self.names: set[str] = set()
+        self.files: dict[str, Path | None] = {}  # of the modules that were looked at, if own
+
+    def note(self, code: CodeType, package: str = "") -> None:
+        self.names |= _names_in(code)
+        self.modules |= imported_by(code, package)
 
     def reducer_override(self, found: Any) -> Any:
         reduced = super().reducer_override(found)
         if isinstance(found, CodeType):
-            self.names |= _names_in(found)
+            self.note(found)
         elif isinstance(found, ModuleType):
             self.modules.add(found.__name__)
         elif reduced is NotImplemented and isinstance(found, type | FunctionType):
@@ -133,7 +177,7 @@ def _carried(value: Any, pickler: _NotingPickler) -> tuple[str, Any]:
     try:
         pickler.dump(value)
     except Exception:
-        return "", None
+        return "", value
     # The order of a set differs between processes, which would change the model's fingerprint.
     is_set = type(value) in (set, frozenset)
     return _digest(value), _Call(type(value), sorted(value, key=repr)) if is_set else value
@@ -148,11 +192,15 @@ def _digest(value: Any) -> str:
 
 
 def _used_variables(pickler: _NotingPickler) -> Iterator[tuple[str, Any]]:
-    modules = [sys.modules.get(name) for name in pickler.modules]
-    own = [module for module in modules if module and _is_users_own(module)]
-    for module in own:
-        pickler.names.update(*map(_names_in, _checked_code(module)))
-    for module in own:
+    while waiting := pickler.modules - pickler.files.keys():
+        for name in waiting:
+            pickler.files[name] = file = own_file(name)
+            if file is not None:
+                package = name if file.stem == "__init__" else name.rpartition(".")[0]
+                module = sys.modules.get(name)
+                for code in _checked_code(module, file) if module else code_in(file):
+                    pickler.note(code, package)
+    for module in filter(None, [sys.modules.get(n) for n, file in pickler.files.items() if file]):
         for name, value in list(vars(module).items()):
             if name in pickler.names and not name.startswith("__"):
                 yield f"{module.__name__}:{name}", value
@@ -168,47 +216,25 @@ def _class_variables(kind: type, path: str, names: set[str]) -> Iterator[tuple[s
             yield f"{path}.{name}", value
 
 
-def _is_users_own(module: ModuleType) -> bool:
-    if module.__name__.partition(".")[0] in ("__main__", "foldwise"):
-        return False
-    if type(getattr(module, "__loader__", None)) is not SourceFileLoader:
-        return False
-    file = Path(str(module.__file__))
-    is_installed = {"site-packages", "dist-packages"} & set(file.parts)
-    return not is_installed and not file.is_relative_to(sysconfig.get_path("stdlib"))
-
-
 def _is_defined_in(module: ModuleType, value: Any) -> bool:
     return isinstance(value, type | FunctionType) and value.__module__ == module.__name__
 
 
-def _checked_code(module: ModuleType) -> list[CodeType]:
+def _checked_code(module: ModuleType, file: Path) -> list[CodeType]:
     """The code of the module's functions and classes, which must still be that of its file."""
-    file = str(module.__file__)
-    try:
-        whole = compile(Path(file).read_bytes(), file, "exec", dont_inherit=True)
-        stored = list(_nested(whole))[1:]
-    except (OSError, SyntaxError):
-        stored = []
+    stored = code_in(file)[1:]
     shapes = set(map(_shape, stored))
     defined = [value for value in vars(module).values() if _is_defined_in(module, value)]
     members = [m for kind in defined if isinstance(kind, type) for m in vars(kind).values()]
     for function in (f for f in [*defined, *members] if isinstance(f, FunctionType)):
         code = getattr(inspect.unwrap(function), "__code__", function.__code__)
-        if code.co_filename == file and _shape(code) not in shapes:
+        if Path(code.co_filename) == file and _shape(code) not in shapes:
             raise InputError(
                 f"{file} was edited after it was imported, so the jobs would run another "
                 f"{code.co_qualname} than your object does. Reload the module and create the "
                 "object again, or restart Python."
             )
     return stored
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
 
 
 def _shape(code: CodeType) -> tuple[Any, ...]:
