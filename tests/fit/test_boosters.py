@@ -116,6 +116,51 @@ def test_early_stopping_keeps_groups_whole_and_time_in_order(by, monkeypatch):
     assert by == "groups" or max(seen) < min(watched)
 
 
+@pytest.mark.parametrize("roles", [{}, {"groups": np.arange(120) // 5}])
+@pytest.mark.parametrize("tune", [None, {"grid": {"num_leaves": [3, 5]}}])
+def test_early_stopping_holds_out_rows_before_a_step_copies_them(roles, tune, monkeypatch):
+    calls, train = [], LightGBM._train
+
+    def spy(self, training, rounds, validation):
+        calls.append((training, rounds, validation, train(self, training, rounds, validation)))
+        return calls[-1][-1]
+
+    monkeypatch.setattr(LightGBM, "_train", spy)
+    problem = replace(mixed(**roles), X=np.arange(120.0)[:, None], features=(Feature("row"),))
+    steps = ["imblearn.over_sampling.RandomOverSampler"]
+    fit = run(problem, "lightgbm", params={"early_stopping_rounds": 2}, steps=steps, tune=tune)
+    for first, second in zip(calls[::2], calls[1::2], strict=True):
+        seen, watched = first[0].X[:, 0], first[2].X[:, 0]
+        assert len(set(seen)) < len(seen) and len(set(watched)) == len(watched)
+        width = 5 if roles else 1
+        assert not set(seen // width) & set(watched // width)
+        assert set(second[0].X[:, 0]) == {*seen, *watched}
+        assert second[1:3] == (first[3][1], None)
+    assert chosen(fit, "parameter")[-1] == ("n_estimators", str(calls[-1][1]))
+
+
+@each_booster
+def test_a_step_that_changes_nothing_leaves_early_stopping_as_it_is(name):
+    params = PARAMS[name] | {"early_stopping_rounds": 3, "n_estimators": 40}
+    problem = replace(mixed(), X=np.nan_to_num(mixed().X[:, 1:3]), features=FEATURES[1:3])
+    plain = run(problem, name, params=params)
+    stepped = run(problem, name, params=params, steps=["sklearn.preprocessing.FunctionTransformer"])
+    np.testing.assert_array_equal(stepped.scores, plain.scores)
+    assert stepped.choices == plain.choices
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"params": {"boosting_type": "dart", "early_stopping_rounds": 5}},
+        {"params": {"early_stopping_rounds": 5}, "tune": {"grid": {"boosting_type": ["dart"]}}},
+    ],
+)
+def test_early_stopping_with_dart_is_refused(settings):
+    with pytest.raises(InputError, match="cannot stop early with `boosting_type: dart`"):
+        check_model("m", ModelConfig(learner="lightgbm", **settings))
+
+
 @each_booster
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_early_stopping_copes_with_a_class_that_only_the_holdout_has(name, n_classes):

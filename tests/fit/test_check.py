@@ -5,6 +5,7 @@ from pydantic import ValidationError
 from foldwise.config.model import ModelConfig
 from foldwise.errors import InputError
 from foldwise.fit import check_model, unsuited
+from foldwise.fit.suitability import variants
 
 
 def faults(**settings):
@@ -95,3 +96,29 @@ def test_a_sound_model_may_not_suit_the_task(settings, n_classes, told):
 def test_a_search_with_nothing_or_too_much_to_try_is_refused(tune):
     with pytest.raises(ValidationError):
         ModelConfig(tune=tune)
+
+
+@pytest.mark.parametrize(
+    ("key", "shared", "own"),
+    [
+        ("features", ["height"], ["height", "noise"]),
+        ("input", "matrix", "sparse"),
+        ("target_transform", "log", "sqrt"),
+        ("weighting", "learner", "metrics"),
+    ],
+)
+def test_a_setting_of_select_that_clashes_with_a_candidates_is_refused(key, shared, own):
+    params = {"models": {"a": {"learner": "knn", key: own}}}
+    [fault] = faults(learner="select", params=params, **{key: shared})
+    assert fault.startswith(f"a has `{key}: {own}`") and fault.endswith(f"(models.m.{key})")
+
+
+def test_select_keeps_a_candidates_settings_and_fills_in_the_rest():
+    own = {"features": ["x"], "input": "matrix", "missing_indicators": True}
+    models = {"a": {"learner": "knn"} | own, "b": {"learner": "knn"}}
+    model = ModelConfig(
+        learner="select", params={"models": models}, features=["x", "z"], input="matrix"
+    )
+    check_model("m", model)
+    found = [(m.features, m.input, m.missing_indicators) for m in variants(model).values()]
+    assert found == [(["x"], "matrix", True), (["x", "z"], "matrix", False)]

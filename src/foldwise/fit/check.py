@@ -15,6 +15,7 @@ from foldwise.fit.estimators import (
     new_step,
 )
 from foldwise.fit.parameters import learner_faults, parameter_names_of, tuned_values, value_faults
+from foldwise.fit.suitability import clashes
 from foldwise.fit.tuning.spaces import tuning_faults
 from foldwise.score import check_metrics, find_metric
 
@@ -67,6 +68,12 @@ def _select_faults(model: ModelConfig, key: str, specs: Any) -> Iterator[str]:
             yield f"{name} is a file of predictions, and cannot be fitted. ({key}.params.models)"
             continue
         yield from _faults(candidate, f"{key}.params.models.{name}", specs)
+        for setting in clashes(model, candidate):
+            own, shared = getattr(candidate, setting), getattr(model, setting)
+            yield (
+                f"{name} has `{setting}: {own}`, and `select` gives all its models {shared}. "
+                f"Set it in one place, or leave {name} out. ({key}.{setting})"
+            )
         if candidate.environment not in (None, model.environment):
             yield (
                 f"{name} has its own `environment`, and `select` fits all its models in one. "

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from foldwise.config.model import ModelConfig
-from foldwise.domain import Rows
+from foldwise.domain import Ints, Rows
+from foldwise.fit.catalog import STOPPING_FOLDS
 from foldwise.fit.fitted import FittedModel
 from foldwise.fit.inner import inner_splits
 from foldwise.fit.target import transformed
@@ -13,7 +14,9 @@ from foldwise.fit.training import FitContext
 from foldwise.fit.weights import fit_weights
 from foldwise.learners.boosters import Examples
 
-_HOLDOUT_FOLDS = 5
+
+def holdout(context: FitContext, rows: Rows) -> tuple[Ints, Ints]:
+    return inner_splits(context, STOPPING_FOLDS, rows)[-1]  # by time, the latest
 
 
 def stopping_params(
@@ -25,7 +28,7 @@ def stopping_params(
 ) -> dict[str, Any]:
     """Arguments of the booster's `fit`. A search gives `validation`: its inner fold's test rows."""
     if validation is None:
-        return {"holdout": inner_splits(context, _HOLDOUT_FOLDS, rows)[-1]}  # by time, the latest
+        return {"holdout": holdout(context, rows)}
     X, held_out = validation
     if fitted.classes is not None:
         is_known = np.isin(held_out.y, fitted.classes)

@@ -45,7 +45,36 @@ class Prepared:
 
 def fit_plain(model: ModelConfig, context: FitContext, data: TrainingSet) -> FittedModel:
     learner = new_learner(model, data.rows.task, context.seed)
+    if stops_before_steps(model) and not data.has_one_class:
+        return _fit_stopped(model, context, data, learner)
     return fit_prepared(model, context, prepare(model, context, data, learner), learner)
+
+
+def stops_before_steps(model: ModelConfig) -> bool:
+    """Steps copy rows, remove hard ones and learn from the target, so a holdout must come first."""
+    stops_early = model.params.get("early_stopping_rounds") is not None
+    return bool(model.steps and learner_entry(model).library and stops_early)
+
+
+def _fit_stopped(
+    model: ModelConfig, context: FitContext, data: TrainingSet, booster: Any
+) -> FittedModel:
+    """A first fit, steps included, finds the number of rounds. The second has all the rows."""
+    from foldwise.fit.early_stopping import holdout
+
+    training, held_out = map(data.take, holdout(context, data.rows))
+    prepared = prepare(model, context, training)
+    validation = prepared.fitted.transform(held_out.inputs), held_out.rows
+    first = fit_prepared(model, context, prepared, validation=validation).learner
+    if first is None:  # its rows have one class
+        rounds = booster.n_estimators or booster.default_rounds
+    else:
+        rounds = first.n_rounds_
+        booster.set_params(**first.options_)  # such as the learning rate that CatBoost chose
+    booster.set_params(n_estimators=rounds, early_stopping_rounds=None)
+    fitted = fit_prepared(model, context, prepare(model, context, data, booster), booster)
+    fitted.choices.append(("parameter", "n_estimators", str(rounds)))
+    return fitted
 
 
 def prepare(

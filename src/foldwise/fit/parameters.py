@@ -31,8 +31,18 @@ def tuned_values(model: ModelConfig) -> Iterator[tuple[str, str, Any]]:
             yield step, name, value
 
 
+def values_of(model: ModelConfig, parameter: str) -> list[Any]:
+    """Those that the search tries for the learner's parameter, or else its one value."""
+    tried = [value for step, name, value in tuned_values(model) if (step, name) == ("", parameter)]
+    return tried or [model.params.get(parameter)]
+
+
 def learner_faults(model: ModelConfig, task: str) -> Iterator[tuple[str, str]]:
     """What is wrong with the learner's parameters for this task, each with its config key."""
+    is_dart = model.learner == "lightgbm" and "dart" in values_of(model, "boosting_type")
+    if is_dart and any(values_of(model, "early_stopping_rounds")):
+        fault = "LightGBM cannot stop early with `boosting_type: dart`."
+        yield f"{fault} Give `n_estimators` in place of `early_stopping_rounds`.", "params"
     tuned = [(name, value) for step, name, value in tuned_values(model) if not step]
     for key, given in (("params", list(model.params.items())), ("tune", tuned)):
         accepted = _accepted(model, task)

@@ -17,10 +17,8 @@ from foldwise.fit.problem import Problem
 from foldwise.score import Metric, available_metrics, find_metric
 
 Metrics = Mapping[str, Metric]
-_GIVEN_FOR_ALL = (
-    *("calibrate", "threshold", "features", "input"),
-    *("missing_indicators", "target_transform", "weighting"),
-)
+_REPLACING = ("calibrate", "threshold")  # what `select` sets in place of a candidate's own
+_SHARED = ("features", "input", "missing_indicators", "target_transform", "weighting")
 
 
 def unsuited(model: ModelConfig, data: Problem | Rows) -> str | None:
@@ -33,7 +31,7 @@ def unsuited(model: ModelConfig, data: Problem | Rows) -> str | None:
     if reason := next(reasons_against(model, rows, metrics, primary), None):
         return reason
     # `select` leaves out a model of another task, but none for the faults that follow.
-    for name, each in _suited(model, rows, metrics).items():
+    for name, each in suited_variants(model, rows, metrics).items():
         faults = [*form_faults(each, new_learner(each, rows.task, 0)), *row_faults(each, rows)]
         if isinstance(data, Problem):
             faults += column_faults(each, data)
@@ -42,7 +40,9 @@ def unsuited(model: ModelConfig, data: Problem | Rows) -> str | None:
     return None
 
 
-def _suited(model: ModelConfig, rows: Rows, metrics: Metrics | None) -> dict[str, ModelConfig]:
+def suited_variants(
+    model: ModelConfig, rows: Rows, metrics: Metrics | None
+) -> dict[str, ModelConfig]:
     suited = {
         n: m for n, m in variants(model).items() if not any(reasons_against(m, rows, metrics))
     }
@@ -82,13 +82,11 @@ def reasons_against(
 
 def variants(model: ModelConfig) -> dict[str, ModelConfig]:
     """The models of a `select`, each with the settings that were given for all."""
-    defaults = ModelConfig()
-    for_all = {k: getattr(model, k) for k in _GIVEN_FOR_ALL}
-    for_all = {k: value for k, value in for_all.items() if value != getattr(defaults, k)}
     return {
         name: candidate.model_copy(
             update={
-                **for_all,
+                **_given(model, _SHARED + _REPLACING),
+                **_given(candidate, _SHARED),
                 "steps": model.steps + candidate.steps,
                 "drop": model.drop + candidate.drop,
                 "resources": model.resources,
@@ -96,6 +94,22 @@ def variants(model: ModelConfig) -> dict[str, ModelConfig]:
         )
         for name, candidate in model.candidates.items()
     }
+
+
+def clashes(select: ModelConfig, candidate: ModelConfig) -> list[str]:
+    """The keys that both set, in ways that cannot both hold."""
+    own = _given(candidate, _SHARED)
+    return [
+        key
+        for key, value in _given(select, _SHARED).items()
+        if key in own
+        and not (set(own[key]) <= set(value) if key == "features" else own[key] == value)
+    ]
+
+
+def _given(model: ModelConfig, keys: tuple[str, ...]) -> dict[str, Any]:
+    fields = ModelConfig.model_fields
+    return {key: value for key in keys if (value := getattr(model, key)) != fields[key].default}
 
 
 def _lack(metric: str, needs: str, kind: str | None, learner: str) -> str | None:

@@ -6,10 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from foldwise.config.designs import MAIN
+from foldwise.config.metrics import metric_names
 from foldwise.config.run import BASELINE, Config
 from foldwise.errors import InputError
 from foldwise.explain.shuffling import columns_to_shuffle
-from foldwise.fit import Problem, check_model, input_checks, unsuited
+from foldwise.fit import Problem, check_gap, check_model, input_checks, ranking_checks, unsuited
 from foldwise.fit.conformal import rows_needed
 from foldwise.jobs.context import problem_of, stored_data, told
 from foldwise.jobs.evaluation import evaluation_of
@@ -49,6 +50,10 @@ def check_inputs(job: Job) -> None:
                 _check_file(config, name, evaluations)
             else:
                 _check_model(config, name, problems, is_whole, checked)
+                for dataset in (d for d in problems if name not in checked.skipped[d]):
+                    with _gathering(faults, f"{dataset}: "):
+                        main = data[dataset].partitions(MAIN)
+                        check_gap(name, config.models[name], problems[dataset], main)
     if faults:
         raise InputError(*dict.fromkeys(faults))
     checked.write(job.output)
@@ -106,7 +111,9 @@ def _check_model(
         elif name != BASELINE and (reason := unsuited(model, problem)):
             reasons[dataset] = reason
         else:
-            checked.checks[dataset][name] = list(map(asdict, input_checks(name, model, problem)))
+            found = input_checks(name, model, problem)
+            found += ranking_checks(name, model, problem, metric_names(config.metrics))
+            checked.checks[dataset][name] = list(map(asdict, found))
     if is_whole and len(reasons) == len(problems) and any(reasons.values()):
         reason = next(filter(None, reasons.values()))
         raise InputError(f"{reason.rstrip('.')}. Remove the model or change it. (models.{name})")

@@ -30,8 +30,9 @@ def inner_splits(
     if distinct < 2:
         unit = "group" if groups is not None else "time" if in_time else "row"
         raise InputError(
-            f"A training set with a single {unit} cannot be split again for tuning or "
-            "selection. Change resampling.folds (--folds) so that each trains on more, "
+            f"A training set with a single {unit} cannot be split again, as a search, calibration, "
+            "early stopping or a prediction interval needs. "
+            "Change resampling.folds (--folds) so that each trains on more, "
             "or use a model that needs no inner splits."
         )
     if times is not None:

@@ -8,7 +8,7 @@ from foldwise.config.model import ModelConfig
 from foldwise.fit.estimators import is_builtin, new_learner
 from foldwise.fit.fitted import FittedModel, predict_transformed
 from foldwise.fit.inner import InnerScorer
-from foldwise.fit.learning import Prepared, fit_prepared, prepare
+from foldwise.fit.learning import Prepared, fit_prepared, prepare, stops_before_steps
 from foldwise.fit.training import Fit, FitContext, TrainingSet
 from foldwise.fit.tuning.sharing import SHARING
 
@@ -16,7 +16,8 @@ from foldwise.fit.tuning.sharing import SHARING
 def is_plain(model: ModelConfig) -> bool:
     """Whether the model is one fit of a built-in learner, on input that no parameter shapes."""
     adjusts = model.tune or model.candidates or model.calibrate or model.threshold is not None
-    return is_builtin(model) and not adjusts and "wrapper" not in dict(model.named_steps)
+    splits_again = "wrapper" in dict(model.named_steps) or stops_before_steps(model)
+    return is_builtin(model) and not adjusts and not splits_again
 
 
 def input_key(model: ModelConfig) -> str:
