@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from sklearn import model_selection as ms
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import BaggingClassifier, RandomForestRegressor
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -13,6 +13,7 @@ from sklearn.metrics import fbeta_score, make_scorer, mean_absolute_error
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
 import foldwise
 
@@ -86,6 +87,7 @@ def test_fold_scores_equal_those_of_cross_validate(name, X, tmp_path):
     facts = results.datasets.iloc[0]
     assert (facts["scheme"], facts["positive"]) == (scheme, "1")
     assert pd.notna(facts["groups"]) == (name == "group")
+    assert "decision_values" not in set(results.checks["check"])
     assert ("unknown_splits" in set(results.checks["check"])) == (name == "predefined")
 
 
@@ -194,6 +196,11 @@ def test_a_list_of_texts_with_groups_on_both_sides(tmp_path):
         ({"cv": iter([])}, "used up"),
         ({"cv": 3, "repeats": 2}, "either `cv` or `repeats`"),
         ({"drop": "kind"}, "X is used as it is"),
+        ({"group": "kind"}, "`group` column would be one of its features.*`groups=`"),
+        ({"weight": "count"}, "`sample_weight=`"),
+        ({"fold": "kind"}, "PredefinedSplit"),
+        ({"time": "when"}, "TimeSeriesSplit"),
+        ({"id": "when"}, "make it the index"),
         ({"n_jobs": 2}, "Did you mean 'cores'"),
         ({"models": {"m": {"learner": Ridge(), "steps": ["pca"]}}}, "`steps` cannot apply"),
         ({"models": KNeighborsClassifier(metric="precomputed")}, "Precomputed"),
@@ -204,3 +211,54 @@ def test_bad_input_is_refused_with_its_cause(changes, message, tmp_path):
     with pytest.raises(foldwise.InputError, match=message):
         usual = {"target": Y, "models": LogisticRegression(), "out": tmp_path}
         foldwise.evaluate(FRAME, **usual | changes)
+
+
+@pytest.mark.parametrize(
+    ("cv", "groups", "test", "note"),
+    [
+        (ms.RepeatedKFold(n_repeats=10, random_state=0), None, "calibrated_t", None),
+        (ms.GroupKFold(3), GROUPS, "corrected_t", "grouped"),
+        (ms.TimeSeriesSplit(3, gap=4), None, "corrected_t", "temporal"),
+    ],
+    ids=["shuffled", "grouped", "ordered"],
+)
+def test_the_default_test_fits_the_splits(cv, groups, test, note, tmp_path):
+    X, y = FRAME[["count"]], FRAME["size"]
+    options = {"cv": cv, "groups": groups, "scoring": "r2", "finalize": "none", "cores": 1}
+
+    results = foldwise.evaluate(X, y, Ridge(), tmp_path, **options)
+
+    expected = ms.cross_val_score(Ridge(), X, y, cv=cv, groups=groups)
+    np.testing.assert_allclose(fold_scores(results, "Ridge", "r2"), expected)
+    assert set(results.comparisons.query("metric == 'r2'")["test"]) == {test}
+    notes = " ".join(results.metrics["note_codes"].dropna())
+    assert [code for code in ("grouped", "temporal") if code in notes] == [note] * bool(note)
+    assert ("not_calibrated" in notes) == (note == "grouped")  # calibrating would shuffle periods
+
+
+def test_a_splitters_gap_reaches_the_inner_splits_and_is_checked_before_any_fit(tmp_path):
+    X, y, cv = FRAME[["count"]], FRAME["size"], ms.TimeSeriesSplit(2, gap=20)
+    with pytest.raises(foldwise.InputError, match=r"10 rows is too short.*`prediction_interval`"):
+        foldwise.evaluate(X, y, Ridge(), tmp_path, cv=cv, prediction_interval=0.5, cores=1)
+
+
+def test_decision_values_that_may_rank_otherwise_give_a_warning(tmp_path):
+    X, bag = FRAME[["size", "count"]], BaggingClassifier(SVC(), 3, random_state=0)
+    models = {"bag": bag, "svc": SVC(), "linear": LogisticRegression()}
+    options = {"cv": 2, "scoring": ["accuracy", "roc_auc"], "finalize": "none", "cores": 1}
+
+    with pytest.warns(UserWarning, match="bag has both probabilities.*For roc_auc, foldwise"):
+        results = foldwise.evaluate(X, Y, models, tmp_path, **options)
+
+    assert list(results.checks["check"]).count("decision_values") == 1
+    for name, model in models.items():
+        expected = ms.cross_val_score(model, X, Y, cv=2, scoring="roc_auc")
+        assert np.allclose(fold_scores(results, name, "roc_auc"), expected) == (name != "bag")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"models": "linear"}, {"models": LogisticRegression(), "importance": True}]
+)
+def test_a_large_sparse_matrix_is_not_made_dense(options, tmp_path):
+    with pytest.raises(foldwise.InputError, match=r"90,000,000 cells.*estimator objects"):
+        foldwise.evaluate(sparse.csr_matrix((N, 10**6)), Y, out=tmp_path, **options)

@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn import model_selection as ms
 
 from foldwise.api.splitters import given_splits
+from foldwise.errors import InputError
 from foldwise.given import as_frame, shuffled
 
 N = 12
@@ -23,6 +24,7 @@ def any_split(draw):
 
 @given(st.lists(any_split(), min_size=1, max_size=6))
 def test_any_splits_are_kept_in_their_order(pairs):
+    assume(len(pairs) == 1 or any(max(train) > min(test) for train, test in pairs))
     found = given_splits(pairs, X, Y, None, True)
     kept = [(p.train(k), p.test(k)) for p in found.partitions for k in range(p.n_folds)]
     assert [(list(a), list(b)) for a, b in kept] == [(a, sorted(b)) for a, b in pairs]
@@ -41,6 +43,8 @@ def test_any_splits_are_kept_in_their_order(pairs):
             {"scheme": "holdout", "repeats": 2},
         ),
         (list(ms.TimeSeriesSplit(3).split(X)), None, {"scheme": "temporal", "folds": 3}),
+        (ms.TimeSeriesSplit(2, gap=2), None, {"scheme": "temporal", "gap": 2}),
+        ([([0, 1], [3, 4]), ([0, 1], [5, 6])], None, {"scheme": "temporal", "gap": 1}),
         (
             list(ms.RepeatedKFold(n_splits=3, n_repeats=2).split(X)),
             None,
@@ -62,3 +66,10 @@ def test_one_column_is_shuffled_in_any_form(form):
     after = shuffled(before, as_frame(before).columns[1], np.array([2, 0, 1]))
     assert as_frame(after).to_numpy().tolist() == [[1, 6], [3, 2], [5, 4]]
     assert as_frame(before).to_numpy().tolist() == rows
+
+
+@pytest.mark.parametrize("starts", [(3, 4, 5), (3, 5, 3, 5)])
+def test_periods_that_overlap_are_refused(starts):
+    pairs = [(np.arange(start), np.arange(start, start + 2)) for start in starts]
+    with pytest.raises(InputError, match="the periods overlap"):
+        given_splits(pairs, X, Y, None, True)

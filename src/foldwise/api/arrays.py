@@ -6,6 +6,7 @@ learners, the checks and the roles of columns.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -29,8 +30,17 @@ from foldwise.store.folder import Folder
 _USUAL_FOLDS = 5  # as in cross_validate
 _MOST_CLASS_CODES = 10
 _WIDEST_FOR_CHECKS = 1000  # columns; a wider X is put in the table only for a built-in learner
+_MOST_CELLS_MADE_DENSE = 50_000_000  # 400 MB, and storing the table copies it
 _NEEDING_A_TABLE = ("drop", "test_path", "external", "read")
 _CHANGING_X = ("steps", "features", "drop", "input")
+# The roles that keep a column from being a feature, and what does their work outside X.
+_OUTSIDE_X = {
+    "group": "give it as `groups=`",
+    "weight": "give it as `sample_weight=`",
+    "fold": "give `cv=PredefinedSplit(...)`",
+    "time": "sort the rows by it and give `cv=TimeSeriesSplit(...)`",
+    "id": "make it the index",
+}
 _OF_REGRESSION = ("r2", "d2_absolute", "explained_var", "neg_mean", "neg_median", "neg_root")
 
 
@@ -66,7 +76,8 @@ def store_arrays(
     options["task"] = _task(target, options.get("task", "auto"), objects, arrays.scoring)
     y, labels = _coded(target, options["task"])
     positive = _positive(labels, options)
-    is_needed = models is None or len(objects) < len(models) or overrides.top.get("importance")
+    n_fitted = sum(not (model or {}).get("predictions") for model in (models or {}).values())
+    is_needed = models is None or len(objects) < n_fitted or overrides.top.get("importance")
     table = _Table(X, n_rows, options, bool(is_needed))
     names = None if labels is None else list(map(class_name, labels))
     table.add("target", target.name, y if names is None else pd.Categorical.from_codes(y, names))
@@ -100,6 +111,8 @@ class _Table:
         named = {name for key in NAMING_COLUMNS for name in as_list(options.get(key))}
         shape: tuple[int, ...] = getattr(X, "shape", ())
         is_handy = len(shape) == 2 and shape[1] <= _WIDEST_FOR_CHECKS and not hasattr(X, "toarray")
+        if is_needed or named:
+            _refuse_large_sparse(X)
         frame = as_frame(X) if is_needed or named or is_handy else None
         if frame is None and is_needed:
             raise InputError(
@@ -126,6 +139,16 @@ class _Table:
         for absent in (column for column in columns if column not in self.frame):
             raise InputError(f"X has no column {absent!r}. {suggest(absent, self.frame)} ({role})")
         return self.frame.groupby(columns, observed=True).ngroup().to_numpy() if columns else None
+
+
+def _refuse_large_sparse(X: Any) -> None:
+    if hasattr(X, "toarray") and (cells := prod(X.shape)) > _MOST_CELLS_MADE_DENSE:
+        raise InputError(
+            "Built-in learners, `importance` and options that name a column need X as a dense "
+            f"table, and this sparse X has {cells:,} cells ({cells * 8 / 1e9:,.1f} GB). The limit "
+            f"is {_MOST_CELLS_MADE_DENSE:,}. Give only estimator objects as `models`, such as "
+            "LogisticRegression(): they get X as it is."
+        )
 
 
 def _indexable(X: Any) -> Any:
@@ -246,6 +269,13 @@ def _refuse_conflicts(arrays: Arrays, models: Mapping[str, Any], overrides: Over
     for argument, key in (("groups", "group"), ("sample_weight", "weight")):
         if getattr(arrays, argument) is not None and key in overrides.dataset:
             problems.append(f"Give either `{argument}` or `{key}`, not both.")
+    if any(object_of(model) is not None for model in models.values()):
+        problems += [
+            f"An estimator object gets X as it is, so the `{key}` column would be one of its "
+            f"features. In place of `{key}`, {instead}; or use evaluate(frame, 'target', ...)."
+            for key, instead in _OUTSIDE_X.items()
+            if overrides.dataset.get(key)
+        ]
     for name, model in models.items():
         if (estimator := object_of(model)) is None:
             continue

@@ -41,8 +41,9 @@ def evaluate(
 ) -> Results:
     """Evaluate and compare models, as `evaluate(X, y, models)` or `evaluate(table, "target")`.
 
-    Bad input raises `InputError`. A failed model, and a check that makes the scores too good,
-    each give a warning. An interrupt stops the run and keeps the finished fits.
+    Bad input raises `InputError`. A failed model gives a warning, and so does a check that the
+    scores are too good or may differ from those of `cross_validate`. An interrupt stops the run
+    and keeps the finished fits.
 
     - `frame_or_path`: `X` as an array, a pandas or Polars frame, a sparse matrix or a list; or a
       table, as a frame or the path of a data file; or the path of a config.
@@ -136,6 +137,7 @@ def _with_named_levels(table: Any, options: Mapping[str, Any]) -> pd.DataFrame:
 def _warnings(results: Results) -> list[str]:
     checks, models = results.checks, results.models
     is_grave = checks["undermines"].fillna(False).astype(bool)
+    is_grave |= checks["check"].isin(["decision_values"])
     where = "{}: " if len(results.datasets) > 1 else ""
     return [
         *(where.format(row.dataset) + row.message for row in checks[is_grave].itertuples()),

@@ -133,13 +133,21 @@ def _described(
 ) -> dict[str, Any]:
     first, stratify = repeats[0], "Stratified" in type(splitter).__name__
     common = {"repeats": len(repeats), "stratify": stratify}
+    gap = min(int(test.min() - train.max()) - 1 for repeat in repeats for train, test in repeat)
+    is_forward = gap >= 0 and not isinstance(splitter, (*_HOLDOUTS, *_REPEATED))
+    if is_forward and len(repeats) > 1:
+        raise InputError(
+            "Each test set comes after its training rows, so these splits are periods in time, "
+            "but the periods overlap. No test here allows for that. Move each test window on by "
+            "its whole length, as TimeSeriesSplit does. (cv)"
+        )
+    if is_forward and len(first) > 1:  # the gap is for the inner splits
+        return common | {"scheme": "temporal", "folds": len(first), "gap": gap}
     if isinstance(splitter, _HOLDOUTS) or (len(repeats) > 1 and len(first) == 1):
         share = np.mean([len(test) for [(_, test)] in repeats]) / n_rows
         return common | {"scheme": "holdout", "test_size": float(share)}
     if len(first) == 1:
         return common | {"scheme": "predefined"}
-    if len(repeats) == 1 and all(train.max() < test.min() for train, test in first):
-        return common | {"scheme": "temporal", "folds": len(first)}
     is_by_group = isinstance(splitter, splitters.LeaveOneGroupOut) and is_grouped
     if len(repeats) == 1 and (is_by_group or len(first) == n_rows):
         return common | {"scheme": "loo"}
