@@ -64,7 +64,7 @@ def test_the_tutorial(tmp_path):
 
 
 def test_the_page_on_extending(tmp_path):
-    models, own_class, objects = (text for _, text in blocks("docs/extending.md"))
+    models, own_class, _, objects = (text for _, text in blocks("docs/extending.md"))
     (tmp_path / "mymodels.py").write_text(own_class)
     small = "datasets: {iris: {builtin: iris}}\nresampling: {folds: 5, repeats: 1}\n"
     (tmp_path / "config.yaml").write_text(small + models)

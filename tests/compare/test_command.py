@@ -47,10 +47,12 @@ def test_numeric_predictions(run):
     assert list(tables["leaderboard"].estimate) == [0, 2] and "taken for regression" in output
 
 
-def test_stored_scores_give_the_same_comparisons_again(run):
-    evaluation = evaluation_of(random_rows(80), ["accuracy", "log_loss"], folds=4, repeats=3)
+@pytest.mark.parametrize(("test", "named"), [("corrected_t", "auto"), ("one_repeat_t",) * 2])
+def test_stored_scores_give_the_same_comparisons_again(run, test, named):
+    metrics = ["accuracy", "log_loss"]
+    evaluation = evaluation_of(random_rows(80), metrics, {"test": test}, folds=4, repeats=3)
     original = compare_dataset(evaluation, summaries_of(evaluation, a=2, b=0.5, baseline=0))
-    _, tables = run(original["scores"].to_csv(index=False))
+    _, tables = run(original["scores"].to_csv(index=False), "--test", named)
     pd.testing.assert_frame_equal(tables["comparisons"], original["comparisons"])
 
 

@@ -135,7 +135,7 @@ def test_each_tested_row_borrows_from_another_tested_row(folds, seed):
 def test_no_external_row_reaches_any_fit(tmp_path, seed):
     random = np.random.default_rng(seed)
     ids = random.permutation(int(random.integers(70, 110))).astype(float)
-    frame = measurements(len(ids), seed).assign(strong=ids, site=ids % 9, exposure=1 + ids % 3)
+    frame = measurements(len(ids), seed).assign(strong=ids, site=ids % 40, exposure=1 + ids % 3)
     for name, part in (("now", frame[:50]), ("a", frame[50:60]), ("b", frame[60:])):
         part.to_csv(tmp_path / f"{name}.csv", index=False)
     (tmp_path / "spy.py").write_text(SPY)

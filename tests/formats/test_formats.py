@@ -60,6 +60,14 @@ def test_the_command_refits_a_stored_model(tmp_path):
     assert_predicts(pd.read_csv(tmp_path / "p.csv"), model)
 
 
+def test_repeating_a_run_of_format_1_gives_its_numbers(tmp_path):
+    run([*FOLDWISE, "run", HERE / "1" / "results" / "run.json", "--out", "again"], tmp_path)
+    old, new = foldwise.load(HERE / "1" / "results"), foldwise.load(tmp_path / "again")
+    for name in ("metrics", "comparisons"):
+        numbers = old.tables[name].select_dtypes("float").dropna(axis=1, how="all")
+        pd.testing.assert_frame_equal(new.tables[name][numbers.columns], numbers, atol=1e-6)
+
+
 def test_a_later_format_is_refused(tmp_path):
     shutil.copytree(HERE / "1" / "results" / "tables", tmp_path / "tables")
     (tmp_path / "run.json").write_text(json.dumps({"format_version": FORMAT_VERSION + 1}))

@@ -119,8 +119,13 @@ def test_wins_across_datasets_belong_to_a(reported):
         ),
         (
             {"resampling": {"scheme": "loo"}},
-            ["leave-one-out", "majority class of all rows", "approximate"],
+            ["leave-one-out", "majority class of all rows", "calibrated t"],
             ["stratified", "repeats of"],
+        ),
+        (
+            {"resampling": {"scheme": "loo"}, "comparison": {"test": "uncalibrated"}},
+            ["leave-one-out", "approximate"],
+            ["calibrated t"],
         ),
         (
             {"comparison": {"test": "conservative_z", "adjust": "none", "confidence": 0.9}},

@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 from report.pages import numbers, report, squeezed, tables, titled
+from support import shared_file
 from test_docs import blocks, follow
 
 import foldwise
@@ -83,3 +84,17 @@ def test_the_guide_on_costs(tmp_path):
         "utf-8"
     )
     assert len(pd.read_csv(tmp_path / "decisions.csv")) == 5
+
+
+def test_on_german_credit_the_cost_tuned_model_wins_and_is_saved(tmp_path):
+    models = {
+        "plain": "linear",
+        "cost_tuned": {"learner": "linear", "threshold": {"metric": "cost"}},
+    }
+    data, costs = shared_file("credit-g.arff"), {"bad": {"good": 5}}
+    results = foldwise.evaluate(data, models=models, out=tmp_path, costs=costs, repeats=1)
+    assert results.verdict.startswith("Use cost_tuned: it is better than plain on cost.")
+    assert list(results.final_models["model"]) == ["cost_tuned"]
+    made = results.predictions("cost_tuned")
+    is_wrong, is_bad = made["actual"] != made["predicted"], made["actual"] == "bad"
+    assert results.leaderboard["estimate"][0] == pytest.approx((is_wrong * (1 + 4 * is_bad)).mean())

@@ -135,6 +135,7 @@ def test_the_notebook_shows_results_made_elsewhere(tmp_path):
         n: tables[n].replace({"metric": {"accuracy": "lift"}, "title": {"accuracy": "lift"}})
         for n in ("leaderboard", "metrics", "verdicts", "ranks", "rank_tests", "rank_pairs")
     }
+    kept["metrics"]["is_share"] = False
     write_compared(tmp_path / "compared", kept)
     shown = Results(tmp_path / "compared")._repr_html_()
     assert "2 classification datasets are too few" in shown

@@ -12,7 +12,9 @@ from foldwise.compare.few_rows import within_the_rows
 from foldwise.compare.notes import Note, join_notes
 from foldwise.compare.paired import on_repeats
 from foldwise.compare.setting import Setting
+from foldwise.compare.standard_errors import spare_test
 from foldwise.compare.student import Tested
+from foldwise.config.statistical_tests import TESTS
 from foldwise.score import Summary
 
 
@@ -21,6 +23,9 @@ def compare_models(setting: Setting, name: str, summaries: Sequence[Summary]) ->
     models = [summary.model for summary in summaries]
     tested, is_scarce = within_the_rows(run_test(pairs), pairs)
     rows = comparison_rows(setting, name, models, tested)
+    rows["test"] = np.full(len(pairs.centre), tested.test, dtype=object)
+    if tested.test in TESTS and TESTS[tested.test].fallbacks:
+        rows["test"][pairs.lack_extra_fits] = spare_test(pairs)
     for pair in np.flatnonzero(pairs.lack_extra_fits):
         rows["note"][pair] = join_notes(rows["note"][pair], Note.NO_EXTRA_FITS)
     rows["note"][is_scarce] = join_notes("Too few rows to tell the uncertainty.", setting.caveat)

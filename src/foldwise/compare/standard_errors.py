@@ -44,6 +44,10 @@ def conservative_z(of: Contrasts) -> Student | None:
     return or_spare(found, of.lack_extra_fits, of)
 
 
+def spare_test(of: Contrasts) -> str:
+    return "wide_bootstrap" if of.has(lambda one: one.replicates) else "one_repeat_t"
+
+
 def or_spare(found: Student, lacks: np.ndarray, of: Contrasts) -> Student:
     """Where a model lacks the extra fits, a cautious error that needs none."""
     spare = one_repeat_t(of) or wide_bootstrap(of)

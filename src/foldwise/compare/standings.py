@@ -22,7 +22,7 @@ class Standings:
         self.rows = {row["model"]: row for row in estimates}
         self.comparisons = [comparisons] if comparisons else []
         self._comparisons: Part = comparisons or {"model_a": [], "model_b": []}
-        self.test: str = self._comparisons.get("test", "")
+        self.tests = set(np.atleast_1d(self._comparisons.get("test", "")).tolist())
         pairs = zip(self._comparisons["model_a"], self._comparisons["model_b"], strict=True)
         self._position = {frozenset(pair): index for index, pair in enumerate(pairs)}
 

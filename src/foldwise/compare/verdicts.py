@@ -232,8 +232,7 @@ class Verdict:
         if absent := [model for model in rows if model not in self.ranked]:
             reasons = " ".join(dict.fromkeys(rows[model]["note"] or "" for model in absent))
             yield "warning", f"{agree(absent, 'has', 'have')} no {self.title}. {reasons}".strip()
-        if self.standings.test in _OF_TESTS:
-            yield "warning", _OF_TESTS[self.standings.test]
+        yield from (("warning", _OF_TESTS[t]) for t in _OF_TESTS if t in self.standings.tests)
         for note, warning in WARNINGS.items():
             if noted := [m for m in self.models if note in notes_in(rows[m].get("note_codes"))]:
                 yield "warning", warning.format(names(noted))

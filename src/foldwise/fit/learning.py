@@ -34,7 +34,7 @@ _IN_UNITS_OF_THE_LOSS = ("min_impurity_decrease", "ccp_alpha")
 
 
 @dataclass(frozen=True)
-class Prepared:
+class LearnerInput:
     """The training rows after the steps, in the learner's input form."""
 
     X: Any
@@ -79,7 +79,7 @@ def _fit_stopped(
 
 def prepare(
     model: ModelConfig, context: FitContext, data: TrainingSet, learner: Any = None
-) -> Prepared:
+) -> LearnerInput:
     """For a built-in learner the result serves any parameters."""
     if learner is None:
         learner = new_learner(model, data.rows.task, context.seed)
@@ -99,13 +99,13 @@ def prepare(
         fitted.input_names = [feature.name for feature in features]
     elif form == "matrix" and isinstance(learner, NativeMixin):
         features = tuple(map(Feature, state.transforms[-1].get_feature_names_out()))
-    return Prepared(X, left.rows, features, fitted)
+    return LearnerInput(X, left.rows, features, fitted)
 
 
 def fit_prepared(
     model: ModelConfig,
     context: FitContext,
-    prepared: Prepared,
+    prepared: LearnerInput,
     learner: Any = None,
     validation: tuple[Any, Rows] | None = None,
 ) -> FittedModel:

@@ -34,10 +34,10 @@ def compare_scores(
     test_size: float | None = None,
 ) -> dict[str, pd.DataFrame]:
     """From a row per score, or from a column per model."""
-    if comparison.test not in ("auto", "corrected_t", "repeated_t"):
+    if comparison.test not in ("auto", "corrected_t", "one_repeat_t", "repeated_t"):
         raise InputError(
             f"The test {comparison.test} needs more than scores. "
-            "Choose auto, corrected_t or repeated_t."
+            "Choose auto, corrected_t, one_repeat_t or repeated_t."
         )
     if test_size is not None and not 0 < test_size < 1:
         raise InputError(f"--test-size is a share between 0 and 1, such as 0.1, not {test_size:g}.")

@@ -75,11 +75,13 @@ def compare_models(job: Job) -> None:
     signature = {} if is_alone else row_signature(pd.read_parquet(data.path / TABLE_FILE))
     DatasetTables(tables, signature).leave_beside(job.output)
     ranked = _ranked(tables["leaderboard"], list(results))
+    fitted = [name for name in ranked if not models[name].predictions]
+    has_only_files = fitted == [BASELINE] and len(ranked) > 1
     Compared(
         job.dataset,
         causes={outcome.model: outcome.causes for outcome in scored},
         failed=[outcome.model for outcome in scored if outcome.status == "failed"],
-        ranked=[name for name in ranked if not models[name].predictions],
+        ranked=[] if has_only_files and job.run.config.finalize == "best" else fitted,
     ).write(job.output)
 
 

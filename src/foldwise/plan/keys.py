@@ -36,7 +36,10 @@ def source_digests(config: Config, dataset: str, hasher: Hasher) -> list[str | N
     return [source_digest(path, hasher) for path in paths_of(config.datasets[dataset])]
 
 
-def read_key(config: Config, dataset: str, sources: list[str | None]) -> str:
+def read_key(
+    config: Config, dataset: str, sources: list[str | None], is_hinted: bool = True
+) -> str:
+    """Metrics that suit just one task are a hint, where the target could be read for either."""
     settings = config.datasets[dataset]
     return digest(
         [
@@ -45,7 +48,7 @@ def read_key(config: Config, dataset: str, sources: list[str | None]) -> str:
             [path.name for path in paths_of(settings)],
             [bool(settings.test_path), list(settings.external)],
             settings.model_dump(exclude={*PATH_KEYS, "resampling"}),
-            asked_task(config.metrics) if settings.task == "auto" else None,
+            asked_task(config.metrics) if is_hinted and settings.task == "auto" else None,
             own_code(("read/", "jobs/prepare"), ("split/", "checks/", "score/")),
             code.versions([*code.READING_LIBRARIES, *code.FITTING_LIBRARIES, "pyreadstat"]),
         ]

@@ -13,6 +13,7 @@ from foldwise.plan.code import METRICS, UserCode, metrics_code, user_code
 from foldwise.plan.environment import environment_of
 from foldwise.plan.frozen import Run
 from foldwise.plan.loaded import changed_since
+from foldwise.score.names import asked_task
 from foldwise.store.batches import batches_of, stored_batches
 from foldwise.store.digests import RememberedDigests, digest
 from foldwise.store.folder import DATA_RECORD, FINAL_RECORD, SKIP_RECORD, Folder
@@ -137,6 +138,14 @@ def _survey_data(found: StoredWork, dataset: str) -> Record | None:
     sources = keys.source_digests(found.config, dataset, found.hasher)
     read = found.read_keys[dataset] = keys.read_key(found.config, dataset, sources)
     _note_damage(found, found.folder.data(keys.data_key(found.config, dataset, read)) / DATA_RECORD)
+    if data := _reading(found, read):
+        return data
+    # A hint of the task that was guessed anyway gives the same table.
+    data = _reading(found, keys.read_key(found.config, dataset, sources, is_hinted=False))
+    return data if data and data["task"] == asked_task(found.config.metrics) else None
+
+
+def _reading(found: StoredWork, read: str) -> Record | None:
     readings = found.folder.data(read).parent.glob(f"{read}-*/{DATA_RECORD}")
     return next(filter(None, map(read_record, readings)), None)
 

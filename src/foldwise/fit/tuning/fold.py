@@ -8,7 +8,7 @@ from foldwise.config.model import ModelConfig
 from foldwise.fit.estimators import is_builtin, new_learner
 from foldwise.fit.fitted import FittedModel, predict_transformed
 from foldwise.fit.inner import InnerScorer
-from foldwise.fit.learning import Prepared, fit_prepared, prepare, stops_before_steps
+from foldwise.fit.learning import LearnerInput, fit_prepared, prepare, stops_before_steps
 from foldwise.fit.training import Fit, FitContext, TrainingSet
 from foldwise.fit.tuning.sharing import SHARING
 
@@ -38,9 +38,9 @@ class InnerFold:
     ) -> None:
         self.training, self.held_out = training, held_out
         self.context, self.scorer, self.fit = context, scorer, fit
-        self._kept: tuple[str, Prepared, Any] | None = None
+        self._kept: tuple[str, LearnerInput, Any] | None = None
 
-    def inputs(self, model: ModelConfig) -> tuple[Prepared, Any]:
+    def inputs(self, model: ModelConfig) -> tuple[LearnerInput, Any]:
         """The learner's training input, and its input for the held-out rows."""
         key = input_key(model)
         if self._kept is None or self._kept[0] != key:
