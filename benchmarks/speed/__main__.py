@@ -28,7 +28,7 @@ def credit(folder: Path, runs: int) -> Lines:
     )
     yield (
         "credit-g; tree, knn, naive_bayes, linear, baseline; 10×10",
-        "0.40 of the peer",
+        "the loop",
         ratio(*found),
     )
 
@@ -45,8 +45,8 @@ def adult(folder: Path, runs: int) -> Lines:
     seconds, loop, fits = side_by_side(
         runs, ours(settings, folder), peer(folder, "loop", data, models), bare
     )
-    yield "adult; forest, boosting, linear; 1×10", "0.90 of the peer", ratio(seconds, loop)
-    yield "the same", "1.15 of the bare fits ÷ cores", ratio(seconds, fits)
+    yield "adult; forest, boosting, linear; 1×10", "the loop", ratio(seconds, loop)
+    yield "the same", "the bare fits ÷ cores", ratio(seconds, fits)
 
 
 def busy(folder: Path, runs: int) -> Lines:
@@ -54,7 +54,7 @@ def busy(folder: Path, runs: int) -> Lines:
     [share] = side_by_side(runs, lambda: cold_run(settings, folder).busy)
     yield (
         "adult; mlp, 30 epochs; 1×10",
-        "both cores 85% busy",
+        "both cores always busy",
         f"{share:.0%}",
     )
 
@@ -66,7 +66,7 @@ def loo(folder: Path, runs: int) -> Lines:
     )
     yield (
         "diabetes; knn, linear, naive_bayes; leave-one-out",
-        "0.5 of `cross_val_predict`",
+        "`cross_val_predict`",
         ratio(*found),
     )
 
@@ -77,7 +77,7 @@ def shared_step(folder: Path, runs: int) -> Lines:
         return ours(config(DATA / "credit-g.arff", models), folder)
 
     found = side_by_side(runs, with_models("knn", "linear", "tree"), with_models("knn"))
-    yield "credit-g; three models that share `autoencoder`; 10×10", "1.4 of one", ratio(*found)
+    yield "credit-g; three models that share `autoencoder`; 10×10", "one such model", ratio(*found)
 
 
 def weka(folder: Path, runs: int) -> Lines:
@@ -85,7 +85,7 @@ def weka(folder: Path, runs: int) -> Lines:
     measure(["javac", "-cp", WEKA, "-d", folder, HERE / "Experimenter.java"], folder)
     experimenter = timed(folder, "java", "-cp", f"{WEKA}:.", "Experimenter", data)
     found = side_by_side(runs, ours(config(data, "tree,naive_bayes,knn"), folder), experimenter)
-    yield "diabetes; tree, naive_bayes, knn; 10×10", "2.0 of Weka's Experimenter", ratio(*found)
+    yield "diabetes; tree, naive_bayes, knn; 10×10", "Weka's Experimenter", ratio(*found)
 
 
 def idle(folder: Path, runs: int) -> Lines:
@@ -98,7 +98,7 @@ def idle(folder: Path, runs: int) -> Lines:
         timed(folder, *plain, "--snakefile", ROOT / "Snakefile", "--configfile", "config.yaml"),
         timed(folder, *plain),
     )
-    yield "`foldwise run` with nothing to do", "1.5 of an empty workflow", ratio(command, empty)
+    yield "`foldwise run` with nothing to do", "an empty workflow", ratio(command, empty)
     yield "plain `snakemake` with nothing to do", "the same", ratio(workflow, empty)
 
 
@@ -122,11 +122,11 @@ def scale(folder: Path, runs: int) -> Lines:
         return run
 
     large, small, _ = side_by_side(runs, *map(with_rows, (1_000_000, 100_000, 100)))
-    yield "1,000,000 × 50; linear, naive_bayes; 1×10", "12 times 100,000 rows", ratio(large, small)
+    yield "1,000,000 × 50; linear, naive_bayes; 1×10", "100,000 rows", ratio(large, small)
     over = peaks[1_000_000] - peaks[100]
     yield (
         "the same: peak memory of any job",
-        "4 times the table",
+        "the table",
         f"{over / 400e6:.2f} ({over / 1e6:,.0f} MB)",
     )
 
@@ -149,7 +149,7 @@ def planning(folder: Path, runs: int) -> Lines:
     found = side_by_side(runs, dry_run(30), dry_run(3))
     yield (
         "Snakemake's dry run of 30 datasets × 20 models × 10×10",
-        "15 times 3 datasets",
+        "3 datasets",
         ratio(*found),
     )
 
@@ -168,7 +168,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
-    print("| Work | Target | Measured |\n|---|---|---|")
+    print("| Work | Compared with | Ratio |\n|---|---|---|")
     for name in arguments.cases or CASES:
         with tempfile.TemporaryDirectory() as scratch:
             for line in CASES[name](Path(scratch), arguments.runs):

@@ -11,7 +11,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 DATA = ROOT.parent / "shared" / "data"
 
-Lines = Iterator[tuple[str, str, str]]  # the work, the target, what was measured
+Lines = Iterator[tuple[str, str, str]]  # the work, what it is compared with, and the result
 
 
 def config(data: Path, models: Any, target: str | None = None, **resampling: Any) -> dict[str, Any]:

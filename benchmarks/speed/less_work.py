@@ -28,7 +28,7 @@ def grids(folder: Path, runs: int) -> Lines:
     )
     yield (
         "credit-g; grids of 15 knn, 5 × 2 forests and 5 × 2 boosters; 1×10",
-        "0.45 of `cross_validate(GridSearchCV)`",
+        "`cross_validate(GridSearchCV)`",
         ratio(*found),
     )
 
@@ -50,12 +50,12 @@ def tuned(folder: Path, runs: int) -> Lines:
         return cost.seconds
 
     found = side_by_side(runs, ours(settings, folder), loop)
-    yield "four tables; lightgbm, `tune: default`; 1×5", "0.5 of a loop of Optuna", ratio(*found)
+    yield "four tables; lightgbm, `tune: default`; 1×5", "a loop of Optuna", ratio(*found)
     primary = "model == 'lightgbm' and metric in ('accuracy', 'rmse')"
     for row in _table(folder, "metrics").query(primary).itertuples():
         yield (
             f"the same: {row.metric} on {row.dataset}",
-            "no worse, within the interval",
+            "the loop's score",
             f"{row.estimate:.3f} ({row.lower:.3f} to {row.upper:.3f}) "
             f"against {theirs[row.dataset]:.3f}",
         )
@@ -70,7 +70,7 @@ def native(folder: Path, runs: int) -> Lines:
     found = side_by_side(runs, automatic, peer(folder, "native", data))
     yield (
         "adult; boosting with `input: frame`, lightgbm, linear; `repeats: auto`",
-        "0.35 of the peer's 10×10",
+        "the loop on 10×10",
         ratio(*found),
     )
     few = _findings(folder)
@@ -79,7 +79,7 @@ def native(folder: Path, runs: int) -> Lines:
     others = "".join(f"; not {a} against {b}" for a, b in agrees.index[~agrees])
     yield (
         "the same: which model of a pair is better, if any",
-        "as in foldwise's own 10×10",
+        "foldwise's own 10×10",
         f"{agrees.sum()} of {len(agrees)} agree{others}",
     )
 
@@ -94,7 +94,7 @@ def many(folder: Path, runs: int) -> Lines:
         ours(config(tables / "*.csv", models, "y", repeats=1), folder),
         peer(folder, "loop", tables, models),
     )
-    yield "30 tables of 200 × 10; tree, knn, linear; 1×10", "0.5 of the peer", ratio(*found)
+    yield "30 tables of 200 × 10; tree, knn, linear; 1×10", "the loop", ratio(*found)
 
 
 def wide(folder: Path, runs: int) -> Lines:
@@ -106,9 +106,9 @@ def wide(folder: Path, runs: int) -> Lines:
             ours(config(path, "linear", "y", repeats=1) | {"finalize": "all"}, folder)
         )
     narrow, widest = side_by_side(runs, *contenders)
-    yield "200 × 20,000; linear; 1×10", "12 times 2,000 columns", ratio(widest, narrow)
+    yield "200 × 20,000; linear; 1×10", "2,000 columns", ratio(widest, narrow)
     [saved] = (folder / "results" / "models").rglob("linear.skops")
-    yield "the same: the saved model", "5 MB", f"{saved.stat().st_size / 1e6:.1f} MB"
+    yield "the same: the saved model", "", f"{saved.stat().st_size / 1e6:.1f} MB"
 
 
 def _generated(n_rows: int, n_columns: int, seed: int) -> pd.DataFrame:

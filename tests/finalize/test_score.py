@@ -6,6 +6,7 @@ from sklearn.inspection import partial_dependence
 from sklearn.metrics import mean_absolute_error
 
 import foldwise
+from foldwise.read.units import other_units, value_range
 
 
 def study(n_rows, seed):
@@ -68,6 +69,12 @@ def test_new_labelled_data_is_scored_by_the_runs_metrics(results, tmp_path):
 def test_a_column_in_other_units_gives_a_warning(results):
     with pytest.warns(UserWarning, match="'dose'.*units"):
         results.final_model().predict(study(30, 3).eval("dose = dose * 1000"))
+
+
+def test_one_small_value_within_the_range_is_no_other_unit():
+    known = value_range(np.linspace(-50, 50, 200))
+    assert other_units("x", np.full(100, 0.01), known, "new.csv") == []
+    assert other_units("x", np.linspace(-0.01, 0.01, 100), known, "new.csv")
 
 
 def test_a_tables_model_can_be_inspected_by_scikit_learn(results):

@@ -36,7 +36,8 @@ def other_units(name: str, values: NDArray, known: ValueRange | None, file: str)
     if known is None or not len(values):
         return []
     beyond = np.maximum(known.low - values, values - known.high) / (known.high - known.low)
-    typical = _typical(values)
+    # One value within the range, as on a grid of partial dependence, has no unit to tell.
+    typical = _typical(values) if values.min() < values.max() else 0.0
     if np.median(beyond) > _MOST_BEYOND or beyond.max() > _ANY_BEYOND:
         found = (
             f"runs from {values.min():.6g} to {values.max():.6g}, but from {known.low:.6g} to "
@@ -51,7 +52,7 @@ def other_units(name: str, values: NDArray, known: ValueRange | None, file: str)
     else:
         return []
     message = (
-        f"In {file}, {name!r} {found}. Check its units: predictions outside the range of the "
-        "training data are not reliable."
+        f"{file} has a column {name!r} that {found}. Check its units: predictions outside the "
+        "range of the training data are not reliable."
     )
     return [Check("other_units", name, message)]
