@@ -40,14 +40,38 @@ def repeats_to_shuffle(n_rows: int) -> int:
     return max(2, _ROWS_OVER_REPEATS // n_rows)
 
 
-def donors_of(split: Partition, seed: int, repeat: int) -> Ints:
-    """For each tested row, another. All folds are drawn on, as one may hold one row or group."""
-    order = np.random.default_rng([seed, _STREAM, repeat]).permutation(
-        np.flatnonzero(split.test_fold >= 0)
-    )
+def donors_of(
+    split: Partition, seed: int, repeat: int, weights: Floats | None = None, by_time: bool = False
+) -> Ints:
+    """For each tested row, another. All folds are drawn on, as one may hold one row or group.
+
+    Under splits by time each period keeps to itself, so that no value comes from a later one.
+    A row of weight 0 counts for nothing: it gives no value, and keeps its own.
+    """
+    random = np.random.default_rng([seed, _STREAM, repeat])
     donors = np.arange(len(split.test_fold))
-    donors[order] = np.roll(order, 1)
+    weights = np.ones(len(donors)) if weights is None else weights
+    pool_of = split.test_fold if by_time else np.minimum(split.test_fold, 0)
+    for fold in range(pool_of.max() + 1):
+        pool = np.flatnonzero((pool_of == fold) & (weights > 0))
+        if len(pool) > 1:
+            donors[pool] = pool[_others(weights[pool], random)]
+        elif by_time and len(pool) and weights[earlier := split.train(fold)].any():
+            donors[pool] = random.choice(earlier, p=weights[earlier] / weights[earlier].sum())
     return donors
+
+
+def _others(weights: Floats, random: np.random.Generator) -> Ints:
+    """For each position another, in proportion to the weights. Equal ones give a permutation."""
+    if np.ptp(weights) == 0:
+        order = random.permutation(len(weights))
+        return np.roll(order, 1)[np.argsort(order)]
+    # The weights lie end to end, and a row's point skips the row's own stretch.
+    ends = weights.cumsum()
+    starts = np.append(0, ends[:-1])
+    points = random.random(len(weights)) * (ends[-1] - weights)
+    points = np.where(points < starts, points, points - starts + ends)
+    return np.searchsorted(ends[:-1], points, side="right")
 
 
 def predict_shuffled(

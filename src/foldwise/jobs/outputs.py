@@ -36,7 +36,10 @@ def _shuffled_predictions(repeat: Repeat) -> Maker | None:
     if kind == CURVE or (kind == MAIN and repeat.number >= repeats_to_shuffle(len(problem.X))):
         return None
     columns = columns_to_shuffle(problem, repeat.model)
-    donors: Ints = donors_of(repeat.split, problem.seed, repeat.number)
+    by_time = problem.resampling.scheme == "temporal"
+    donors: Ints = donors_of(
+        repeat.split, problem.seed, repeat.number, problem.rows.weights, by_time
+    )
 
     def make(fitted: FittedModel, fold: int) -> Shuffled:
         return predict_shuffled(fitted, problem, columns, repeat.split.test(fold), donors)
