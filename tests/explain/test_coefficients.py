@@ -22,8 +22,8 @@ SIGNAL = DESIGN @ [-17, 0.1, 1, -1, 50] + RANDOM.logistic(size=300)
 UNPENALISED = {"C": np.inf, "tol": 1e-10}
 
 
-def coefficients(rows, **model):
-    problem = Problem(X, FEATURES, rows, Resampling(), 0)
+def coefficients(rows, X=X, text=None, **model):
+    problem = Problem(X, FEATURES, rows, Resampling(), 0, text=text or {})
     fitted = fit_final(ModelConfig(**{"learner": "linear"} | model), problem)
     table = pd.DataFrame(coefficients_of(fitted, problem.inputs, rows, np.arange(3)))
     if len(table):
@@ -78,3 +78,39 @@ def test_the_penalty_is_named():
     assert penalty_of(Ridge(alpha=3)) == "L2 (ridge), alpha = 3"
     assert penalty_of(Lasso()) == "L1 (lasso), alpha = 1"
     assert penalty_of(ElasticNet(l1_ratio=0.2)) == "elastic net, 0.2 L1, alpha = 1"
+
+
+def test_a_standardised_target_is_given_in_its_own_units():
+    found = coefficients(Rows("regression", SIGNAL), target_transform="standardize")
+    np.testing.assert_allclose(found["coefficient"], sm.OLS(SIGNAL, DESIGN).fit().params, rtol=1e-6)
+    assert found["note"].isna().all()
+
+
+def test_the_scale_is_that_of_the_chosen_candidate():
+    models = {
+        "plain": {"learner": "linear"},
+        "log": {"learner": "linear", "target_transform": "log"},
+    }
+    y = np.exp(X[:, 0] / 10)
+    found = coefficients(Rows("regression", y), learner="select", params={"models": models})
+    assert found["coefficient"].iloc[1] == pytest.approx(0.1)
+    assert set(found["note"]) == {"In the units of log of the target."}
+
+
+@pytest.mark.parametrize("steps", [[], ["minmax"], ["pca"]])
+def test_missing_indicators_have_their_own_terms(steps):
+    holed, design = X.copy(), DESIGN.copy()
+    holed[:40, 0], holed[30:60, 1] = np.nan, np.nan
+    mode = np.nanargmax([(holed[:, 1] == level).sum() for level in range(3)])
+    design[:40, 1], design[30:60, 2:4] = np.nanmean(holed[:, 0]), [mode == 1, mode == 2]
+    design = np.column_stack([design, np.isnan(holed[:, :2])])
+    found = coefficients(Rows("regression", SIGNAL), holed, missing_indicators=True, steps=steps)
+    assert list(found["column"][-2:]) == ["height:missing", "colour:missing"]
+    np.testing.assert_allclose(found["coefficient"], sm.OLS(SIGNAL, design).fit().params, rtol=1e-6)
+
+
+def test_only_a_model_that_uses_the_text_has_none():
+    rows, text = Rows("regression", SIGNAL), {"notes": np.array(["so so", "well"] * 150, object)}
+    assert coefficients(rows, text=text).empty
+    found = coefficients(rows, text=text, drop=["notes"])
+    np.testing.assert_allclose(found["coefficient"], sm.OLS(SIGNAL, DESIGN).fit().params, rtol=1e-6)

@@ -5,19 +5,23 @@ and steps such as PCA need no unwinding.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from foldwise.domain import Feature, Floats, Ints, Rows
+from foldwise.fit.added_columns import MissingFlags
 from foldwise.fit.fitted import FittedModel
 from foldwise.fit.inputs import Inputs
+from foldwise.fit.target import TARGET_TRANSFORMS
 
 INTERCEPT = "(intercept)"
 _ROWS_AT_ONCE = 500
 _ROWS_TO_CONFIRM = 50
 _TOLERANCE = 1e-6  # of the spread of the model's output
+_OF_MISSING = "A missing value adds this to the effect of the value that fills it in."
 
 Term = tuple[int, int | None]  # a feature's position, and a level's
 
@@ -31,7 +35,7 @@ def coefficients_of(
     positive one, and with more, each class over the first.
     """
     learner = _last_estimator(fitted.learner)
-    if not hasattr(learner, "coef_") or inputs.text or fitted.takes_given:
+    if not hasattr(learner, "coef_") or _reads_text(fitted) or fitted.takes_given:
         return []
     X, features = inputs.matrix(), inputs.features
 
@@ -54,6 +58,14 @@ def coefficients_of(
         return []
 
     names = [(INTERCEPT, None), *(_name(features[j], level) for j, level in terms)]
+    scale = _scale_note(fitted)
+    notes = [scale] * len(names)
+    effects = [intercept, slopes]
+    if any(isinstance(step, MissingFlags) for step in fitted.transforms):
+        flagged = [j for j in used.tolist() if 0 < np.isnan(X[:, j]).sum() < len(X)]
+        names += [(f"{features[j].name}:missing", None) for j in flagged]
+        notes += [f"{scale} {_OF_MISSING}" if scale else _OF_MISSING] * len(flagged)
+        effects += _effects_of_flags(fitted, features, rows, origin, flagged)
     has_odds = isinstance(learner, LogisticRegression) and not fitted.calibrators
     return [
         {
@@ -63,9 +75,10 @@ def coefficients_of(
             "class": favoured,
             "odds_ratio": _odds(value) if has_odds and position else None,
             "penalty": penalty_of(learner),
+            "note": notes[position],
         }
         for favoured, values in zip(
-            _favoured(fitted, rows), np.vstack([intercept, slopes]).T.tolist(), strict=False
+            _favoured(fitted, rows), np.vstack(effects).T.tolist(), strict=False
         )
         for position, ((column, level), value) in enumerate(zip(names, values, strict=True))
     ]
@@ -94,11 +107,50 @@ def _last_estimator(learner: Any) -> Any:
     return learner
 
 
+def _reads_text(fitted: FittedModel) -> bool:
+    """A step that makes a frame could take text, and lists the columns that it does take."""
+    readers = (step for step in fitted.transforms if hasattr(step, "transform_with"))
+    return any(getattr(step, "text", True) for step in readers)
+
+
+def _scale_note(fitted: FittedModel) -> str | None:
+    name = fitted.target_transform
+    if name is None or TARGET_TRANSFORMS[name].standardizes:
+        return None
+    return f"In the units of {name} of the target."
+
+
+class _FlagsOff(MissingFlags):
+    def transform(self, X: Floats) -> Floats:
+        return np.hstack([X, np.zeros((len(X), len(self.columns)))])
+
+
+def _effects_of_flags(
+    fitted: FittedModel,
+    features: tuple[Feature, ...],
+    rows: Rows,
+    origin: Floats,
+    flagged: list[int],
+) -> Iterator[Floats]:
+    """What each column's missing indicator adds, with the same value filled in."""
+    steps = [_FlagsOff(s.columns) if isinstance(s, MissingFlags) else s for s in fitted.transforms]
+    unflagged = replace(fitted, transforms=steps)
+
+    def effect(probe: Floats) -> Floats:
+        inputs = Inputs(probe[None], features)
+        return _linear_output(fitted, inputs, rows) - _linear_output(unflagged, inputs, rows)
+
+    of_empty_columns = effect(origin)
+    for j in flagged:
+        yield effect(np.where(np.arange(len(origin)) == j, np.nan, origin)) - of_empty_columns
+
+
 def _linear_output(fitted: FittedModel, inputs: Inputs, rows: Rows) -> Floats:
-    """A column per favoured class, or one of predictions before any transform is undone."""
+    """A column per favoured class, or one of predictions, still on any log or root scale."""
     encoded = fitted.transform(inputs)
     if not rows.has_classes:
-        return np.asarray(fitted.learner.predict(encoded), float).reshape(-1, 1)
+        mean, sd = fitted.target_scale or (0, 1)
+        return np.asarray(fitted.learner.predict(encoded), float).reshape(-1, 1) * sd + mean
     values = np.asarray(fitted.learner.decision_function(encoded), float).reshape(len(inputs), -1)
     if values.shape[1] == 1:
         values = np.column_stack([np.zeros(len(values)), values])
@@ -118,7 +170,7 @@ def _favoured(fitted: FittedModel, rows: Rows) -> list[str | None]:
 def _terms(X: Floats, features: tuple[Feature, ...]) -> tuple[list[Term], Floats, Floats]:
     """What has a coefficient, a typical row, and a step in each column that is safe to take."""
     terms: list[Term] = []
-    origin, steps = np.zeros(len(features)), np.ones(len(features))
+    origin, steps = np.full(len(features), np.nan), np.ones(len(features))
     for j, feature in enumerate(features):
         values = X[~np.isnan(X[:, j]), j]
         if not len(values):

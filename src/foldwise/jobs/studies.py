@@ -47,7 +47,7 @@ def study_tables(
     outputs, made = job.run.config.outputs_of(job.model), {}
     if "importance" in outputs:
         made["importance"] = _importance(job, data, evaluation, fits)
-        made["coefficients"] = _coefficients(job, fits)
+        made["coefficients"] = _coefficients(fits)
     if "train_scores" in outputs:
         made["train_scores"] = _train_scores(evaluation, fits)
     if "keep_models" in outputs and fits.files:
@@ -104,11 +104,9 @@ def _importance(job: Job, data: StoredData, evaluation: Evaluation, fits: ModelF
     return importance_of(chosen, columns, fits.predictions, shuffled, fits.failed)
 
 
-def _coefficients(job: Job, fits: ModelFits) -> Records:
-    transform = job.run.config.models[job.model].target_transform
-    note = transform and f"In the units of {transform} of the target."
+def _coefficients(fits: ModelFits) -> Records:
     for _, records in read_outputs(fits.files, "coefficients"):
-        yield from (record | {"note": note} for record in records)
+        yield from records
 
 
 def _train_scores(evaluation: Evaluation, fits: ModelFits) -> Records:

@@ -67,7 +67,10 @@ def data_key(config: Config, dataset: str, read: str) -> str:
 def designs_of(config: Config, dataset: str, data: Record | None) -> list[Design]:
     """Until the table has been read, they are those of a small one."""
     designs = config.designs(dataset, TableSize(**data["size"]) if data else None)
-    return [*designs, *config.all_rows_designs(dataset, data["external_key"] if data else "")]
+    key = data["external_key"] if data else ""
+    if data and config.importance:  # the coefficients of that fit favour the positive class
+        key = digest([key, data["positive"]])[:12]
+    return [*designs, *config.all_rows_designs(dataset, key)]
 
 
 def fit_causes(

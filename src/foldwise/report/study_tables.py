@@ -163,16 +163,17 @@ def _coefficients(model: str, rows: Sequence[Record]) -> Table:
     is_by_class = len(classes) > 1
     table = Table(
         f"Coefficients of {model}",
-        caption + _rest(len(rows) - _MOST_ROWS, "coefficients"),
+        caption,
         [*["Class"] * is_by_class, "Column", "Coefficient", *["Odds ratio"] * has_odds],
         text_columns=1 + is_by_class,
     )
-    for row in rows[:_MOST_ROWS]:
+    notes = hoist_notes(table, [row["note"] for row in rows])
+    table.caption += _rest(len(rows) - _MOST_ROWS, "coefficients")
+    for row, note in zip(rows[:_MOST_ROWS], notes, strict=False):
         name = row["column"] if row["level"] is None else level_name(row)
+        value = Cell(_alone(row["coefficient"]), note=table.note(note))
         odds = "" if row["odds_ratio"] is None else _alone(row["odds_ratio"])
-        table.rows.append(
-            [*[row["class"]] * is_by_class, name, _alone(row["coefficient"]), *[odds] * has_odds]
-        )
+        table.rows.append([*[row["class"]] * is_by_class, name, value, *[odds] * has_odds])
     return table
 
 
