@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from foldwise.config.dataset import ReadOptions
 from foldwise.errors import InputError
 from foldwise.read import read_like, read_table
 
@@ -99,3 +100,24 @@ def test_an_empty_column_is_reported(data, write):
 
 def test_read_table_leaves_out_pandas_row_numbers(write):
     assert list(read_table(write(",a,b\n0,0.5,0.6\n1,0.7,0.8\n"))[0]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("options", [{"decimal": ","}, {}])
+@pytest.mark.parametrize(
+    ("cells", "is_assumed"),
+    [('"1,075",a', True), ("1,075;a", True), ("1.075,a", True), ("1.075,0.5", False)],
+)
+def test_a_decimal_comma_in_training_is_not_taken_for_thousands(
+    read, write, options, cells, is_assumed
+):
+    schema = read('x,y\n"1,25",a\n"2,5",b\n', read=options).schema
+    new = write(f"x{';' if ';' in cells else ','}other\n{cells}\n")
+    _, X, checks = read_like(new, schema)
+    assert X.item() == 1.075
+    assert ("assumed_decimal" in {check.check for check in checks}) == is_assumed
+
+
+def test_a_decimal_mark_that_is_given_overrules_that_of_training(read, write):
+    schema = read("x;y\n1,25;a\n2,5;b\n").schema
+    new = write('x,y\n"1,075",a\n')
+    assert read_like(new, schema, ReadOptions(decimal="."))[1].item() == 1075

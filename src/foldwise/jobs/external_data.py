@@ -3,20 +3,16 @@
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-import pandas as pd
-from scipy import special
-
 from foldwise.checks.shift import moved_columns
-from foldwise.config.dataset import DatasetConfig
-from foldwise.domain import Check, Floats, Rows
+from foldwise.config.dataset import DatasetConfig, ReadOptions
+from foldwise.domain import Check
 from foldwise.errors import InputError
+from foldwise.explain.overlap import repeated_rows
 from foldwise.read import Dataset, read_labelled, text_of
 from foldwise.store.data import TABLE_FILE, external_folder, write_arrays
 from foldwise.store.digests import digest, file_digest
 from foldwise.store.records import Record
 from foldwise.store.tables import write_parquet
-
-_CHANCE = 0.001
 
 
 @dataclass
@@ -31,7 +27,7 @@ def store_external(dataset: Dataset, settings: DatasetConfig, path: Path) -> Sto
     stored, problems = StoredExternal(), []
     for name, source in settings.external.items():
         try:
-            _store(dataset, name, Path(source), path, stored)
+            _store(dataset, name, Path(source), settings.read, path, stored)
         except InputError as error:
             key = f"datasets.{dataset.name}.external.{name}"
             problems += [f"{problem} ({key})" for problem in error.problems]
@@ -40,9 +36,18 @@ def store_external(dataset: Dataset, settings: DatasetConfig, path: Path) -> Sto
     return stored
 
 
-def _store(dataset: Dataset, name: str, source: Path, path: Path, stored: StoredExternal) -> None:
+def _store(
+    dataset: Dataset,
+    name: str,
+    source: Path,
+    options: ReadOptions,
+    path: Path,
+    stored: StoredExternal,
+) -> None:
     schema, trained = dataset.schema, dataset.rows
-    frame, X, rows, checks = read_labelled(source, schema, trained.classes, trained.positive)
+    frame, X, rows, checks = read_labelled(
+        source, schema, trained.classes, trained.positive, options
+    )
     folder = external_folder(path, len(stored.facts))
     facts, files = write_arrays(folder, X, dataset.features, rows, text_of(frame, schema), {})
     stored.key = digest([stored.key, [file_digest(folder / file) for file in files]])[:12]
@@ -54,23 +59,9 @@ def _store(dataset: Dataset, name: str, source: Path, path: Path, stored: Stored
     stored.facts.append((name, facts))
     stored.files += [f"{folder.name}/{file}" for file in (*files, TABLE_FILE)]
     stored.checks += [replace(c, message=f"External set {name!r}: {c.message}") for c in checks]
-    if repeated := _repeated_rows(dataset, X, rows):
+    if repeated := repeated_rows(dataset.X, trained, X, rows):
         message = (
             f"The external set {name!r} has rows that the models are trained on ({repeated:,} of "
             f"{len(X):,}), so its scores are too good. Remove them from one of the two files."
         )
         stored.checks.append(Check("external_overlap", None, message, undermines=True))
-
-
-def _repeated_rows(dataset: Dataset, X: Floats, rows: Rows) -> int:
-    """How many are development rows too, unless those have twins about as often themselves."""
-    known, new = (
-        pd.util.hash_pandas_object(pd.DataFrame(matrix, copy=False).assign(y=y * 1.0), index=False)
-        for matrix, y in ((dataset.X, dataset.rows.y), (X, rows.y))
-    )
-    count, by_chance = (
-        int(new.isin(known).sum()),
-        (known.duplicated(keep=False).sum() + 3) / len(known),
-    )
-    is_chance = not count or special.bdtrc(count - 1, len(new), min(by_chance, 1)) > _CHANCE
-    return 0 if is_chance else count

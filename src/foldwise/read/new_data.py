@@ -123,7 +123,7 @@ def _open(
     source: Path | pd.DataFrame, schema: Schema, options: ReadOptions, empty_rows: bool = True
 ) -> RawTable:
     if isinstance(source, pd.DataFrame):
-        return read_frame(source, "The data frame")
+        return replace(read_frame(source, "The data frame"), comma_in_training=schema.decimal_comma)
     carried = [*schema.text, *_other_columns(schema)]
     wanted = Wanted(
         names=[*(column.name for column in schema.columns), *carried],
@@ -136,6 +136,7 @@ def _open(
     table = read_file(Path(source), options, wanted)
     if schema.unnamed_columns is not None:
         name_by_position(table, schema.unnamed_columns, schema.target, optional=True)
+    table.comma_in_training = schema.decimal_comma
     return table
 
 

@@ -78,6 +78,7 @@ class RawTable:
     checks: list[Check] = field(default_factory=list)
     separator: str | None = None
     decimal: str | None = None  # the mark that the first rows show
+    comma_in_training: bool = False  # of new data: whether training had a decimal comma
     has_header: bool = True
     default_target: str | None = None
     row_numbers: Ints | None = None  # from 1, once some rows are left out

@@ -74,6 +74,7 @@ class Schema(BaseModel):
     not_missing: tuple[str, ...] = ()
     merge_labels: bool = True
     unnamed_columns: int | None = None  # the width of a table that had no header
+    decimal_comma: bool = False
 
     @property
     def sources(self) -> tuple[str, ...]:

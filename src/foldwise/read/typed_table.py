@@ -220,6 +220,7 @@ class TypedTable:
             not_missing=tuple(options.not_missing),
             merge_labels=options.merge_labels,
             unnamed_columns=None if self.table.has_header else len(self.table.columns),
+            decimal_comma=(options.decimal or self.table.decimal) == ",",
         )
 
     def _describe(self, name: str, with_range: bool) -> SourceColumn:

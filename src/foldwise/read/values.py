@@ -77,7 +77,12 @@ class Spellings:
             known = ~np.isnan(in_sheet)
             stored[self.codes[known]] = in_sheet[known]
             text = pc.if_else(np.isnan(stored), text, None)
-        reading = self._parse_numbers(text)
+        unsure = self._unsure_after_training(text)
+        # Programs write 1.075 whatever the training file had, but 1,075 follows that file.
+        has_commas = unsure.any() and matches(text, ".*,.*")[unsure].any()
+        reading = self._parse_numbers(text, "," if has_commas else self.options.decimal)
+        if unsure.any():
+            reading.checks.append(self._assumed_mark(unsure, reading))
         reading.values = np.where(np.isnan(stored), reading.values, stored)
         reading.values[~self.filled] = np.nan
         reading.stray = self.filled & np.isnan(reading.values)
@@ -85,6 +90,22 @@ class Spellings:
             self._question_points(text, reading, was_whole)
         self._note_percentages(text, reading)
         return reading
+
+    def _unsure_after_training(self, text: pa.Array) -> Mask:
+        """After training with a decimal comma, the cells that nothing in new data settles."""
+        table = self.table
+        is_open = table.comma_in_training and not (self.options.decimal or table.decimal)
+        if not is_open or numbers.shown_mark(text):
+            return np.zeros(len(text), bool)
+        return matches(text, ".*[.,].*") & matches(text, numbers.PATTERNS[","])
+
+    def _assumed_mark(self, unsure: Mask, reading: Reading) -> Check:
+        message = (
+            f"In {self.name!r}, {quoted(self.examples(unsure)[0])} is read as "
+            f"{reading.values[unsure][0]:g}. The training data had a decimal comma, and "
+            f"{self.table.file} does not show its decimal mark. Set read.decimal to '.' or ','."
+        )
+        return Check("assumed_decimal", self.name, message)
 
     def _question_points(self, text: pa.Array, reading: Reading, was_whole: bool) -> None:
         """Nothing in the table shows its decimal mark, so 2.500 may be 2,500."""
@@ -122,8 +143,8 @@ class Spellings:
             "read.decimal",
         )
 
-    def _parse_numbers(self, text: pa.Array) -> Reading:
-        option, table = self.options.decimal, self.table
+    def _parse_numbers(self, text: pa.Array, option: str | None) -> Reading:
+        table = self.table
         expected = option or table.decimal or (None if table.separator == ";" else ".")
         if expected == "." and (plain := numbers.plain_numbers(text)) is not None:
             return Reading("numbers", plain.to_numpy(zero_copy_only=False), self.filled)
