@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from sklearn.inspection import partial_dependence
 from sklearn.metrics import mean_absolute_error
 
 import foldwise
+from foldwise.cli.score import score
 
 
 def study(n_rows, seed):
@@ -75,3 +78,44 @@ def test_a_tables_model_can_be_inspected_by_scikit_learn(results):
     found = partial_dependence(model.as_estimator(), new, ["dose"], grid_resolution=2)
     expected = [model.predict(new.assign(dose=d))["predicted"].mean() for d in found.grid_values[0]]
     np.testing.assert_allclose(found.average[0], expected)
+
+
+def test_the_drop_the_coverage_and_the_moved_columns_are_given(results, tmp_path, capsys):
+    new, model = study(200, 5).eval("dose = dose + 2"), results.final_model()
+    scores, found = model.score(new), model.predict(new)
+
+    before = model.estimates["estimate"]
+    np.testing.assert_allclose(scores["development"], before)
+    np.testing.assert_allclose(scores["drop"], scores["estimate"] - before)
+    covered = np.average(new["y"].between(found["lower"], found["upper"]), weights=new["share"])
+    assert scores.attrs["prediction_interval"]["coverage"] == pytest.approx(covered)
+    assert [one["column"] for one in scores.attrs["shift"] if one["moved"]] == ["dose"]
+
+    new.to_parquet(tmp_path / "new.parquet")
+    path = results.out / results.final_models["path"][0]
+    score(path, tmp_path / "new.parquet", trust=["pickle"])
+    shown = capsys.readouterr().out
+    assert f"in {covered:.1%} of the rows" in shown and "dose: from median" in shown
+
+
+def test_training_rows_are_warned_of(results):
+    with pytest.warns(UserWarning, match=r"trained on \(40 of 40\)"):
+        results.final_model().score(study(120, 0)[:40])
+
+
+def test_shares_are_percentages_under_any_name_and_the_training_data_may_be_absent(
+    tmp_path, capsys
+):
+    frame = study(80, 0).drop(columns="notes").eval("y = y > 7")
+    metrics = ["auc", {"found": {"metric": "recall"}}]
+    results = foldwise.evaluate(
+        frame, "y", "linear", tmp_path / "out", folds=2, repeats=1, cores=1, metrics=metrics
+    )
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    alone = shutil.copy(results.out / results.final_models["path"][0], tmp_path)
+    capsys.readouterr()
+    score(alone, tmp_path / "new.csv")
+    shown = capsys.readouterr().out
+    auc, found = shown.splitlines()[3:5]
+    assert "%" not in auc and found.count("%") == 2 and found.endswith(" points")
+    assert "was not checked" in shown

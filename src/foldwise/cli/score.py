@@ -1,7 +1,7 @@
 """`foldwise score`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -9,10 +9,12 @@ from foldwise.cli.options import ReadPairs, read_options
 from foldwise.cli.predict import ModelPath, Refit, Trust, is_like, warnings_shown
 from foldwise.cli.text import split_commas
 from foldwise.errors import InputError
-from foldwise.wording import percent, printable, style_of_estimates
+from foldwise.wording import PERCENT, percent, printable, style_for, style_of_estimates
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_MOST_MOVED = 20
 
 
 def score(
@@ -31,29 +33,57 @@ def score(
         scores = final.score(data, read=read_options(read))
     card = final.card
     print(printable(f"{card.model} on {scores['rows'].max():,} rows of {data.name}\n"))
-    _show(scores, {row["metric"]: row["estimate"] for row in card.estimates}, card.confidence)
+    _show(scores, card.confidence)
+    if coverage := scores.attrs.get("prediction_interval"):
+        _show_coverage(coverage)
+    _show_moved(scores.attrs["shift"])
     if out is not None:
         print(printable(f"\nTable:   {_write(scores, out)}"))
 
 
-def _show(scores: "pd.DataFrame", expected: dict[str, float | None], confidence: float) -> None:
-    from foldwise.score.names import find_metric
-
+def _show(scores: "pd.DataFrame", confidence: float) -> None:
     rows = scores.astype(object).where(scores.notna(), None).to_dict("records")
-    lines = [["metric", "estimate", f"{percent(confidence)} interval", "expected"]]
+    lines = [["metric", "estimate", f"{percent(confidence)} interval", "development", "drop"]]
     for row in rows:
-        known = find_metric(row["metric"])
-        style = style_of_estimates(bool(known and known.is_share), [row])
-        values = row["estimate"], expected.get(row["metric"])
-        found, before = (style.value(value) or "-" for value in values)
-        lines.append([printable(row["metric"]), found, style.interval(row), before])
+        style = style_of_estimates(row["metric"] in scores.attrs["shares"], [row])
+        found, before = (style.value(row[key]) or "-" for key in ("estimate", "development"))
+        drop = style.number(row["drop"])
+        drop = drop + " points" * style.is_percent if drop else "-"
+        lines.append([printable(row["metric"]), found, style.interval(row), before, drop])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for name, *cells in lines:
         print("", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
-    print("\nexpected: the estimate from the run that made the model.")
+    print("\ndevelopment: the estimate from the run that made the model.")
+    print("drop: how much worse the model does on this data.")
     for note in dict.fromkeys(row["note"] for row in rows if row["note"]):
         metrics = ", ".join(row["metric"] for row in rows if row["note"] == note)
         print(printable(f"{metrics}: {note}"))
+
+
+def _show_coverage(found: dict[str, Any]) -> None:
+    width = style_for([found["mean_width"]]).value(found["mean_width"])
+    print(
+        f"\nThe {percent(found['level'])} prediction intervals hold the actual value in "
+        f"{PERCENT.value(found['coverage'])} of the rows.",
+        found["note"] or f"Their mean width is {width}.",
+    )
+
+
+def _show_moved(shifts: list[dict[str, Any]] | None) -> None:
+    if shifts is None:
+        print(
+            "\nThe model's training_data.npz is missing or from another run, so this data was not "
+            "checked for columns that moved, or for training rows."
+        )
+    elif moved := [shift for shift in shifts if shift["moved"]]:
+        print("\nColumns whose distribution moved:")
+        for one in moved[:_MOST_MOVED]:
+            change = f"from {one['development']} to {one['external']}"
+            print(printable(f"  {one['column']}: {change} (distance {one['distance']:.2f})"))
+        if len(moved) > _MOST_MOVED:
+            print(f"  and {len(moved) - _MOST_MOVED:,} more")
+    elif shifts:
+        print("\nNo column's distribution moved clearly.")
 
 
 def _write(scores: "pd.DataFrame", out: Path) -> Path:

@@ -94,12 +94,14 @@ class FinalModel:
             return r2_score(y, predicted, sample_weight=sample_weight)
         if sample_weight is not None:
             raise InputError("`sample_weight` goes with `y`. A table brings its own weight column.")
-        from foldwise.finalize.scoring import scores_on  # predicting needs no statistics
+        from foldwise.finalize import scoring  # predicting needs no statistics
 
         specs = refitting.metrics_beside(self._path, self.card, self._trusted)
         inputs, rows = read_test_set(data, self.card, read)
         with session.left_as_it_is():
-            return scores_on(self.card, specs, rows, self._predicted(inputs))
+            table = scoring.scores_on(self.card, specs, rows, self._predicted(inputs))
+        table.attrs["shift"] = scoring.against_training(self._path, self.card, inputs.X, rows)
+        return table
 
     def as_estimator(self) -> "FinalEstimator":
         """The model as a fitted scikit-learn estimator, whose `predict` gives an array."""

@@ -1,15 +1,24 @@
 """A final model's metrics on one labelled test set."""
 
+import warnings
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from foldwise.checks.shift import moved_columns
 from foldwise.config.comparison import Comparison
-from foldwise.domain import Rows
-from foldwise.explain.external import on_one_test_set, score_test_set
+from foldwise.domain import Floats, Rows
+from foldwise.errors import InputError
+from foldwise.explain.coverage import coverage_of
+from foldwise.explain.external import as_one_split, on_one_test_set, score_test_set
+from foldwise.explain.overlap import repeated_rows
 from foldwise.finalize.card import Card
+from foldwise.finalize.storage import TRAINING_DATA, load_training_data
 from foldwise.fit.fitted import Prediction
+from foldwise.read import Schema
 from foldwise.score import metrics_for
 
 _NEEDING_TRAINING_MEAN = ("rrse_train", "rae_train")
@@ -24,5 +33,30 @@ def scores_on(card: Card, specs: list[Any], rows: Rows, found: Prediction) -> pd
     comparison = Comparison.model_validate({"confidence": card.confidence})
     evaluation = on_one_test_set(card.dataset, rows, metrics, comparison, card.seed, trained_on)
     table = score_test_set(evaluation, found).reset_index(drop=True)
-    table.insert(table.columns.get_loc("note"), "rows", len(rows.y))
+    before = {row["metric"]: row["estimate"] for row in card.estimates}
+    development = np.array([before.get(name) for name in table["metric"]], float)
+    pairs = zip(table["metric"], development, table["estimate"], strict=True)
+    drop = [metrics[name].merit(old) - metrics[name].merit(new) for name, old, new in pairs]
+    for column, values in {"development": development, "drop": drop, "rows": len(rows.y)}.items():
+        table.insert(table.columns.get_loc("note"), column, values)
+    table.attrs["shares"] = [name for name, metric in metrics.items() if metric.is_share]
+    if "lower" in found.columns:
+        level = {"level": card.prediction_interval}
+        table.attrs["prediction_interval"] = level | coverage_of(rows, as_one_split(found))
     return table
+
+
+def against_training(path: Path, card: Card, X: Floats, rows: Rows) -> list[dict[str, Any]] | None:
+    """How far each column moved, or None without the training data. Warns of training rows."""
+    try:
+        trained_X, _, trained = load_training_data(path.with_name(TRAINING_DATA), card)
+    except InputError:  # a model may be shared without its data
+        return None
+    if repeated := repeated_rows(trained_X, trained, X, rows):
+        warnings.warn(
+            f"The data has rows that the model was trained on ({repeated:,} of {len(X):,}), so "
+            "its scores are too good. Remove those rows.",
+            stacklevel=3,
+        )
+    shifts = moved_columns(trained_X, X, Schema.model_validate(card.columns))
+    return [asdict(shift) for shift in shifts]
