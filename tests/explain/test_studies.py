@@ -10,8 +10,12 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import accuracy_score, root_mean_squared_error
 
 import foldwise
+from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Partition
 from foldwise.explain.shuffling import donors_of
+from foldwise.jobs.external_data import store_external
+from foldwise.read import read_dataset
+from foldwise.store.data import TABLE_FILE, external_folder
 
 COLUMNS = ["strong", "weak", "noise"]
 SPY = """
@@ -188,3 +192,64 @@ def test_an_external_set_with_development_rows_is_warned_of(tmp_path):
         foldwise.load(project.out).checks.query("check == 'external_overlap'")["undermines"].all()
     )
     assert "'again' has rows that the models are trained on" in foldwise.load(project.out).verdict
+
+
+def test_weighted_importance_by_time_is_the_loss_over_all_pairs_of_a_period(tmp_path):
+    frame = measurements(9000, 0).assign(day=np.arange(9000))
+    frame["w"] = np.where(frame["strong"].abs() > 1, 4.0, 1.0)  # a wider weighted population
+    frame["strong"] += frame["day"] / 1000
+    frame["y"] += 3 * frame["day"] / 1000
+    frame.loc[::50, ["w", "strong"]] = 0, 1000
+    results = foldwise.evaluate(
+        frame[["strong", "day", "w", "y"]], "y", "linear", tmp_path, weight="w", time="day",
+        folds=2, metrics=["mse"], importance=True, finalize="none", cores=1,
+    )  # fmt: skip
+    losses = []
+    for _, rows in results.splits().groupby("fold")["row"]:
+        train, test = frame[: rows.min()], frame.loc[rows]
+        slope, intercept = np.polyfit(train["strong"], train["y"], 1, w=np.sqrt(train["w"]))
+        y, predicted, w = test["y"].values, slope * test["strong"].values + intercept, test["w"]
+        over_pairs = np.average((y[:, None] - predicted) ** 2, weights=np.outer(w, w))
+        losses.append(over_pairs - np.average((y - predicted) ** 2, weights=w))
+    found = results.importance.set_index("column").loc["strong"]
+    assert found["estimate"] == pytest.approx(np.mean(losses), rel=0.06)
+    methods = (results.out / "methods.md").read_text("utf-8")
+    assert "same period, drawn in proportion to its weight" in methods
+
+
+def test_an_external_file_is_read_with_the_datasets_options(tmp_path):
+    (tmp_path / "now.csv").write_text("x|y\n1,25|1,5\n2,5|2,5\n3,75|4,5\n")
+    (tmp_path / "later.csv").write_text("x|y\n1,075|1.500\n2,125|2\n")
+    settings = DatasetConfig(
+        path=str(tmp_path / "now.csv"), target="y", task="regression", read={"decimal": ","},
+        external={"later": str(tmp_path / "later.csv")},
+    )  # fmt: skip
+    store_external(read_dataset("now", settings), settings, tmp_path)
+    stored = pd.read_parquet(external_folder(tmp_path, 0) / TABLE_FILE)
+    assert stored.to_dict("list") == {"x": [1.075, 2.125], "y": [1500, 2]}
+
+
+def test_another_positive_class_turns_the_odds_ratios(tmp_path):
+    models = {"linear": {}, "a": counting("a")}
+    project, odds = Project.create(tmp_path, models=models, importance=True), []
+    for positive in ("yes", "no"):
+        project.take_fits()
+        project.config["datasets"]["three"]["positive"] = positive
+        project.run()
+        found = foldwise.load(project.out).coefficients.query("column == 'x0'")
+        assert list(found["class"]) == [positive]
+        odds.append(found["odds_ratio"].item())
+    assert odds[0] > 1 and odds[1] == pytest.approx(1 / odds[0])
+    assert sum(project.take_fits().values()) == 1
+
+
+def test_the_report_names_a_log_scale_and_steps_without_weights(tmp_path):
+    frame = measurements(60, 0).eval("y = exp(y / 3)").assign(w=1 + np.arange(60) % 2)
+    model = {"target_transform": "log", "steps": ["pca"], "weighting": "learner"}
+    results = foldwise.evaluate(
+        frame, "y", {"linear": model}, tmp_path, weight="w", folds=2, repeats=1, importance=True,
+        finalize="none", cores=1,
+    )  # fmt: skip
+    assert "In the units of log of the target." in (results.out / "report.html").read_text("utf-8")
+    methods = (results.out / "methods.md").read_text("utf-8")
+    assert "except in any steps of linear that cannot take weights" in methods

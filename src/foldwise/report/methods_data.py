@@ -76,11 +76,7 @@ def _of_one_dataset(view: DatasetView, config: Config) -> Iterator[str]:
         yield "no feature value was missing."
     settings = config.datasets[view.name]
     if facts.get("weight"):
-        unweighted = [
-            name for name in view.contenders if config.models[name].weighting == "metrics"
-        ]
-        but = f", except in fitting {listed(unweighted)}" * bool(unweighted)
-        yield f"rows were weighted by “{facts['weight']}” in all fits and metrics{but}."
+        yield _weighting(view, config)
     if settings.costs:
         costs = (
             f"{cost:g} for predicting “{predicted}” where it was “{actual}”"
@@ -94,6 +90,22 @@ def _of_one_dataset(view: DatasetView, config: Config) -> Iterator[str]:
             "of each word for learners that take categories), learned from each split's training "
             "rows; a pipeline that reads text got it as it was."
         )
+
+
+def _weighting(view: DatasetView, config: Config) -> str:
+    def fitted_with(weighting: str) -> str:
+        models = {name: config.models[name] for name in view.contenders}
+        return listed(
+            name
+            for name, model in models.items()
+            if any(each.weighting == weighting for each in (model, *model.candidates.values()))
+        )
+
+    exceptions = [f"fitting {names}" for names in [fitted_with("metrics")] if names]
+    if names := fitted_with("learner"):
+        exceptions.append(f"any steps of {names} that cannot take weights")
+    but = f", except in {', and in '.join(exceptions)}" * bool(exceptions)
+    return f"rows were weighted by “{view.facts['weight']}” in all fits and metrics{but}."
 
 
 def _scheme(facts: Record, config: Config) -> str:

@@ -40,10 +40,13 @@ def further_studies(views: Sequence[DatasetView], config: Config) -> Iterator[st
             "was tested against the mean of its column's other levels"
             + (f", with {adjusted} over all subgroups." if adjusted else ", with no adjustment.")
         )
-    if having("importance"):
+    for donors, alike in grouped(
+        [{"name": view.name, "donors": _donors(view)} for view in having("importance")], "donors"
+    ).items():
+        on = f" on {listed(row['name'] for row in alike)}" * (len(views) > 1)
         yield (
-            "Importance was the loss in each metric when a column was permuted among a split's "
-            "test rows, with the interval of a paired comparison."
+            f"Importance{on} was the loss in each metric when each test row took a column's value "
+            f"from {donors}, with the interval of a paired comparison."
         )
     if intervals := having("prediction_intervals"):
         level = percent(intervals[0].rows("prediction_intervals")[0]["level"])
@@ -52,6 +55,12 @@ def further_studies(views: Sequence[DatasetView], config: Config) -> Iterator[st
             "residuals within each split's training rows; their coverage and mean width were "
             "measured on the test rows."
         )
+
+
+def _donors(view: DatasetView) -> str:
+    pool = "period" if view.facts["scheme"] == "temporal" else "repeat"
+    how = "drawn in proportion to its weight" if view.facts.get("weight") else "by permutation"
+    return f"another test row of the same {pool}, {how}"
 
 
 def _test_sets(view: DatasetView) -> Iterator[str]:
