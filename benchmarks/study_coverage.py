@@ -62,6 +62,11 @@ def weighted(random: np.random.Generator, n: int) -> tuple[np.ndarray, Rows]:
     return X, rows.with_roles(weights=np.exp(X[:, 0] / 2))
 
 
+def weighted_numbers(random: np.random.Generator, n: int) -> tuple[np.ndarray, Rows]:
+    X, rows = numbers(random, n)
+    return X, rows.with_roles(weights=random.lognormal(0.3 * X[:, 0], 0.7))
+
+
 def least_squares(X: np.ndarray, y: np.ndarray, new: np.ndarray) -> Guesses:
     fit = np.linalg.lstsq(np.column_stack([np.ones(len(X)), X]), y)[0]
     return fit[0] + new @ fit[1:], None
@@ -78,6 +83,7 @@ def tree(depth: int | None, X: np.ndarray, y: np.ndarray, new: np.ndarray) -> Gu
 IMPORTANCE = {
     "least squares, 10×10": (numbers, least_squares, ["rmse", "r2"], 10),
     "least squares, groups of 5, 10×10": (grouped, least_squares, ["rmse", "r2"], 10),
+    "least squares, weights, 10×10": (weighted_numbers, least_squares, ["rmse", "r2"], 10),
     "tree of depth 2, 10×10": (classes, partial(tree, 2), ["accuracy", "roc_auc"], 10),
     "tree of depth 2, 1×10": (classes, partial(tree, 2), ["accuracy", "roc_auc"], 1),
     "unpruned tree, 1×10": (classes, partial(tree, None), ["accuracy", "roc_auc"], 1),
@@ -103,7 +109,7 @@ def fit_and_shuffle(
     X, y, blocks, shuffled = problem.X, problem.rows.y, [], []
     is_swapped = np.eye(4, 3, -1, dtype=bool)[:, None]  # no column, then each in turn
     for repeat, split in enumerate(repeats):
-        donors = donors_of(split, problem.seed, repeat)
+        donors = donors_of(split, problem.seed, repeat, problem.rows.weights)
         for fold in range(split.n_folds):
             train, test = split.train(fold), split.test(fold)
             new = np.where(is_swapped, X[donors[test]], X[test]).reshape(-1, 3)
