@@ -41,6 +41,11 @@ def numbers(random: np.random.Generator, n: int) -> tuple[np.ndarray, Rows]:
     return X, Rows("regression", X @ [1, 0.4, 0] + random.normal(size=n))
 
 
+def precise(random: np.random.Generator, n: int) -> tuple[np.ndarray, Rows]:
+    X = random.normal(size=(n, 3))
+    return X, Rows("regression", X @ [1, 0.4, 0] + 0.2 * random.normal(size=n))
+
+
 def classes(random: np.random.Generator, n: int) -> tuple[np.ndarray, Rows]:
     X, rows = numbers(random, n)
     return X, Rows("classification", (rows.y > 0.3).astype(int), ("no", "yes"), 1)
@@ -84,6 +89,8 @@ IMPORTANCE = {
     "least squares, 10×10": (numbers, least_squares, ["rmse", "r2"], 10),
     "least squares, groups of 5, 10×10": (grouped, least_squares, ["rmse", "r2"], 10),
     "least squares, weights, 10×10": (weighted_numbers, least_squares, ["rmse", "r2"], 10),
+    "least squares, 1×10": (numbers, least_squares, ["rmse", "r2"], 1),
+    "least squares, little noise, 1×10": (precise, least_squares, ["rmse", "r2"], 1),
     "tree of depth 2, 10×10": (classes, partial(tree, 2), ["accuracy", "roc_auc"], 10),
     "tree of depth 2, 1×10": (classes, partial(tree, 2), ["accuracy", "roc_auc"], 1),
     "unpruned tree, 1×10": (classes, partial(tree, None), ["accuracy", "roc_auc"], 1),
@@ -135,10 +142,10 @@ def evaluation_of(problem: Problem, metrics: list[str]) -> Evaluation:
     return Evaluation("", rows, resampling, Comparison(), seed, bound, designs, splits)
 
 
-def importance(name: str, datasets: int) -> None:
+def importance(name: str, seeds: range) -> None:
     draw, learner, metrics, repeats = IMPORTANCE[name]
     found = []
-    for seed in range(datasets):
+    for seed in seeds:
         problem = problem_of(draw, 200, seed, Resampling(repeats=repeats))
         evaluation = evaluation_of(problem, metrics)
         fits = {d: fit_and_shuffle(learner, problem, s) for d, s in evaluation.partitions.items()}
@@ -157,10 +164,10 @@ def importance(name: str, datasets: int) -> None:
         print(f"| {name} | {metric} | {cells} | {rows['lower'].isna().mean():.1%} |", flush=True)
 
 
-def intervals(name: str, datasets: int) -> None:
+def intervals(name: str, seeds: range) -> None:
     draw, model, n_rows = INTERVALS[name]
     shares = []
-    for seed in range(datasets):
+    for seed in seeds:
         problem = problem_of(draw, n_rows, seed, Resampling(folds=5, repeats=1))
         problem = replace(problem, prediction_interval=LEVEL)
         [split], blocks = evaluation_of(problem, []).partitions[MAIN], []
@@ -180,10 +187,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=["importance", "intervals"])
     parser.add_argument("--datasets", type=int, default=500)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--only", default="", help="the scenarios whose name holds this")
     options = parser.parse_args()
     run, names = (
         (importance, IMPORTANCE) if options.study == "importance" else (intervals, INTERVALS)
     )
     with threadpool_limits(1), sklearn.config_context(skip_parameter_validation=True):
-        for name in names:
-            run(name, options.datasets)
+        for name in (name for name in names if options.only in name):
+            run(name, range(options.first_seed, options.first_seed + options.datasets))

@@ -16,7 +16,7 @@ from foldwise.compare.notes import Note
 from foldwise.compare.setting import Setting, setting_of
 
 _WITHOUT_OWN_INTERVAL = ("five_by_two", "repeated_t")
-_DOUBTS = {Note.UNSTABLE, Note.HEAVY_TAIL, Note.TOO_NARROW, Note.POOLING_BIAS}
+_DOUBTS = {Note.UNSTABLE, Note.HEAVY_TAIL, Note.SMALL_CLASS, Note.TOO_NARROW, Note.POOLING_BIAS}
 Said = dict[str, Any]  # an entry per model or per pair; once stacked, a row per data set
 
 

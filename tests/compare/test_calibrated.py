@@ -261,3 +261,13 @@ def test_eight_rows_are_undecided_and_an_extra_fit_fails_no_model(tmp_path):
     assert "equivalent" not in kinds and kinds & {"undecided", "tied"}
     methods = run("forty", "metrics").set_index("model").interval_method
     assert methods.to_dict() == {"knn": "one_repeat_t", "baseline": "calibrated_t"}
+
+
+@pytest.mark.parametrize(("n_rows", "is_warned"), [(120, True), (600, False)])
+def test_a_small_class_is_warned_of_for_the_metrics_that_rest_on_it(n_rows, is_warned):
+    evaluation = evaluation_of(random_rows(n_rows), ["recall", "accuracy"], **FIVE)
+    tables = compare_dataset(evaluation, summaries_of(evaluation, a=1.5))
+    notes = tables["metrics"].set_index("metric").note_codes.fillna("")
+    assert ("small_class" in notes["recall"]) == is_warned
+    assert "small_class" not in notes["accuracy"]
+    assert tables["verdicts"].text.str.contains("under 100 rows of one class").any() == is_warned

@@ -1,9 +1,13 @@
 """Which rows lend their values to a shuffled column."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from score.builders import evaluation_of, predict
 
-from foldwise.domain import Partition
+from foldwise.domain import Partition, Rows
+from foldwise.explain.donor_luck import DonorLuck
 from foldwise.explain.shuffling import donors_of
 
 
@@ -36,3 +40,19 @@ def test_a_period_is_shuffled_within_itself_and_a_lone_row_borrows_from_the_past
         assert sorted(donors[5:15]) == list(range(5, 15))
         assert sorted(donors[16:]) == list(range(16, 26))
         assert donors[15] < 15 and (donors[5:] != np.arange(5, 26)).all()
+
+
+def test_the_donors_add_the_variance_that_theory_gives():
+    # With y = x and no noise, a shuffled row loses (x_i - x_j)². Over many repeats its mean is
+    # x_i² + 1, of variance 2, and a row's two parts add up to 4 times that: 6 more.
+    n, found = 300, []
+    for seed in range(20):
+        x = np.random.default_rng(seed).normal(size=n)
+        evaluation = evaluation_of(Rows("regression", x), ["mse"], folds=2, repeats=20)
+        intact = predict(evaluation)["main"]
+        intact = replace(intact, predicted=x[intact.row])
+        splits = enumerate(evaluation.partitions["main"])
+        donors = np.array([donors_of(split, evaluation.seed, repeat) for repeat, split in splits])
+        shuffled = replace(intact, predicted=x[donors[intact.repeat, intact.row]])
+        found.append(DonorLuck(evaluation, intact).variances(shuffled)["mse"])
+    assert np.mean(found) * n == pytest.approx(6, rel=0.2)

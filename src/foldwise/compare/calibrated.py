@@ -3,11 +3,13 @@
 The constants were chosen by simulation. docs/calibration.md gives the error rates on other seeds.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.compare.contrasts import Contrasts
+from foldwise.compare.contrasts import ROUNDING, Contrasts
+from foldwise.compare.notes import Note
 from foldwise.compare.standard_errors import or_spare
 from foldwise.compare.student import Student, variance
 from foldwise.domain import Floats
@@ -21,6 +23,7 @@ _UNSTABLE = 3
 # Luck of the training rows also makes repeats differ. It is rarely over 8 times their variance.
 _TIMES_THE_REPEATS, _FEWEST_REPEATS = 8, 5
 _HEAVY_KURTOSIS, _HEAVY_DF = 30, 12
+_SMALL_CLASS = 100
 
 
 class Variances(NamedTuple):
@@ -52,7 +55,8 @@ def _ceiling(of: Contrasts, parts: Variances) -> Floats:
     repeats = of.values(lambda one: one.per_repeat)
     excess = np.maximum(parts.training - parts.rows, 0)
     ceiling = parts.rows + _TIMES_THE_REPEATS * variance(repeats) + 2 * excess
-    return np.where((~np.isnan(repeats)).sum(1) >= _FEWEST_REPEATS, ceiling, np.inf)
+    are_enough = (~np.isnan(repeats)).sum(1) >= _FEWEST_REPEATS
+    return np.where(are_enough & of.setting.repeats_show_training_luck, ceiling, np.inf)
 
 
 def variances(of: Contrasts) -> Variances | None:
@@ -91,7 +95,21 @@ def bounds(of: Contrasts, found: Student) -> tuple[float, float]:
     return estimate - below - max(bias, 0), estimate + above
 
 
-def is_heavy(tails: Tails | None) -> bool:
+def doubts(of: Contrasts) -> Iterator[Note]:
+    """The signs of those cases in which one model's interval falls short in simulation."""
+    further, parts, classes = of.evidence[0].further, variances(of), of.setting.n_tested
+    # Rounding error, or a score that the test rows cannot move, is no sign of instability.
+    if parts and parts.rows[0] > (ROUNDING * of.centre[0]) ** 2:
+        is_shaky = of.metric.rests_on_one_class and parts.training[0] > parts.rows[0]
+        if is_shaky or parts.lasting[0] > 0:
+            yield Note.UNSTABLE
+    if _is_heavy(further.tails) or _is_heavy(further.squared_errors):
+        yield Note.HEAVY_TAIL
+    if of.metric.rests_on_one_class and len(classes) == 2 and min(classes) < _SMALL_CLASS:
+        yield Note.SMALL_CLASS
+
+
+def _is_heavy(tails: Tails | None) -> bool:
     return tails is not None and tails.kurtosis > _HEAVY_KURTOSIS and tails.df < _HEAVY_DF
 
 

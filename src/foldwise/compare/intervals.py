@@ -61,12 +61,7 @@ def _on_the_method(of: Contrasts, method: str) -> Iterator[str | None]:
     if setting.is_weighted and (of.metric.is_share or method == "bootstrap") and setting.classes:
         yield Note.WEIGHTED
     if method == "calibrated_t":
-        parts = calibrated.variances(of)
-        # Rounding error, or a score that the test rows cannot move, is no sign of instability.
-        if parts and parts.lasting[0] > 0 and parts.rows[0] > (ROUNDING * of.centre[0]) ** 2:
-            yield Note.UNSTABLE
-        if calibrated.is_heavy(further.tails):
-            yield Note.HEAVY_TAIL
+        yield from calibrated.doubts(of)
     elif further.failure or further.resampled is not None:
         yield from (Note.NO_EXTRA_FITS, further.failure)
 

@@ -31,10 +31,11 @@ class Note(StrEnum):
     )
     NO_EXTRA_FITS = "The test's extra fits gave no value, so a method that needs none was used."
     UNSTABLE = (
-        "The score depends far more on the training rows than on the test rows, "
+        "The score depends more on the training rows than on the test rows, "
         "so the interval may be too narrow."
     )
     HEAVY_TAIL = "A few rows cause much of the error, so the interval may be too narrow."
+    SMALL_CLASS = "With under 100 rows of one class, intervals for this metric can be too narrow."
     WEIGHTED = "Binomial intervals and the tests of McNemar and DeLong are not used with weights."
 
 
@@ -56,6 +57,7 @@ WARNINGS = {
     "gives the cause.",
     Note.UNSTABLE: Note.UNSTABLE.replace("score", "score of {}"),
     Note.HEAVY_TAIL: Note.HEAVY_TAIL.replace("error", "error of {}"),
+    Note.SMALL_CLASS: Note.SMALL_CLASS,
 } | {
     note: note.replace("Approximate", "The intervals and tests are approximate")
     for note in APPROXIMATE

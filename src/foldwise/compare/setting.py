@@ -38,6 +38,7 @@ class Setting:
     is_weighted: bool = False
     resolved_test: str | None = None  # what `auto` stands for, where foldwise made the splits
     uncalibrated: tuple[Note, ...] = ()  # why the default test is not in effect, and what is
+    repeats_show_training_luck: bool = True
 
     @property
     def test(self) -> str:

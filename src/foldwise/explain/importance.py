@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from foldwise.compare.comparisons import compare_models
 from foldwise.compare.setting import setting_of
 from foldwise.config.designs import CURVE, MAIN
 from foldwise.domain import Predictions
+from foldwise.explain.donor_luck import DonorLuck
 from foldwise.explain.shuffling import Shuffled, repeats_to_shuffle
 from foldwise.score import Evaluation, summarise
 
@@ -29,22 +31,34 @@ def importance_of(
         for name, repeats in evaluation.partitions.items()
         if name not in failed
     }
-    setting, summary = setting_of(evaluation), summarise(evaluation, "intact", intact, failed)
+    # How much a model leans on a column is luck that all the repeats share.
+    setting = replace(setting_of(evaluation), repeats_show_training_luck=False)
+    summary = summarise(evaluation, "intact", intact, failed)
+    luck = DonorLuck(evaluation, intact[MAIN])
+    quantile = special.stdtrit(luck.count - 1, (1 + evaluation.comparison.confidence) / 2)
     for position, column in enumerate(columns):
         changed = {name: _of_column(intact[name], shuffled[name], position) for name in intact}
         pair = [summary, summarise(evaluation, "shuffled", changed, failed)]
+        of_donors = luck.variances(changed[MAIN])
         for name, metric in evaluation.metrics.items():
             found = compare_models(setting, name, pair)
             sign = -1 if metric.higher_is_better is False else 1
-            lower, upper = (sign * found[end][0] + 0.0 for end in ("lower", "upper")[::sign])
+            lower, upper = (sign * found[end][0] for end in ("lower", "upper")[::sign])
+            estimate = sign * found["difference"][0] + 0.0
+            margin = quantile * np.sqrt(of_donors[name])
             yield {
                 "metric": name,
                 "column": column,
-                "estimate": sign * found["difference"][0] + 0.0,
-                "lower": lower,
-                "upper": upper,
+                "estimate": estimate,
+                "lower": estimate - np.hypot(estimate - lower, margin),
+                "upper": estimate + _stretched(np.hypot(upper - estimate, margin), estimate),
                 "note": found["note"][0],
             }
+
+
+def _stretched(margin: float, estimate: float) -> float:
+    """An importance is much like a squared effect, so a low estimate also has a low variance."""
+    return margin + margin**2 / (4 * max(estimate, margin)) if margin > 0 else margin
 
 
 def _shuffled_splits(evaluation: Evaluation) -> Evaluation:

@@ -43,6 +43,7 @@ class RowLuck:
             rows_alone=in_blocks.reshape(-1, self.n_blocks),
             resampled=resampled,
             tails=self._tails(metric),
+            squared_errors=self._squared_errors if metric.unit_power else None,
         )
 
     @cached_property
@@ -67,19 +68,25 @@ class RowLuck:
         if np.isfinite(metric.range).all():
             return None
         if metric.row_loss:
-            losses = metric.row_loss(main.by_repeat)
-        elif metric.pooled and not main.rows.has_classes:
-            losses = np.square(main.predicted - main.actual, dtype=float)
-        else:
+            return self._tails_of(metric.row_loss(main.by_repeat), 1 + metric.is_root)
+        found = self._squared_errors if metric.pooled else None
+        return found and found._replace(skewness=0.0)
+
+    @cached_property
+    def _squared_errors(self) -> Tails | None:
+        main = self.main
+        if main.rows.has_classes:
             return None
-        weights = np.ones(len(losses)) if main.weights is None else main.weights
+        return self._tails_of(np.square(main.predicted - main.actual, dtype=float))
+
+    def _tails_of(self, losses: Floats, root: int = 1) -> Tails | None:
+        weights = np.ones(len(losses)) if self.main.weights is None else self.main.weights
         shares = np.bincount(self.units, weights * (losses - np.average(losses, weights=weights)))
         shares = shares[np.bincount(self.units) > 0]
         if not 0 < shares.std() < np.inf:
             return None
         scaled = shares / shares.std()
-        skewness = float(np.mean(scaled**3)) if metric.row_loss else 0.0
-        return Tails(len(shares), skewness / (1 + metric.is_root), float(np.mean(scaled**4)))
+        return Tails(len(shares), float(np.mean(scaled**3)) / root, float(np.mean(scaled**4)))
 
 
 @lru_cache(maxsize=1)

@@ -35,6 +35,7 @@ class Further(NamedTuple):
     resampled: Floats | None = None  # the main predictions, on each resample of the rows
     tails: Tails | None = None
     failure: str | None = None  # why there is none of this
+    squared_errors: Tails | None = None  # which show a heavy tail sooner than absolute ones
 
 
 @dataclass(frozen=True)

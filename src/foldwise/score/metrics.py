@@ -114,6 +114,7 @@ _CALIBRATION: dict[str, Any] = _OF_PROBABILITIES | {
     "two_classes_only": True,
 }
 _F_SCORE: dict[str, Any] = {
+    "rests_on_one_class": True,
     "pooled": True,
     "undefined": "no row is positive or predicted so",
 }
@@ -173,6 +174,7 @@ METRICS: dict[str, Metric] = {
         labels.found_positives,
         synonyms=("sensitivity", "sens", "tpr", "true_positive_rate"),
         is_of_one_class=True,
+        rests_on_one_class=True,
         pooled=True,
         undefined="no test row is positive",
     ),
@@ -181,6 +183,7 @@ METRICS: dict[str, Metric] = {
         labels.found_negatives,
         synonyms=("spec", "tnr", "true_negative_rate"),
         is_of_one_class=True,
+        rests_on_one_class=True,
         pooled=True,
         undefined="no test row is negative",
     ),
@@ -229,6 +232,7 @@ METRICS: dict[str, Metric] = {
         "mean precision at each positive row, by falling score",
         ranking.average_precision,
         synonyms=("ap", "pr_auc", "auc_pr", "auprc", "aupr"),
+        rests_on_one_class=True,
         **_RANKING,
     ),
     "sensitivity_at": Metric(

@@ -35,6 +35,7 @@ class Scale:
     has_usual_rope: bool = True  # whether one size of difference is negligible on all data
     is_biased_by_loo: bool = False  # when pooled over fits that each leave out one row or group
     is_of_one_class: bool = False  # whether only the rows of one actual class count
+    rests_on_one_class: bool = False  # whether a few rows of one class can move it far
     row_test: Literal["mcnemar", "delong"] | None = None  # the paired test on one test set
 
     def merit(self, value: Any) -> Any:

@@ -1,0 +1,61 @@
+"""What the tests of a pair miss in an importance: each row also gives its value to another.
+
+A jackknife over bundles of rows measures it. It leaves a bundle out once as test rows alone, and
+once as donors too; the second variance less the first is what the donors add.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from foldwise.config.designs import MAIN
+from foldwise.domain import Floats, Ints, Predictions
+from foldwise.explain.shuffling import donors_of
+from foldwise.score import Evaluation
+from foldwise.score.evidence import finite
+from foldwise.score.layout import Layout
+from foldwise.score.sample import defined_mean
+from foldwise.score.subsets import Resamples
+
+_MOST_BUNDLES = 30
+_STREAM = 0xD0_0E
+
+
+class DonorLuck:
+    def __init__(self, evaluation: Evaluation, intact: Predictions) -> None:
+        self.evaluation, rows = evaluation, evaluation.rows
+        units = np.arange(len(rows.y)) if rows.groups is None else rows.groups
+        n_units = int(units.max()) + 1
+        self.count = count = min(n_units, _MOST_BUNDLES)
+        bundle = np.random.default_rng([evaluation.seed, _STREAM]).permutation(n_units)[units]
+        bundle %= count
+        donors = np.array(list(self._donors()))[intact.repeat, intact.row]
+        # A cell holds the predictions with one bundle's test rows and one bundle's donors.
+        self._cell = bundle[intact.row] * count + bundle[donors]
+        of_row, of_donor = np.divmod(np.arange(count**2), count)
+        left_out = np.arange(count)[:, None]
+        as_rows = of_row != left_out
+        self._copies = np.vstack([as_rows, as_rows & (of_donor != left_out)]).astype(float)
+        self._intact = self._scores(intact)
+
+    def variances(self, shuffled: Predictions) -> dict[str, float]:
+        """By metric."""
+        found = {}
+        for name, scores in self._scores(shuffled).items():
+            losses = (self._intact[name] - scores).reshape(2, -1)
+            squares = (losses - defined_mean(losses)[:, None]) ** 2
+            as_rows, as_both = np.nansum(squares, axis=1) * (1 - 1 / self.count)
+            found[name] = max(as_both - as_rows, 0.0)
+        return found
+
+    def _donors(self) -> Iterator[Ints]:
+        evaluation = self.evaluation
+        by_time = evaluation.resampling.scheme == "temporal"
+        for repeat, split in enumerate(evaluation.partitions[MAIN]):
+            yield donors_of(split, evaluation.seed, repeat, evaluation.rows.weights, by_time)
+
+    def _scores(self, predictions: Predictions) -> dict[str, Floats]:
+        evaluation = self.evaluation
+        layout = Layout(evaluation.rows, evaluation.partitions[MAIN], predictions, evaluation.seed)
+        sample = layout.sample(Resamples(self._cell, self._copies, layout.weights, True))
+        return {name: finite(one.compute(sample)) for name, one in evaluation.metrics.items()}
