@@ -1,5 +1,6 @@
 import math
 import os
+import sys
 import time
 
 import pytest
@@ -9,14 +10,18 @@ from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import resolve
 from foldwise.files import write_text
 from foldwise.plan.clean import free_unused
-from foldwise.plan.code import user_code
+from foldwise.plan.code import UserCode, user_code
+from foldwise.plan.costs import cost_of_work
+from foldwise.plan.environment import environment_of
 from foldwise.plan.frozen import Run
 from foldwise.plan.job import progress_file
 from foldwise.plan.job_shares import freeze, make_plan
 from foldwise.plan.names import refuse_unknown_names
 from foldwise.plan.outcomes import Checked, Fitted
 from foldwise.plan.progress import Tracker
-from foldwise.plan.stored_work import survey
+from foldwise.plan.stored_work import force, survey
+from foldwise.store.digests import digest
+from foldwise.store.folder import Folder
 from foldwise.store.lock import claim
 from foldwise.store.records import write_record
 
@@ -87,6 +92,61 @@ def test_cluster_jobs_are_sized_by_the_seconds_that_earlier_fits_took(tmp_path):
     write_record(earlier, {"batches": [["main", 0, 0], ["main", 0, 1]], "seconds": 120})
     shares = shares_of(found, on_cluster=True)
     assert (shares["knn"].seconds, shares["knn"].parts, count_jobs(shares)) == (600, 5, 6)
+
+
+def timed_work(folder, main_seconds):
+    """20 main fits and 12 blocks on a large table. The newest stored parts are the blocks'."""
+    found = survey(config_in(folder, models=["knn"], resampling={"repeats": 2}))
+    found.data["d"] = {"size": {"rows": 20_000, "units": 20_000}, "external_key": ""}
+    work, causes = found.work[0], {"the seed": "0", "the model's settings": "0"}
+    work.causes, work.fits = causes, found.folder.fits("d", "knn", digest(causes))
+    work.pending = list(range(20 + 12))
+    found.published = {"causes": {"d": {"knn": causes}}}
+    parts = [("main", main_seconds)] + [("blocks_12x2", main_seconds / 100)] * 6
+    for number, (design, seconds) in enumerate(parts):
+        facts = {"batches": [[design, number, 0]], "seconds": seconds}
+        write_record(work.fits / f"part-{number}.json", facts)
+    return found, work
+
+
+def test_quick_fits_in_blocks_do_not_set_the_pace_of_the_main_ones(tmp_path):
+    assert cost_of_work(*timed_work(tmp_path, 100), size=1) == (20 * 100 + 12 * 1, True)
+
+
+def test_timings_from_other_settings_only_raise_the_guess(tmp_path):
+    def cost_after(cause, main_seconds):
+        found, work = timed_work(tmp_path, main_seconds)
+        work.causes = work.causes | {cause: "1"}
+        work.fits = found.folder.fits("d", "knn", digest(work.causes))
+        return cost_of_work(found, work, size=10**8)
+
+    assert cost_after("the seed", 0.001) == (pytest.approx(0.02012), True)
+    guess = cost_after("the model's settings", 0.001)
+    assert guess.seconds > 10 and not guess.is_measured
+    assert cost_after("the model's settings", 1000) == (20_120, False)
+
+
+@pytest.mark.parametrize("rule", ["refit_model", "my_prepare_dataset", "made/finalize_model"])
+def test_forcing_a_rule_with_a_similar_name_discards_nothing(tmp_path, rule):
+    found, work = timed_work(tmp_path, 1)
+    force(found, False, [rule])
+    assert found.discarded == []
+    force(found, False, ["fit_model"])
+    assert found.discarded == [work.fits]
+
+
+def test_a_conda_package_without_python_code_is_in_the_fingerprint(tmp_path):
+    keys = set()
+    for build in ("openblas", "mkl"):
+        write_text(tmp_path / build / "conda-meta" / f"libblas-3.9.0-1_{build}.json", "{}")
+        write_text(
+            python := tmp_path / build / "bin" / "python", f'#!/bin/sh\n"{sys.executable}" "$@"'
+        )
+        python.chmod(0o755)
+        keys.add(
+            UserCode(environment=environment_of(str(tmp_path / build), Folder(tmp_path), "m")).key
+        )
+    assert len(keys) == 2
 
 
 def test_a_long_run_tells_its_time_and_how_to_shorten_it(tmp_path):

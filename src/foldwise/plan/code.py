@@ -44,7 +44,8 @@ class UserCode(BaseModel):
     def key(self) -> str:
         files = sorted(map(str, self.files.values()))
         core = self.environment.versions if self.environment else versions(FITTING_LIBRARIES)
-        return digest([files, self.sources, self.versions, core])
+        from_conda = self.environment.conda_packages if self.environment else []
+        return digest([files, self.sources, self.versions, core, *from_conda])
 
     def changed_files(self) -> list[str]:
         return [path for path, known in self.files.items() if file_digest(Path(path)) != known]

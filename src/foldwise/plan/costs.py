@@ -1,13 +1,18 @@
 """How long a model's fits take: as earlier ones did, or else by a guess from the table's size."""
 
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from foldwise.config.designs import MAIN
 from foldwise.config.run import Config
 from foldwise.fit.catalog import cost_of
+from foldwise.plan.keys import designs_of
 from foldwise.plan.sources import files_of
 from foldwise.plan.stored_work import StoredWork, Work
+from foldwise.store.batches import batches_of
+from foldwise.store.digests import digest
 from foldwise.store.records import read_record
 
 # Of one fit of `tree`, the unit of the catalog's costs.
@@ -17,7 +22,7 @@ _BUILTIN_BYTES = 100_000
 _PACKED = (".parquet", ".gz", ".zip", ".xlsx", ".ods")
 _USUAL_PACKING = 5
 _BYTES_PER_LEAVE_ONE_OUT_FIT = 500  # a batch has a fit for every tenth row
-_MOST_PARTS_READ = 5
+_CAUSES_THAT_KEEP_THE_PACE = ("the seed", "foldwise")
 
 
 class Cost(NamedTuple):
@@ -36,22 +41,54 @@ def source_bytes(config: Config, dataset: str) -> int:
 def cost_of_work(found: StoredWork, work: Work, size: int) -> Cost:
     if not work.pending:
         return Cost(0, True)
-    if (measured := _measured(found, work)) is not None:
-        return Cost(measured * len(work.pending), True)
+    for fits in _alike(found, work):
+        if measured := _seconds_as_in(fits, found, work):
+            return Cost(measured, True)
     config = found.config
     seconds = cost_of(config.models[work.model]) * (_SECONDS_PER_FIT + _SECONDS_PER_BYTE * size)
     if config.datasets[work.dataset].resampling.scheme == "loo":
         seconds *= max(1, size / _BYTES_PER_LEAVE_ONE_OUT_FIT)
-    return Cost(seconds * len(work.pending), False)
+    # With other settings or data it may be far slower, so its old pace only raises the guess.
+    earlier = _latest(found.folder.all_fits(work.dataset, work.model))
+    at_least = _seconds_as_in(earlier, found, work) if earlier else 0
+    return Cost(max(seconds * len(work.pending), at_least), False)
 
 
-def _measured(found: StoredWork, work: Work) -> float | None:
-    """Seconds per batch: of these very fits, or of the latest of this model on this dataset."""
-    own = list(work.fits.glob("part-*.json")) if work.fits else []
-    parts = own or list(found.folder.all_fits(work.dataset, work.model).glob("*/part-*.json"))
-    with suppress(OSError):
-        parts.sort(key=lambda path: path.stat().st_mtime, reverse=True)
-    latest = [path for path in parts[:_MOST_PARTS_READ] if path.parent == parts[0].parent]
-    timed = [record for record in map(read_record, latest) if record and "seconds" in record]
-    batches = sum(len(record["batches"]) for record in timed)
-    return sum(record["seconds"] for record in timed) / batches if batches else None
+def _alike(found: StoredWork, work: Work) -> list[Path]:
+    """The folder of these very fits, and that of the published ones if they take as long."""
+    if not work.fits or not work.causes:
+        return []
+    published = (found.published or {"causes": {}})["causes"].get(work.dataset, {}).get(work.model)
+    if published and all(
+        published.get(cause) == now or cause in _CAUSES_THAT_KEEP_THE_PACE
+        for cause, now in work.causes.items()
+    ):
+        return [work.fits, found.folder.fits(work.dataset, work.model, digest(published))]
+    return [work.fits]
+
+
+def _latest(all_fits: Path) -> Path | None:
+    with suppress(OSError, ValueError):
+        return max(all_fits.glob("*/part-*.json"), key=lambda path: path.stat().st_mtime).parent
+    return None
+
+
+def _seconds_as_in(fits: Path, found: StoredWork, work: Work) -> float:
+    """Of the pending batches, or 0 if unknown. An untimed design goes at the main one's pace."""
+    pace = _seconds_per_batch(fits)
+    if MAIN not in pace:
+        return 0
+    batches = batches_of(designs_of(found.config, work.dataset, found.data[work.dataset]))
+    return sum(pace.get(batches[position].design) or pace[MAIN] for position in work.pending)
+
+
+def _seconds_per_batch(fits: Path) -> dict[str, float]:
+    """By design, since a fit in a small block takes a fraction of a main one's time."""
+    seconds: dict[str, float] = defaultdict(float)
+    counts: Counter[str] = Counter()
+    for record in filter(None, map(read_record, fits.glob("part-*.json"))):
+        designs = [design for design, *_ in record["batches"]]
+        if "seconds" in record and len(set(designs)) == 1:
+            seconds[designs[0]] += record["seconds"]
+            counts.update(designs)
+    return {design: seconds[design] / count for design, count in counts.items()}

@@ -25,7 +25,8 @@ _SECONDS_TO_ANSWER = 60
 
 class Environment(BaseModel):
     folder: str | None = None  # None until its conda file has been deployed
-    versions: dict[str, str] = {}  # of Python and of every package
+    versions: dict[str, str] = {}  # of Python and of every Python package
+    conda_packages: list[str] = []  # each as name-version-build; BLAS and CUDA are only here
 
 
 def environment_of(given: str, folder: Folder, model: str) -> Environment:
@@ -86,7 +87,11 @@ def _describe(path: Path) -> Environment:
     )
     python, search_path = json.loads(answer.stdout.splitlines()[-1])
     versions = {name: version_in(found) for name, found in installed(search_path).items()}
-    return Environment(folder=str(path), versions={"python": ".".join(map(str, python))} | versions)
+    return Environment(
+        folder=str(path),
+        versions={"python": ".".join(map(str, python))} | versions,
+        conda_packages=sorted(record.stem for record in path.glob("conda-meta/*.json")),
+    )
 
 
 def _lacking(versions: dict[str, str]) -> Iterator[str]:

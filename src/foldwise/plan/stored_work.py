@@ -1,6 +1,6 @@
 """Comparing a config with what the results folder holds. Surveying writes nothing."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -92,11 +92,19 @@ def survey(config: Config) -> StoredWork:
     return found
 
 
-def force(found: StoredWork, everything: bool, rules: Collection[str] | None) -> bool:
-    """Count the work of the rules that Snakemake must repeat as not stored. True if any must be."""
+def force(
+    found: StoredWork,
+    everything: bool,
+    rules: Collection[str] | None,
+    known_as: Callable[[str], str | None] = lambda rule: rule,
+) -> bool:
+    """Count the work of the rules that Snakemake must repeat as not stored. True if any must be.
 
-    def is_forced(*names: str) -> bool:  # a workflow that imports the rules may prefix their names
-        return everything or any(str(rule).endswith(names) for rule in rules or ())
+    `known_as` gives a rule's name in a workflow that imports it, whose own may be named alike.
+    """
+
+    def is_forced(*names: str) -> bool:
+        return everything or any(known_as(name) in (rules or ()) for name in names)
 
     reads = is_forced("prepare_dataset", "prepare_large_dataset")
     for dataset, read in found.read_keys.items() if reads else ():

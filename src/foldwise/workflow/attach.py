@@ -3,7 +3,7 @@
 import atexit
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -82,10 +82,11 @@ def _of_config(workflow: Any, found: StoredWork) -> Wiring:
     may_submit = workflow.resource_settings.nodes is not None
     submitted = last.plan.submitted if last else large_tables(found.config) if may_submit else []
     run_id = last.plan.id if last else new_run_id()
+    known_as = workflow.modifier.avail_rulename  # the modifier is ours only during parsing
 
     def make_run() -> Run:
         try:
-            return _follow_slurm(workflow, _plan(workflow, found, last, flow))
+            return _follow_slurm(workflow, _plan(workflow, found, last, flow, known_as))
         except InputError as error:
             # Snakemake would bury it in the traceback of an input function.
             print(error, file=sys.stderr)
@@ -97,7 +98,13 @@ def _of_config(workflow: Any, found: StoredWork) -> Wiring:
     return flow
 
 
-def _plan(workflow: Any, found: StoredWork, last: Run | None, flow: Wiring) -> Run:
+def _plan(
+    workflow: Any,
+    found: StoredWork,
+    last: Run | None,
+    flow: Wiring,
+    known_as: Callable[[str], str | None],
+) -> Run:
     """Only a real run has an executor. --summary, --dag and --report write nothing."""
     tell = partial(print, file=sys.stderr)
     is_real = workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
@@ -107,7 +114,7 @@ def _plan(workflow: Any, found: StoredWork, last: Run | None, flow: Wiring) -> R
         if deploy(found.config, tell):
             found = survey(found.config)
     asked = workflow.dag_settings
-    is_forced = force(found, asked.forceall, asked.forcerun)
+    is_forced = force(found, asked.forceall, asked.forcerun, known_as)
     proviso = ["Unless another rule remakes the data:"] if flow.is_module else []
     tell("\n".join([*proviso, *explain(found)]))
     on_cluster = is_real and not workflow.executor_plugin.common_settings.local_exec
