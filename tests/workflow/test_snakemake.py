@@ -37,6 +37,9 @@ def test_another_workflow_makes_the_data_and_uses_the_results(tmp_path):
     project = Project.create(tmp_path, out="evaluation")
     project.config["datasets"]["three"]["path"] = "made.csv"
     example = (ROOT / "docs" / "workflow.md").read_text().split("```python\n")[1].split("```")[0]
+    alike = ("refit_model", "prepare_dataset")
+    for rule in alike:
+        example += f'\nrule {rule}:\n    output: touch("{rule}.txt")\n'
     (tmp_path / "Snakefile").write_text(example)
     project.save()
     (tmp_path / "config.yaml").rename(tmp_path / "evaluation.yaml")
@@ -48,6 +51,11 @@ def test_another_workflow_makes_the_data_and_uses_the_results(tmp_path):
     assert (tmp_path / "summary.csv").read_text().startswith("dataset,model,metric")
     assert not project.out.exists()
     assert "Nothing to be done" in run(command, tmp_path).stderr
+
+    run([*command, "--forcerun", *alike], tmp_path)
+    assert project.take_fits() == {}
+    run([*command, "--forcerun", "evaluation_fit_model"], tmp_path)
+    assert project.take_fits() == {"a 3": 6, "b 3": 6}
 
     shutil.copy(tmp_path / "four.csv", tmp_path / "raw.csv")
     run(command, tmp_path)
@@ -78,6 +86,12 @@ def test_snakemakes_own_commands_mean_what_they_say(tmp_path):
     assert project.take_fits() == everything
     first = outputs(project.out)
     only_shows()
+    with locked(Folder(project.out)):
+        before = files()
+        project.snakemake("--report", "plain.html")
+        project.run("--", "--report", "launched.html")
+        assert files() == before
+    assert all("report.html" in (tmp_path / f"{n}.html").read_text() for n in ("plain", "launched"))
     told = project.snakemake("--", "results/predictions/three/c.parquet", status=1).stderr
     assert "has no results/predictions/three/c.parquet" in told
 
@@ -110,3 +124,17 @@ def test_a_profile_is_a_cluster_only_if_its_executor_is(tmp_path, monkeypatch):
         site.check()
         assert site.on_cluster
         assert (site.options.jobs, site.options.max_jobs_per_timespan.max_jobs) == (7, 5)
+
+
+def test_foldwises_slurm_settings_lie_under_those_of_any_site(tmp_path, monkeypatch):
+    def settings(**given):
+        options = Execution(**given).options
+        return options.jobs, options.latency_wait
+
+    (tmp_path / "config.yaml").write_text("executor: slurm\nlatency-wait: 9")
+    assert settings(arguments=["--executor", "slurm"]) == (50, 60)
+    assert settings(profile=str(tmp_path)) == (50, 9)
+    assert settings(arguments=["--profile", str(tmp_path)], jobs=3) == (3, 9)
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", str(tmp_path))
+    assert settings() == (50, 9)
+    assert settings(arguments=["--executor", "local"]) == (None, 9)

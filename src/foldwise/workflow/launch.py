@@ -72,7 +72,11 @@ class Execution:
 
     @cached_property
     def parsed(self) -> tuple[ArgumentParser, Namespace]:
-        return (_parse_once if self._is_plain else _parse)(tuple(self._arguments()))
+        is_named = self.profile == "slurm"
+        parsed = (_parse_once if self._is_plain else _parse)(tuple(self._arguments(is_named)))
+        if parsed[1].executor == "slurm" and not is_named:  # only Snakemake can read a profile
+            return _parse(tuple(self._arguments(on_slurm=True)))
+        return parsed
 
     def check(self) -> None:
         if self.profile == "slurm" and not version("snakemake-executor-plugin-slurm"):
@@ -88,7 +92,7 @@ class Execution:
         """Known without the time that importing Snakemake takes."""
         return not (self.profile or self.arguments or os.environ.get("SNAKEMAKE_PROFILE"))
 
-    def _arguments(self) -> list[str]:
+    def _arguments(self, on_slurm: bool) -> list[str]:
         """A later profile wins, so a site's comes after foldwise's own."""
         arguments = [f"--snakefile={SNAKEFILE}", "--workflow-profile=none"]
         arguments += [f"--jobs={self.jobs}"] if self.jobs else []
@@ -98,7 +102,7 @@ class Execution:
         site = os.environ.get("SNAKEMAKE_PROFILE")
         if any(argument.partition("=")[0] == "--profile" for argument in self.arguments):
             site = None
-        own = [PROFILES / "default", *([PROFILES / "slurm"] if self.profile == "slurm" else [])]
+        own = [PROFILES / "default", *([PROFILES / "slurm"] if on_slurm else [])]
         chosen = site if self.profile in (None, "slurm") else self.profile
         arguments += [f"--profile={path}" for path in (*own, chosen) if path and path != "none"]
         arguments += ["--executor=slurm"] if self.profile == "slurm" else []
