@@ -71,6 +71,42 @@ def test_failed_models_are_marked_and_only_they_are_retried(tmp_path):
     assert not (project.out / "logs").exists()
 
 
+ON_FEW_ROWS = """
+from own_learners import Counting
+
+
+class Picky(Counting):
+    def fit(self, X, y):
+        self.is_in_a_block = len(X) < 30
+        return super().fit(X, y)
+
+    def _misbehave(self):
+        if self.is_in_a_block and self.fault == "quit":
+            raise SystemExit("enough")
+        if self.is_in_a_block:
+            super()._misbehave()
+"""
+
+
+def test_a_crash_or_timeout_in_an_extra_fit_fails_no_model(tmp_path):
+    reasons = {fault: REASONS[fault] for fault in ("raise", "crash", "hang")} | {"quit": "enough"}
+    models = {name: counting(name, fault=name) | {"learner": "picky.Picky"} for name in reasons}
+    models["hang"]["resources"] = {"runtime_minutes": 0.1}
+    project = Project.create(tmp_path, models=models, comparison={"test": "calibrated_t"})
+    (tmp_path / "picky.py").write_text(ON_FEW_ROWS)
+
+    project.run("--cores", "1")
+
+    results = foldwise.load(project.out)
+    assert set(results.models["status"]) == {"ok"}
+    first = results.metrics.groupby("model").first()
+    for name, reason in reasons.items():
+        assert reason in first.loc[name, "note"]
+        assert (results.scores["model"] == name).sum() == (
+            results.scores["model"] == "baseline"
+        ).sum()
+
+
 def test_plain_snakemake_also_ends_with_1_after_a_failed_model(project):
     project.config["models"]["c"] = counting("c", fault="raise")
     assert "c FAILED" in project.snakemake(status=1).stdout

@@ -20,9 +20,10 @@ from foldwise.fit.fitted import Prediction
 from foldwise.fit.step_state import own_columns
 from foldwise.jobs.context import fits_folder, inputs_of, problem_of, stored_data, told
 from foldwise.plan.job import Job, is_out_of_space
+from foldwise.plan.job_fits import share_of
 from foldwise.plan.keys import designs_of
 from foldwise.plan.outcomes import Checked, Fitted
-from foldwise.store.batches import Batch, batches_of, stored_batches
+from foldwise.store.batches import Batch, stored_batches
 from foldwise.store.data import StoredData
 from foldwise.store.folder import SKIP_RECORD
 from foldwise.store.parts import FittedBatch, write_part
@@ -48,7 +49,7 @@ def fit_model(job: Job) -> None:
         return
 
     designs = {design.name: design for design in designs_of(plan.config, job.dataset, data.record)}
-    share = batches_of(designs.values())[job.part :: plan.jobs[job.dataset][job.model].parts]
+    share = share_of(job, designs.values())
     stored = stored_batches(fits).files
     cache = StepCache(job.run.path / "steps") if job.model in plan.sharing_steps else None
     failure, unstored, stored_at = None, [], time.monotonic()
@@ -60,17 +61,21 @@ def fit_model(job: Job) -> None:
         ):
             outputs = plan.config.outputs_of(job.model)
             fitter = _Fitter(model, data, problem_of(job, data), outputs, cache)
-            for batch in (batch for batch in share if batch not in stored):
+            pending = [batch for batch in share if batch not in stored]
+            last_of_design = {batch.design: batch for batch in pending}
+            for batch in pending:
                 try:
                     if batch.design not in failed_designs:
                         unstored.append(fitter.fit(batch, designs[batch.design]))
-                except Exception as error:
+                except (Exception, SystemExit) as error:
                     # A failure on other rows says nothing against the model on the main splits.
                     if batch.design == MAIN or is_out_of_space(error):
                         raise
                     failed_designs[batch.design] = _one_line(type(error), error)
                 progress.write(b".")
-                if unstored and time.monotonic() - stored_at > _STORE_EVERY_SECONDS:
+                is_due = time.monotonic() - stored_at > _STORE_EVERY_SECONDS
+                # A crash in one design must lose no split of another, and each is timed apart.
+                if unstored and (is_due or batch == last_of_design[batch.design]):
                     ready, unstored, stored_at = unstored, [], time.monotonic()
                     write_part(fits, ready)
     except ModelFailure as error:

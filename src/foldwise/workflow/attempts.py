@@ -10,7 +10,7 @@ from foldwise.files import read_json, write_json
 from foldwise.plan.frozen import Run
 
 # A job is tried this often, preemptions aside. One more, small, attempt then records the
-# failure, so that the other models are still reported.
+# failure, so that the other models are still reported. Those that shared the job start afresh.
 ATTEMPTS = 3
 MOST_RETRIES = 20
 Cause = Literal["memory", "time", "preempted", "cancelled", "refused", "unknown"]
@@ -33,12 +33,13 @@ class Attempt:
 @dataclass(frozen=True)
 class History:
     attempts: list[Attempt]
+    has_retries: bool = True
 
     @property
     def is_given_up(self) -> bool:
         counted = [attempt for attempt in self.attempts if attempt.cause != "preempted"]
         is_refused = any(attempt.cause == "refused" for attempt in counted)
-        return is_refused or len(counted) >= ATTEMPTS or len(self.attempts) >= MOST_RETRIES
+        return is_refused or len(counted) >= ATTEMPTS or not self.has_retries
 
     def memory(self, first: int) -> int:
         return first * 2 ** self._count("memory")
@@ -58,17 +59,23 @@ def job_key(rule: str, wildcards: Any) -> str:
 
 
 def history(run: Run, key: str, attempt: int) -> History:
-    """Only the Slurm executor tells why. Of any other, just the number of attempts is known."""
-    known: list[Attempt] = []
-    if attempt > 1:
-        with suppress(OSError, ValueError):
-            known = [Attempt(**facts) for facts in read_json(_file(run, key))]
-    return History((known + [Attempt("unknown")] * attempt)[: attempt - 1])
+    """The attempts before this one, since the job last started afresh."""
+    first = max((n for n in range(1, attempt) if starts_afresh(run, key, n)), default=0)
+    return History(_noted(run, key, attempt)[first:], has_retries=attempt <= MOST_RETRIES)
 
 
 def note_attempt(run: Run, key: str, number: int, attempt: Attempt) -> None:
-    attempts = [*history(run, key, number).attempts, attempt]
+    attempts = [*_noted(run, key, number), attempt]
     write_json(_file(run, key), [asdict(attempt) for attempt in attempts])
+
+
+def note_fresh_start(run: Run, key: str, attempt: int) -> None:
+    """This attempt gave up on one model, and leaves the job's others to the next."""
+    write_json(_file(run, f"{key}-afresh-{attempt}"), [])
+
+
+def starts_afresh(run: Run, key: str, after_attempt: int) -> bool:
+    return _file(run, f"{key}-afresh-{after_attempt}").exists()
 
 
 def last_words(run: Run, resources: Any) -> str | None:
@@ -92,6 +99,15 @@ def note_lack_of_memory(run: Run, job_id: str | None) -> None:
 
 def lacked_memory(run: Run, job_id: str) -> bool:
     return _file(run, f"killed-{job_id}").exists()
+
+
+def _noted(run: Run, key: str, attempt: int) -> list[Attempt]:
+    """Only the Slurm executor tells why. Of any other, just the number of attempts is known."""
+    known: list[Attempt] = []
+    if attempt > 1:
+        with suppress(OSError, ValueError):
+            known = [Attempt(**facts) for facts in read_json(_file(run, key))]
+    return (known + [Attempt("unknown")] * attempt)[: attempt - 1]
 
 
 def _file(run: Run, key: str) -> Path:

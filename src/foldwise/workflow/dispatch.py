@@ -10,8 +10,10 @@ from typing import Any
 
 from snakemake_interface_common.exceptions import WorkflowError
 
+from foldwise.config.designs import MAIN
 from foldwise.config.resolve import absolute
 from foldwise.plan.job import Job
+from foldwise.plan.job_fits import unfinished_designs
 from foldwise.plan.outcomes import Checked, Compared, Finalized, Fitted, Outcome
 from foldwise.report.terminal import show_results
 from foldwise.store.records import read_record
@@ -87,7 +89,7 @@ def fit_models(
     else:
         for step in steps:
             step.job.output.unlink(missing_ok=True)
-    _run_models(flow, steps, attempts.last_words(flow.run, resources))
+    _run_models(flow, steps, resources)
     if wildcards.model not in run.models:
         Outcome().write(job.output)
 
@@ -99,15 +101,14 @@ def finalize_model(
     ranked = Compared.read(job.input["compared"][0]).ranked
     if wildcards.model == LEADER and ranked:
         job = replace(job, model=ranked[0])
-    given_up = attempts.last_words(flow.run, resources)
     if job.model not in ranked:
         _run_all(flow, [Step("finalize_model", job)])
     elif flow.run.plan.user_code[job.model].environment:
-        _run_models(flow, [Step("fit_final_model", job)], given_up)
+        _run_models(flow, [Step("fit_final_model", job)], resources)
         if not job.output.exists():  # it holds a failure
             _run_all(flow, [Step("finalize_model", job)])
     else:
-        _run_models(flow, [Step("finalize_model", job)], given_up)
+        _run_models(flow, [Step("finalize_model", job)], resources)
 
 
 def refuse_if_given_up(flow: Wiring, resources: Any, wildcards: Any) -> None:
@@ -179,12 +180,13 @@ def _run_all(flow: Wiring, steps: Sequence[Step], environment_of: str = "") -> N
         stop_run(flow, JobError([f"{script} stopped. {_crash(death.exit_code)} See {job.log}"]))
 
 
-def _run_models(flow: Wiring, steps: list[Step], given_up: str | None) -> None:
+def _run_models(flow: Wiring, steps: list[Step], resources: Any) -> None:
     """A crash or a timeout is the failure of the model at work, and not of the run."""
     plan = flow.run.plan
-    if given_up and steps:
-        _fail(steps.pop(0).job, f"{given_up} Raise the model's `resources`.")
     steps.sort(key=lambda step: plan.user_code[step.job.model].is_foreign)
+    if steps and (reason := attempts.last_words(flow.run, resources)):
+        _give_up(flow, steps, reason, resources)
+        return
     while steps:
         # Only foldwise's own learners are trusted to leave their process as they found it.
         own = [step for step in steps if not plan.user_code[step.job.model].is_foreign]
@@ -197,13 +199,23 @@ def _run_models(flow: Wiring, steps: list[Step], given_up: str | None) -> None:
         except TimeoutError:
             failure = f"It ran past its time limit of {minutes:g} minutes (runtime_minutes)."
         except Died as death:
-            if not given_up:
-                _leave_to_the_cluster(flow, together[0].job, death)
+            _leave_to_the_cluster(flow, together[0].job, death)
             failure = _crash(death.exit_code)
         unfinished = [step for step in together if failure and not step.job.output.exists()]
         if failure and unfinished:
             _fail(unfinished[0].job, failure)
         steps = unfinished[1:] + steps[len(together) :]
+
+
+def _give_up(flow: Wiring, steps: list[Step], reason: str, resources: Any) -> None:
+    """The first unfinished model was at work. This job is too small to fit those behind it."""
+    at_work, *waiting = steps
+    _fail(at_work.job, f"{reason} Raise the model's `resources`.")
+    if waiting and resources.attempt < attempts.MOST_RETRIES:
+        attempts.note_fresh_start(flow.run, resources.foldwise_job, resources.attempt)
+        raise WorkflowError(f"{at_work.job.model} is given up. The next attempt fits the others.")
+    for step in waiting:
+        _fail(step.job, "It shared a job that was ended too often. Give the model `resources`.")
 
 
 def _run(flow: Wiring, steps: Sequence[Step], model: str, seconds: float | None = None) -> None:
@@ -251,8 +263,13 @@ def _is_newer(path: Path, than: float) -> bool:
 def _fail(job: Job, failure: str) -> None:
     if "compared" in job.input:
         Finalized(job.dataset, job.model, failure).write(job.output)
+        return
+    # As when it raises, a failure on other rows says nothing against the model on the main splits.
+    log, lacking = job.log.relative_to(job.out).as_posix(), unfinished_designs(job)
+    if MAIN in lacking:
+        Fitted(failure, log).write(job.output)
     else:
-        Fitted(failure, job.log.relative_to(job.out).as_posix()).write(job.output)
+        Fitted(None, log, dict.fromkeys(lacking, failure)).write(job.output)
 
 
 def _crash(exit_code: int) -> str:

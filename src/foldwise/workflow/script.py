@@ -16,12 +16,9 @@ from typing import NamedTuple
 from foldwise.errors import InputError
 from foldwise.plan.code import METRICS, UserCode
 from foldwise.plan.job import Job, is_out_of_space
-from foldwise.plan.keys import fit_causes
-from foldwise.plan.outcomes import Outcome, Prepared
+from foldwise.plan.job_fits import folder_of
+from foldwise.plan.outcomes import Outcome
 from foldwise.plan.progress import start_counting
-from foldwise.store.digests import digest
-from foldwise.store.folder import DATA_RECORD
-from foldwise.store.records import read_record
 from foldwise.workflow.location import SCRIPTS
 from foldwise.workflow.recording import Recorder
 
@@ -96,18 +93,9 @@ def _watch_users_code(step: Step) -> None:
     importlib.invalidate_caches()  # the server may be older than the user's files
     if step.script in _FITTING_SCRIPTS and job.model:
         if plan.user_code[job.model].is_foreign:
-            Recorder(job.out, [_fits_folder(job)], plan.user_code[job.model]).install()
+            Recorder(job.out, [folder_of(job)], plan.user_code[job.model]).install()
     else:
         files = {path: found for c in plan.user_code.values() for path, found in c.files.items()}
         known = UserCode(files=files, versions=plan.user_code[METRICS].versions)
         notes_metrics = step.script != "check_inputs" and plan.user_code[METRICS].is_foreign
         Recorder(job.out, [job.run.path] if notes_metrics else [], known).install()
-
-
-def _fits_folder(job: Job) -> Path:
-    run, prepared = job.run, Prepared.read(job.input["prepared"][0])
-    data = read_record(run.folder.data(prepared.key) / DATA_RECORD)
-    if data is None:
-        raise FileNotFoundError(f"The stored data of {job.dataset} is gone. Run the command again.")
-    causes = fit_causes(run.config, job.dataset, job.model, data, run.plan.user_code[job.model])
-    return run.folder.fits(job.dataset, job.model, digest(causes))

@@ -128,22 +128,21 @@ class SlurmExecutor(Executor):
 
     def _ended(self, info: SubmittedJobInfo, queued: Queued) -> None:
         number, run = str(info.external_jobid), type(self).frozen
-        if _is_ours(info):
+        key = info.job.resources.get("foldwise_job")
+        if _is_ours(info) and not attempts.starts_afresh(run, key, info.job.attempt):
             if faults := sorted(run.faults.glob("*.json")):  # trying again would not help
                 return self._stop(JobError.read(faults[0]))
             cause, resources = _CAUSES[queued.state], info.job.resources
             if cause == "unknown" and attempts.lacked_memory(run, number):
                 cause = "memory"
-            if attempts.history(run, resources.foldwise_job, info.job.attempt).is_given_up and (
-                cause != "preempted"
-            ):
+            if attempts.history(run, key, info.job.attempt).is_given_up and cause != "preempted":
                 log = info.aux["slurm_logfile"]
                 return self._stop(JobError([f"Slurm job {number} failed as well. See {log}"]))
             minutes = _minutes(queued.limit) or resources.get("runtime")
             detail = f"with {resources.mem_mb} MB" + (f" and {minutes} minutes" if minutes else "")
             longer = self._longer(minutes, queued.partition)
             attempt = attempts.Attempt(cause, detail, longer)
-            attempts.note_attempt(run, resources.foldwise_job, info.job.attempt, attempt)
+            attempts.note_attempt(run, key, info.job.attempt, attempt)
         message = f"Slurm job {number} ended as {queued.state}. "
         return super().report_job_error(info, message, aux_logs=[str(info.aux["slurm_logfile"])])
 
