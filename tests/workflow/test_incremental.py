@@ -26,7 +26,7 @@ def finished(tmp_path_factory):
     with (project.folder / "own_learners.py").open("a") as source:
         source.write("\nimport helper\n")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(site))
+        patch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
         project.run()
     assert project.take_fits() == EVERYTHING
     return project
@@ -36,7 +36,7 @@ def finished(tmp_path_factory):
 def project(finished, tmp_path, monkeypatch):
     """A copy, so every test also moves the whole project."""
     moved = finished.copy(tmp_path / "moved")
-    monkeypatch.setenv("PYTHONPATH", str(moved.folder / "site-packages"))
+    monkeypatch.setenv("PYTHONPATH", str(moved.folder / "site-packages"), prepend=os.pathsep)
     return moved
 
 
