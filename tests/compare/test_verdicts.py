@@ -42,6 +42,12 @@ def test_equivalent_is_not_the_same_as_too_little_data():
     assert "equivalent" not in text and "`select`" in text
 
 
+def test_a_model_that_ranks_behind_a_beaten_one_is_not_advised():
+    text = verdict(a=(0.05, 0.001), b=(0.03, 0), shaky=(0.01, 0.1))
+    assert text.startswith("Use a: no other model beats it.")
+    assert "a and shaky cannot be told apart" in text
+
+
 def test_ties_are_called_ties():
     text = verdict(a=(0, 0.05), b=(0, -0.05), c=(-0.3, 0))
     assert text.startswith("Use a or b: they are tied on accuracy.")

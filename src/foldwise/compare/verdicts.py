@@ -4,7 +4,7 @@ Every number is written as in the report's tables.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, takewhile
 
 from foldwise.compare.columns import build_table
 from foldwise.compare.notes import WARNINGS, notes_in
@@ -84,6 +84,9 @@ class Verdict:
         if not useful:
             return f"Use none of these models yet: on {extent}, none is {goal}."
         unbeaten = [model for model in self.standings.among_best if model != BASELINE]
+        # A model that ranks behind a beaten one escapes only by its wide interval.
+        leading = list(takewhile(lambda model: model in unbeaten, self.models))
+        unbeaten = leading if set(leading) & set(useful) else unbeaten
         chosen = [model for model in unbeaten if model in useful] or unbeaten or self.models[:1]
         return f"Use {names(chosen, 'or')}: {self._why(chosen, unbeaten, goal)}."
 
