@@ -17,7 +17,7 @@ from speed.measure import CORES, measure, side_by_side
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT.parent / "shared" / "data"
 CREDIT = {"datasets": {"credit": {"path": str(DATA / "credit-g.arff")}}}
-ADULT = {"datasets": {"adult": {"path": str(DATA / "adult.data")}}}
+ADULT = {"datasets": {"adult": {"path": str(DATA / "adult.data"), "target": "V15"}}}
 ONE_REPEAT = {"resampling": {"repeats": 1}}
 
 CASES: dict[str, tuple[str, dict[str, Any]]] = {
