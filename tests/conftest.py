@@ -14,6 +14,11 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="A skipped test fails the run.")
 
 
+def pytest_collection_modifyitems(items):
+    # These mostly wait, so they start first and the others run beside them.
+    items.sort(key=lambda item: item.path.name != "test_slurm.py")
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):

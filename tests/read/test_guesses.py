@@ -108,7 +108,7 @@ def test_a_column_in_other_units_is_a_warning(read, write):
         for factor in (1, 88, 0.001):
             checks = read_like(pd.DataFrame({"x": factor * draw(50)}), schema)[2]
             assert list(warnings_of(checks)) == ([] if factor == 1 else ["other_units"])
-    assert "'x' runs from" in read_like(pd.DataFrame({"x": [1e5]}), schema)[2][0].message
+    assert "'x' that runs from" in read_like(pd.DataFrame({"x": [1e5]}), schema)[2][0].message
     test = write(column(88 * draw(50)), "test.csv")
     assert "other_units" in warnings_of(read(training, test_path=str(test)).checks)
     old = Schema(columns=[{"name": "x", "kind": "number"}], target="y")
