@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import stats
+import scipy  # its `stats` loads on first use, so that reading a table need not wait for it
 
 from foldwise.domain import Floats
 from foldwise.read.schema import Schema, SourceColumn
@@ -47,7 +47,7 @@ def _of_numbers(column: SourceColumn, old: Floats, new: Floats) -> ColumnShift:
     missing = [np.isnan(values) for values in (old, new)]
     present = old[~missing[0]], new[~missing[1]]
     if all(map(len, present)):
-        test = stats.ks_2samp(*present, method="asymp")
+        test = scipy.stats.ks_2samp(*present, method="asymp")
         medians = (f"median {_shown(column, np.median(values))}" for values in present)
         p_value = float(np.nan_to_num(test.pvalue, nan=1))
         found.append(
@@ -55,7 +55,9 @@ def _of_numbers(column: SourceColumn, old: Floats, new: Floats) -> ColumnShift:
         )
     if any(mask.any() for mask in missing):
         shares = [float(mask.mean()) for mask in missing]
-        p_value = float(stats.fisher_exact([np.bincount(m, minlength=2) for m in missing]).pvalue)
+        p_value = float(
+            scipy.stats.fisher_exact([np.bincount(m, minlength=2) for m in missing]).pvalue
+        )
         texts = (f"{share:.0%} missing" for share in shares)
         distance = abs(shares[0] - shares[1])
         found.append(ColumnShift(column.name, "missing_share", distance, p_value, False, *texts))
@@ -87,5 +89,5 @@ def _p_value(counts: np.ndarray) -> float:
     pooled = pooled[:, pooled.any(axis=0)]
     if pooled.shape[1] < 2:
         return 1.0
-    test = stats.fisher_exact if pooled.shape[1] == 2 else stats.chi2_contingency
+    test = scipy.stats.fisher_exact if pooled.shape[1] == 2 else scipy.stats.chi2_contingency
     return float(test(pooled).pvalue)

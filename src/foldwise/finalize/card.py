@@ -13,8 +13,6 @@ from foldwise.tasks import Task
 class GivenForm(BaseModel):
     """How `X` and `y` were given to `evaluate`."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
     kind: Literal["pandas", "polars", "array", "other"]
     columns: list[str]
     """Of a frame."""
@@ -25,7 +23,7 @@ class GivenForm(BaseModel):
 
 
 class Card(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, ser_json_inf_nan="constants")
+    model_config = ConfigDict(ser_json_inf_nan="constants")
 
     format_version: int = FORMAT_VERSION
     dataset: str

@@ -21,6 +21,9 @@ from typing import Any
 
 from foldwise.workflow.janitor import start_janitor
 
+# A call must wait for an import to end, so imports keep out of a quick succession of calls.
+_LULL_SECONDS = 0.1
+
 
 class Stopped(BaseException):
     """Raised in a fork that is to end, so that it can store what it has finished."""
@@ -45,9 +48,10 @@ class _Server:
         signal.signal(signal.SIGCHLD, lambda *_: None)
 
     def serve(self, preload: list[str]) -> None:
+        lull = 0.0
         while True:
             callers = [fork.caller for fork in self.forks if not fork.is_heard]
-            ready = wait([self.control, self.deaths, *callers], timeout=0 if preload else None)
+            ready = wait([self.control, self.deaths, *callers], timeout=lull if preload else None)
             if self.deaths in ready:
                 self.deaths.recv(4096)
             for fork in list(self.forks):
@@ -61,8 +65,10 @@ class _Server:
                     return
                 with suppress(EOFError, ConnectionError):  # that caller has gone already
                     self.start(Connection(descriptors[0]), descriptors[1:])
-            elif preload:
+                lull = _LULL_SECONDS
+            elif preload and not ready:
                 _import([preload.pop(0)])
+                lull = 0.0
 
     def start(self, caller: Connection, descriptors: list[int]) -> None:
         modules, function, arguments = caller.recv()
