@@ -13,6 +13,9 @@ from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
 
 BASELINE = "baseline"
+CHEAPEST_ANSWER = "cheapest_answer"  # the constant answer of least cost
+# foldwise adds these to measure the others against. They learn nothing from the features.
+TRIVIAL_MODELS = (BASELINE, CHEAPEST_ANSWER)
 ALL_ROWS = "all_rows"  # the design of one fit on all rows, for external data and coefficients
 
 
