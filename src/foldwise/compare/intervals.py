@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from foldwise.compare import calibrated
+from foldwise.compare import by_time, calibrated
 from foldwise.compare.choice import standard_error
 from foldwise.compare.contrasts import ROUNDING, Contrasts
 from foldwise.compare.notes import Note
@@ -60,6 +60,8 @@ def _on_the_method(of: Contrasts, method: str) -> Iterator[str | None]:
     yield from setting.uncalibrated
     if setting.is_weighted and (of.metric.is_share or method == "bootstrap") and setting.classes:
         yield Note.WEIGHTED
+    if setting.test == "time_block_t":
+        yield from by_time.doubts(of)
     if method == "calibrated_t":
         yield from calibrated.doubts(of)
     elif further.failure or further.resampled is not None:

@@ -9,7 +9,14 @@ class Note(StrEnum):
         "which gives too many false positives for unstable learners such as trees."
     )
     GROUPED = "Approximate: the rows come in groups."
-    TEMPORAL = "Approximate: later periods depend on earlier ones."
+    TEMPORAL = (
+        "Approximate: the scores are those of models fitted on this one history, "
+        "in times like those tested."
+    )
+    FEW_TIMES = "The test rows have under five distinct times, so the intervals are wide."
+    ONE_TIME = (
+        "All test rows have one time, so the intervals cannot show how scores change over time."
+    )
     WIDENED = "Widened to hold the exact binomial interval."
     TOO_LARGE = "The errors are too large to compute an interval."
     TOO_NARROW = (
@@ -58,6 +65,8 @@ WARNINGS = {
     Note.UNSTABLE: Note.UNSTABLE.replace("score", "score of {}"),
     Note.HEAVY_TAIL: Note.HEAVY_TAIL.replace("error", "error of {}"),
     Note.SMALL_CLASS: Note.SMALL_CLASS,
+    Note.FEW_TIMES: Note.FEW_TIMES,
+    Note.ONE_TIME: Note.ONE_TIME,
 } | {
     note: note.replace("Approximate", "The intervals and tests are approximate")
     for note in APPROXIMATE

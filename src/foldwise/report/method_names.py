@@ -9,6 +9,7 @@ INTERVALS = {
     "corrected_t": "Nadeau and Bengio's corrected t",
     "one_repeat_t": "Nadeau and Bengio's corrected t with the variance of one repeat",
     "calibrated_t": "a calibrated t",
+    "time_block_t": "Student's t on up to ten consecutive blocks of time",
     "wide_bootstrap": "a bootstrap with three times its standard error",
     "conservative_z": f"Nadeau and Bengio's conservative Z on {HALVINGS} random halvings",
     "exact_binomial": "the exact binomial (Clopper-Pearson) method",
