@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -19,11 +20,12 @@ MANIFEST = SHARED_DATA / "manifest.json"
 FILES = json.loads(MANIFEST.read_text()) if MANIFEST.exists() else {"manifest.json": {}}
 
 
-def all_checks(path, resampling=None, **config):
+def all_checks(path, resampling=None, is_given=False, **config):
     dataset = read_dataset("data", DatasetConfig(path=str(path), **config))
     resampling = Resampling(**resampling or {})
     splits = [partition(dataset.rows, resampling, 0, Design(MAIN, 1), 0)]
-    return run_checks(dataset, resampling, splits)
+    found = run_checks(dataset, resampling, splits, is_given)
+    return [check for check in found if check.level == "warning"]
 
 
 def checks_of(path, resampling=None, **config):
@@ -196,6 +198,7 @@ def test_many_like_findings_make_one_line(check, rng):
 
 def test_time_checks(check, rng):
     frame = noise(rng).assign(t=pd.date_range("2020-01-01", periods=300))
+    frame["y"] = frame.y.cumsum()
     assert list(check(frame)) == ["undeclared_time"]
     assert list(check(frame, time="t")) == ["time_ignored"]
     assert check(frame, {"scheme": "temporal"}, time="t") == {}
@@ -234,7 +237,9 @@ def test_a_row_of_totals_is_found_without_a_label(check, rng, classes):
 
 def test_a_date_of_birth_is_no_time_of_observation(check, rng):
     dates = pd.Timestamp("1950") + pd.to_timedelta(rng.integers(0, 9000, 300), "D")
-    found = check(noise(rng).assign(date_of_birth=dates, visit=dates))
+    found = check(
+        noise(rng).assign(date_of_birth=dates, visit=dates, y=dates.year + rng.random(300))
+    )
     assert list(found["undeclared_time"]) == ["visit"]
 
 
@@ -275,8 +280,9 @@ def test_public_tables_have_no_codes_for_missing_and_no_doubtful_guesses(file):
 
 def test_whole_numbers_such_as_20200131_are_warned_of_as_dates(check, rng):
     days = pd.date_range("2020-01-01", periods=100).repeat(3).strftime("%Y%m%d").astype(int)
-    assert "20200101 to" in check(noise(rng).assign(day=days))["undeclared_time"]["day"]
-    assert "undeclared_time" not in check(noise(rng).assign(amount=days + 50))
+    frame = noise(rng).assign(y=lambda frame: frame.y.cumsum())
+    assert "20200101 to" in check(frame.assign(day=days))["undeclared_time"]["day"]
+    assert "undeclared_time" not in check(frame.assign(amount=days + 50))
 
 
 def test_only_findings_that_make_the_scores_too_good_are_marked(rng, tmp_path):
@@ -295,3 +301,87 @@ def test_text_counts_in_duplicates_even_with_no_other_feature(check, rng):
     assert check(frame, text="note") == {}
     assert "duplicates" in check(pd.concat([frame, frame[:50]]), text="note")
     assert check(frame.assign(y=rng.normal(size=300)), text="note") == {}
+
+
+def answers(rng, n=500, width=14):
+    """Two camps that mostly answer alike, so that equal rows are common without any copying."""
+    camp = rng.random(n) < 0.6
+    agrees = rng.random((n, width)) < 0.88
+    votes = np.where(agrees == camp[:, None], "yes", rng.choice(["no"] * 9 + ["?!"], (n, width)))
+    return pd.DataFrame(votes).add_prefix("q").assign(y=np.where(camp, "a", "b"))
+
+
+@pytest.mark.parametrize("as_dummies", [False, True])
+def test_rows_that_repeat_by_chance_pass_and_their_copies_do_not(check, rng, as_dummies):
+    frame = answers(rng)
+    if as_dummies:
+        frame = pd.get_dummies(frame.drop(columns="y"), dtype=float).assign(y=frame.y)
+    assert frame.duplicated().mean() > 0.25
+    assert check(frame) == {}
+    assert "duplicates" in check(pd.concat([frame, frame[:150]]))
+
+
+def test_copies_are_found_where_one_column_alone_tells_rows_apart(check, rng):
+    frame = noise(rng, width=1, classes="ab").assign(sex=rng.choice(["f", "m"], 300))
+    assert "duplicates" in check(pd.concat([frame, frame[:30]]))
+
+
+@pytest.mark.parametrize(("name", "has_copies"), [("vote", False), ("segment", True)])
+def test_copies_in_public_tables(name, has_copies):
+    assert ("duplicates" in checks_of(shared_file(f"{name}.arff"))) == has_copies
+
+
+def stamps(rng, n):
+    return pd.Timestamp("2024-03-01") + pd.to_timedelta(np.sort(rng.integers(0, 10**6, n)), "s")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_time_of_submitting_a_survey_is_no_warning(check, seed):
+    rng = np.random.default_rng(seed)
+    frame = noise(rng).assign(submitted=stamps(rng, 300), region=rng.choice(list("nsew"), 300))
+    frame["y"] += frame.x0 + (frame.region == "n")
+    if seed % 2:  # sorted by class, with many rows to a date
+        frame = frame.assign(y=frame.y > 0, submitted=frame.submitted.dt.floor("D"))
+        frame = frame.sort_values("y")
+    assert check(frame) == {}
+
+
+@pytest.mark.parametrize("kind", ["trend", "memory", "classes", "relation", "panel"])
+def test_a_target_that_changes_with_time_is_a_caution(check, rng, kind):
+    n = 1200
+    frame, time = noise(rng, n).assign(day=stamps(rng, n)), np.linspace(-1, 1, n)
+    if kind == "panel":  # large differences between stores hide each store's own course
+        walks = rng.normal(size=(12, 100)).cumsum(axis=0) + 100 * rng.normal(size=100)
+        stores = np.tile(rng.permutation(100), 12)
+        days = pd.date_range("2024-01-01", periods=12).repeat(100)
+        frame = frame.assign(y=walks.ravel(), store=stores, day=days)
+    else:
+        frame["y"] = {
+            "trend": frame.y + time / 2,
+            "memory": frame.y.rolling(3, min_periods=1).sum(),
+            "classes": frame.y + time > 0,
+            "relation": frame.y + 2 * time * frame.x2,
+        }[kind]
+    assert "too good" in check(frame.sample(frac=1, random_state=0))["undeclared_time"]["day"]
+
+
+def test_a_quantity_that_groups_share_is_no_caution():
+    [found] = all_checks(shared_file("housing.arff"))
+    assert found.column == "TAX" and not found.undermines
+
+
+def test_remedies_suit_evaluate_with_x_and_y(rng, tmp_path):
+    frame = noise(rng).assign(flat=1, empty=np.nan, row=range(300), day=stamps(rng, 300))
+    frame = frame.assign(y=frame.y + frame.row / 50, patient=frame.row % 40)
+    frame = frame.assign(z=frame.y * 2, x0=frame.x0.mask(frame.row < 9, -999))
+    pd.concat([frame, frame[:10]]).to_parquet(tmp_path / "t.parquet")
+    found = all_checks(tmp_path / "t.parquet", target="y", is_given=True)
+    assert len({check.check for check in found}) == 8
+    for check in found:
+        assert not re.search(r"--|`(drop|group|time|id)`|read\.", check.message)
+
+
+def test_no_advice_to_name_a_group_where_there_is_one(check, rng):
+    frame = noise(rng)
+    copies = pd.concat([frame, frame]).assign(g=range(600))
+    assert "--group" not in check(copies, group="g")["duplicates"][None]

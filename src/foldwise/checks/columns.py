@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldwise.checks.inspection import Finding, Inspection, words_of
-from foldwise.checks.remedies import DROP
 
 ID_WORDS = frozenset({"id", "uuid", "guid", "key", "#", "no", "nr", "number", "code", "name"})
 _FEWEST_ROWS_FOR_ID = 20
@@ -30,7 +29,7 @@ def id_like(data: Inspection) -> Iterator[Finding]:
                 source,
                 f"{source!r} looks like an ID: it has {distinct:,} distinct values in "
                 f"{data.n:,} rows. A model can learn the order of the file from it, which "
-                f"new data will not share. Name it as `id`, or list it under {DROP}.",
+                f"new data will not share: {data.remedies.id}.",
             )
 
 
@@ -47,7 +46,7 @@ def all_missing(data: Inspection) -> Iterator[Finding]:
         yield Finding(
             source,
             f"{source!r} is missing in all {data.n:,} rows, so it adds nothing. "
-            f"Check the file and read.missing, or list it under {DROP}.",
+            f"Check the data, or {data.remedies.drop.format('it')}.",
         )
 
 
@@ -60,5 +59,5 @@ def constant(data: Inspection) -> Iterator[Finding]:
         yield Finding(
             source,
             f"{source!r} has the same value in all {data.n:,} rows, so it adds nothing. "
-            f"You can list it under {DROP}.",
+            f"You can {data.remedies.drop.format('it')}.",
         )

@@ -8,7 +8,6 @@ import pandas as pd
 from foldwise.checks.association import explained_by_levels, ranks
 from foldwise.checks.columns import ID_WORDS
 from foldwise.checks.inspection import Finding, Inspection, level_codes, words_of
-from foldwise.checks.remedies import GROUP
 from foldwise.domain import Ints
 
 _SUBJECTS = frozenset({
@@ -18,6 +17,7 @@ _SUBJECTS = frozenset({
 _FEWEST_NAMED_LEVELS = 5
 _FEWEST_LEVELS = 10
 _FEWEST_ROWS_PER_LEVEL = 1.5
+_LARGEST_GROUP = 10  # times the average
 _MOST_CANDIDATES = 10
 _ROWS_COMPARED = 4000
 _COLUMNS_COMPARED = 50
@@ -30,6 +30,8 @@ def undeclared_group(data: Inspection) -> Iterator[Finding]:
     if data.rows.groups is not None or not data.shuffles:
         return
     dataset = data.dataset
+    if any(check.check == "mixed_groups" for check in dataset.checks):  # the groups are declared
+        return
     named = [
         name
         for name in dataset.frame.columns
@@ -45,13 +47,15 @@ def undeclared_group(data: Inspection) -> Iterator[Finding]:
         if found:
             # A group's attributes, such as age, look like groups too, but coarser ones.
             n_levels, name = max(found, key=lambda pair: pair[0])
+            largest = dataset.frame[name].value_counts().max()
             yield Finding(
                 name,
                 f"{name!r} looks like a group: its {n_levels:,} values have "
                 f"{data.n / n_levels:,.1f} rows each, which the splits put in both "
                 "training and test sets. If the model is meant for groups that it has not seen, "
-                f"its scores are too good: name the column as {GROUP}.",
-                undermines=True,
+                f"its scores are too good: {data.remedies.group}.",
+                # A value that a great many rows share is more like a quantity than a group.
+                undermines=name in named or largest <= _LARGEST_GROUP * data.n / n_levels,
             )
             return
 

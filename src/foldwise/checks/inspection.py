@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from foldwise.checks.remedies import FOR_ARRAYS, FOR_TABLES
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Floats, Ints, Partition, Rows
 from foldwise.read import Dataset
@@ -20,15 +21,21 @@ class Finding(NamedTuple):
     column: str | None
     message: str
     undermines: bool = False  # whether the scores cannot be taken as they are
+    level: Literal["guess", "warning"] = "warning"
 
 
 class Inspection:
     """A dataset, its splits, and a profile of each feature on a sample of the rows."""
 
     def __init__(
-        self, dataset: Dataset, resampling: Resampling, partitions: Sequence[Partition]
+        self,
+        dataset: Dataset,
+        resampling: Resampling,
+        partitions: Sequence[Partition],
+        is_given: bool = False,
     ) -> None:
         self.dataset, self.resampling, self.partitions = dataset, resampling, partitions
+        self.remedies = FOR_ARRAYS if is_given else FOR_TABLES
         self.X, self.rows = dataset.X, dataset.rows
         self.n, width = self.X.shape
         self.sources = dataset.schema.sources

@@ -12,7 +12,7 @@ from foldwise.checks.association import (
 )
 from foldwise.checks.inspection import Finding, Inspection, level_codes
 from foldwise.checks.linear import exact_combination
-from foldwise.checks.remedies import DROP, GROUP, listing
+from foldwise.checks.remedies import listing
 from foldwise.domain import Floats, Ints
 
 _MOST_SUSPECTS = 20
@@ -38,7 +38,8 @@ def leak(data: Inspection) -> Iterator[Finding]:
             yield Finding(
                 source,
                 f"{source!r} gives {target!r} away: {how}. The scores are too good, unless it is "
-                f"known at the time of prediction. If it is not, list it under {DROP}.",
+                f"known at the time of prediction. If it is not, "
+                f"{data.remedies.drop.format('it')}.",
                 undermines=True,
             )
     if terms := exact_combination(data, without=leaking):
@@ -47,7 +48,8 @@ def leak(data: Inspection) -> Iterator[Finding]:
             ", ".join(names),
             f"{listing(names)} give {target!r} away: it is a linear function of "
             f"{_formula(terms)}, to within 0.1% of its spread. The scores are too good, unless "
-            f"they are known at the time of prediction. If they are not, list them under {DROP}.",
+            f"they are known at the time of prediction. If they are not, "
+            f"{data.remedies.drop.format('them')}.",
             undermines=True,
         )
 
@@ -96,7 +98,7 @@ def _giveaway(data: Inspection, feature: int) -> str | None:
     how = None
     if not data.is_label[feature]:
         how = _by_thresholds(values, y) if are_classes else _by_order(values, y, width)
-    return how or _by_lookup(codes, y, are_classes)
+    return how or _by_lookup(data, codes, y)
 
 
 def _by_thresholds(values: Floats, y: Ints) -> str | None:
@@ -120,14 +122,14 @@ def _by_order(values: Floats, y: Floats, width: int) -> str | None:
     return f"their rank correlation is {correlation:.3f} on {len(y):,} rows"
 
 
-def _by_lookup(codes: Ints, y: np.ndarray, are_classes: bool) -> str | None:
-    n_levels = int(codes.max()) + 1
+def _by_lookup(data: Inspection, codes: Ints, y: np.ndarray) -> str | None:
+    n_levels, are_classes = int(codes.max()) + 1, data.rows.has_classes
     if n_levels * _FEWEST_ROWS_PER_LEVEL > len(y):
         return None
     explained = explained_by_levels(codes, y if are_classes else ranks(y), are_classes)
     if explained < (_CLASSES_EXPLAINED if are_classes else _VARIANCE_EXPLAINED):
         return None
     how = f"a lookup of its {n_levels:,} values explains {explained:.1%} of the variation"
-    if n_levels >= _FEWEST_LEVELS_OF_GROUP:
-        how += f" (if it stands for a person or place, name it as {GROUP})"
+    if n_levels >= _FEWEST_LEVELS_OF_GROUP and data.rows.groups is None:
+        how += f" (if it stands for a person or place, {data.remedies.group})"
     return how

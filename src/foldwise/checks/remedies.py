@@ -1,13 +1,46 @@
 """Phrases that several checks use."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from foldwise.wording import listed
 
-DROP = "`drop` (--drop)"
 GROUP = "`group` (--group)"
 SCHEME = "resampling.scheme (--scheme)"
 _MOST_LISTED = 5
+
+
+class Remedies(NamedTuple):
+    """What to do, in the words of one way to call foldwise. {} stands for `it` or `them`."""
+
+    drop: str
+    id: str
+    group: str
+    time: str
+    missing: str
+    fewer_folds: str
+    kfold: str
+
+
+FOR_TABLES = Remedies(
+    drop="list {} under `drop` (--drop)",
+    id="name it as `id` (--id), or list it under `drop` (--drop)",
+    group=f"name it as {GROUP}",
+    time="name the column as `time` (--time)",
+    missing="list it under read.missing",
+    fewer_folds="lower resampling.folds (--folds)",
+    kfold=f"set {SCHEME} to kfold",
+)
+# evaluate(X, y, ...) uses X as it is, and refuses the options that would change it.
+FOR_ARRAYS = Remedies(
+    drop="remove {} from X",
+    id="remove it from X, or make it the index",
+    group="move it from X to `groups=`",
+    time="sort the rows by it, and give `cv=TimeSeriesSplit()`",
+    missing="replace it with NaN",
+    fewer_folds="ask for fewer folds",
+    kfold="use k-fold splits",
+)
 
 
 def listing(names: Sequence[str]) -> str:

@@ -30,20 +30,20 @@ def missing_code(data: Inspection) -> Iterator[Finding]:
             holding[code].append(name)
     for code, names in holding.items():
         cells = sum(int((columns[name] == code).sum()) for name in names)
-        yield _finding(names, f"{code:.15g}", cells)
+        yield _finding(data, names, f"{code:.15g}", cells)
     for column in data.dataset.schema.columns:
         if column.kind == "date":
             dates = data.dataset.frame[column.name]
             if dates.min().year < _LAST_REAL_YEAR < (last := dates.max()).year:
                 date = str(last).removesuffix(" 00:00:00")
-                yield _finding([column.name], date, int((dates == last).sum()))
+                yield _finding(data, [column.name], date, int((dates == last).sum()))
 
 
-def _finding(names: list[str], code: str, cells: int) -> Finding:
+def _finding(data: Inspection, names: list[str], code: str, cells: int) -> Finding:
     return Finding(
         names[0],
         f"In {listing(names)}, {code} is far from all other values ({counted(cells, 'cell')}), "
-        "and is read as a real value. If it is a code for missing, list it under read.missing.",
+        f"and is read as a real value. If it is a code for missing, {data.remedies.missing}.",
     )
 
 

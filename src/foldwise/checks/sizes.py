@@ -27,14 +27,14 @@ def rare_class(data: Inspection) -> Iterator[Finding]:
         y, unit = pairs % len(classes), "group"
     n_folds = data.partitions[0].n_folds
     needed, reason = 2, "too few to be both trained on and tested"
-    remedy = "Add rows, or merge rare classes in the file"
+    remedy = "Add rows, or merge rare classes"
     if scheme == "holdout":
         needed = max(2, round(1 / data.resampling.test_size))
         reason = "too few to be in the training and test set of every holdout"
     elif scheme != "loo" and n_folds > 1:
         needed, reason = n_folds, f"too few to be in each of the {n_folds:,} folds"
         if scheme != "predefined":
-            remedy = "Add rows, merge rare classes in the file, or lower resampling.folds (--folds)"
+            remedy = f"Add rows, merge rare classes, or {data.remedies.fewer_folds}"
     counts = np.bincount(y)
     rare = [
         f"{classes[label]!r} has {counted(counts[label], unit)}"
@@ -59,8 +59,7 @@ def imbalance(data: Inspection) -> Iterator[Finding]:
             data.dataset.target,
             f"Always answering {classes[counts.argmax()]!r} is right for "
             f"{share:.1%} of the rows, so accuracy says little. Make roc_auc, "
-            "balanced_accuracy or average_precision the primary metric: the first of `metrics` "
-            "(--metric).",
+            "balanced_accuracy or average_precision the primary metric, by naming it first.",
         )
 
 
@@ -72,7 +71,7 @@ def small_test_set(data: Inspection) -> Iterator[Finding]:
     n_tested = int(tested.sum())
     remedy = "More repeats do not help: only more data does."
     if n_tested < data.n and data.resampling.scheme == "holdout":
-        remedy = f"Set {SCHEME} to kfold to test all {data.n:,} rows, or add data."
+        remedy = f"To test all {data.n:,} rows, {data.remedies.kfold}; or add data."
     if n_tested < _FEWEST_TEST_ROWS:
         doubt = "so the estimates are rough"
         if data.rows.has_classes:

@@ -29,12 +29,18 @@ _MOST_TOLD_SINGLY = 3
 
 
 def run_checks(
-    dataset: Dataset, resampling: Resampling, partitions: Sequence[Partition]
+    dataset: Dataset,
+    resampling: Resampling,
+    partitions: Sequence[Partition],
+    is_given: bool = False,
 ) -> list[Check]:
-    """The warnings for a dataset and its main splits, of which there is one per repeat."""
-    data = Inspection(dataset, resampling, partitions)
+    """The warnings for a dataset and its main splits, of which there is one per repeat.
+
+    `is_given` words the remedies for `evaluate(X, y, ...)`.
+    """
+    data = Inspection(dataset, resampling, partitions, is_given)
     return [
-        Check(name, finding.column, finding.message, undermines=finding.undermines)
+        Check(name, finding.column, finding.message, finding.level, finding.undermines)
         for name, find in CHECKS.items()
         for finding in _condensed(list(find(data)))
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from foldwise.checks.drift import changes_with
 from foldwise.checks.inspection import Finding, Inspection, words_of
 from foldwise.checks.remedies import SCHEME, listing
 from foldwise.read.dates import are_basic_dates
@@ -38,10 +39,19 @@ def undeclared_time(data: Inspection) -> Iterator[Finding]:
                 end.date() if dates.dtype.kind == "M" else int(end)
                 for end in (dates.min(), dates.max())
             )
-            yield Finding(
-                name,
-                f"{name!r} holds dates from {first} to {last}, and the splits train on later rows "
-                "than they test. If the model is meant to forecast, its scores are too good: name "
-                "the column as `time` (--time).",
-                undermines=True,
-            )
+            holds = f"{name!r} holds dates from {first} to {last}"
+            if changes_with(data, name):
+                yield Finding(
+                    name,
+                    f"{holds}, {data.dataset.target!r} depends on them, and the splits train on "
+                    "later rows than they test. If the model is meant to forecast, its scores are "
+                    f"too good: {data.remedies.time}.",
+                    undermines=True,
+                )
+            else:
+                yield Finding(
+                    name,
+                    f"{holds}. The splits ignore their order, and {data.dataset.target!r} shows no "
+                    f"sign of depending on it. To test on later rows, {data.remedies.time}.",
+                    level="guess",
+                )

@@ -26,7 +26,7 @@ def total_row(data: Inspection) -> Iterator[Finding]:
     yield Finding(
         summed[0],
         f"In {listing(summed)}, the last row is the sum of the others. If it is a row of totals, "
-        "it distorts every score: remove it from the file.",
+        "it distorts every score: remove that row.",
         undermines=True,
     )
 

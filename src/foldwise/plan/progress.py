@@ -158,8 +158,10 @@ class Tracker:
             by_model[model] += round(seconds * 1000)
         [(slowest, share)] = by_model.most_common(1)
         ways = []
-        if max(self._count(dataset)[1] for dataset in self._run.datasets) > 1:
-            ways.append("use fewer repeats (--repeats auto, or 1)")
+        if repeated := [name for name in self._run.datasets if self._count(name)[1] > 1]:
+            datasets = self._run.config.datasets
+            is_auto = all(datasets[name].resampling.repeats == "auto" for name in repeated)
+            ways.append(f"use fewer repeats (--repeats {'1' if is_auto else 'auto, or 1'})")
         if self._run.config.models[slowest].tune:
             ways.append(f"tune {slowest} over fewer candidates")
         ways.append(f"leave out {slowest} (--models)")
