@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -272,6 +273,8 @@ def _read(path: Path) -> pd.DataFrame:
 def _fold_models(path: Path) -> list[Any]:
     try:
         by_split = pickle.loads(path.read_bytes())
-        return [pickle.loads(by_split[split]) for split in sorted(by_split)]
+        costs = by_split.pop("costs", None)
+        models = [pickle.loads(by_split[split]) for split in sorted(by_split)]
+        return models if costs is None else [replace(model, costs=costs) for model in models]
     except Exception as error:  # a pickle can raise anything
         raise InputError(f"{path} cannot be loaded ({type(error).__name__}: {error}).") from error

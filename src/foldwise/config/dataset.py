@@ -96,6 +96,8 @@ class DatasetConfig(_WithRoles):
     """Further test files, by name. Nothing is ever trained on them."""
     costs: dict[str, dict[str, Cost]] = Field(default_factory=dict)
     """actual: {predicted: cost}. Other mistakes cost 1, and right answers 0."""
+    decide: Literal["cost", "default"] | None = None
+    """`cost` makes the models predict the class of least expected cost. It refits nothing."""
     given: str | None = None
     """Written by `evaluate(X, y, ...)`: the file that holds X and the splits as they were given."""
     read: ReadOptions = Field(default_factory=ReadOptions)
@@ -134,6 +136,15 @@ class DatasetConfig(_WithRoles):
             raise ValueError("Give either `path` or `builtin`.")
         if self.fold and self.test_path:
             raise ValueError("Give either `fold` or `test_path`, not both.")
+        return self
+
+    @model_validator(mode="after")
+    def _has_costs_to_decide_by(self) -> Self:
+        if self.decide == "cost" and not self.costs:
+            raise ValueError(
+                "`decide: cost` needs `costs`, such as "
+                "`costs: {actual class: {predicted class: 5}}`."
+            )
         return self
 
     @property

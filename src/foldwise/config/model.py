@@ -51,6 +51,8 @@ class ModelConfig(Section):
     tune: Tune | None = None
     threshold: Annotated[float, Field(ge=0, le=1)] | TunedThreshold | None = None
     """For two classes: the probability from which the positive class is predicted."""
+    decide: Literal["cost", "default"] | None = None
+    """`cost` predicts the class of least expected cost, with no refit. Default: the dataset's."""
     calibrate: Literal["sigmoid", "isotonic"] | None = None
     features: Names | None = None
     """The only columns that the model uses. Default: all of the dataset's features."""
@@ -98,11 +100,21 @@ class ModelConfig(Section):
     @model_validator(mode="after")
     def _predictions_stand_alone(self) -> Self:
         if self.predictions:
-            allowed = {"predictions", "learner", "task"}  # the learner is then only a name
+            allowed = {"predictions", "learner", "task", "decide"}  # the learner is only a name
             if others := self.model_dump(exclude_defaults=True, exclude=allowed):
                 key = next(iter(others))
                 raise ValueError(f"A model with `predictions` is not fitted. Leave out `{key}`.")
         return self
+
+    @model_validator(mode="after")
+    def _has_one_decision_rule(self) -> Self:
+        if self.decide == "cost" and self.threshold is not None:
+            raise ValueError("Give either `decide: cost` or `threshold`: each picks the class.")
+        return self
+
+    @property
+    def has_threshold(self) -> bool:
+        return any(each.threshold is not None for each in (self, *self.candidates.values()))
 
     @property
     def named_steps(self) -> list[tuple[str, dict[str, Any]]]:

@@ -14,7 +14,7 @@ from foldwise.config.base import Section
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
-from foldwise.config.run import BASELINE, Config
+from foldwise.config.run import BASELINE, CHEAPEST_ANSWER, Config
 from foldwise.errors import InputError
 
 DEFAULT_OUT = "results"
@@ -27,6 +27,7 @@ def resolve(settings: Mapping[str, Any], folder: Path) -> Config:
     config = validated(Config, settings)
     config.datasets = _resolve_datasets(config, folder)
     config.models = _resolve_models(config.models)
+    _resolve_deciding(config)
     config.out = str(results_folder(settings, folder))
     return with_paths(config, lambda path: str(absolute(path, folder)))
 
@@ -153,17 +154,47 @@ def _expand_glob(
 
 def _resolve_models(given: dict[str, ModelConfig]) -> dict[str, ModelConfig]:
     models = {name: _with_learner(name, model) for name, model in given.items()}
-    plain_baseline = ModelConfig(learner=BASELINE)
-    baseline = models.pop(BASELINE, plain_baseline)
-    if baseline.model_copy(update={"resources": plain_baseline.resources}).model_dump() != (
-        plain_baseline.model_dump()
-    ):
-        raise InputError("The name 'baseline' is taken. Rename that model. (models.baseline)")
+    baseline = _pop_trivial(models, BASELINE)
+    _pop_trivial(models, CHEAPEST_ANSWER)  # a `run.json` lists it, and it is added anew
     for name, model in models.items():
         if model.learner == "select":
             model.params["models"] = _candidates(name, model.params.get("models"), models)
     _refuse_alike([*models, BASELINE], "models", "models")
     return _by_name(models) | {BASELINE: baseline}
+
+
+def _pop_trivial(models: dict[str, ModelConfig], name: str) -> ModelConfig:
+    plain, free = ModelConfig(learner=BASELINE), {"resources", "decide"}
+    model = models.pop(name, plain)
+    if model.model_dump(exclude=free) != plain.model_dump(exclude=free):
+        raise InputError(f"The name {name!r} is taken. Rename that model. (models.{name})")
+    return model
+
+
+def _resolve_deciding(config: Config) -> None:
+    """Refuse a `decide` that could have no effect, and add the cheapest answer where it is due."""
+    has_costs = any(dataset.costs for dataset in config.datasets.values())
+    all_decide = all(dataset.decide == "cost" for dataset in config.datasets.values())
+    for name, model in config.models.items():
+        if model.decide == "cost" and not has_costs:
+            raise InputError(
+                "`decide: cost` needs the dataset's `costs`, such as "
+                f"`costs: {{actual class: {{predicted class: 5}}}}`. (models.{name}.decide)"
+            )
+        for other, candidate in model.candidates.items():
+            if candidate.decide == "cost" and not (model.decide or all_decide):
+                cause = f"{other} has `decide: cost`, and `select` decides for all its models"
+                remedy = "Give `select` a `decide` of its own"
+            elif candidate.threshold is not None and model.decide == "cost":
+                cause = f"{other} has a `threshold`, and `select` decides by cost"
+                remedy = "Remove one of the two"
+            else:
+                continue
+            raise InputError(f"{cause}. {remedy}, or leave {other} out. (models.{name}.decide)")
+    if not all(config.is_unused(dataset, CHEAPEST_ANSWER) for dataset in config.datasets):
+        _refuse_alike([*config.models, CHEAPEST_ANSWER], "models", "models")
+        baseline = config.models[BASELINE]
+        config.models[CHEAPEST_ANSWER] = baseline.model_copy(update={"decide": "cost"}, deep=True)
 
 
 def _with_learner(name: str, model: ModelConfig) -> ModelConfig:

@@ -74,10 +74,21 @@ class Config(Section):
             self.datasets[dataset].resampling, self.comparison, self.learning_curve, size
         )
 
+    def decides_by_cost(self, dataset: str, model: str) -> bool:
+        """Whether the model is to, given probabilities. Its own keys win over the dataset's."""
+        own, data = self.models[model], self.datasets[dataset]
+        return bool(data.costs) and (own.decide or data.decide) == "cost" and not own.has_threshold
+
+    def is_unused(self, dataset: str, model: str) -> bool:
+        """The cheapest answer is needed only where there are costs that the baseline ignores."""
+        return model == CHEAPEST_ANSWER and (
+            not self.datasets[dataset].costs or self.decides_by_cost(dataset, BASELINE)
+        )
+
     def outputs_of(self, model: str) -> list[str]:
         """The keys that ask the model's fits for more than predictions. See `jobs/outputs.py`."""
         asked = {
-            "importance": self.importance and model != BASELINE,
+            "importance": self.importance and model not in TRIVIAL_MODELS,
             "keep_models": self.keep_models,
             "train_scores": self.train_scores,
         }

@@ -26,6 +26,7 @@ from foldwise.fit import Inputs, describe, predict_with
 from foldwise.fit.fitted import FittedModel, Prediction
 from foldwise.given import session
 from foldwise.plan.code import user_code
+from foldwise.read.costs import cost_matrix
 from foldwise.store.predictions import prediction_columns, with_id
 from foldwise.tasks import TASKS
 
@@ -185,7 +186,8 @@ def _typed(classes: Sequence[str]) -> list[Any]:
 
 def as_given(fitted: FittedModel) -> Any:
     """The user's own estimator, where it alone makes the model's predictions."""
-    adds_nothing = fitted.threshold is None and not (fitted.calibrators or fitted.target_transform)
+    decides = fitted.threshold is not None or fitted.costs is not None
+    adds_nothing = not (decides or fitted.calibrators or fitted.target_transform)
     return fitted.learner if fitted.takes_given and adds_nothing else fitted
 
 
@@ -218,6 +220,8 @@ def open_model(path: Path, trusted: Trusted, refit: bool, home: Path) -> FinalMo
         )
     else:
         estimator = load_estimator(path, trusted)
+    if card.decides_by_cost:
+        estimator.costs = cost_matrix(card.costs or {}, card.classes or ())
     return (FinalEstimator if card.given else FinalModel)(estimator, card, path, trusted)
 
 

@@ -14,6 +14,7 @@ from foldwise.fit.inputs import Inputs
 from foldwise.fit.target import transformed, transformed_back
 from foldwise.frames import STR
 from foldwise.learners.inputs import PackedFeatures, categorical_mask
+from foldwise.score.decision import cheapest_class
 
 ScoreKind = Literal["prob", "score"]
 Choice = tuple[str, str, str]  # kind, name, value
@@ -154,6 +155,7 @@ class FittedModel:
     target_scale: tuple[float, float] | None = None  # a mean and an SD that were taken out next
     half_width: float | None = None  # of the prediction interval, after `interval_transform`
     interval_transform: str | None = None
+    costs: Floats | None = None  # to decide by. Set on loading, so that other costs need no refit
 
     @property
     def takes_given(self) -> bool:
@@ -162,7 +164,7 @@ class FittedModel:
 
     def predict(self, X: Inputs | Floats) -> NDArray:
         n_classes = None if self.classes is None else self.classes[-1] + 1
-        return predict_with(self, X, n_classes).predicted
+        return predict_with(self, X, n_classes if self.costs is None else len(self.costs)).predicted
 
     def transform(self, inputs: Inputs | Floats) -> Any:
         """The rows as the learner takes them."""
@@ -221,6 +223,8 @@ def predict_transformed(estimator: FittedModel, inputs: Any, n_classes: int | No
         absent = 0.0 if kind == "prob" else LOWEST_SCORE
         scores, known = np.full((n_rows, n_classes), absent), scores
         scores[:, estimator.classes] = known
+    if estimator.costs is not None and kind == "prob":
+        predicted = cheapest_class(scores, estimator.costs)
     return Prediction(predicted, scores, kind)
 
 

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from foldwise.config.designs import MAIN
 from foldwise.config.metrics import metric_names
-from foldwise.config.run import BASELINE, Config
+from foldwise.config.run import TRIVIAL_MODELS, Config
+from foldwise.domain import Check
 from foldwise.errors import InputError
 from foldwise.explain.shuffling import columns_to_shuffle
 from foldwise.fit import Problem, check_gap, check_model, input_checks, ranking_checks, unsuited
 from foldwise.fit.conformal import rows_needed
+from foldwise.fit.deciding import deciding_checks, missing_probabilities
 from foldwise.jobs.context import problem_of, stored_data, told
+from foldwise.jobs.deciding import unmet_decide
 from foldwise.jobs.evaluation import evaluation_of
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Prepared
@@ -47,7 +50,7 @@ def check_inputs(job: Job) -> None:
     for name in [job.model] if job.model else here:
         with _gathering(faults):
             if config.models[name].predictions:
-                _check_file(config, name, evaluations)
+                _check_file(config, name, evaluations, checked)
             else:
                 _check_model(config, name, problems, is_whole, checked)
                 for dataset in (d for d in problems if name not in checked.skipped[d]):
@@ -81,7 +84,7 @@ def _check_datasets(
 def _check_studies(config: Config, problem: Problem, evaluation: Evaluation) -> None:
     for name, model in config.models.items() if config.importance else ():
         count = len(columns_to_shuffle(problem, model))
-        if name != BASELINE and not 1 <= count <= _MOST_COLUMNS_TO_SHUFFLE:
+        if name not in TRIVIAL_MODELS and not 1 <= count <= _MOST_COLUMNS_TO_SHUFFLE:
             raise InputError(
                 f"Importance needs 1 to {_MOST_COLUMNS_TO_SHUFFLE:,} columns to shuffle, and "
                 f"{name} has {count:,}. Change its columns, or remove the key. (importance)"
@@ -106,13 +109,14 @@ def _check_model(
     check_model(name, model, config.metrics)
     reasons: dict[str, str | None] = {}
     for dataset, problem in problems.items():
-        if model.task not in (None, problem.rows.task):
+        if model.task not in (None, problem.rows.task) or config.is_unused(dataset, name):
             reasons[dataset] = None
-        elif name != BASELINE and (reason := unsuited(model, problem)):
+        elif name not in TRIVIAL_MODELS and (reason := unsuited(model, problem)):
             reasons[dataset] = reason
         else:
             found = input_checks(name, model, problem)
             found += ranking_checks(name, model, problem, metric_names(config.metrics))
+            found += _decide_checks(config, dataset, name, problem)
             checked.checks[dataset][name] = list(map(asdict, found))
     if is_whole and len(reasons) == len(problems) and any(reasons.values()):
         reason = next(filter(None, reasons.values()))
@@ -121,7 +125,17 @@ def _check_model(
         checked.skipped[dataset][name] = reason
 
 
-def _check_file(config: Config, name: str, evaluations: dict[str, Evaluation]) -> None:
+def _decide_checks(config: Config, dataset: str, name: str, problem: Problem) -> list[Check]:
+    model, decides = config.models[name], config.decides_by_cost(dataset, name)
+    lack = missing_probabilities(model, problem) if decides else None
+    if decides and not lack:
+        return list(deciding_checks(name, model, problem))
+    return list(unmet_decide(config, dataset, name, lack))
+
+
+def _check_file(
+    config: Config, name: str, evaluations: dict[str, Evaluation], checked: Checked
+) -> None:
     from foldwise.imported.model_file import read_predictions
 
     key, path = f"models.{name}.predictions", Path(str(config.models[name].predictions))
@@ -130,11 +144,14 @@ def _check_file(config: Config, name: str, evaluations: dict[str, Evaluation]) -
             f"A file of predictions belongs to one dataset, and there are {len(config.datasets)}. "
             f"Give each dataset a run of its own. ({key})"
         )
-    for evaluation in evaluations.values():
+    for dataset, evaluation in evaluations.items():
         try:
-            read_predictions(path, evaluation.rows, list(evaluation.partitions[MAIN]))
+            found = read_predictions(path, evaluation.rows, list(evaluation.partitions[MAIN]))
         except InputError as error:
             raise InputError(*(f"{problem} ({key})" for problem in error.problems)) from error
+        lack = f"{path.name} has no probabilities. Add a column prob_<class> for each class"
+        unmet = unmet_decide(config, dataset, name, None if found.score_kind == "prob" else lack)
+        checked.checks[dataset][name] = list(map(asdict, unmet))
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from foldwise.fit import Inputs, Problem
 from foldwise.plan.job import Job
 from foldwise.plan.keys import fit_causes
 from foldwise.plan.outcomes import Fitted, Joined, Outcome, Prepared
+from foldwise.plan.twins import fits_path
 from foldwise.score import available_metrics, primary_metric
 from foldwise.split import in_effect
 from foldwise.store.data import StoredData
@@ -34,7 +35,7 @@ def causes_of(job: Job, model: str, data: StoredData) -> dict[str, str]:
 
 
 def fits_folder(job: Job, model: str, data: StoredData) -> Path:
-    return job.run.folder.fits(job.dataset, model, digest(causes_of(job, model, data)))
+    return fits_path(job.run.config, job.dataset, model, digest(causes_of(job, model, data)))
 
 
 def problem_of(job: Job, data: StoredData, dataset: str | None = None) -> Problem:

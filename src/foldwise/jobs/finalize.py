@@ -115,6 +115,7 @@ def _card(job: Job, name: str, data: StoredData, record: Record, path: Path) -> 
         variables=record["variables"],
         metrics=metric_specs.with_paths(config.metrics, copied),
         costs=config.datasets[job.dataset].costs,
+        decides_by_cost=config.decides_by_cost(job.dataset, name),
         confidence=config.comparison.confidence,
         training_mean=None if rows.has_classes else np.average(rows.y, weights=rows.weights),
         prediction_interval=config.prediction_interval,

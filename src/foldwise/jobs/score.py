@@ -8,6 +8,7 @@ from typing import Any
 from foldwise.config.designs import CURVE, MAIN
 from foldwise.files import write_text
 from foldwise.jobs.context import causes_of, fits_folder, stored_data, told
+from foldwise.jobs.deciding import deciding_costs
 from foldwise.jobs.evaluation import evaluation_of
 from foldwise.jobs.handover import ModelResults
 from foldwise.jobs.studies import ModelFits, external_summaries, study_tables
@@ -57,6 +58,7 @@ def _scored(job: Job, data: StoredData, outcome: Scored) -> Scored:
         message = "Its data, code or stored fits changed during the run. Run the command again."
         return replace(outcome, message=message)
 
+    fits = fits.deciding_by(deciding_costs(job.run.config, job.dataset, job.model, data.rows))
     path = model_path(job.run.stage, "predictions", job.dataset, job.model, ".parquet")
     write_predictions(path, data, fits.predictions[MAIN])
     ModelResults(

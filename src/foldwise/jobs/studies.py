@@ -12,13 +12,14 @@ import pandas as pd
 from foldwise.compare.subgroups import subgroup_table
 from foldwise.config.designs import MAIN
 from foldwise.config.run import ALL_ROWS
-from foldwise.domain import Predictions
+from foldwise.domain import Floats, Predictions
 from foldwise.explain.coverage import coverage_of
 from foldwise.explain.external import as_one_split
 from foldwise.explain.importance import importance_of
 from foldwise.explain.shuffling import columns_to_shuffle
 from foldwise.files import atomic, file_name
 from foldwise.jobs.context import problem_of
+from foldwise.jobs.deciding import decided
 from foldwise.jobs.evaluation import external_evaluations
 from foldwise.plan.job import Job
 from foldwise.plan.keys import designs_of
@@ -39,6 +40,13 @@ class ModelFits:
     failed: dict[str, str]  # the other designs, each with the reason
     main: list[FittedBatch]
     files: dict[Batch, Path]
+    costs: Floats | None = None  # that the model decides by; `predictions` follow them already
+
+    def deciding_by(self, costs: Floats | None) -> "ModelFits":
+        if self.predictions[MAIN].score_kind != "prob":  # the check before the fits has warned
+            return self
+        predictions = {design: decided(found, costs) for design, found in self.predictions.items()}
+        return replace(self, predictions=predictions, costs=costs)
 
 
 def study_tables(
@@ -99,7 +107,7 @@ def _importance(job: Job, data: StoredData, evaluation: Evaluation, fits: ModelF
         return ({"metric": n, "column": c, "note": note} for c in columns for n in names)
     shuffled: dict[str, list[Any]] = {}
     for (design, _, _), split in sorted(read_outputs(fits.files, "importance"), key=lambda p: p[0]):
-        shuffled.setdefault(design, []).append(split)
+        shuffled.setdefault(design, []).append(decided(split, fits.costs))
     chosen = replace(evaluation, metrics={name: evaluation.metrics[name] for name in names})
     return importance_of(chosen, columns, fits.predictions, shuffled, fits.failed)
 
@@ -112,6 +120,7 @@ def _coefficients(fits: ModelFits) -> Records:
 def _train_scores(evaluation: Evaluation, fits: ModelFits) -> Records:
     records: list[dict[str, Any]] = []
     for (_, repeat, fold), found in read_outputs(fits.files, "train_scores"):
+        found = decided(found, fits.costs)
         rows = evaluation.rows.take(evaluation.partitions[MAIN][repeat].train(fold))
         for name, metric in evaluation.metrics.items():
             lacks = metric.needs == "probabilities" and found.score_kind != "prob"
@@ -123,9 +132,10 @@ def _train_scores(evaluation: Evaluation, fits: ModelFits) -> Records:
 
 def _stage_fold_models(job: Job, fits: ModelFits) -> None:
     models = {key[1:]: model for key, model in read_outputs(fits.files, "keep_models")}
+    costs = {} if fits.costs is None else {"costs": fits.costs}
     path = model_path(job.run.stage, "models", job.dataset, job.model, ".folds.pickle")
     with atomic(path) as scratch:
-        scratch.write_bytes(pickle.dumps(dict(sorted(models.items()))))
+        scratch.write_bytes(pickle.dumps(dict(sorted(models.items())) | costs))
 
 
 def _coverage(job: Job, data: StoredData, fits: ModelFits) -> Records:

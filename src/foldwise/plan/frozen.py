@@ -25,6 +25,7 @@ class FitJobs(BaseModel):
     is_counted: bool  # if not, the table is unread and may yet change the number of batches
     seconds: float  # that they are expected to take
     priority: int
+    fitted_as: str | None = None  # the twin whose jobs make the fits that this model shares
     group: int | None = None  # a dataset's quick models of one group share a job
 
 
@@ -80,6 +81,12 @@ class Run:
 
     def log(self, name: str) -> Path:
         return self.path / "logs" / f"{name}.log"
+
+    def fit_jobs(self, dataset: str, model: str) -> tuple[str, FitJobs]:
+        """The model whose jobs make this one's fits, and those jobs. All go by their stand-ins."""
+        jobs, name = self.plan.jobs[self.datasets[dataset]], self.models[model]
+        name = jobs[name].fitted_as or name
+        return next(short for short, full in self.models.items() if full == name), jobs[name]
 
     @cached_property
     def datasets(self) -> dict[str, str]:

@@ -7,6 +7,7 @@ from foldwise.config.designs import Design
 from foldwise.plan.job import Job
 from foldwise.plan.keys import designs_of, fit_causes
 from foldwise.plan.outcomes import Prepared
+from foldwise.plan.twins import fits_path
 from foldwise.store.batches import Batch, batches_of, stored_batches
 from foldwise.store.digests import digest
 from foldwise.store.folder import DATA_RECORD
@@ -20,7 +21,7 @@ def share_of(job: Job, designs: Iterable[Design]) -> list[Batch]:
 def folder_of(job: Job) -> Path:
     run, code = job.run, job.run.plan.user_code[job.model]
     causes = fit_causes(run.config, job.dataset, job.model, _data_of(job), code)
-    return run.folder.fits(job.dataset, job.model, digest(causes))
+    return fits_path(run.config, job.dataset, job.model, digest(causes))
 
 
 def unfinished_designs(job: Job) -> list[str]:

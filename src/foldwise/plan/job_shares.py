@@ -14,6 +14,7 @@ from foldwise.files import write_json, write_text
 from foldwise.plan.costs import Cost, cost_of_work, source_bytes
 from foldwise.plan.frozen import PLAN_FILE, FitJobs, Plan, Run
 from foldwise.plan.stored_work import StoredWork, Work
+from foldwise.plan.twins import fitted_as
 from foldwise.store.digests import digest
 from foldwise.store.folder import MAIN_TABLES, RUN_FILE, table_path
 from foldwise.store.publish import refuse_foreign
@@ -63,7 +64,12 @@ def make_plan(
             dataset
             for dataset, size in sizes.items()
             if size < _SMALL_TABLE_BYTES
-            and (is_crowded or all(share.group is not None for share in jobs[dataset].values()))
+            and (
+                is_crowded
+                or all(
+                    share.group is not None or share.fitted_as for share in jobs[dataset].values()
+                )
+            )
         ],
         submitted=large_tables(config) if on_cluster else [],
     )
@@ -107,6 +113,17 @@ def _fit_jobs(
     ranked = sorted(zip(costs, found.work, strict=True), key=lambda pair: pair[0].seconds)
     for priority, (cost, work) in enumerate(ranked, start=1):
         per_job = found.config.datasets[work.dataset].resampling.folds_per_job
+        if (twin := fitted_as(found.config, work.dataset, work.model)) != work.model:
+            jobs[work.dataset][work.model] = FitJobs(
+                parts=1,
+                pending=[],
+                batches=0,
+                is_counted=True,
+                seconds=0,
+                priority=0,
+                fitted_as=twin,
+            )
+            continue
         group = None
         if per_job != "auto":
             parts = math.ceil(work.total / per_job)

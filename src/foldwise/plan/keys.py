@@ -15,20 +15,28 @@ from foldwise.plan import code
 from foldwise.plan.loaded import changed_since
 from foldwise.plan.own_code import own_code, own_files
 from foldwise.plan.sources import PATH_KEYS, paths_of, source_digest
+from foldwise.plan.twins import fits_path
 from foldwise.score.names import asked_task, metric_behind, tasks_of
 from foldwise.store.digests import digest
-from foldwise.store.folder import Folder
 from foldwise.store.records import Hasher, Record
 
 # Tables name learners, steps and searchers as text, so whole packages count.
 _FITTING_CODE = ("jobs/fit", "split/", "fit/", "steps/")
 _SCORING_CODE = ("score/", "config/metrics", "fit/tuning/")
 _OUTPUT_CODE = ("jobs/outputs", "explain/")
-_NOT_FITTING = ("fit/check", "fit/trusted", "compare/", "read/", "checks/", "score/evaluation")
+_NOT_FITTING = (
+    "fit/check",
+    "fit/deciding",
+    "fit/trusted",
+    "compare/",
+    "read/",
+    "checks/",
+    "score/evaluation",
+)
 _SETTINGS_OF_SCHEME = {"kfold": {"folds"}, "holdout": {"test_size"}, "temporal": {"folds"}}
 _SETTINGS_OF_SCHEMES = {"folds", "test_size"}
-# The content of these files is in the model's code.
-_NOT_SHAPING = {"resources", "pickle", "environment", "predictions"}
+# The content of the files is in the model's code, and `decide` works on stored probabilities.
+_NOT_SHAPING = {"resources", "pickle", "environment", "predictions", "decide"}
 _CODE = "the model's code or libraries"
 
 
@@ -47,7 +55,7 @@ def read_key(
             sources,
             [path.name for path in paths_of(settings)],
             [bool(settings.test_path), list(settings.external)],
-            settings.model_dump(exclude={*PATH_KEYS, "resampling"}),
+            settings.model_dump(exclude={*PATH_KEYS, "resampling", "decide"}),
             asked_task(config.metrics) if is_hinted and settings.task == "auto" else None,
             own_code(("read/", "jobs/prepare"), ("split/", "checks/", "score/")),
             code.versions([*code.READING_LIBRARIES, *code.FITTING_LIBRARIES, "pyreadstat"]),
@@ -105,9 +113,9 @@ def fit_causes(
     }
     causes = {cause: digest(part) for cause, part in parts.items()}
     # Fits that loaded a module which has changed since stay stored, and lead on to another folder.
-    folder = Folder(Path(str(config.out)))
+    out = Path(str(config.out))
     while user_code.is_foreign and (
-        changed := changed_since(folder.fits(dataset, model, digest(causes)), folder.out)
+        changed := changed_since(fits_path(config, dataset, model, digest(causes)), out)
     ):
         causes[_CODE] = digest([causes[_CODE], changed])
     return causes

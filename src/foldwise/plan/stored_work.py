@@ -13,6 +13,7 @@ from foldwise.plan.code import METRICS, UserCode, metrics_code, user_code
 from foldwise.plan.environment import environment_of
 from foldwise.plan.frozen import Run
 from foldwise.plan.loaded import changed_since
+from foldwise.plan.twins import fits_path, fitted_as
 from foldwise.score.names import asked_task
 from foldwise.store.batches import batches_of, stored_batches
 from foldwise.store.digests import RememberedDigests, digest
@@ -164,7 +165,8 @@ def _note_damage(found: StoredWork, record: Path) -> None:
 
 
 def _survey_model(found: StoredWork, dataset: str, model: str, data: Record | None) -> Work:
-    is_fitted = not found.config.models[model].predictions
+    has_own_fits = fitted_as(found.config, dataset, model) == model
+    is_fitted = has_own_fits and not found.config.models[model].predictions
     batches = batches_of(keys.designs_of(found.config, dataset, data) if is_fitted else [])
     earlier_models = (found.published or {"causes": {}})["causes"].get(dataset)
     if data is None:
@@ -175,7 +177,7 @@ def _survey_model(found: StoredWork, dataset: str, model: str, data: Record | No
         )
 
     causes = keys.fit_causes(found.config, dataset, model, data, found.user_code[model])
-    fits = found.folder.fits(dataset, model, digest(causes))
+    fits = fits_path(found.config, dataset, model, digest(causes))
     if found.config.models[model].task not in (None, data["task"]) or read_record(
         fits / SKIP_RECORD
     ):

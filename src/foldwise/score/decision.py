@@ -17,6 +17,27 @@ def cost_of_best_constant(rows: Rows, costs: Floats) -> float:
     return float((_shares(rows) @ costs).min())
 
 
+def cheapest_class(probabilities: Floats, costs: Floats) -> Ints:
+    """The class of least expected cost, from a last axis of classes. The likelier wins a tie."""
+    expected = probabilities @ costs
+    is_least = expected <= expected.min(axis=-1, keepdims=True) * (1 + _ROUNDING)
+    return np.where(is_least, probabilities, -np.inf).argmax(axis=-1)
+
+
+def break_even(costs: Floats, positive: int) -> float | None:
+    """The probability of the positive class above which predicting it is cheaper.
+
+    None unless there are two classes, and each mistake costs at least as much as the right answer.
+    """
+    if len(costs) != 2:
+        return None
+    negative = 1 - positive
+    false_alarm = costs[negative, positive] - costs[negative, negative]
+    miss = costs[positive, negative] - costs[positive, positive]
+    is_usual = min(false_alarm, miss) >= 0 and false_alarm + miss > 0
+    return float(false_alarm / (false_alarm + miss)) if is_usual else None
+
+
 def row_benefits(sample: Sample, threshold: float) -> Floats:
     """A row is treated if its probability reaches the threshold; without one, if it is positive."""
     if sample.scores is None:

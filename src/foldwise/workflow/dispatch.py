@@ -162,10 +162,11 @@ def _job(flow: Wiring, input: Any, output: Any, log: Any, wildcards: Any, thread
 def _scoring(flow: Wiring, job: Job, dataset: str, model: str) -> Job:
     """Snakemake knows only the outcome of a group's job, and not those of its models."""
     run = flow.run
-    parts = run.plan.jobs[job.dataset][run.models[model]].pending
+    fitted, jobs = run.fit_jobs(dataset, model)
+    fits = [run.outcome(f"fitted/{dataset}/{fitted}/{part}") for part in jobs.pending]
     return replace(
         job,
-        input=job.input | {"fits": [run.outcome(f"fitted/{dataset}/{model}/{p}") for p in parts]},
+        input=job.input | {"fits": fits},
         output=run.outcome(f"scored/{dataset}/{model}"),
         model=run.models[model],
     )

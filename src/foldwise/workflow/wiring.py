@@ -155,7 +155,7 @@ class Wiring:
         return os.path.relpath(self.folder.run(self.id))
 
     def _fits(self, dataset: str, model: str) -> list[str]:
-        jobs = self._jobs(dataset, model)
+        model, jobs = self.run.fit_jobs(dataset, model)
         name = model if jobs.group is None else f"{_GROUP}{jobs.group}"
         return [self.outcome(f"fitted/{dataset}/{name}/{part}") for part in jobs.pending]
 
