@@ -227,7 +227,7 @@ def test_each_of_scikit_learns_scorers_gives_its_own_value(learner, labels, is_w
             continue  # it prefers decision values, which rank otherwise than the probabilities
         metric = only({name: {"scorer": name, "labels": labels}}, rows)
         assert score_split(metric, rows, predicted, scores) == pytest.approx(expected), name
-        assert metric.higher_is_better and not metric.pooled, name
+        assert metric.higher_is_better and (is_weighted or not metric.pooled), name
         assert metric.range[0] <= expected <= metric.range[1], name
         compared += 1
     assert compared >= 10

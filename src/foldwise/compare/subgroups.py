@@ -1,7 +1,6 @@
 """One model's metrics within each level of some columns, and each level against the rest."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,9 +19,8 @@ from foldwise.config.designs import BLOCKS, HALVES, MAIN
 from foldwise.domain import Floats, Predictions
 from foldwise.frames import STR
 from foldwise.score import Evaluation, Metric
-from foldwise.score.evidence import missing_input
+from foldwise.score.evidence import missing_input, ranking_nothing
 from foldwise.score.layout import Layout
-from foldwise.score.sample import Sample
 
 _TEXT = ("dataset", "model", "metric", "column", "level")
 _TEST = ("rest", "difference", "difference_lower", "difference_upper", "p_value")
@@ -50,7 +48,7 @@ def subgroup_table(
         str(name): ColumnScorer(main, halves, levels_of(column), is_temporal)
         for name, column in columns.items()
     }
-    is_flat, comparison = _scores_are_flat(main), evaluation.comparison
+    comparison = evaluation.comparison
     alpha = 1 - comparison.confidence
 
     parts: list[dict[str, Any]] = []
@@ -62,7 +60,7 @@ def subgroup_table(
         if lack := missing_input(metric, main):
             parts += [part | {"note": lack} for part in of_metric]
             continue
-        scored = _ranking_nothing(metric) if is_flat and metric.needs == "scores" else metric
+        scored = ranking_nothing(metric) if main.has_flat_scores else metric
         for part, scorer in zip(of_metric, scorers.values(), strict=True):
             found = scorer.estimates(scored, comparison.confidence)
             part |= {"estimate": found.estimate, "lower": found.bounds[0], "upper": found.bounds[1]}
@@ -166,25 +164,6 @@ def _notes(metric: Metric, found: LevelEstimates, scorer: ColumnScorer) -> list[
         return None
 
     return [note(level) for level in range(scorer.n_levels)]
-
-
-def _scores_are_flat(layout: Layout) -> bool:
-    """As the baseline's are: the same for all rows of a split."""
-    scores, in_one_split = layout.predictions.scores, np.diff(layout.folds.of_row) == 0
-    if scores is None or not in_one_split.any():
-        return False
-    return not any(np.diff(column)[in_one_split].any() for column in scores.T)
-
-
-def _ranking_nothing(metric: Metric) -> Metric:
-    """Scores that differ only between splits must not pass for a ranking of the rows."""
-
-    def compute(sample: Sample) -> Floats:
-        assert sample.scores is not None
-        flat = np.broadcast_to(sample.scores[0], sample.scores.shape)
-        return metric.compute(replace(sample, scores=flat))
-
-    return replace(metric, compute=compute)
 
 
 def _table(parts: list[dict[str, Any]]) -> pd.DataFrame:

@@ -52,7 +52,8 @@ class ColumnScorer:
         row, repeat = main.predictions.row[counting], main.predictions.repeat[counting]
         tested = np.flatnonzero(np.bincount(row))
         self.rows = np.bincount(levels.of_row[tested], minlength=self.n_levels)
-        self.all = self._jackknife(main, counting, repeat, np.zeros_like(repeat))
+        pool = main.pools.of_row[main.folds.of_row[counting]]
+        self.all = self._jackknife(main, counting, pool, np.zeros_like(pool))
         self.sizes = self.all.per_level(self.all.whole.subsets.sizes)
 
         groups, times = main.rows.groups, main.rows.times if is_temporal else None

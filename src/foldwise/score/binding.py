@@ -9,6 +9,7 @@ from foldwise.config.metrics import Costs, MetricConfig
 from foldwise.domain import Rows
 from foldwise.errors import InputError, suggest
 from foldwise.score.functions import function_metric
+from foldwise.score.layout import weights_differ
 from foldwise.score.metrics import METRICS, Metric
 from foldwise.score.names import all_names, find_metric, metric_behind, tasks_of, usual_name
 
@@ -58,6 +59,8 @@ def bind(name: str, entry: MetricConfig, rows: Rows, costs: Costs) -> Metric:
         changes["range"] = metric.two_class_range
     if rows.weights is not None:  # counts of successes, and tests on them, need equal rows
         changes |= {"fraction": None, "row_test": None}
+    if metric.pooled_if_weighted and weights_differ(rows):
+        changes["pooled"] = True
     if name.casefold() != (entry.source if entry.scorer else usual_name(entry.source)):
         is_abbreviation = find_metric(name) and len(name) <= _LONGEST_ABBREVIATION
         changes["title"] = name.upper() if is_abbreviation else None

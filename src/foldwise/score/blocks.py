@@ -15,6 +15,7 @@ _RESAMPLES = 200
 _MOST_BUNDLES = 1_000  # more rows or groups are dealt at random into this many
 _ENOUGH_PREDICTIONS = 100_000  # on a large table, further repeats add little but time
 _STREAM = 0xB10C
+_ROUNDING = 1e-9  # which sums of weights bring, and counts do not
 
 
 class RowLuck:
@@ -32,8 +33,8 @@ class RowLuck:
     def added_to(self, evidence: Evidence, metric: Metric) -> Further:
         assert evidence.further.per_repeat is not None
         in_blocks, resampled = (finite(metric.compute(one)) for one in self._samples)
-        is_constant = not np.nanstd(np.r_[evidence.scores, evidence.further.per_repeat])
-        if metric.needs == "scores" and is_constant:
+        spread = np.nanstd(np.r_[evidence.scores, evidence.further.per_repeat])
+        if metric.needs == "scores" and spread <= (0 if self.main.weights is None else _ROUNDING):
             # A baseline ranks no row above another of its split, though pooled splits differ.
             in_blocks, resampled = (
                 np.full_like(v, evidence.estimate) for v in (in_blocks, resampled)

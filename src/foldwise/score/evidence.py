@@ -9,7 +9,7 @@ from foldwise.domain import Floats
 from foldwise.score.layout import Layout
 from foldwise.score.metrics import Metric
 from foldwise.score.ranking import placements
-from foldwise.score.sample import defined_mean, ratio
+from foldwise.score.sample import Sample, defined_mean, ratio
 from foldwise.score.subsets import Blocks
 
 
@@ -38,6 +38,14 @@ class Further(NamedTuple):
     squared_errors: Tails | None = None  # which show a heavy tail sooner than absolute ones
 
 
+class Scored(NamedTuple):
+    """The metric on one design."""
+
+    scores: Floats  # per split
+    per_repeat: Floats
+    parts: Floats  # whose plain mean is the estimate: one per pool if pooled, else one per split
+
+
 @dataclass(frozen=True)
 class Evidence:
     """NaN stands for undefined. Either `replicates` is set, or `terms` and `pseudo_values` are."""
@@ -46,8 +54,8 @@ class Evidence:
     pooled: bool
     scores: Floats  # per split
     per_repeat: Floats
-    terms: Floats | None = None  # per split: its score, or its repeat's pooled value
-    pseudo_values: Floats | None = None  # per split: the jackknife's where pooled, else its score
+    terms: Floats | None = None  # per split, so that their plain mean is the estimate
+    pseudo_values: Floats | None = None  # per split: the jackknife's, or in a plain mean its score
     replicates: Floats | None = None  # per bootstrap resample
     n_units: int = 0  # the rows or groups that were resampled
     counts: tuple[int, int] | None = None  # a proportion's successes and trials in one repeat
@@ -81,9 +89,9 @@ def gather(metric: Metric, layout: Layout, as_one_test_set: bool) -> Evidence:
     if lack := missing_input(metric, layout):
         return no_evidence(layout, lack, pooled)
 
-    scores, per_repeat = score_design(metric, layout, pooled)
-    estimate = float(defined_mean(per_repeat if pooled else scores))
-    note = _note(metric, layout, pooled, scores, per_repeat)
+    scores, per_repeat, parts = score_design(metric, layout, pooled)
+    estimate = float(defined_mean(parts))
+    note = _note(metric, layout, pooled, parts)
     evidence = Evidence(estimate, pooled, scores, per_repeat, note=note)
     if np.isnan(estimate):
         return evidence
@@ -94,11 +102,12 @@ def gather(metric: Metric, layout: Layout, as_one_test_set: bool) -> Evidence:
         evidence = replace(evidence, replicates=replicates, n_units=layout.n_units)
         are_equal_rows = layout.rows.groups is None and layout.weights is None
         return _with_rows(evidence, metric, layout) if are_equal_rows else evidence
-    if not pooled or layout.folds.count == layout.repeats.count:
+    pools = layout.pools
+    if not pooled or layout.folds.count == pools.count:
+        pseudo_values = _pseudo_values_of_mean(scores, _split_weights(metric, layout), pools)
         row_error = _row_error(metric, layout)
-        return replace(evidence, terms=scores, pseudo_values=scores, row_error=row_error)
-    terms = per_repeat[layout.repeat_of_split]
-    folds = np.bincount(layout.repeat_of_split)[layout.repeat_of_split]
+        return replace(evidence, terms=parts, pseudo_values=pseudo_values, row_error=row_error)
+    terms, folds = parts[pools.of_row], pools.sizes[pools.of_row]
     rest = finite(metric.compute(layout.without_each_fold))
     return replace(evidence, terms=terms, pseudo_values=terms + (folds - 1) * (terms - rest))
 
@@ -108,16 +117,37 @@ def no_evidence(layout: Layout, reason: str, pooled: bool = False) -> Evidence:
     return Evidence(np.nan, pooled, scores, per_repeat, note=reason)
 
 
-def score_design(metric: Metric, layout: Layout, pooled: bool) -> tuple[Floats, Floats]:
-    """The metric per split and per repeat."""
+def score_design(metric: Metric, layout: Layout, pooled: bool) -> Scored:
     scores = finite(metric.compute(layout.by_split))
-    return scores, finite(metric.compute(layout.by_repeat)) if pooled else _means(scores, layout)
+    if pooled:
+        per_repeat = finite(metric.compute(layout.by_repeat))
+        if layout.by_pool is layout.by_repeat:
+            return Scored(scores, per_repeat, per_repeat)
+        return Scored(scores, per_repeat, finite(metric.compute(layout.by_pool)))
+    weights = _split_weights(metric, layout)
+    repeats = Blocks(layout.repeat_of_split, layout.repeats.count)
+    parts = scores
+    if weights is not None:
+        mean, share, count = _within_pools(scores, weights, layout.pools)
+        parts = mean + count * share * (scores - mean)
+    return Scored(scores, _means(scores, repeats.weighted(weights)), parts)
+
+
+def ranking_nothing(metric: Metric) -> Metric:
+    """For scores that differ only between splits, which must not pass for a ranking of the rows."""
+
+    def compute(sample: Sample) -> Floats:
+        assert sample.scores is not None
+        flat = np.broadcast_to(sample.scores[0], sample.scores.shape)
+        return metric.compute(replace(sample, scores=flat))
+
+    return replace(metric, compute=compute) if metric.needs == "scores" else metric
 
 
 def counts_in_one_repeat(metric: Metric, layout: Layout) -> tuple[int, int]:
     """A share's successes and trials. With weights, those of an equally precise plain share."""
     assert metric.effective_trials is not None
-    share, effective = metric.compute(layout.by_repeat), metric.effective_trials(layout.by_repeat)
+    share, effective = metric.compute(layout.by_pool), metric.effective_trials(layout.by_repeat)
     # The inner rounding keeps floating-point noise from deciding a half.
     means = (defined_mean(share * effective), defined_mean(effective))
     hits, total = (round(round(float(mean), 6)) for mean in means)
@@ -142,11 +172,10 @@ def _each_split_is_constant(metric: Metric, layout: Layout) -> bool:
     return bool(in_one_split.any() and not np.diff(values)[in_one_split].any())
 
 
-def _note(
-    metric: Metric, layout: Layout, pooled: bool, scores: Floats, per_repeat: Floats
-) -> str | None:
-    values, parts = (per_repeat, "repeats") if pooled else (scores, "splits")
-    reason = metric.why_undefined()
+def _note(metric: Metric, layout: Layout, pooled: bool, values: Floats) -> str | None:
+    parts, reason = "repeats" if pooled else "splits", metric.why_undefined()
+    if not pooled and (counts := layout.by_split.subsets.sizes > 0).any():
+        values = values[counts]  # a split without weight is no loss
     undefined = int(np.isnan(values).sum())
     if undefined == len(values):
         return f"Undefined: {reason}."
@@ -183,9 +212,30 @@ def _with_rows(evidence: Evidence, metric: Metric, layout: Layout) -> Evidence:
     return replace(evidence, is_binomial=evidence.counts is not None and positive is not None)
 
 
-def _means(scores: Floats, layout: Layout) -> Floats:
-    repeats = Blocks(layout.repeat_of_split, layout.repeats.count)
-    return ratio(repeats.sum(np.nan_to_num(scores)), repeats.sum(~np.isnan(scores)))
+def _split_weights(metric: Metric, layout: Layout) -> Floats | None:
+    if metric.split_weight is None or not layout.has_unequal_weights:
+        return None
+    return metric.split_weight(layout.by_split)
+
+
+def _means(scores: Floats, splits: Blocks) -> Floats:
+    return ratio(splits.sum(np.nan_to_num(scores)), splits.sum(~np.isnan(scores)))
+
+
+def _within_pools(scores: Floats, weights: Floats, pools: Blocks) -> tuple[Floats, Floats, Floats]:
+    """For each split: its pool's weighted mean, its share in it, and how many are defined."""
+    weighted, is_defined = pools.weighted(weights), ~np.isnan(scores)
+    mean, total, count = _means(scores, weighted), weighted.sum(is_defined), pools.sum(is_defined)
+    return mean[pools.of_row], ratio(weights, total[pools.of_row]), count[pools.of_row]
+
+
+def _pseudo_values_of_mean(scores: Floats, weights: Floats | None, pools: Blocks) -> Floats:
+    if weights is None:
+        return scores
+    mean, share, count = _within_pools(scores, weights, pools)
+    return np.where(
+        share < 1, mean + (count - 1) * ratio(share, 1 - share) * (scores - mean), scores
+    )
 
 
 def finite(values: Floats) -> Floats:

@@ -60,9 +60,38 @@ class Layout:
         return self.sample(self.repeats.weighted(self.weights))
 
     @cached_property
+    def has_unequal_weights(self) -> bool:
+        return weights_differ(self.rows)
+
+    @cached_property
+    def pools(self) -> Blocks:
+        """The splits that are scored together: those of a repeat.
+
+        Repeated holdouts of unequally weighted rows make one pool, as some hold far more weight.
+        """
+        are_holdouts = 1 < self.repeats.count == self.folds.count
+        if are_holdouts and self.has_unequal_weights:
+            return Blocks.whole(self.folds.count)
+        return Blocks(self.repeat_of_split, self.repeats.count)
+
+    @cached_property
+    def by_pool(self) -> Sample:
+        if self.pools.count == self.repeats.count:
+            return self.by_repeat
+        return self.sample(Blocks.whole(len(self.actual), self.weights))
+
+    @cached_property
     def without_each_fold(self) -> Sample:
-        folds, repeats = self.folds.weighted(self.weights), self.repeats.weighted(self.weights)
-        return self.sample(LeaveOut(folds, repeats, self.repeat_of_split))
+        folds, pools = self.folds.weighted(self.weights), self.by_pool.subsets.parent
+        return self.sample(LeaveOut(folds, pools, self.pools.of_row))
+
+    @cached_property
+    def has_flat_scores(self) -> bool:
+        """Whether they are the same for all rows of a split, as the baseline's are."""
+        scores, in_one_split = self.predictions.scores, np.diff(self.folds.of_row) == 0
+        if scores is None or not in_one_split.any():
+            return False
+        return not any(np.diff(column)[in_one_split].any() for column in scores.T)
 
     @cached_property
     def resampled(self) -> Sample:
@@ -116,6 +145,10 @@ class Layout:
             self.rows.positive,
             self._train_mean,
         )
+
+
+def weights_differ(rows: Rows) -> bool:
+    return rows.weights is not None and bool(np.ptp(rows.weights) > 0)
 
 
 @lru_cache(maxsize=1)

@@ -53,6 +53,7 @@ def _mean_of(description: str, row_loss: Callable[..., Floats], **rest: Any) -> 
         mean = sample.mean(row_loss(sample, **settings))
         return mean**0.5 if rest.get("is_root") else mean
 
+    rest["pooled_if_weighted"] = rest.get("is_root", False)
     return Metric(description, compute, row_loss=row_loss, **(_LOSS | rest))
 
 
@@ -76,6 +77,7 @@ _RELATIVE: dict[str, Any] = {
     "undefined": "the actual values do not vary",
 }
 _TO_TRAINING: dict[str, Any] = {
+    "pooled_if_weighted": True,
     "usual": False,
     "undefined": "the actual values equal the training mean",
 }
@@ -225,6 +227,8 @@ METRICS: dict[str, Metric] = {
         synonyms=("auc", "auroc", "auc_roc", "roc", "c_statistic"),
         title="ROC AUC",
         row_test="delong",
+        # Pooling would rank one fit's scores against another's, which biases the AUC downward.
+        split_weight=ranking.weight_of_pairs,
         chance=lambda rows: 0.5,
         **_RANKING,
     ),
@@ -232,6 +236,7 @@ METRICS: dict[str, Metric] = {
         "mean precision at each positive row, by falling score",
         ranking.average_precision,
         synonyms=("ap", "pr_auc", "auc_pr", "auprc", "aupr"),
+        pooled_if_weighted=True,
         rests_on_one_class=True,
         **_RANKING,
     ),
@@ -322,6 +327,7 @@ METRICS: dict[str, Metric] = {
         "median of the absolute errors",
         regression.median_absolute_error,
         synonyms=("medae", "mdae"),
+        pooled_if_weighted=True,
         unit_power=1,
         usual=False,
     ),

@@ -57,6 +57,9 @@ class Metric(Scale):
     settings: Mapping[str, MetricSetting] = field(default_factory=dict)
     uses_costs: bool = False  # whether it takes the dataset's matrix of costs, as `costs`
     pooled: bool = False  # over the folds of a repeat; otherwise averaged over splits
+    pooled_if_weighted: bool = False  # where no mean of the splits makes up for unequal weights
+    # With unequal weights, what each split counts for in the mean. None: all count alike.
+    split_weight: Callable[[Sample], Floats] | None = lambda sample: sample.subsets.sizes
     fraction: Callable[[Sample], tuple[Floats, Floats]] | None = None  # for unweighted shares
     effective_trials: Callable[[Sample], Floats] | None = None  # for shares, weighted or not
     chance: Callable[..., float | None] = lambda rows, **settings: None  # of a blind guess

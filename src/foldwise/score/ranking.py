@@ -31,6 +31,12 @@ def average_precision(sample: Sample) -> Floats:
     return _both(sample)[1]
 
 
+def weight_of_pairs(sample: Sample) -> Floats:
+    """Of the pairs of rows from different classes, over which the AUC is a mean."""
+    classes = sample.counts.actual
+    return (classes[:, 1:] * classes.cumsum(1)[:, :-1]).sum(1)
+
+
 def placements(scores: Floats, is_positive: np.ndarray) -> Floats:
     """For each row, the share of the other class that it is rightly ordered against (DeLong)."""
     ranked = _rank(Blocks.whole(len(scores)), scores, is_positive)

@@ -121,6 +121,8 @@ def scorer_metric(entry: MetricConfig, rows: Rows) -> Metric:
         like = _negated(known) if is_negated else known
         scale = {field.name: getattr(like, field.name) for field in fields(Scale)}
         scale |= {"row_test": None, "title": like.title if is_same else None}
+        scale |= {"pooled_if_weighted": known.pooled or known.pooled_if_weighted}
+        scale |= {"split_weight": known.split_weight}
     return scorer.as_metric(f"scikit-learn's scorer {name}", needs=scorer.needs(rows), **scale)
 
 

@@ -17,6 +17,7 @@ from foldwise.score.evidence import (
     gather,
     missing_input,
     no_evidence,
+    ranking_nothing,
     score_design,
 )
 from foldwise.score.layout import Layout, Splits
@@ -57,6 +58,8 @@ def summarise(
         return Layout(evaluation.rows, partitions, predictions[design], evaluation.seed)
 
     main = lay_out(MAIN)
+    if main.has_unequal_weights and main.has_flat_scores:
+        metrics = {name: ranking_nothing(metric) for name, metric in metrics.items()}
     evidence = {name: gather(metric, main, one_test_set) for name, metric in metrics.items()}
     curve = {}
     for design in evaluation.designs[1:]:
@@ -91,7 +94,8 @@ def _with_further(
     for name, metric in metrics.items():
         found = evidence[name]
         if not np.isnan(found.estimate) and not missing_input(metric, layout):
-            found = replace(found, further=Further(*score_design(metric, layout, found.pooled)))
+            scores, per_repeat, parts = score_design(metric, layout, found.pooled)
+            found = replace(found, further=Further(scores if found.pooled else parts, per_repeat))
             evidence[name] = replace(found, further=luck.added_to(found, metric)) if luck else found
     return evidence
 
@@ -100,11 +104,12 @@ def _classified(layout: Layout) -> Classified:
     n_classes = layout.by_repeat.n_classes
     totals = np.bincount(layout.actual * n_classes + layout.predicted, layout.weights)
     cells = np.flatnonzero(totals)
-    correct, actual, predicted = layout.by_repeat.counts
+    correct, actual, predicted = layout.by_pool.counts
+    support = actual.sum(0) / layout.repeats.count
     shares = ((correct, predicted), (correct, actual), (2 * correct, actual + predicted))
     return Classified(
         counts_in_one_repeat(METRICS["accuracy"], layout) if layout.weights is None else None,
         cells,
         totals[cells] / layout.repeats.count,
-        np.array([actual.mean(0), *(defined_mean(ratio(*share), 0) for share in shares)]),
+        np.array([support, *(defined_mean(ratio(*share), 0) for share in shares)]),
     )
