@@ -71,7 +71,7 @@ def test_the_page_on_extending(tmp_path):
 
     assert "Every model beats" in run([BIN / "foldwise", "run", "config.yaml"], tmp_path).stdout
     script = objects + "print(results.verdict)"
-    assert "mine beats the baseline" in run([sys.executable, "-c", script], tmp_path).stdout
+    assert "Use mine." in run([sys.executable, "-c", script], tmp_path).stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -8,7 +8,9 @@ from statistics import median_low
 from typing import Any
 
 # The kinds of sentence that open a verdict, unless a caution comes before them.
-OPENING_KINDS = ("advice", "estimate")
+OPENING_KINDS = ("costs", "planned", "advice", "estimate", "rivals", "failed")
+# Those that stand for a dataset where a run has several.
+_HEADLINE_KINDS = ("planned", "advice")
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _MOST_EXTRA_DIGITS = 3
@@ -29,6 +31,14 @@ def listed(phrases: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(most)} {conjunction} {last}" if most else last
 
 
+def some_of(names: Iterable[str], conjunction: str = "and", most: int = 4) -> str:
+    """The first few names, and how many others there are."""
+    shown = list(dict.fromkeys(names))
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{'one of ' * (conjunction == 'or')}{len(shown) - most + 1} others"]
+    return listed(shown, conjunction)
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
 
@@ -40,6 +50,12 @@ def opening_and_detail(
     kinds = ("caution",) if verdict and verdict[0]["kind"] == "caution" else OPENING_KINDS
     length = next((n for n, row in enumerate(verdict) if row["kind"] not in kinds), len(verdict))
     return verdict[:length], verdict[length:]
+
+
+def headline(verdict: Sequence[Mapping[str, Any]]) -> str:
+    """One dataset's rows of `tables/verdicts` in one line."""
+    texts = [row["text"] for row in verdict if row["kind"] in _HEADLINE_KINDS]
+    return " ".join(texts or [row["text"] for row in verdict[:1]])
 
 
 def describe_dataset(facts: Mapping[str, Any]) -> str:

@@ -77,7 +77,7 @@ def test_what_holds_for_every_design(options, n_classes):
 @pytest.mark.parametrize("n_classes", [0, 2])
 def test_tables_keep_their_columns_and_types(skills, n_classes):
     tables = tables_for(evaluation_of(random_rows(30, n_classes), **SMALL), **skills)
-    assert len(tables) == 10 and len(tables["verdicts"])
+    assert len(tables) == 11 and len(tables["verdicts"])
     for name, table in tables.items():
         assert list(table.dtypes.astype(str).items()) == list(TABLES[name].items())
         nulls = [column.null_count for column in pa.Table.from_pandas(table).columns]

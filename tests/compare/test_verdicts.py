@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +9,6 @@ from foldwise.compare.rank_tests import wilcoxon
 from foldwise.config.comparison import Comparison
 from foldwise.imported.predictions import compare_predictions
 from foldwise.imported.scores import compare_scores
-from foldwise.score import metrics_for
 
 
 def verdict(metric="accuracy", **leads):
@@ -35,24 +32,24 @@ def test_a_clear_winner():
 
 def test_equivalent_is_not_the_same_as_too_little_data():
     text = verdict(a=(0.001, 0.002), b=(0, 0))
-    assert text.startswith("Use a or b: they are equivalent in practice.")
+    assert "a and b are equivalent in practice: the probability is over 99% that" in text
     text = verdict(a=(0.001, 0.05), b=(0, 0))
     assert text.startswith("Use a or b: 10 splits cannot tell them apart.")
     assert "only detect differences above about 5.5 percentage points" in text
-    assert "equivalent" not in text and "`select`" in text
+    assert "equivalent" not in text
 
 
-def test_a_model_that_ranks_behind_a_beaten_one_is_not_advised():
+def test_a_model_that_ranks_behind_a_beaten_one_is_not_called_as_good():
     text = verdict(a=(0.05, 0.001), b=(0.03, 0), shaky=(0.01, 0.1))
-    assert text.startswith("Use a: no other model beats it.")
+    assert text.startswith("Use a: it is better than b on accuracy.") and "as good" not in text
     assert "a and shaky cannot be told apart" in text
 
 
 def test_ties_are_called_ties():
     text = verdict(a=(0, 0.05), b=(0, -0.05), c=(-0.3, 0))
-    assert text.startswith("Use a or b: they are tied on accuracy.")
+    assert text.startswith("Use a or b: 10 splits cannot tell them apart.")
     assert "a and b are tied: they differ by 0.0 percentage points (-11.0 to 11.0)." in text
-    assert "a is tied with the baseline." in verdict(baseline=(0, 0), a=(0, 0.01))
+    assert "a and the baseline are tied" in verdict(baseline=(0, 0), a=(0, 0.01))
 
 
 def test_a_lead_that_fails_only_when_adjusted_shows_no_interval():
@@ -61,44 +58,22 @@ def test_a_lead_that_fails_only_when_adjusted_shows_no_interval():
     assert "worse" not in text
 
 
-def test_models_that_lose_to_the_same_rivals_share_a_clause():
-    text = verdict(a=(0.15, 0), b=(0.1, 0.01), c=(0, -0.001), d=(0, 0.001))
-    assert "Among the others, c and d are worse than b." in text
+def test_models_that_lose_to_another_than_the_leader_share_a_clause():
+    text = verdict(a=(0.11, 0.15), b=(0.1, 0.01), c=(0, -0.001), d=(0, 0.001))
+    assert "c and d are worse than b." in text
 
 
 def test_the_baseline():
     text = verdict(baseline=(0, 0), a=(0.1, 0.01), b=(0.001, 0.01), c=(-0.1, 0.01))
-    assert "a beats the baseline. b cannot be told apart from the baseline. c is worse" in text
+    assert "a beats the baseline by 10.0 percentage points" in text
+    assert "b cannot be told apart from the baseline. c is worse than the baseline." in text
     assert "against 80.0% for the baseline." in text
-    assert verdict(baseline=(0, 0), a=(0.001, 0.01)).startswith("Do not use a yet")
-    assert verdict(baseline=(0, 0), a=(0, 0.01), b=(-0.1, 0.01)).startswith("Use none")
 
 
-def test_a_lead_over_the_baseline_that_fails_only_when_adjusted_is_worth_a_try():
-    text = verdict(a=(0.024, 0.02), baseline=(0, 0), c=(0, -0.1))
-    assert text.startswith("Try a, but confirm it on more data: on 10 splits, the lead over the")
-
-
-def test_a_model_that_may_not_beat_the_baseline_is_not_advised():
-    text = verdict(baseline=(0, 0), steady=(0.05, 0.001), erratic=(0.06, 0.13))
-    assert text.startswith("Use steady: of the best models, only this one is shown to beat")
-
-
-def test_under_costs_a_model_must_beat_the_cheapest_constant_answer():
-    rows = random_rows(600)
-    evaluation = evaluation_of(rows, ["accuracy"], repeats=2)
-    costly = rows.classes[np.bincount(rows.y).argmin()]
-    costs = {costly: {other: 30 for other in rows.classes if other != costly}}
-    evaluation = replace(evaluation, metrics=metrics_for(["cost"], rows, costs))
-    tables = compare_dataset(evaluation, summaries_of(evaluation, baseline=0, a=1))
-    assert tables["leaderboard"].beats_baseline[0]
-    assert (
-        tables["verdicts"]
-        .text[0]
-        .startswith("Do not use a yet: on 600 rows, it is not shown to beat the best")
-    )
-    cheapest = np.bincount(rows.y).max() / 600
-    assert tables["verdicts"].text.str.contains(f"it has cost {cheapest:.2f}").any()
+def test_the_best_of_the_trivial_models_is_the_yardstick():
+    text = verdict("cost", baseline=(0.7, 0), cheapest_answer=(-0.1, 0), a=(0.1, 0.01))
+    assert text.startswith("a is worse than the cheapest constant answer.")
+    assert "against 0.700 for the cheapest constant answer" in text and "baseline" not in text
 
 
 def test_thirty_models_get_a_short_verdict():

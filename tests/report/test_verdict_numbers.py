@@ -17,7 +17,7 @@ MODELS = {"strong": Model(0.6), "near": Model(0.63), "weak": Model(1.6)}
 def cells_behind(kind, text, shown):
     """The numbers of the cells that a sentence is about, in the order in which it gives them."""
     named = set(re.findall("|".join([*MODELS, "baseline"]), text))
-    if kind == "advice":
+    if kind in ("advice", "rivals"):
         return numbers(shown["Sizes"][-1]["Rows"]) if " rows" in text else []
     if kind == "estimate":
         board = {row["Model"]: list(row.values()) for row in titled(shown, "Estimates of")}

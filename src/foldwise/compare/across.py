@@ -11,10 +11,10 @@ import pandas as pd
 from foldwise.compare import rank_tests
 from foldwise.compare.adjust import adjust
 from foldwise.compare.columns import Part, build_table
-from foldwise.compare.setting import BASELINE
 from foldwise.compare.verdict_across import RanksVerdict, datasets_needed
 from foldwise.compare.verdict_text import names
 from foldwise.config.comparison import Comparison
+from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.domain import Floats
 from foldwise.score.metrics import METRICS, Scale
 
@@ -47,7 +47,8 @@ def compare_datasets(
     `sharing` holds sets of datasets that have rows in common. The baseline takes no part: being
     last everywhere, it alone would make the ranks differ.
     """
-    metrics_table, sharing = metrics_table[metrics_table["model"] != BASELINE], list(sharing)
+    metrics_table = metrics_table[~metrics_table["model"].isin(TRIVIAL_MODELS)]
+    sharing = list(sharing)
     parts: dict[str, list[Part]] = {"ranks": [], "rank_tests": [], "rank_pairs": [], "verdicts": []}
     for task in dict.fromkeys(tasks.values()):
         datasets = [dataset for dataset in tasks if tasks[dataset] == task]

@@ -8,7 +8,8 @@ if TYPE_CHECKING:
 
 _TYPES = {
     "str": "dataset model metric model_a model_b winner note test method interval_method "
-    "aggregation actual predicted class kind text task left_out note_codes title description",
+    "aggregation actual predicted class kind text task left_out note_codes title description "
+    "evidence yardstick family",
     "Int64": "repeat fold n_train n_test n_splits n_undefined successes trials rank n_datasets "
     "n_models wins ties losses",
     "boolean": "beats_baseline among_best higher_is_better is_share",
@@ -24,11 +25,13 @@ _COLUMNS = {
     "baselines": "dataset model metric estimate chance baseline_estimate p_value p_adjusted "
     "beats_baseline",
     "comparisons": "dataset metric model_a model_b difference lower upper test statistic p_value "
-    "p_adjusted p_repeated_t winner note detectable rope p_a_better p_equivalent p_b_better",
+    "p_adjusted p_repeated_t winner note detectable rope p_a_better p_equivalent p_b_better "
+    "family",
     "confusion": "dataset model actual predicted mean_count",
     "per_class": "dataset model class support precision recall f1",
     "learning_curves": "dataset model metric fraction n_train estimate lower upper note",
     "leaderboard": "dataset model metric rank estimate lower upper among_best beats_baseline",
+    "advice": "dataset model metric evidence yardstick lead lower upper p_adjusted",
     "verdicts": "dataset kind text",
     "ranks": "metric model mean_rank task n_datasets",
     "rank_tests": "metric task n_datasets n_models friedman_chi2 friedman_p iman_davenport_f "

@@ -38,7 +38,12 @@ def comparison_rows(
     metric, rope = setting.metrics[name], setting.ropes[name]
     alpha, method = 1 - setting.comparison.confidence, setting.comparison.adjust
     model_a, model_b = (np.array(models, dtype=object)[i] for i in np.triu_indices(len(models), 1))
-    adjusted = adjust(tested.p_value, method)
+    family = np.array([_family(setting, *pair) for pair in zip(model_a, model_b, strict=True)])
+    adjusted, detectable = np.full((2, len(family)), np.nan)
+    for is_member in (family == one for one in np.unique(family)):
+        adjusted[is_member] = adjust(tested.p_value[is_member], method)
+        level = level_to_pass(adjusted[is_member], alpha, method)
+        detectable[is_member] = tested.detectable(level)[is_member]
     sign = -1 if metric.higher_is_better is False else 1
     winner = np.where(sign * tested.direction > 0, model_a, model_b)
     winner[~(adjusted < alpha) | (tested.direction == 0)] = None
@@ -58,7 +63,6 @@ def comparison_rows(
     ):
         notes[applies] = join_notes(note, common)
     notes[np.isnan(tested.belief.centre)] = "One of the two has no value; see the metrics table."
-    detectable = tested.detectable(level_to_pass(adjusted, alpha, method))
     return {
         "dataset": setting.dataset,
         "metric": name,
@@ -78,4 +82,12 @@ def comparison_rows(
         "p_a_better": a_better,
         "p_equivalent": not_below - above,
         "p_b_better": b_better,
+        "family": family.astype(object),
     }
+
+
+def _family(setting: Setting, first: str, second: str) -> str:
+    """Each family answers a question of its own, so each is adjusted by itself."""
+    if setting.comparison.is_planned(first, second):
+        return "planned"
+    return "yardstick" if setting.yardstick in (first, second) else "models"

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from foldwise.compare.advice import advice_row, advise, with_yardstick
 from foldwise.compare.columns import Part, build_table
 from foldwise.compare.comparisons import compare_models
 from foldwise.compare.intervals import interval
@@ -31,6 +32,7 @@ def compare_dataset(
 @np.errstate(over="ignore", invalid="ignore")  # a diverged model's figures become null
 def tables_of(setting: Setting, summaries: Sequence[Summary]) -> dict[str, pd.DataFrame]:
     estimates = [_estimate(setting, name, one) for one in summaries for name in setting.metrics]
+    setting = with_yardstick(setting, estimates)
     comparisons = {
         name: compare_models(setting, name, summaries)
         for name in setting.metrics
@@ -61,14 +63,16 @@ def judge(
         for name in setting.metrics
     ]
     by_model = zip(*(one.baselines() for one in standings), strict=True)
+    advice = advise(standings[0])
     parts: dict[str, Sequence[Part]] = {
         "metrics": [{**row, **_about(setting, row["metric"])} for row in estimates],
         "baselines": [row for rows in by_model for row in rows],
         "comparisons": list(comparisons.values()),
         "leaderboard": standings[0].leaderboard(),
+        "advice": [advice_row(standings[0], advice)],
         "verdicts": [
             {"dataset": setting.dataset, "kind": kind, "text": text}
-            for kind, text in Verdict(standings[0], summaries).sentences()
+            for kind, text in Verdict(standings[0], advice, summaries).sentences()
         ],
     }
     return {table: build_table(table, rows) for table, rows in parts.items()}

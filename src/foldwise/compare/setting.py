@@ -14,7 +14,6 @@ from foldwise.score.names import usual_name
 from foldwise.split import size_of
 from foldwise.wording import counted
 
-BASELINE = "baseline"
 _ROPE = 0.01
 
 
@@ -39,6 +38,9 @@ class Setting:
     resolved_test: str | None = None  # what `auto` stands for, where foldwise made the splits
     uncalibrated: tuple[Note, ...] = ()  # why the default test is not in effect, and what is
     repeats_show_training_luck: bool = True
+    yardstick: str | None = None  # the model to beat, known once there are estimates
+    sample_size: tuple[int, str] | None = None  # the tested units: their number and noun
+    baseline_rule: str | None = None  # what the baseline does, where foldwise fitted it
 
     @property
     def test(self) -> str:
@@ -76,6 +78,8 @@ def setting_of(evaluation: Evaluation) -> Setting:
         rows.weights is not None,
         test,
         _why_uncalibrated(evaluation, size) if can_shuffle else (),
+        sample_size=_sample_size(evaluation),
+        baseline_rule=_baseline_rule(evaluation) if evaluation.can_fit else None,
     )
 
 
@@ -109,9 +113,31 @@ def _count_tested(evaluation: Evaluation) -> tuple[int, ...]:
     return tuple((sums[sums > 0] ** 2 / squares[sums > 0]).round().astype(int).tolist())
 
 
+def _is_tested(evaluation: Evaluation) -> np.ndarray:
+    return np.any([one.test_fold >= 0 for one in evaluation.partitions[MAIN]], axis=0)
+
+
+def _sample_size(evaluation: Evaluation) -> tuple[int, str]:
+    is_tested, groups = _is_tested(evaluation), evaluation.rows.groups
+    periods = evaluation.partitions[MAIN][0].n_folds
+    if evaluation.resampling.scheme == "temporal" and periods > 1:
+        return periods, "such test period"
+    test = "" if is_tested.all() else "test "
+    if groups is None:
+        return int(is_tested.sum()), f"{test}row"
+    return len(np.unique(groups[is_tested])), f"{test}group"
+
+
 def _extent(evaluation: Evaluation) -> str:
-    is_tested = np.any([one.test_fold >= 0 for one in evaluation.partitions[MAIN]], axis=0)
+    is_tested = _is_tested(evaluation)
     extent = f"{is_tested.sum():,} {'rows' if is_tested.all() else 'test rows'}"
     if evaluation.rows.groups is None:
         return extent
     return f"{extent} in {counted(len(np.unique(evaluation.rows.groups[is_tested])), 'group')}"
+
+
+def _baseline_rule(evaluation: Evaluation) -> str:
+    past = " of the past" * (evaluation.resampling.scheme == "temporal")
+    if evaluation.rows.has_classes:
+        return f"always answering the most common class{past}"
+    return f"always predicting the mean{past}"

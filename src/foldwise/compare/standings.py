@@ -1,15 +1,29 @@
 """Who stands where on one metric: the leaderboard, and each model against the baseline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from foldwise.compare.columns import Part
-from foldwise.compare.setting import BASELINE, Setting
+from foldwise.compare.setting import Setting
+from foldwise.config.run import BASELINE, TRIVIAL_MODELS
+from foldwise.score.metrics import Scale
 
 _DIGITS = 11  # estimates that agree this far are tied
+
+
+def ranks_of(metric: Scale, estimates: Iterable[Part]) -> dict[str, int]:
+    """The models that have an estimate, best first. Tied ones share a rank."""
+    merits = {
+        row["model"]: float(f"{metric.merit(row['estimate']):.{_DIGITS}e}")
+        for row in estimates
+        if not np.isnan(row["estimate"])
+    }
+    # The name settles a tie, so that the order of the config does not choose the final model.
+    order = sorted(merits, key=lambda model: (-merits[model], model in TRIVIAL_MODELS, model))
+    return {model: 1 + sum(m > merits[model] for m in merits.values()) for model in order}
 
 
 class Standings:
@@ -28,15 +42,12 @@ class Standings:
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        """The models that have an estimate, best first. Tied ones share a rank."""
-        merits = {
-            model: float(f"{self.metric.merit(row['estimate']):.{_DIGITS}e}")
-            for model, row in self.rows.items()
-            if not np.isnan(row["estimate"])
-        }
-        # The name settles a tie, so that the order of the config does not choose the final model.
-        order = sorted(merits, key=lambda model: (-merits[model], model == BASELINE, model))
-        return {model: 1 + sum(m > merits[model] for m in merits.values()) for model in order}
+        return ranks_of(self.metric, self.rows.values())
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The ranked models that could be advised, best first."""
+        return [m for m in self.ranks if m not in (*TRIVIAL_MODELS, self.setting.yardstick)]
 
     @cached_property
     def among_best(self) -> list[str]:
@@ -47,6 +58,16 @@ class Standings:
 
     def beats(self, first: str, second: str) -> bool:
         return first != second and self.of_pair(first, second, "winner") == first
+
+    def lead(self, first: str, second: str) -> tuple[float, float, float]:
+        """The difference and its interval, positive where the first is better."""
+        difference, *ends = (
+            self.of_pair(first, second, c) for c in ("difference", "lower", "upper")
+        )
+        is_first = self.of_pair(first, second, "model_a") == first
+        if is_first == (self.metric.higher_is_better is False):
+            return -difference, -ends[1], -ends[0]
+        return difference, ends[0], ends[1]
 
     def leaderboard(self) -> list[Part]:
         order = [*self.ranks, *(model for model in self.rows if model not in self.ranks)]

@@ -1,20 +1,25 @@
 """The whole verdict: that on the scores, with what the checks and the further tables found."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 import pandas as pd
 
 from foldwise.compare.columns import build_table
-from foldwise.compare.setting import BASELINE
-from foldwise.compare.verdict_rows import Record, grouped, records
+from foldwise.compare.verdict_rows import Record, advised_or_best, grouped, records
 from foldwise.compare.verdict_studies import TABLES_READ, StudiesVerdict
-from foldwise.compare.verdict_text import Sentence, names
+from foldwise.compare.verdict_text import Sentence, agree, names
 from foldwise.wording import OPENING_KINDS
 
 OwnRows = Mapping[str, list[Record]]  # one dataset's rows of each table
 
-_READ = ("verdicts", "datasets", "leaderboard", "checks", "final_models", *TABLES_READ)
+_READ = (
+    *("verdicts", "advice", "datasets", "leaderboard", "checks", "models", "final_models"),
+    *TABLES_READ,
+)
+_REMARKS = ("optimism", "metric", "warning")  # the kinds that a run says once
+_SELECT = " The learner `select` gives a fair estimate for picking the best model."
+_DOUBT = "Do not rely on these scores yet. "
 
 
 def complete_verdicts(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -26,12 +31,12 @@ def complete_verdicts(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         if dataset is not None
     }
     across = [(row["kind"], row["text"]) for row in rows["verdicts"].get(None, [])]
-    parts: dict[str | None, list[Sentence]] = {None: across}
+    own_parts = {dataset: _of_dataset(own) for dataset, own in datasets.items()}
     if len(datasets) > 1:
-        parts[None] = _in_order([*_doubted(datasets)], across, [*_not_above_baseline(datasets)])
-    for dataset, own in datasets.items():
-        scores = [(row["kind"], row["text"]) for row in own["verdicts"]]
-        parts[dataset] = [*_in_order([*_cautions(own)], scores, _studies(own)), *_final_model(own)]
+        remarks = _shared_remarks(own_parts)
+        own_parts = {d: [s for s in part if s not in remarks] for d, part in own_parts.items()}
+        across = [*_in_order([*_cautions_across(datasets)], across, []), *remarks.values()]
+    parts: dict[str | None, list[Sentence]] = {None: across, **own_parts}
     return build_table(
         "verdicts",
         (
@@ -46,61 +51,73 @@ def undermining(checks: list[Record]) -> list[Record]:
     return [check for check in checks if check.get("undermines")]
 
 
+def _of_dataset(own: OwnRows) -> list[Sentence]:
+    can_select = own["models"] and all(row["learner"] != "select" for row in own["models"])
+    scores = [
+        (row["kind"], row["text"] + _SELECT * bool(row["kind"] == "optimism" and can_select))
+        for row in own["verdicts"]
+    ]
+    cautions = [
+        ("caution", _DOUBT * (place == 0) + check["message"])
+        for place, check in enumerate(undermining(own["checks"]))
+    ]
+    findings = [*_failures(own), *_studies(own)]
+    return [*_in_order(cautions, scores, findings), *_final_model(own)]
+
+
 def _in_order(
     cautions: list[Sentence], scores: list[Sentence], findings: list[Sentence]
 ) -> list[Sentence]:
     if cautions:
-        scores = [
-            (
-                kind,
-                f"If the scores are real, {text[0].lower()}{text[1:]}"
-                if kind == "advice"
-                else text,
-            )
-            for kind, text in scores
-        ]
+        scores = [(kind, _if_real(text) if kind == "advice" else text) for kind, text in scores]
     opening = [*takewhile(lambda sentence: sentence[0] in OPENING_KINDS, scores)]
     return [*cautions, *opening, *findings, *scores[len(opening) :]]
 
 
-def _cautions(own: OwnRows) -> Iterator[Sentence]:
-    for place, check in enumerate(undermining(own["checks"])):
-        yield "caution", "Do not rely on these scores yet. " * (place == 0) + check["message"]
+def _if_real(advice: str) -> str:
+    """Advice that begins with a model's name keeps the name's case."""
+    if advice.startswith(("Use ", "None of ", "All of ", "Choose a ")):
+        advice = advice[0].lower() + advice[1:]
+    return f"If the scores are real, {advice}"
+
+
+def _failures(own: OwnRows) -> Iterator[Sentence]:
+    if failed := [row["model"] for row in own["models"] if row["status"] == "failed"]:
+        yield "failed", f"{agree(failed, 'failed and is', 'failed and are')} not in this verdict."
 
 
 def _studies(own: OwnRows) -> list[Sentence]:
-    valued = (row for row in own["leaderboard"] if row["estimate"] is not None)
-    best = next((row for row in valued if row["model"] != BASELINE), None)
+    model = advised_or_best(own["advice"], own["leaderboard"])
+    best = next((row for row in own["leaderboard"] if row["model"] == model), None)
     return [*StudiesVerdict(own, best).sentences()] if best else []
 
 
-def _doubted(datasets: Mapping[str, OwnRows]) -> Iterator[Sentence]:
-    told = []
-    for dataset, own in datasets.items():
-        if checks := undermining(own["checks"]):
-            columns = [repr(check["column"]) for check in checks if check["column"]]
-            told.append(dataset + f" (see {names([*dict.fromkeys(columns)])})" * bool(columns))
-    if told:
-        yield "caution", f"Do not rely on the scores on {names(told)} yet: they may be too good."
+def _cautions_across(datasets: Mapping[str, OwnRows]) -> Iterator[Sentence]:
+    found = [check for own in datasets.values() for check in undermining(own["checks"])]
+    if found:
+        doubted = names([*grouped(found, "dataset")])
+        yield "caution", f"Do not rely on the scores on {doubted} yet."
+    for message, checks in grouped(found, "message").items():
+        yield "caution", f"{names([*grouped(checks, 'dataset')])}: {message}"
 
 
-def _not_above_baseline(datasets: Mapping[str, OwnRows]) -> Iterator[Sentence]:
-    """The ranks leave the baseline out, so the best rank could hide that no model is of use."""
-    beaten = {}
-    for dataset, own in datasets.items():
-        valued = {row["model"]: row for row in own["leaderboard"] if row["estimate"] is not None}
-        if valued.pop(BASELINE, None) and valued:
-            beaten[dataset] = any(row["beats_baseline"] for row in valued.values())
-    if lacking := [dataset for dataset, is_beaten in beaten.items() if not is_beaten]:
-        yield "baseline", f"No model is shown to beat the baseline on {names(lacking)}."
-    elif len(beaten) == len(datasets):
-        yield "baseline", "On every dataset, at least one model beats the baseline."
+def _shared_remarks(parts: Mapping[str, Sequence[Sentence]]) -> dict[Sentence, Sentence]:
+    """Each remark that several datasets have, and how the run says it once."""
+    said = [{"dataset": d, "remark": s} for d, part in parts.items() for s in dict.fromkeys(part)]
+    shared = {}
+    for (kind, text), rows in grouped(said, "remark").items():
+        if kind in _REMARKS and len(rows) > 1:
+            where = f"{names([row['dataset'] for row in rows])}: " * (len(rows) < len(parts))
+            shared[kind, text] = kind, where + text
+    return shared
 
 
 def _final_model(own: OwnRows) -> Iterator[Sentence]:
-    if any(row["path"] for row in own["final_models"]) and (
-        tested := fixed_test_set(own["datasets"][0])
-    ):
+    if not (saved := [row["model"] for row in own["final_models"] if row["path"]]):
+        return
+    if (chosen := advised_or_best(own["advice"], own["leaderboard"])) not in (None, *saved):
+        yield "final_model", f"{chosen} could not be saved. The saved model is {names(saved)}."
+    if tested := fixed_test_set(own["datasets"][0]):
         text = f"The saved model was trained on {tested} too, so do not score it there again."
         yield "final_model", text
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.config.run import BASELINE
+from foldwise.config.run import TRIVIAL_MODELS
 
 Record = dict[str, Any]
 
@@ -40,20 +40,11 @@ def grouped(rows: Iterable[Record], column: str) -> dict[Any, list[Record]]:
     return dict(groups)
 
 
-def better_constant(board: Sequence[Record], chance: float | None, is_loss: bool) -> float | None:
-    """The value of the best constant answer, where that is clearly better than the baseline.
-
-    Under costs, refusing everyone can be far cheaper than the baseline's majority class.
-    """
-    for row in board:
-        if row["model"] == BASELINE and chance is not None:
-            best_end = row["lower" if is_loss else "upper"]
-            if (
-                best_end is not None
-                and (best_end - chance if is_loss else chance - best_end) > 1e-9
-            ):
-                return chance
-    return None
+def advised_or_best(advice: Sequence[Record], board: Sequence[Record]) -> str | None:
+    """The model to go on with: the advised one, else a reference to keep, else the best."""
+    valued = [r["model"] for r in board if r["estimate"] is not None]
+    choices = [row["model"] or row["yardstick"] for row in advice]
+    return next((m for m in [*choices, *valued] if m and m not in TRIVIAL_MODELS), None)
 
 
 def as_leads(

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from foldwise.compare.setting import BASELINE
 from foldwise.compare.verdict_rows import Record, grouped
-from foldwise.compare.verdict_text import Sentence, agree, aside, names
+from foldwise.compare.verdict_text import Sentence, agree, aside, names, short_name
+from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.wording import (
     PERCENT,
     NumberStyle,
@@ -60,20 +60,37 @@ class StudiesVerdict:
             f"On the external test set {name} ({counted(row['rows'], 'row')}), {self.model} has "
             f"{self._estimate(row, style)}, against {before} on the development data."
         )
-        winners = {
-            pair["model_b" if pair["model_a"] == self.model else "model_a"]: pair["winner"]
-            for pair in self._primary("external_comparisons")
-            if pair["test_set"] == name
-            and self.model in (pair["model_a"], pair["model_b"])
-            and pair["p_value"] is not None
-        }
-        if winners.get(BASELINE, self.model) is None:
-            yield "There it is not shown to beat the baseline."
-        if better := [rival for rival, winner in winners.items() if winner == rival]:
-            yield f"There, {agree(better, 'is', 'are')} better than {self.model}."
+        yield from self._external_winners(name)
         shifts = self.own["external_shift"]
         if moved := [s["column"] for s in shifts if s["test_set"] == name and s["moved"]]:
             yield f"The distribution of {names(moved)} has moved."
+
+    def _external_winners(self, name: str) -> Iterator[str]:
+        pairs = [
+            pair
+            for pair in self._primary("external_comparisons")
+            if pair["test_set"] == name and pair["p_value"] is not None
+        ]
+        winners = {
+            pair["model_b" if pair["model_a"] == self.model else "model_a"]: pair["winner"]
+            for pair in pairs
+            if self.model in (pair["model_a"], pair["model_b"])
+        }
+        if better := [short_name(rival) for rival, winner in winners.items() if winner == rival]:
+            yield f"There, {agree(better, 'is', 'are')} better than {self.model}."
+        beaten = [m for m, won in winners.items() if won == self.model and m not in TRIVIAL_MODELS]
+        if beaten:
+            yield f"There, {self.model} is better than {names(beaten)}."
+        for advice in self.own["advice"]:
+            if winners.get(advice["yardstick"], self.model) is None:
+                yield f"There it is not shown to beat {short_name(advice['yardstick'])}."
+        for pair in (pair for pair in pairs if pair["family"] == "planned"):
+            first, second = pair["model_a"], pair["model_b"]
+            if pair["winner"] is None:
+                yield f"There, {short_name(first)} and {short_name(second)} cannot be told apart."
+            elif self.model not in (first, second):
+                winner, loser = (first, second) if pair["winner"] == first else (second, first)
+                yield f"There, {short_name(winner)} is better than {short_name(loser)}."
 
     def _subgroups(self) -> Iterator[str]:
         style = style_of_estimates(self.is_share, self._primary("subgroups"))

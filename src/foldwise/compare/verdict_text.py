@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 
-from foldwise.wording import NumberStyle, listed
+from foldwise.config.run import BASELINE, CHEAPEST_ANSWER
+from foldwise.wording import NumberStyle, some_of
 
 Sentence = tuple[str, str]  # its kind and its text
 
 _MOST_NAMES = 6
+_SHORT_NAMES = {BASELINE: "the baseline", CHEAPEST_ANSWER: "the cheapest constant answer"}
+
+
+def short_name(model: str) -> str:
+    """A model's name in running text."""
+    return _SHORT_NAMES.get(model, model)
 
 
 def names(models: Sequence[str], conjunction: str = "and") -> str:
-    shown = list(models)
-    if len(shown) > _MOST_NAMES:
-        one_of = "one of " * (conjunction == "or")
-        shown[_MOST_NAMES - 1 :] = [f"{one_of}{len(shown) - _MOST_NAMES + 1} others"]
-    return listed(shown, conjunction)
+    return some_of(models, conjunction, _MOST_NAMES)
 
 
 def agree(models: Sequence[str], singular: str, plural: str) -> str:

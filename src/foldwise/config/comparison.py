@@ -1,13 +1,15 @@
 """How estimates are bounded and models compared."""
 
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, field_validator
 
-from foldwise.config.base import Section
+from foldwise.config.base import Section, as_list
 from foldwise.config.designs import Design, TableSize, blocks_for
 from foldwise.config.resampling import Resampling
 from foldwise.config.statistical_tests import TESTS
+from foldwise.errors import InputError, suggest
 
 if TYPE_CHECKING:
     TestName = str
@@ -21,9 +23,40 @@ class Comparison(Section):
     test: TestName = "auto"
     """auto: calibrated_t where its extra fits are affordable, and otherwise one that needs none."""
     adjust: Literal["holm", "bh", "bonferroni", "none"] = "holm"
-    """How p-values allow for the number of pairs of models, within a dataset and metric."""
+    """How p-values allow for the number of pairs in each family, dataset and metric."""
     rope: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     """Per metric, in its own units: the largest difference that does not matter in practice."""
+    planned: list[tuple[str, str]] = Field(default_factory=list)
+    """Pairs of models that the study is about. They are answered first, and adjusted apart."""
+    reference: str | None = None
+    """The model to beat, such as the one in use today. Default: the baseline."""
+
+    @field_validator("planned", mode="before")
+    @classmethod
+    def _distinct_pairs(cls, given: Any) -> Any:
+        listed = as_list(given)
+        if len(listed) == 2 and all(isinstance(name, str) for name in listed):
+            listed = [listed]
+        pairs: dict[frozenset[str], list[str]] = {}
+        for pair in ([str(name) for name in as_list(entry)] for entry in listed):
+            if len(pair) != 2 or pair[0] == pair[1]:
+                raise ValueError(f"Give pairs of two different models, as in [[a, b]], not {pair}.")
+            pairs.setdefault(frozenset(pair), pair)
+        return list(pairs.values())
+
+    def is_planned(self, first: str, second: str) -> bool:
+        return (first, second) in self.planned or (second, first) in self.planned
+
+    def check_models(self, models: Collection[str]) -> None:
+        """Refuse a planned pair or a reference that names none of the models."""
+        named = {name: "planned" for pair in self.planned for name in pair}
+        named |= {self.reference: "reference"} if self.reference is not None else {}
+        if problems := [
+            f"There is no model {name!r} to compare. {suggest(name, models)} (comparison.{key})"
+            for name, key in named.items()
+            if name not in models
+        ]:
+            raise InputError(*problems)
 
     def further_design(self, resampling: Resampling, size: TableSize | None) -> Design | None:
         """The splits that the test needs beside the main ones."""

@@ -8,7 +8,7 @@ from typing import Any
 from foldwise.config.base import as_list
 from foldwise.config.metrics import Spec, picked
 from foldwise.config.resolve import absolute, dataset_name, resolve
-from foldwise.config.run import BASELINE, Config
+from foldwise.config.run import TRIVIAL_MODELS, Config
 from foldwise.config.yaml_file import read_yaml
 from foldwise.errors import InputError
 from foldwise.files import read_json
@@ -36,8 +36,9 @@ def configure(settings: Mapping[str, Any], overrides: Overrides, folder: Path) -
     config = resolve(_apply(settings, overrides), folder)
     if overrides.models is not None:
         # Only now, so that `select` has found the settings of the models that it names.
-        kept = {*overrides.models, BASELINE}
+        kept = {*overrides.models, *TRIVIAL_MODELS}
         config.models = {name: model for name, model in config.models.items() if name in kept}
+    config.comparison.check_models(config.models)
     return config
 
 

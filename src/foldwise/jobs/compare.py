@@ -1,7 +1,7 @@
 """Compare the models of one dataset, from their summaries."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,9 @@ import pandas as pd
 
 from foldwise.checks.shared_rows import row_signature
 from foldwise.compare import compare_dataset
+from foldwise.compare.verdict_rows import advised_or_best, records
 from foldwise.config.designs import MAIN
-from foldwise.config.run import BASELINE
+from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.domain import Check, Rows
 from foldwise.explain.external import external_rows
 from foldwise.fit.tuning.advice import edge_checks, tuning_checks
@@ -25,6 +26,7 @@ from foldwise.store.data import TABLE_FILE, StoredData
 from foldwise.store.run_tables import joined_tables, run_table
 
 Results = Mapping[str, ModelResults]
+Tables = Mapping[str, pd.DataFrame]
 
 
 def compare_models(job: Job) -> None:
@@ -39,10 +41,10 @@ def compare_models(job: Job) -> None:
     tables = compare_dataset(evaluation, [found.summary for found in results.values()])
     tables |= joined_tables([found.tables for found in results.values()])
     if data.external:
-        tables |= _external_tables(evaluation, data, results, tables["metrics"])
+        tables |= _external_tables(evaluation, data, results, tables)
 
     named, models = {"dataset": job.dataset}, job.run.config.models
-    records = {
+    listed = {
         "models": [
             vars(one)
             | {"learner": None if models[one.model].predictions else models[one.model].learner}
@@ -69,14 +71,14 @@ def compare_models(job: Job) -> None:
         "datasets": [_describe(job, evaluation, data)],
     }
     tables |= {
-        name: run_table(name, [row | named for row in rows]) for name, rows in records.items()
+        name: run_table(name, [row | named for row in rows]) for name, rows in listed.items()
     }
     is_alone = len(job.run.config.datasets) == 1
     signature = {} if is_alone else row_signature(pd.read_parquet(data.path / TABLE_FILE))
     DatasetTables(tables, signature).leave_beside(job.output)
-    ranked = _ranked(tables["leaderboard"], list(results))
+    ranked = _ranked(tables, list(results))
     fitted = [name for name in ranked if not models[name].predictions]
-    has_only_files = fitted == [BASELINE] and len(ranked) > 1
+    has_only_files = set(fitted) <= set(TRIVIAL_MODELS) and len(ranked) > len(fitted)
     Compared(
         job.dataset,
         causes={outcome.model: outcome.causes for outcome in scored},
@@ -97,13 +99,15 @@ def _tuning_checks(job: Job, evaluation: Evaluation, results: Results) -> list[C
 
 
 def _external_tables(
-    evaluation: Evaluation, data: StoredData, results: Results, development: pd.DataFrame
+    evaluation: Evaluation, data: StoredData, results: Results, development: Tables
 ) -> dict[str, pd.DataFrame]:
-    parts = []
+    yardstick = records(development["advice"])[0]["yardstick"]  # the same on every test set
+    comparison = evaluation.comparison.model_copy(update={"reference": yardstick})
+    evaluation, parts = replace(evaluation, comparison=comparison), []
     for name, tested in external_evaluations(evaluation, data).items():
         found = {model: one.external for model, one in results.items()}
         summaries = [by_set[name] for by_set in found.values() if not isinstance(by_set, str)]
-        estimates, comparisons = external_rows(tested, summaries, development)
+        estimates, comparisons = external_rows(tested, summaries, development["metrics"])
         estimates += [
             {"model": model, "metric": metric, "note": reason}
             for model, reason in found.items()
@@ -157,7 +161,8 @@ def _events(rows: Rows) -> int | None:
     return None if rows.positive is None else int((rows.y == rows.positive).sum())
 
 
-def _ranked(leaderboard: pd.DataFrame, scored: list[str]) -> list[str]:
-    """Best first, but the baseline last: it is a yardstick, and nothing to deploy."""
-    names = dict.fromkeys([*leaderboard["model"], *scored])
-    return sorted(names, key=lambda name: name == BASELINE)
+def _ranked(tables: Tables, scored: list[str]) -> list[str]:
+    """The advised model, then the others by their estimates. Trivial ones come last."""
+    chosen = advised_or_best(records(tables["advice"]), records(tables["leaderboard"]))
+    names = dict.fromkeys([*tables["leaderboard"]["model"], *scored])
+    return sorted(names, key=lambda name: (name != chosen, name in TRIVIAL_MODELS))

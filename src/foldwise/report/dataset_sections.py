@@ -5,7 +5,7 @@ from pathlib import Path
 
 from foldwise.compare.verdict_findings import fixed_test_set
 from foldwise.compare.verdict_rows import grouped
-from foldwise.config.run import BASELINE
+from foldwise.compare.verdict_text import short_name
 from foldwise.report import estimate_tables, model_tables
 from foldwise.report.blocks import Block, Items, PageSection, Plot, Text, row, section
 from foldwise.report.study_sections import StudySections
@@ -64,9 +64,10 @@ class DatasetSections:
         return self.plots[-1]
 
     def leaderboard_plot(self) -> Plot | None:
+        yardstick = self.view.yardstick
         return self._plot(
             "leaderboard",
-            "Estimates against the baseline" if BASELINE in self.view.order else "Estimates",
+            f"Estimates against {short_name(yardstick)}" if yardstick else "Estimates",
             f"Lines are {self.view.level} intervals. Two models may differ even where their lines "
             "overlap, because they are tested on the same rows: see the differences."
             + self._off_scale(),

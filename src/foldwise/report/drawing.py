@@ -9,7 +9,7 @@ import pandas as pd
 
 from foldwise.compare.verdict_rows import Record, grouped
 from foldwise.compare.verdict_studies import level_name
-from foldwise.config.run import BASELINE
+from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.domain import Floats
 from foldwise.files import write_text
 from foldwise.report.model_styles import INK, ModelStyle, styles_of
@@ -76,11 +76,13 @@ class _Painter:
                 IntervalRow(model, *self._numbers(row, "estimate"), self.styles[model])
                 for model, row in board.items()
             ]
-            baseline = self._factor * board[BASELINE]["estimate"] if BASELINE in board else None
-            title = self._title
-            yield "leaderboard", estimates.interval_plot(intervals, title, baseline, BASELINE)
-        # The plot above shows the gaps to the baseline, which would dwarf the others here.
-        compared = set(board) - {BASELINE} if len(board) > 2 else set(board)
+            yardstick = view.yardstick or ""
+            line = self._factor * board[yardstick]["estimate"] if yardstick in board else None
+            yield "leaderboard", estimates.interval_plot(intervals, self._title, line, yardstick)
+        # The plot above shows the gaps to the trivial models, which would dwarf the others here.
+        compared = set(board) - set(TRIVIAL_MODELS)
+        if len(compared) < 2:
+            compared |= set(board) & {view.yardstick}
         differences = [
             IntervalRow(
                 _pair_label(row), *self._numbers(row, "difference"), _OF_A_PAIR, bool(row["winner"])

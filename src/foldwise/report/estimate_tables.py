@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from foldwise.compare.verdict_rows import PairFinding, Record, better_constant, grouped
-from foldwise.config.run import BASELINE
+from foldwise.compare.verdict_rows import PairFinding, Record, grouped
+from foldwise.compare.verdict_text import short_name
 from foldwise.report.formatting import (
     DASH,
     count,
@@ -18,7 +18,7 @@ from foldwise.report.formatting import (
 from foldwise.report.method_names import ADJUSTMENTS, TESTS
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import DatasetView
-from foldwise.wording import NumberStyle, style_of_estimates
+from foldwise.wording import NumberStyle, listed, style_of_estimates
 
 T = TypeVar("T")
 
@@ -57,18 +57,19 @@ def leaderboard_table(view: DatasetView) -> Table | None:
     rows = view.rows("leaderboard")
     if not rows:
         return None
+    yardstick = view.yardstick
     against = {
-        row["model_b" if row["model_a"] == BASELINE else "model_a"]: (
-            "worse" if row["winner"] == BASELINE else row["finding"]
+        row["model_b" if row["model_a"] == yardstick else "model_a"]: (
+            "worse" if row["winner"] == yardstick else row["finding"]
         )
         for row in view.pairs
-        if BASELINE in (row["model_a"], row["model_b"])
+        if yardstick in (row["model_a"], row["model_b"])
     }
     header = ["Model", view.primary.title, f"{view.level} interval"]
     table = Table(
         f"Estimates of {view.primary.titled()}",
         "In bold: the models that no other beats." * (len(rows) > 1),
-        header + ["Against the baseline"] * bool(against),
+        header + [f"Against {short_name(str(yardstick))}"] * bool(against),
     )
     notes = {r["model"]: r["note"] for r in view.rows("metrics") if r["metric"] == view.metric}
     own_notes = hoist_notes(table, [notes.get(row["model"]) for row in rows])
@@ -81,9 +82,6 @@ def leaderboard_table(view: DatasetView) -> Table | None:
         ]
         finding = Cell(against.get(row["model"], ""), is_words=True)
         table.rows.append(cells + [finding] * bool(against))
-    chance = next((row["chance"] for row in view.of_primary("baselines")), None)
-    if (constant := better_constant(rows, chance, view.primary.is_loss)) is not None:
-        table.rows.append(["best constant answer", figure(constant, view.style), "", ""])
     return table
 
 
@@ -135,7 +133,7 @@ def comparisons_table(
     )
     if is_adjusted:
         caption += (
-            f" It is adjusted by {ADJUSTMENTS[adjust]} over {n_pairs} pairs, and decides the "
+            f" It is adjusted by {ADJUSTMENTS[adjust]} {_families(view, pairs)}, and decides the "
             "finding; the intervals are not adjusted."
         )
     table = Table(
@@ -224,6 +222,18 @@ def hoist_notes(table: Table, notes: Sequence[str | None]) -> list[str]:
     common = [one for one in sentences[0] if all(one in others for others in sentences)]
     table.caption = " ".join([table.caption, *common]).strip()
     return [" ".join(one for one in own if one not in common) for own in sentences]
+
+
+def _families(view: DatasetView, pairs: Sequence[Record]) -> str:
+    present = {row.get("family") for row in pairs}
+    titles = {
+        "planned": "the planned pairs",
+        "yardstick": f"the pairs with {short_name(str(view.yardstick))}",
+        "models": "the other pairs",
+    }
+    if len(present) < 2:
+        return "over all pairs"
+    return f"separately for {listed(titles[name] for name in titles if name in present)}"
 
 
 def _any(rows: Sequence[Record], column: str) -> bool:

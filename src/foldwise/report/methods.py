@@ -6,6 +6,7 @@ from typing import Any
 from foldwise.compare.notes import APPROXIMATE, Note, notes_in
 from foldwise.compare.verdict_findings import fixed_test_set
 from foldwise.compare.verdict_rows import Record, grouped, records
+from foldwise.compare.verdict_text import short_name
 from foldwise.config.comparison import Comparison
 from foldwise.config.run import Config
 from foldwise.fit.catalog import libraries_for
@@ -142,9 +143,13 @@ def _tests(run: RunView, comparison: Comparison) -> Iterator[str]:
     if comparison.adjust == "none":
         yield "Neither p-values nor intervals were adjusted for multiple comparisons."
     elif any(len(view.pairs) > 1 for view in run.datasets):
+        yardsticks = dict.fromkeys(short_name(v.yardstick) for v in run.datasets if v.yardstick)
+        families = ["the planned pairs"] * bool(comparison.planned)
+        families += [f"the pairs with {listed(yardsticks, 'or')}"] * bool(yardsticks)
+        how = f", separately for {listed([*families, 'the other pairs'])}" * bool(families)
         yield (
             "The p-values, but not the intervals, were adjusted by "
-            f"{ADJUSTMENTS[comparison.adjust]} over the pairs of each dataset and metric."
+            f"{ADJUSTMENTS[comparison.adjust]} over the pairs of each dataset and metric{how}."
         )
 
 

@@ -1,9 +1,9 @@
 """How each model is told from the others: the same way in every plot and table."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from foldwise.config.run import BASELINE
+from foldwise.config.run import BASELINE, CHEAPEST_ANSWER, TRIVIAL_MODELS
 
 INK, MUTED, GRID = "#1c2430", "#5b6573", "#e3e7ec"
 
@@ -27,8 +27,8 @@ NEUTRAL = ModelStyle("#7a8492", "X", "✖", (3, 3))
 
 def styles_of(models: Iterable[str]) -> dict[str, ModelStyle]:
     """The three cycles have no common factor, so 42 models differ in colour or shape."""
-    names = sorted(set(models) - {BASELINE})
-    return {BASELINE: NEUTRAL} | {
+    names = sorted(set(models) - set(TRIVIAL_MODELS))
+    return {BASELINE: NEUTRAL, CHEAPEST_ANSWER: replace(NEUTRAL, colour=MUTED, dashes=(1, 3))} | {
         name: ModelStyle(
             _COLOURS[i % len(_COLOURS)], *_SHAPES[i % len(_SHAPES)], _DASHES[i % len(_DASHES)]
         )

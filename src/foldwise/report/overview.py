@@ -8,9 +8,8 @@ from foldwise.report.estimate_tables import estimate_cell, in_parts, model_cell
 from foldwise.report.formatting import DASH
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import DatasetView
-from foldwise.wording import listed, opening_and_detail
+from foldwise.wording import headline, opening_and_detail, some_of
 
-_MOST_NAMES = 4
 _LONGEST_MESSAGE = 600
 
 
@@ -25,12 +24,18 @@ def verdict(rows: Sequence[Record]) -> VerdictBox | None:
     return VerdictBox(opening, detail, is_caution)
 
 
+def headlines(views: Sequence[DatasetView]) -> Items | None:
+    """One line of advice for each dataset."""
+    items = [(f"{v.name}:", headline(v.rows("verdicts"))) for v in views if v.rows("verdicts")]
+    return Items(items) if items else None
+
+
 def warnings(views: list[DatasetView]) -> Items | None:
     """Failures first. What holds for several datasets is told once."""
     found = [{"told": told, "dataset": view.name} for view in views for told in _warnings_of(view)]
     items = []
     for (_, label, text), rows in sorted(grouped(found, "told").items(), key=lambda i: i[0][0]):
-        where = f"{_some(row['dataset'] for row in rows)}: " if len(views) > 1 else ""
+        where = f"{some_of(row['dataset'] for row in rows)}: " if len(views) > 1 else ""
         short = text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}…"
         items.append(((where + label).strip(), short))
     return Items(items, "warnings") if items else None
@@ -87,10 +92,3 @@ def _warnings_of(view: DatasetView) -> Iterable[tuple[int, str, str]]:
     for row in view.rows("final_models"):
         if row["message"]:
             yield 2, f"The final {row['model']} is not saved.", row["message"]
-
-
-def _some(names: Iterable[str]) -> str:
-    given = list(dict.fromkeys(names))
-    if len(given) > _MOST_NAMES:
-        given[_MOST_NAMES - 1 :] = [f"{len(given) - _MOST_NAMES + 1} others"]
-    return listed(given)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from foldwise.compare.verdict_rows import Record
 from foldwise.config.comparison import Comparison
-from foldwise.config.run import BASELINE, Config
+from foldwise.config.run import TRIVIAL_MODELS, Config
 from foldwise.files import write_text
 from foldwise.report import overview
 from foldwise.report.blocks import Block, Items, Links, PageSection, Plot, Text, row, section
@@ -47,10 +47,11 @@ def write_report(tables: Mapping[str, pd.DataFrame], facts: Record, out: Path) -
         top = [section("Verdict", overview.verdict(views[0].rows("verdicts")))]
         rest = chapters[0].sections()
     else:
-        n_models = len(set(styles) - {BASELINE})
+        n_models = len(set(styles) - set(TRIVIAL_MODELS))
         title, subtitle = f"{counted(n_models, 'model')} on {counted(views, 'dataset')}", ""
         verdict = overview.verdict(run.by_dataset("verdicts").get(None, []))
-        top = [section("Verdict", verdict, *overview.all_models_tables(views, run.models))]
+        tables_of_all = overview.all_models_tables(views, run.models)
+        top = [section("Verdict", verdict, overview.headlines(views), *tables_of_all)]
         rest = [
             section("Ranks", *(b for r in across for b in _ranks(out, r, adjust, styles))),
             section("Dataset by dataset", *(_folded(c, n) for n, c in enumerate(chapters))),

@@ -13,7 +13,7 @@ from foldwise.report.estimate_tables import (
 )
 from foldwise.report.formatting import DASH, count, difference, figure, interval, p_value
 from foldwise.report.table import Cell, Table
-from foldwise.report.view import MOST_PAIRS, DatasetView
+from foldwise.report.view import DatasetView
 from foldwise.wording import (
     PERCENT,
     NumberStyle,
@@ -55,11 +55,8 @@ def external_pairs_table(view: DatasetView, name: str, adjust: str) -> Table | N
     board = [row for row in view.of_primary("external") if row["test_set"] == name]
     # In the order of the development data, on which the model was chosen.
     pairs = as_leads(rows, view.in_order(board), view.primary.is_loss, view.confidence)
-    shown = pairs
-    if len(pairs) > MOST_PAIRS:
-        shown = [row for row in pairs if view.contenders[0] in (row["model_a"], row["model_b"])]
     style = style_of_differences(style_of_estimates(view.primary.is_share, board), pairs)
-    return comparisons_table(view, shown, len(pairs), adjust, style, f" on {name}")
+    return comparisons_table(view, view.main_pairs(pairs), len(pairs), adjust, style, f" on {name}")
 
 
 def shift_table(view: DatasetView, name: str) -> Table | None:

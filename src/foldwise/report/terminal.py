@@ -8,7 +8,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from foldwise.wording import describe_dataset, opening_and_detail, printable, style_of_estimates
+from foldwise.wording import (
+    describe_dataset,
+    headline,
+    opening_and_detail,
+    printable,
+    some_of,
+    style_of_estimates,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +23,7 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 Summary = Mapping[str, Sequence[Row]]
 _WIDEST = 100
+_NOTICED_KINDS = ("costs", "warning", "final_model")
 _SHOWN_TABLES = ("datasets", "leaderboard", "verdicts", "checks", "models", "final_models")
 
 
@@ -56,23 +64,48 @@ def summary_of(tables: Mapping[str, "pd.DataFrame"]) -> dict[str, list[Row]]:
 
 
 def _show(summary: Summary) -> None:
-    """What holds across the datasets comes last, where the eye falls."""
     listed = [
         row for name in ("datasets", "leaderboard", "verdicts") for row in summary.get(name, [])
     ]
-    for dataset in sorted(dict.fromkeys(r["dataset"] for r in listed), key=lambda d: d is None):
-        own = {name: [r for r in rows if r["dataset"] == dataset] for name, rows in summary.items()}
-        heading = dataset or "Across the datasets"
-        if own.get("datasets"):
-            heading += f": {describe_dataset(own['datasets'][0])}"
-        opening, detail = opening_and_detail(own.get("verdicts", []))
-        _paragraphs([heading])
-        _paragraphs([row["text"] for row in opening])
-        if own.get("leaderboard"):
-            print()
-            _leaderboard(own["leaderboard"])
-        _paragraphs([row["text"] for row in detail])
-        _paragraphs(_notices(own))
+    parts = {
+        dataset: {
+            name: [r for r in rows if r["dataset"] == dataset] for name, rows in summary.items()
+        }
+        for dataset in dict.fromkeys(row["dataset"] for row in listed)
+    }
+    across = parts.pop(None, {}).get("verdicts", [])
+    if len(parts) > 1:
+        _show_several(parts)
+    else:
+        for dataset, own in parts.items():
+            _show_one(dataset, own)
+    if across:  # last, where the eye falls
+        _paragraphs(["Across the datasets"])
+        for sentences in opening_and_detail(across):
+            _paragraphs([row["text"] for row in sentences])
+
+
+def _show_one(dataset: str, own: Summary) -> None:
+    facts = [describe_dataset(row) for row in own.get("datasets", [])]
+    opening, detail = opening_and_detail(own.get("verdicts", []))
+    _paragraphs([": ".join([dataset, *facts])])
+    _paragraphs([row["text"] for row in opening])
+    if own.get("leaderboard"):
+        print()
+        _leaderboard(own["leaderboard"])
+    _paragraphs([row["text"] for row in detail])
+    _paragraphs(_notices(own))
+
+
+def _show_several(parts: Mapping[str, Summary]) -> None:
+    """A line for each dataset. A notice that several have is shown once."""
+    _paragraphs([f"{name}: {headline(own.get('verdicts', []))}" for name, own in parts.items()])
+    noticed: dict[str, list[str]] = {}
+    for name, own in parts.items():
+        remarks = [r["text"] for r in own.get("verdicts", []) if r["kind"] in _NOTICED_KINDS]
+        for text in dict.fromkeys([*remarks, *_notices(own)]):
+            noticed.setdefault(text, []).append(name)
+    _paragraphs([f"{some_of(names)}: {text}" for text, names in noticed.items()])
 
 
 def _leaderboard(rows: Sequence[Row]) -> None:

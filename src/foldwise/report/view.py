@@ -8,7 +8,7 @@ from math import inf
 import pandas as pd
 
 from foldwise.compare.verdict_rows import Record, as_leads, grouped, records
-from foldwise.config.run import BASELINE
+from foldwise.config.run import BASELINE, TRIVIAL_MODELS
 from foldwise.files import file_name
 from foldwise.report.model_styles import ModelStyle, styles_of
 from foldwise.report.shown_metric import ShownMetric, shown_metric
@@ -49,7 +49,9 @@ class RunView:
     def models(self) -> list[str]:
         """All that have an estimate or a status on some dataset, with the baseline last."""
         rows = (row for v in self.datasets for row in [*v.rows("models"), *v.rows("metrics")])
-        return sorted(dict.fromkeys(row["model"] for row in rows), key=lambda m: m == BASELINE)
+        return sorted(
+            dict.fromkeys(row["model"] for row in rows), key=lambda m: m in TRIVIAL_MODELS
+        )
 
     @cached_property
     def split_sizes(self) -> dict[str, tuple[float, float]]:
@@ -134,7 +136,15 @@ class DatasetView:
 
     @cached_property
     def contenders(self) -> list[str]:
-        return [model for model in self.order if model != BASELINE]
+        return [model for model in self.order if model not in TRIVIAL_MODELS]
+
+    @cached_property
+    def yardstick(self) -> str | None:
+        """The model to beat. Results of formats 1 and 2 have no advice, and use the baseline."""
+        if not (advice := self.rows("advice")):
+            return BASELINE if BASELINE in self.order else None
+        is_runner_up = all(pair["family"] == "models" for pair in self.rows("comparisons"))
+        return None if is_runner_up else advice[0]["yardstick"]
 
     @property
     def featured(self) -> list[str]:
@@ -152,7 +162,8 @@ class DatasetView:
 
     @cached_property
     def _scale(self) -> tuple[float, float]:
-        ahead = self.order.index(BASELINE) + 1 if BASELINE in self.order else 0
+        yardsticks = [model for model in (BASELINE, self.yardstick) if model in self.order]
+        ahead = max((self.order.index(model) + 1 for model in yardsticks), default=0)
         rows, columns = self.rows("leaderboard")[:ahead], ("estimate", "lower", "upper")
         ends = [row[column] for row in rows for column in columns if row[column] is not None]
         if self.primary.is_bounded or len(set(ends)) < 2:
@@ -193,6 +204,15 @@ class DatasetView:
 
     @property
     def shown_pairs(self) -> list[Record]:
-        if len(self.pairs) <= MOST_PAIRS:
-            return self.pairs
-        return [row for row in self.pairs if self.contenders[0] in (row["model_a"], row["model_b"])]
+        return self.main_pairs(self.pairs)
+
+    def main_pairs(self, pairs: list[Record]) -> list[Record]:
+        """Of many pairs, only the planned ones and those of the best model."""
+        if len(pairs) <= MOST_PAIRS:
+            return pairs
+        return [
+            row
+            for row in pairs
+            if row.get("family") == "planned"
+            or self.contenders[0] in (row["model_a"], row["model_b"])
+        ]
