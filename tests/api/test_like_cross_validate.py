@@ -218,7 +218,7 @@ def test_bad_input_is_refused_with_its_cause(changes, message, tmp_path):
     [
         (ms.RepeatedKFold(n_repeats=10, random_state=0), None, "calibrated_t", None),
         (ms.GroupKFold(3), GROUPS, "corrected_t", "grouped"),
-        (ms.TimeSeriesSplit(3, gap=4), None, "corrected_t", "temporal"),
+        (ms.TimeSeriesSplit(3, gap=4), None, "time_block_t", "temporal"),
     ],
     ids=["shuffled", "grouped", "ordered"],
 )

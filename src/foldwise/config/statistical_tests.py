@@ -44,6 +44,11 @@ TESTS: dict[str, TestEntry] = {
         error=_ERRORS + "wide_bootstrap",
         needs=("one test set",),
     ),
+    "time_block_t": TestEntry(
+        "a paired t test on up to ten consecutive blocks of time",
+        error="foldwise.compare.by_time:time_block_t",
+        needs=("splits by time",),
+    ),
     "corrected_t": TestEntry(
         "Nadeau and Bengio's corrected resampled t test",
         error=_ERRORS + "corrected_t",

@@ -32,6 +32,8 @@ class Evaluation:
         """The test in effect. Only here is `auto` resolved."""
         if self.comparison.test != "auto":
             return self.comparison.test
+        if self.is_by_time:
+            return "time_block_t"
         if any(design.kind == BLOCKS for design in self.designs):
             return "calibrated_t"
         if self.is_leave_one_out:
@@ -39,6 +41,10 @@ class Evaluation:
         if self.has_one_test_set:
             return "uncalibrated"
         return "one_repeat_t" if len(self.partitions[MAIN]) > 1 else "corrected_t"
+
+    @property
+    def is_by_time(self) -> bool:
+        return self.resampling.scheme == "temporal" and self.rows.times is not None
 
     @property
     def is_leave_one_out(self) -> bool:
@@ -74,6 +80,7 @@ def _needs(evaluation: Evaluation) -> dict[str, tuple[bool, str]]:
             scheme not in ("temporal", "predefined"),
             f"it shuffles the rows, which scheme {scheme} forbids",
         ),
+        "splits by time": (evaluation.is_by_time, "it needs splits by time"),
         "fits": (evaluation.can_fit, "it needs further fits, and there are only predictions"),
         "several splits": (
             not evaluation.has_one_test_set,

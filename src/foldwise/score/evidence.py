@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldwise.domain import Floats
+from foldwise.domain import Floats, Ints
 from foldwise.score.layout import Layout
 from foldwise.score.metrics import Metric
 from foldwise.score.ranking import placements
@@ -38,6 +38,14 @@ class Further(NamedTuple):
     squared_errors: Tails | None = None  # which show a heavy tail sooner than absolute ones
 
 
+class ByTime(NamedTuple):
+    """One entry per cell: the rows of one test period that lie in one block of time."""
+
+    values: Floats  # the jackknife's pseudo-values
+    shares: Floats  # in proportion to what the cell counts for in the estimate
+    blocks: Ints
+
+
 class Scored(NamedTuple):
     """The metric on one design."""
 
@@ -64,6 +72,7 @@ class Evidence:
     row_error: float = np.nan  # the standard error that the luck of the test rows gives alone
     further: Further = Further()  # noqa: RUF009
     note: str | None = None
+    by_time: ByTime | None = None
 
     def mirrored(self, best: float) -> "Evidence":
         """The same evidence on the other side of the best value."""
@@ -79,6 +88,7 @@ class Evidence:
             pseudo_values=flip(self.pseudo_values),
             replicates=flip(self.replicates),
             further=Further(*map(flip, self.further)),
+            by_time=self.by_time and self.by_time._replace(values=flip(self.by_time.values)),
         )
 
 
@@ -104,7 +114,7 @@ def gather(metric: Metric, layout: Layout, as_one_test_set: bool) -> Evidence:
         return _with_rows(evidence, metric, layout) if are_equal_rows else evidence
     pools = layout.pools
     if not pooled or layout.folds.count == pools.count:
-        pseudo_values = _pseudo_values_of_mean(scores, _split_weights(metric, layout), pools)
+        pseudo_values = _pseudo_values_of_mean(scores, split_weights(metric, layout), pools)
         row_error = _row_error(metric, layout)
         return replace(evidence, terms=parts, pseudo_values=pseudo_values, row_error=row_error)
     terms, folds = parts[pools.of_row], pools.sizes[pools.of_row]
@@ -124,7 +134,7 @@ def score_design(metric: Metric, layout: Layout, pooled: bool) -> Scored:
         if layout.by_pool is layout.by_repeat:
             return Scored(scores, per_repeat, per_repeat)
         return Scored(scores, per_repeat, finite(metric.compute(layout.by_pool)))
-    weights = _split_weights(metric, layout)
+    weights = split_weights(metric, layout)
     repeats = Blocks(layout.repeat_of_split, layout.repeats.count)
     parts = scores
     if weights is not None:
@@ -212,7 +222,7 @@ def _with_rows(evidence: Evidence, metric: Metric, layout: Layout) -> Evidence:
     return replace(evidence, is_binomial=evidence.counts is not None and positive is not None)
 
 
-def _split_weights(metric: Metric, layout: Layout) -> Floats | None:
+def split_weights(metric: Metric, layout: Layout) -> Floats | None:
     if metric.split_weight is None or not layout.has_unequal_weights:
         return None
     return metric.split_weight(layout.by_split)

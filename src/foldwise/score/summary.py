@@ -23,6 +23,7 @@ from foldwise.score.evidence import (
 from foldwise.score.layout import Layout, Splits
 from foldwise.score.metrics import METRICS, Metric
 from foldwise.score.sample import defined_mean, ratio
+from foldwise.score.time_blocks import with_time_blocks
 
 
 class Classified(NamedTuple):
@@ -57,10 +58,15 @@ def summarise(
         partitions = evaluation.partitions[design]
         return Layout(evaluation.rows, partitions, predictions[design], evaluation.seed)
 
+    def evidence_from(layout: Layout) -> dict[str, Evidence]:
+        found = {name: gather(metric, layout, one_test_set) for name, metric in metrics.items()}
+        is_by_time = evaluation.test == "time_block_t"
+        return with_time_blocks(found, metrics, layout) if is_by_time else found
+
     main = lay_out(MAIN)
     if main.has_unequal_weights and main.has_flat_scores:
         metrics = {name: ranking_nothing(metric) for name, metric in metrics.items()}
-    evidence = {name: gather(metric, main, one_test_set) for name, metric in metrics.items()}
+    evidence = evidence_from(main)
     curve = {}
     for design in evaluation.designs[1:]:
         failure = (failures or {}).get(design.name)
@@ -71,8 +77,7 @@ def summarise(
             curve[design.fraction] = Summary(model, layout.splits, nothing)
         elif design.kind == CURVE:
             layout = lay_out(design.name)
-            points = {name: gather(m, layout, one_test_set) for name, m in metrics.items()}
-            curve[design.fraction] = Summary(model, layout.splits, points)
+            curve[design.fraction] = Summary(model, layout.splits, evidence_from(layout))
         elif design.name in predictions and not failure:
             evidence = _with_further(evidence, metrics, design, lay_out(design.name), main)
         else:

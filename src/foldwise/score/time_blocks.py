@@ -1,0 +1,89 @@
+"""One model's scores in consecutive blocks of time, for the test of splits by time."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from foldwise.domain import Ints
+from foldwise.score.evidence import ByTime, Evidence, finite, split_weights
+from foldwise.score.layout import Layout
+from foldwise.score.metrics import Metric
+from foldwise.score.sample import Sample
+from foldwise.score.subsets import Blocks, LeaveOut
+from foldwise.split.temporal import arrivals
+
+# Fewer blocks cost power, and more are too short to be independent of their neighbours.
+N_BLOCKS = 10
+
+
+def with_time_blocks(
+    evidence: Mapping[str, Evidence], metrics: Mapping[str, Metric], layout: Layout
+) -> dict[str, Evidence]:
+    """Unchanged where all test rows have one time."""
+    cells = {pooled: _Cells(layout, pooled) for pooled in {one.pooled for one in evidence.values()}}
+    return {
+        name: replace(found, by_time=cells[found.pooled].scored(found, metrics[name]))
+        for name, found in evidence.items()
+    }
+
+
+class _Cells:
+    """Each period's part of each block. Under a pooled metric, all rows are one period."""
+
+    def __init__(self, layout: Layout, pooled: bool) -> None:
+        assert layout.rows.times is not None
+        self.layout = layout
+        times = arrivals(layout.rows.times, layout.rows.groups)[layout.predictions.row]
+        counting = np.arange(len(times)) if layout.weights is None else layout.weights.nonzero()[0]
+        period = layout.folds.of_row[counting]
+        keys = blocks_of(times[counting], period) + (0 if pooled else period * N_BLOCKS)
+        self.rows = counting[keys.argsort(kind="stable")]
+        cells, self.cell = np.unique(np.sort(keys), return_inverse=True)
+        self.period, self.block = np.divmod(cells, N_BLOCKS)
+        self.is_part = np.bincount(self.period)[self.period] > 1
+        self.weights = None if layout.weights is None else layout.weights[self.rows]
+        sizes = np.bincount(self.cell, self.weights)
+        self.shares = sizes / np.bincount(self.period, sizes)[self.period]
+
+    def scored(self, evidence: Evidence, metric: Metric) -> ByTime | None:
+        """The jackknife's pseudo-value for each cell. For a mean loss it is the cell's mean.
+
+        A cell is left out of its period, so it needs no score of its own, as an AUC lacks where
+        the cell holds one class.
+        """
+        if np.isnan(evidence.estimate) or len(np.unique(self.block)) < 2:
+            return None
+        period, is_part = self.period, self.is_part
+        values = (np.array([evidence.estimate]) if evidence.pooled else evidence.scores)[period]
+        if is_part.any():
+            rest = finite(metric.compute(self._without_each))
+            values[is_part] += (1 / self.shares[is_part] - 1) * (values[is_part] - rest)
+        # Where a score rests on one cell alone, the other cells would understate its variance.
+        values[np.isin(period, period[np.isnan(values)])] = np.nan
+        weights = None if evidence.pooled else split_weights(metric, self.layout)
+        shares = self.shares if weights is None else self.shares * np.nan_to_num(weights)[period]
+        return ByTime(values, shares, self.block)
+
+    @cached_property
+    def _without_each(self) -> Sample:
+        """For each cell that is only part of its period, the rest of that period."""
+        kept = self.is_part[self.cell]
+        weights = None if self.weights is None else self.weights[kept]
+        cell = (self.is_part.cumsum() - 1)[self.cell[kept]]
+        periods, period = np.unique(self.period[self.is_part], return_inverse=True)
+        subsets = LeaveOut(
+            Blocks(cell, len(period), weights), Blocks(period[cell], len(periods), weights), period
+        )
+        return self.layout.by_repeat.take(self.rows[kept], subsets)
+
+
+def blocks_of(times: Ints, period: Ints) -> Ints:
+    """Each row's block. Equal times stay together, and each period counts alike."""
+    distinct, time_of_row = np.unique(times, return_inverse=True)
+    if len(distinct) <= N_BLOCKS:
+        return time_of_row
+    sizes = np.bincount(time_of_row, 1 / np.bincount(period)[period])
+    middles = (sizes.cumsum() - sizes / 2) / sizes.sum()
+    return np.minimum(middles * N_BLOCKS, N_BLOCKS - 1).astype(np.intp)[time_of_row]
