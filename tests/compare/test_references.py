@@ -13,6 +13,7 @@ from foldwise.compare import compare_dataset, mcnemar, rank_tests, student
 from foldwise.compare.adjust import adjust
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Predictions, Rows
+from foldwise.imported.directions import Directions
 from foldwise.imported.means import compare_means
 from foldwise.imported.scores import compare_scores
 from foldwise.score import summarise
@@ -126,7 +127,9 @@ def test_ranks_across_datasets(table):
     frame = pd.DataFrame(table["scores"], columns=table["algorithms"]).assign(
         dataset=table["datasets"]
     )
-    tables = compare_scores(frame, "", Comparison(), lower_is_better=not table["higher_is_better"])
+    tables = compare_scores(
+        frame, "", Comparison(), directions=Directions(not table["higher_is_better"])
+    )
     assert list(tables["ranks"].mean_rank) == pytest.approx(table["mean_ranks"])
     row, chi2 = tables["rank_tests"].iloc[0], table["friedman_tie_corrected"]
     assert [row.friedman_chi2, row.friedman_p] == pytest.approx([chi2["chi2"], chi2["p"]])

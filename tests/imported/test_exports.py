@@ -153,3 +153,47 @@ def test_cross_validates_times_are_not_models(compared):
     result = pd.DataFrame(cross_validate(Ridge(), *load_diabetes(return_X_y=True)))
     board = compared(result, metric="r2")["leaderboard"]
     assert list(board.estimate) == pytest.approx([result.test_score.mean()])
+
+
+def tidy_scores(metric, first, second, estimator="standard"):
+    frame = pd.DataFrame({"id": ["Fold1", "Fold2", "Fold3"], ".metric": metric})
+    noise = np.array([0.01, -0.01, 0])
+    parts = {"a": first + noise, "b": second - noise / 2}
+    return pd.concat(
+        frame.assign(wflow_id=name, **{".estimator": estimator, ".estimate": values})
+        for name, values in parts.items()
+    )
+
+
+@pytest.mark.parametrize(
+    ("metric", "best"), [("mase", "a"), ("ccc", "b"), ("msd", "b"), ("miss_rate", "a")]
+)
+def test_a_tools_own_metric_has_its_direction(compared, metric, best):
+    tables = compared(tidy_scores(metric, -0.5 if metric == "msd" else 0.1, 0.3))
+    assert tables["leaderboard"].model[0] == tables["comparisons"].winner[0] == best
+    assert tables["verdicts"].kind[0] == "advice"
+
+
+@pytest.mark.parametrize("frame", [tidy_scores("profit", 1, 2), LONG], ids=["export", "plain"])
+def test_a_guessed_direction_opens_the_verdict(compared, frame):
+    first = compared(frame)["verdicts"].iloc[0]
+    assert first.kind == "caution" and "--lower-is-better" in first.text
+    for said in (True, False):
+        tables = compared(frame, lower_is_better=said)
+        assert tables["verdicts"].kind[0] == "advice"
+        assert tables["metrics"].higher_is_better[0] == (not said)
+
+
+@pytest.mark.parametrize("asked", [None, "RMSE"])
+def test_a_known_metric_in_another_spelling(compared, asked):
+    assert compared(LONG.assign(metric="RMSE"), metric=asked)["leaderboard"].model[0] == "lda"
+
+
+def test_two_names_for_one_metric(compared):
+    both = pd.concat(tidy_scores(name, 0.5, 0.7, "binary") for name in ("sens", "recall"))
+    assert list(compared(both)["metrics"].metric) == ["recall", "recall"]
+
+
+def test_means_over_different_splits_are_pointed_out(compared):
+    tables = compared(LONG.assign(value=LONG.value.where(LONG.index != 3)), metric="accuracy")
+    assert tables["verdicts"].text.str.contains("lda has no score in some splits").any()

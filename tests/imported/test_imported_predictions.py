@@ -174,3 +174,51 @@ def test_a_models_file_is_sorted_and_coded(tmp_path):
 def test_a_models_file_is_refused_with_its_first_mismatch(tmp_path, old, new, cause):
     with pytest.raises(InputError, match=f"^theirs.csv: .*{cause}"):
         read(tmp_path, FILE.replace(old, new))
+
+
+def own_predictions(is_numeric):
+    """As a run writes them, with an id column."""
+    frame = repeated().query("model == 'new'").drop(columns="model")
+    if is_numeric:
+        frame = frame.assign(actual=frame.row / 7, predicted=frame.row / 7 + 2)
+        frame = frame.iloc[:, :5].assign(lower=frame.predicted - 1, upper=frame.predicted + 1)
+    return frame.assign(customer=frame.row + 1000)
+
+
+@pytest.mark.parametrize("is_numeric", [False, True])
+def test_ids_and_bounds_of_own_predictions_are_not_models(compared, is_numeric):
+    assert list(compared(own_predictions(is_numeric))["leaderboard"].model) == ["predicted"]
+
+
+def test_predictions_on_several_datasets(compared, tmp_path):
+    parts = {
+        "classes": repeated(),
+        "other": repeated().query("row > 40"),
+        "numbers": own_predictions(True).assign(model="new"),
+    }
+    stacked = pd.concat(part.assign(dataset=name) for name, part in parts.items())
+    tables = compared(stacked, metric="accuracy,mae", out=tmp_path / "out")
+    assert list(tables["datasets"].task) == ["classification", "classification", "regression"]
+    assert len(tables["ranks"]) == 2
+    for name, part in parts.items():
+        alone = compared(part.assign(dataset=name), metric="accuracy,mae")["metrics"]
+        together = tables["metrics"].query("dataset == @name").reset_index(drop=True)
+        pd.testing.assert_frame_equal(together, alone)
+        assert (tmp_path / "out" / "predictions" / name / "new.parquet").exists()
+
+
+def test_a_shuffled_index_is_not_a_model(compared, capsys):
+    frame = pd.DataFrame({"actual": WIDE.new, "old": WIDE.old}).sample(frac=1, random_state=0)
+    assert list(compared(frame.to_csv())["leaderboard"].model) == ["old"]
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["obs,pred,rowIndex,weights", "truth,.pred_class,x,.case_weights", "actual,a,row,weights"],
+)
+def test_weights(compared, header):
+    tables = compared(f"{header}\nn,n,1,1\ny,n,3,6\ny,y,5,2\nn,n,7,1\n", metric="accuracy")
+    assert estimates(tables, "accuracy") == pytest.approx([0.4])
+    with pytest.raises(InputError, match="0 or more"):
+        compared(f"{header}\nn,n,1,1\ny,n,3,-6\n")

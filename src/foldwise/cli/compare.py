@@ -27,8 +27,13 @@ def compare(
         str | None, Option(help="Predictions: the positive class, whose probabilities are given.")
     ] = None,
     lower_is_better: Annotated[
-        bool, Option("--lower-is-better", help="For a metric that foldwise does not know.")
-    ] = False,
+        bool | None,
+        Option(
+            "--lower-is-better/--higher-is-better",
+            help="For a metric that foldwise does not know.",
+            show_default=False,
+        ),
+    ] = None,
     test_size: Annotated[
         float | None, Option(help="Scores: the share of rows that each split tests.")
     ] = None,
@@ -42,42 +47,54 @@ def compare(
     out: Annotated[Path | None, Option(help="A folder for the report, plots and tables.")] = None,
 ) -> None:
     """Compare results made elsewhere: predictions, scores, or means with their deviations."""
-    from foldwise.cli.compared_folder import datasets_table, write_compared
+    from foldwise.cli.compared_folder import datasets_table, failures_table, write_compared
     from foldwise.config.dataset import ReadOptions
     from foldwise.config.resolve import dataset_name, validated
+    from foldwise.imported import predictions
+    from foldwise.imported.directions import Directions
     from foldwise.imported.file import read_results
     from foldwise.imported.means import compare_means
-    from foldwise.imported.predictions import import_predictions, judge_predictions, with_warnings
+    from foldwise.imported.remarks import with_remarks
     from foldwise.imported.scores import compare_scores
     from foldwise.report.terminal import show_tables
 
     if rope is not None and not metric:
         raise InputError("--rope is in the units of one metric. Name it with --metric.")
     table = read_results(file, validated(ReadOptions, read_options(read)), actual, _names(metric))
-    frame, metrics, dataset = table.typed, table.metrics, dataset_name(file)
+    export, dataset = table.export, dataset_name(file)
+    frame, metrics = export.frame, export.metrics
     ropes = {metrics[0]: rope} if metrics and rope is not None else {}
     comparison = _comparison(test=test, adjust=adjust, confidence=confidence, rope=ropes)
-    for warning in table.warnings:
+    for warning in table.reading_warnings:
         print(printable(f"Warning: {warning}"), file=sys.stderr)
     chosen = [name if "model" in frame else table.find(name) for name in _names(models)]
-    common, found = (frame, dataset, comparison, chosen, metrics), None
+    if chosen and not (chosen := [name for name in chosen if name not in export.failed]):
+        raise InputError("The models that --models names have failed. Choose others.")
+    common = frame, dataset, comparison, chosen, metrics, Directions(lower_is_better, export.scales)
+    found = {}
     if actual is not None or "actual" in frame:
-        _refuse("predictions", lower_is_better=lower_is_better or None, test_size=test_size)
+        _refuse("predictions", test_size=test_size, lower_is_better=lower_is_better or None)
+        _refuse("predictions", higher_is_better=lower_is_better)
         target = table.find(actual or "actual")
-        found = import_predictions(frame, chosen, metrics, target, task, positive, table.text)
-        tables = judge_predictions(found, dataset, comparison, metrics)
-        primary = tables["metrics"]["metric"].iloc[0]
-        tables["datasets"] = datasets_table(found, dataset, target, primary)
+        parts = predictions.by_dataset(frame, dataset, target)
+        for name, part in parts.items():
+            with predictions.naming(name, len(parts) > 1):
+                found[name] = predictions.import_predictions(
+                    part, chosen, metrics, target, task, positive, table.text, table.tool
+                )
+        tables = predictions.judge_datasets(found, comparison, metrics)
+        tables["datasets"] = datasets_table(found, target, tables["metrics"])
     elif "predicted" in frame or (table.tool and "value" not in frame):
         raise InputError("These are predictions. Name the column of actual values with --actual.")
     elif "mean" in frame:
         _refuse("means", task=task, positive=positive, test_size=test_size)
-        tables = compare_means(*common, lower_is_better)
+        tables = compare_means(*common)
     else:
         _refuse("scores", task=task, positive=positive)
-        tables = compare_scores(*common, lower_is_better, test_size)
-    if table.remark:
-        tables = with_warnings(tables, dataset, [table.remark])
+        tables = compare_scores(*common, test_size)
+    tables = with_remarks(tables, table.warnings, table.cautions)
+    if export.failed:
+        tables["models"] = failures_table(export.failed, dataset)
     if out is not None:
         about = {"file": file.name, "tool": table.tool, "comparison": comparison.model_dump()}
         write_compared(out, tables, about, found)

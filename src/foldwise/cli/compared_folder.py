@@ -22,28 +22,37 @@ from foldwise.store.tables import write_parquet, write_tables
 
 
 def datasets_table(
-    found: ImportedPredictions, dataset: str, target: str, metric: str
+    found: Mapping[str, ImportedPredictions], target: str, metrics: pd.DataFrame
 ) -> pd.DataFrame:
+    primary = metrics.groupby("dataset")["metric"].first()
+    common = {"target": target, "features": 0, "incomplete_rows": 0, "incomplete_features": 0}
+    rows = [common | _facts(own) | {"dataset": n, "metric": primary[n]} for n, own in found.items()]
+    return run_table("datasets", rows)
+
+
+def _facts(found: ImportedPredictions) -> dict[str, Any]:
     rows, first = found.rows, found.partitions[0]
-    facts: dict[str, Any] = {"dataset": dataset, "task": rows.task, "target": target}
-    facts |= {"rows": len(rows.y), "features": 0, "classes": rows.n_classes or None}
+    facts: dict[str, Any] = {"task": rows.task, "classes": rows.n_classes or None}
+    facts |= {"rows": len(rows.y), "tested_rows": len(rows.y)}
     facts |= {"scheme": found.scheme, "folds": first.n_folds, "repeats": len(found.partitions)}
-    facts |= {"tested_rows": len(rows.y), "incomplete_rows": 0, "incomplete_features": 0}
+    facts |= {"weight": None if rows.weights is None else "weights"}
     if rows.classes and rows.positive is not None:
         events = int((rows.y == rows.positive).sum())
-        facts |= {
-            "positive": rows.classes[rows.positive],
-            "events": events,
-            "tested_events": events,
-        }
-    return run_table("datasets", [facts | {"metric": metric}])
+        facts |= {"positive": rows.classes[rows.positive], "events": events}
+        facts |= {"tested_events": events}
+    return facts
+
+
+def failures_table(failed: Mapping[str, str], dataset: str) -> pd.DataFrame:
+    common = {"dataset": dataset, "status": "failed"}
+    return run_table("models", [common | {"model": m, "message": why} for m, why in failed.items()])
 
 
 def write_compared(
     out: Path,
     tables: Mapping[str, pd.DataFrame],
     about: Mapping[str, Any] | None = None,
-    found: ImportedPredictions | None = None,
+    found: Mapping[str, ImportedPredictions] | None = None,
 ) -> None:
     """`about` says, in `run.json`, what was compared and how."""
     folder = Folder(out.absolute())
@@ -54,8 +63,8 @@ def write_compared(
         stage = Path(scratch)
         write_tables(stage, tables)
         write_json(stage / RUN_FILE, run, indent=2)
-        if found is not None:
-            _write_predictions(stage, tables["datasets"]["dataset"].iloc[0], found)
+        for name, predictions in (found or {}).items():
+            _write_predictions(stage, name, predictions)
         datasets = tables["leaderboard"]["dataset"].unique() if "leaderboard" in tables else ()
         for dataset in datasets:
             own = {n: t[t["dataset"] == dataset] for n, t in tables.items() if "dataset" in t}

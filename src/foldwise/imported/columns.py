@@ -10,7 +10,8 @@ from foldwise.config.comparison import Comparison
 from foldwise.domain import Floats
 from foldwise.errors import InputError, suggest
 from foldwise.frames import STR
-from foldwise.score.metrics import METRICS, Metric, Scale
+from foldwise.score.metrics import Metric, Scale
+from foldwise.score.names import usual_name
 
 _MOST_MODELS = 100
 _UNNAMED_METRIC = "score"
@@ -64,28 +65,6 @@ def numbers(column: pd.Series) -> Floats:
     return values
 
 
-def scale_of(name: str, values: Floats, lower_is_better: bool) -> Scale:
-    """A known metric keeps its direction, and its range unless the values are percentages."""
-    known = METRICS.get(name)
-    if known and not ((values < known.range[0]) | (values > known.range[1])).any():
-        return known
-    if known and known.higher_is_better is False and (values < 0).any():
-        raise InputError(
-            f"{name} cannot be negative, but the table has {np.nanmin(values):g}. If the scores "
-            "are negated, as scikit-learn's are, change their sign."
-        )
-    higher_is_better = known.higher_is_better if known else not lower_is_better
-    return Scale(higher_is_better=higher_is_better, range=(-np.inf, np.inf))
-
-
-def direction_note(name: str, lower_is_better: bool) -> str | None:
-    if name in METRICS and lower_is_better and METRICS[name].higher_is_better is not False:
-        raise InputError(f"A lower {name} is not better. Leave out --lower-is-better.")
-    if name in METRICS or lower_is_better:
-        return None
-    return f"A higher {name} is taken to be better; if it is not, add --lower-is-better."
-
-
 def select(
     frame: pd.DataFrame, dataset: str, models: Sequence[str] | None, metrics: Sequence[str] | None
 ) -> pd.DataFrame:
@@ -93,6 +72,9 @@ def select(
     unsaid = {"dataset": dataset, "metric": metrics[0] if metrics else _UNNAMED_METRIC}
     frame = frame.assign(**{key: name for key, name in unsaid.items() if key not in frame})
     frame = frame.assign(**{k: filled(frame[k]).astype(STR) for k in (*unsaid, "model")})
+    spellings = {usual_name(name): name for name in frame["metric"].unique()}
+    present = set(frame["metric"])
+    metrics = [name if name in present else spellings.get(name, name) for name in metrics or ()]
     for key, wanted in (("model", models), ("metric", metrics)):
         order = pd.Index(chosen(frame[key].unique(), wanted, key)).get_indexer(frame[key])
         frame = frame.iloc[np.argsort(order, kind="stable")[(order < 0).sum() :]]
@@ -103,7 +85,7 @@ def select(
 def ropes(scales: dict[str, Scale], comparison: Comparison) -> dict[str, float]:
     """The usual region holds only where the values are on the usual scale."""
     return {
-        name: rope_for(name, comparison)
+        name: rope_for(name, comparison, metric=scale)
         if isinstance(scale, Metric)
         else comparison.rope.get(name, 0)
         for name, scale in scales.items()

@@ -5,78 +5,89 @@ An entry of EXPORTS returns None for a table that is not its tool's.
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from foldwise.errors import InputError
 from foldwise.frames import STR
 from foldwise.imported import columns as checked
+from foldwise.imported.tool_metrics import (
+    CARET,
+    MLR3,
+    WEKA,
+    YARDSTICK,
+    YARDSTICK_OF_TWO_CLASSES,
+    ToolMetrics,
+    is_scorer,
+)
+from foldwise.read.raw import match_name, unique_names
+from foldwise.score.metrics import METRICS, Scale
 from foldwise.score.names import find_metric, usual_name
 
 _ONE_MODEL = "model"
-# R's `Rsquared` and `rsq` are squared correlations, and so not r2.
-_CARET = {
-    **{"Accuracy": "accuracy", "Kappa": "kappa", "ROC": "roc_auc", "logLoss": "log_loss"},
-    **{"Sens": "recall", "Spec": "specificity", "Precision": "precision", "Recall": "recall"},
-    **{"F": "f1", "RMSE": "rmse", "MAE": "mae", "Rsquared": "rsq", "AUC": "caret_auc"},
-}
-_YARDSTICK = {
-    **{"kap": "kappa", "sens": "recall", "spec": "specificity", "f_meas": "f1"},
-    **{"bal_accuracy": "balanced_accuracy", "mn_log_loss": "log_loss", "rsq_trad": "r2"},
-    **{"brier_class": "brier", "mape": "percent_error", "rsq": "rsq"},
-}
-_MLR3 = {
-    **{"ce": "error", "acc": "accuracy", "bacc": "balanced_accuracy", "auc": "roc_auc"},
-    **{"logloss": "log_loss", "bbrier": "brier", "rsq": "r2", "fbeta": "f_beta"},
-}
-_WEKA = {
-    **{"Percent_correct": "accuracy", "Kappa_statistic": "kappa"},
-    **{"Weighted_avg_area_under_ROC": "roc_auc"},
-}
-_WEKA_REGRESSION = {"Root_mean_squared_error": "rmse", "Mean_absolute_error": "mae"}
+_WEKA_CLASSIFICATION = ("Percent_correct", "Kappa_statistic", "Weighted_avg_area_under_ROC")
+_WEKA_REGRESSION = ("Root_mean_squared_error", "Mean_absolute_error")
 _WEKA_KEYS = {
     **{"Key_Dataset": "dataset", "Key_Run": "repeat", "Key_Fold": "fold"},
     **{"Number_of_training_instances": "n_train", "Number_of_testing_instances": "n_test"},
 }
-_TIDY_PREDICTIONS = {".row": "row", ".pred_class": "predicted", ".pred": "predicted"}
-_CHOSEN_HERE = (
-    "These are the candidates of a search. The best one was chosen on the same splits, so its "
-    "score is too good."
-)
+_TIDY_PREDICTIONS = {
+    **{".row": "row", ".pred_class": "predicted", ".pred": "predicted"},
+    **{".case_weights": "weights"},
+}
 
 
 @dataclass(frozen=True)
 class Export:
     frame: pd.DataFrame  # long: a row per score, or per model and prediction
-    metrics: Sequence[str] = ()  # those asked for, under foldwise's names
-    warning: str | None = None
+    metrics: Sequence[str] = ()  # those asked for, under the names that they get here
+    scales: Mapping[str, Scale] = field(default_factory=dict)  # of the tool's own metrics
+    is_search: bool = False  # whether some of the models are the candidates of a search
+    failed: Mapping[str, str] = field(default_factory=dict)  # each such model, with the reason
+    to_keep_folds: str | None = None  # what to export, if the predictions may have lost their folds
 
 
 Metrics = Sequence[str]
 
 
-def _named(name: str, names: Mapping[str, str]) -> str:
-    return {key.lower(): usual for key, usual in names.items()}.get(name.lower(), usual_name(name))
+def _scores(scores: pd.DataFrame, tool: ToolMetrics, asked: Metrics) -> Export:
+    """Unless asked for, metrics of unknown direction are left out, and foldwise's come first."""
+    theirs = checked.filled(scores["metric"]).astype(STR)
+    names = {name: tool.name(name) for name in theirs.unique()}
+    scales = {name: scale for name in names.values() if (scale := tool.scale(name))}
+    scores = scores.assign(metric=theirs.map(names))
+    # Two names can stand for one metric, as sensitivity and recall do.
+    scores = scores[
+        theirs == theirs.groupby([scores["model"], scores["metric"]]).transform("first")
+    ]
+    is_ours, is_own = scores["metric"].isin(METRICS), scores["metric"].isin(scales)
+    if not asked and (is_ours | is_own).any():
+        scores = pd.concat([scores[is_ours], scores[is_own]])
+    found = list(dict.fromkeys(names.values()))
+    asked = [match_name(tool.name(name), found) or name for name in asked]
+    return Export(scores, asked, scales)
 
 
-def _export(
-    scores: pd.DataFrame, names: Mapping[str, str], asked: Metrics, warning: str | None = None
-) -> Export:
-    """Unless asked for, metrics of unknown direction are left out where there are known ones."""
-    metric = scores["metric"].map(lambda name: _named(name, names))
-    known = metric.map(find_metric).notna()
-    scores = scores.assign(metric=metric)[known if known.any() and not asked else slice(None)]
-    return Export(scores, [_named(name, names) for name in asked], warning)
+def _predictions(frame: pd.DataFrame, tool: ToolMetrics, asked: Metrics) -> Export:
+    """Here foldwise computes the metrics, so only its own can be asked for."""
+    ours = (tool.name(name) for name in asked)
+    names = [
+        new if new in METRICS else usual_name(old) for old, new in zip(asked, ours, strict=True)
+    ]
+    return Export(frame, names)
 
 
 def _stacked(keys: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
     """From a column per metric."""
-    parts = [keys.assign(metric=name, value=checked.numbers(values[name])) for name in values]
+    if values.columns.empty:
+        raise InputError("The table has no column of scores. Export it with all its columns.")
+    parts = [keys.assign(metric=name, value=checked.numbers(own)) for name, own in values.items()]
     return pd.concat(parts, ignore_index=True)
 
 
-def _models(frame: pd.DataFrame, names: Sequence[str], variants: Sequence[str]) -> pd.Series:
+def _models(frame: pd.DataFrame, names: Sequence[str], variants: Sequence[str] = ()) -> pd.Series:
     """The first of the columns `names`, and its variant where one name stands for several."""
     present = [name for name in names if name in frame][:1]
     present += [name for name in variants if name in frame]
@@ -104,22 +115,52 @@ def caret(frame: pd.DataFrame, asked: Metrics) -> Export | None:
             for name in values
             for model, _, metric in [name.rpartition("~")]
         ]
-        return _export(pd.concat(parts, ignore_index=True), _CARET, asked)
-    if metrics := [name for name in values if name in _CARET]:
-        keys = keys.assign(model=_models(frame, ["model"], ()))
-        return _export(_stacked(keys, values[metrics]), _CARET, asked)
-    return None
+        return _scores(pd.concat(parts, ignore_index=True), CARET, asked)
+    # Here the letter case tells caret's columns from models that are named like a metric.
+    metrics = [
+        name
+        for name in values
+        if not name.islower() and (CARET.name(name) in METRICS or CARET.scale(CARET.name(name)))
+    ]
+    if not metrics:
+        return None
+    others = [name for name in values if name not in (*metrics, "model")]
+    splits = frame["Resample"].nunique()
+    # Each value of a tuning parameter is tried in every split.
+    tuned = [
+        name
+        for name in others
+        if (frame.groupby(name, dropna=False, observed=True)["Resample"].nunique() == splits).all()
+    ]
+    metrics += [name for name in others if name not in tuned and is_numeric_dtype(frame[name])]
+    models, is_search = _caret_candidates(frame, tuned)
+    scores = _stacked(keys.assign(model=models), values[metrics])
+    return replace(_scores(scores, CARET, asked), is_search=is_search)
 
 
 def _caret_predictions(frame: pd.DataFrame, asked: Metrics) -> Export:
     names = {"pred": "predicted", "obs": "actual", "rowIndex": "row", "Resample": "fold"}
+    names |= {name: name for name in ("model", "dataset", "weights")}
     classes = set(frame["obs"].astype(STR))
-    names |= {name: f"prob_{name}" for name in frame if name in classes}
-    tuned = [name for name in frame if name not in (*names, "model", "weights")]
+    names |= {name: f"prob_{name}" for name in frame if name in classes and name not in names}
+    models, is_search = _caret_candidates(frame, [name for name in frame if name not in names])
+    table = frame[[name for name in frame if name in names]].rename(columns=names)
+    remedy = (
+        "caret leaves out the column Resample for leave-one-out: add it, as a copy of rowIndex."
+    )
+    return replace(
+        _predictions(table.assign(model=models), CARET, asked),
+        is_search=is_search,
+        to_keep_folds=remedy,
+    )
+
+
+def _caret_candidates(frame: pd.DataFrame, tuned: Sequence[str]) -> tuple[pd.Series, bool]:
+    """Each line's model, named as in `knn k=5`, and whether there are several of one learner."""
+    learners = _models(frame, ["model"])
     settings = {name: f"{name}=" + frame[name].astype(STR) for name in tuned}
-    named = frame.assign(**settings, model=_models(frame, ["model"], ()))
-    models = _models(named, ["model"], tuned)
-    return Export(frame.filter(names).rename(columns=names).assign(model=models), asked)
+    models = _models(frame.assign(**settings, model=learners), ["model"], tuned)
+    return models, models.nunique() > learners.nunique()
 
 
 def tidymodels(frame: pd.DataFrame, asked: Metrics) -> Export | None:
@@ -127,30 +168,40 @@ def tidymodels(frame: pd.DataFrame, asked: Metrics) -> Export | None:
     predicts = any(name.startswith(".pred") for name in frame)
     if not predicts and ".metric" not in frame:
         return None
-    keys = pd.DataFrame({"model": _models(frame, ["wflow_id", "model"], [".config"])})
+    keys = frame.filter(["dataset"])
+    keys["model"] = _models(frame, ["wflow_id", "model"], [".config"])
+    is_search = keys["model"].nunique() > _models(frame, ["wflow_id", "model"]).nunique()
     if "id" in frame and (".row" in frame or not predicts):
         labels = frame["id"].astype(STR)
         keys["fold"] = labels + "." + frame["id2"].astype(STR) if "id2" in frame else labels
     if predicts:
         names = {name: name.replace(".pred_", "prob_") for name in frame if name[:6] == ".pred_"}
-        others = frame.drop(columns=list(keys), errors="ignore")
-        return Export(others.rename(columns=names | _TIDY_PREDICTIONS).join(keys), asked)
+        names = {old: new for old, new in (names | _TIDY_PREDICTIONS).items() if old in frame}
+        others = frame.drop(columns=[*keys, *names.values()], errors="ignore")
+        remedy = "Export collect_predictions(x, summarize = FALSE), which keeps the folds."
+        return replace(
+            _predictions(others.rename(columns=names).join(keys), YARDSTICK_OF_TWO_CLASSES, asked),
+            is_search=is_search,
+            to_keep_folds=remedy if ".row" in frame else None,
+        )
     if ".estimate" not in frame:
         raise InputError(
             "This table of tidymodels has only means, which hide how the splits are paired. "
             "Export collect_metrics(summarize = FALSE)."
         )
-    scores = keys.assign(metric=frame[".metric"], value=frame[".estimate"])
-    return _export(scores, _YARDSTICK, asked)
+    if ".eval_time" in frame and frame[".eval_time"].nunique() > 1:
+        raise InputError("The table has scores at several times. Keep one value of .eval_time.")
+    scores = keys.assign(metric=frame[".metric"], value=checked.numbers(frame[".estimate"]))
+    is_binary = set(frame.get(".estimator", ())) == {"binary"}
+    tool = YARDSTICK_OF_TWO_CLASSES if is_binary else YARDSTICK
+    return replace(_scores(scores, tool, asked), is_search=is_search)
 
 
 def mlr3(frame: pd.DataFrame, asked: Metrics) -> Export | None:
     """`$score()` of a benchmark or a resampling, or a prediction as a table."""
+    asked = [re.sub(r"^(classif|regr)\.", "", name) for name in asked]
     if {"row_ids", "truth"} <= set(frame):
-        names = {name: name.replace("prob.", "prob_") for name in frame if name[:5] == "prob."}
-        names |= {"row_ids": "row", "truth": "actual", "response": "predicted", "iteration": "fold"}
-        models = _models(frame, ["learner_id", "model"], ())
-        return Export(frame.filter(names).rename(columns=names).assign(model=models), asked)
+        return _mlr3_predictions(frame, asked)
     measures = [name for name in frame if re.match(r"(classif|regr)\.", name)]
     if "learner_id" not in frame or not measures:
         return None
@@ -158,68 +209,111 @@ def mlr3(frame: pd.DataFrame, asked: Metrics) -> Export | None:
     if "iteration" not in frame or len(schemes) > 1:
         raise InputError("Export $score() of mlr3, with a row per iteration of one resampling.")
     if "nr" in frame:  # one learner with several settings; nr runs on over the tasks
-        runs = frame.groupby(list(frame.filter(["task_id", "learner_id"])))["nr"]
+        tasks = [checked.filled(own) for _, own in frame.filter(["task_id", "learner_id"]).items()]
+        runs = pd.Series(checked.numbers(checked.filled(frame["nr"])), frame.index).groupby(tasks)
         frame = frame.assign(nr=runs.rank(method="dense").astype(int))
     keys = frame.filter(["task_id"]).rename(columns={"task_id": "dataset"})
     keys["model"] = _models(frame, ["learner_id"], ["nr"])
-    # The export of repeated_cv does not tell the number of folds, so it needs --test-size.
-    is_one_repeat = schemes <= {"cv", "loo", "custom_cv"}
-    keys[["fold", "repeat"] if is_one_repeat else ["repeat", "fold"]] = frame[["iteration"]].assign(
-        other=0
-    )
+    if schemes <= {"cv", "loo", "custom_cv"}:
+        keys = keys.assign(repeat=0, fold=frame["iteration"])
+    elif schemes == {"bootstrap"}:
+        keys = keys.assign(fold="Bootstrap" + frame["iteration"].astype(STR))
+    else:  # repeated_cv does not tell the number of folds, so it needs --test-size
+        keys = keys.assign(repeat=frame["iteration"], fold=0)
     values = frame[measures].rename(columns=lambda name: name.partition(".")[2])
-    asked = [re.sub(r"^(classif|regr)\.", "", name) for name in asked]
-    return _export(_stacked(keys, values), _MLR3, asked)
+    return _scores(_stacked(keys, values), MLR3, asked)
+
+
+def _mlr3_predictions(frame: pd.DataFrame, asked: Metrics) -> Export:
+    names = {name: name.replace("prob.", "prob_") for name in frame if name[:5] == "prob."}
+    names |= {"row_ids": "row", "truth": "actual", "response": "predicted", "iteration": "fold"}
+    names |= {"task_id": "dataset", "weights": "weights", "repeat": "repeat"}
+    table = frame.filter(names).rename(columns=names)
+    table["model"] = _models(frame, ["learner_id", "model"])
+    # The rows of a holdout ascend, with gaps. Those of all folds start anew, or leave no gap.
+    ids = pd.to_numeric(table["row"], errors="coerce").drop_duplicates()
+    is_holdout = ids.is_monotonic_increasing and ids.max() - ids.min() >= len(ids)
+    remedy = (
+        'Export rbindlist(lapply(rr$predictions(), as.data.table), idcol = "iteration"). '
+        "For a true test set, add a column `iteration` of ones."
+    )
+    return replace(_predictions(table, MLR3, asked), to_keep_folds=None if is_holdout else remedy)
 
 
 def weka(frame: pd.DataFrame, asked: Metrics) -> Export | None:
     """The Experimenter's results, as ARFF or CSV."""
     if not {"Key_Dataset", "Key_Run", "Key_Scheme"} <= set(frame):
         return None
-    names = _WEKA if "Percent_correct" in frame else _WEKA_REGRESSION
     keys = frame.filter(_WEKA_KEYS).rename(columns=_WEKA_KEYS)
     keys["dataset"] = keys["dataset"].astype(STR).str.strip("'")
     schemes = frame["Key_Scheme"].astype(STR).str.replace(r".*\.", "", regex=True)
     keys["model"] = _models(frame.assign(model=schemes), ["model"], ["Key_Scheme_options"])
-    values = frame.filter(dict.fromkeys([*names, *asked]))
+    usual = _WEKA_CLASSIFICATION if "Percent_correct" in frame else _WEKA_REGRESSION
+    wanted = {WEKA.name(name).lower() for name in asked}
+    further = [name for name in frame if WEKA.name(name).lower() in wanted]
+    values = frame.filter(dict.fromkeys([*usual, *further]))
     if "Percent_correct" in values:
         values = values.assign(Percent_correct=checked.numbers(values["Percent_correct"]) / 100)
-    return _export(_stacked(keys, values), names, asked)
+    return _scores(_stacked(keys, values), WEKA, asked)
 
 
 def scikit_learn(frame: pd.DataFrame, asked: Metrics) -> Export | None:
     """A search's `cv_results_`, or the result of `cross_validate`."""
     splits = [found for name in frame if (found := re.fullmatch(r"split(\d+)_test_(.+)", name))]
     if splits:
-        frame = frame[frame["iter"] == frame["iter"].max()] if "iter" in frame else frame
-        keys = pd.DataFrame({"model": _candidates(frame)})
+        frame = _candidates(frame, [one[0] for one in splits])
+        keys = frame[["model"]]
         parts = [
             _stacked(keys.assign(fold=int(one[1])), frame[[one[0]]].set_axis([one[2]], axis=1))
             for one in splits
         ]
         scores = pd.concat(parts, ignore_index=True)
     elif "fit_time" in frame and (tests := [name for name in frame if name[:5] == "test_"]):
-        keys = frame.filter(["repeat", "fold"]).assign(model=_models(frame, ["model"], ()))
+        keys = frame.filter(["dataset", "repeat", "fold"]).assign(model=_models(frame, ["model"]))
         scores = _stacked(keys, frame[tests].rename(columns=lambda name: name[5:]))
     else:
         return None
-    if asked and set(scores["metric"]) == {"score"}:  # the table does not say which it is
+    is_unnamed = set(scores["metric"]) == {"score"}
+    if asked and is_unnamed:
         scores["metric"] = asked[0]
-    names = {name: usual_name(name.removeprefix("neg_")) for name in {*scores["metric"], *asked}}
-    for name, usual in names.items():
-        own, known = scores["metric"] == name, find_metric(usual)
-        if known is None:
-            names[name] = name  # still negated, so that higher is better
-        elif known.higher_is_better is False and not (scores.loc[own, "value"] > 0).any():
-            scores.loc[own, "value"] *= -1
-    return _export(scores, names, asked, _CHOSEN_HERE if splits and len(frame) > 1 else None)
+    names, higher = {}, []
+    for name in {*scores["metric"], *asked}:
+        own, known = scores["metric"] == name, find_metric(name.removeprefix("neg_"))
+        if known:
+            names[name] = usual_name(name.removeprefix("neg_"))
+            if known.higher_is_better is False and not (scores.loc[own, "value"] > 0).any():
+                scores.loc[own, "value"] *= -1
+        elif is_unnamed or is_scorer(name):
+            higher.append(re.escape(name).replace(r"\ ", r"\s"))  # a loss is still negated
+    export = _scores(scores, ToolMetrics(names, " ".join(higher)), asked)
+    return _without_failed(replace(export, is_search=len(frame) > 1)) if splits else export
 
 
-def _candidates(frame: pd.DataFrame) -> pd.Series:
-    """Named as in C=1 kernel=rbf, with no commas, so that --models can list them."""
+def _candidates(frame: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
+    """With a column `model`, as in C=1 kernel=rbf: no commas, so that --models can list them."""
     checked.require(frame, ["params"])
-    params = frame["params"].astype(STR).str.strip("{}").str.replace("': ", "=", regex=False)
-    return params.str.replace("[',]", "", regex=True).replace("", _ONE_MODEL)
+    if "iter" in frame:
+        rounds = checked.numbers(checked.filled(frame["iter"]))
+        frame = frame[rounds == rounds.max()]
+    params = checked.filled(frame["params"]).astype(STR).str.strip("{}")
+    params = params.str.replace(r"np\.\w+\(([^()]*)\)", r"\1", regex=True)
+    params = params.str.replace("': ", "=", regex=False).str.replace("[',]", "", regex=True)
+    # A random search can draw a candidate twice. Its scores differ only if its fit is random.
+    frame = frame.assign(model=params.replace("", _ONE_MODEL)).drop_duplicates(["model", *scores])
+    return frame.assign(model=unique_names(list(frame["model"])))
+
+
+def _without_failed(export: Export) -> Export:
+    """A search gives no mean to a candidate that lacks a score which others have."""
+    scores = export.frame
+    asked = scores[scores["metric"].isin(export.metrics)] if export.metrics else scores
+    others_have = asked.groupby(["metric", "fold"])["value"].transform("count") > 0
+    lacking = asked[asked["value"].isna() & others_have].groupby("model")["fold"].nunique()
+    if len(lacking) == scores["model"].nunique():
+        return export
+    total = scores["fold"].nunique()
+    failed = {str(m): f"It has no score in {n} of {total} splits." for m, n in lacking.items()}
+    return replace(export, frame=scores[~scores["model"].isin(failed)], failed=failed)
 
 
 EXPORTS: dict[str, Callable[[pd.DataFrame, Metrics], Export | None]] = {

@@ -1,14 +1,15 @@
 """Reading a file of results that were made elsewhere."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from foldwise.config.dataset import ReadOptions
-from foldwise.imported.exports import EXPORTS
-from foldwise.imported.splits import with_repeats
+from foldwise.imported import columns as checked
+from foldwise.imported.exports import EXPORTS, Export
+from foldwise.imported.splits import with_repeats, without_training_scores
 from foldwise.read import read_table
 from foldwise.read.raw import match_name
 from foldwise.score.names import usual_name
@@ -20,22 +21,40 @@ _KEYS = {
     "actual": ("y_true", "truth", "observed"),
     "fold": ("split", "resample"),
     "sd": ("std",),
+    "weights": ("sample_weight",),
 }
 # These are about features. Classes are matched to the actual ones later, as they are spelled.
 _NOT_TOLD = ("merged_labels", "missing", "leading_zeros", "unread_quantity")
+_UNNAMED_FIRST = "V1"
+_CHOSEN_HERE = (
+    "These are the candidates of a search. The best one was chosen on the same splits, so its "
+    "score is too good."
+)
 
 
 @dataclass(frozen=True)
 class ResultsFile:
-    typed: pd.DataFrame
+    export: Export
     text: pd.DataFrame  # the same cells as they are spelled, for classes
-    warnings: list[str]  # from reading
-    metrics: Sequence[str]  # those asked for, under foldwise's names
-    tool: str | None = None
-    remark: str | None = None  # a warning for the verdict
+    tool: str | None
+    reading_warnings: list[str]
 
     def find(self, name: str) -> str:
-        return match_name(name, list(self.typed)) or name
+        return match_name(name, list(self.export.frame)) or name
+
+    @property
+    def warnings(self) -> list[str]:
+        return [_CHOSEN_HERE] * self.export.is_search
+
+    @property
+    def cautions(self) -> list[str]:
+        if self.export.to_keep_folds is None or "fold" in self.export.frame:
+            return []
+        return [
+            "These predictions seem to come from resampling, but have no folds. They are taken "
+            "for one test set, so the intervals are too narrow and the p-values too small. "
+            + self.export.to_keep_folds
+        ]
 
 
 def read_results(
@@ -44,24 +63,37 @@ def read_results(
     """The columns with a meaning get their usual names, whatever their letter case or tool."""
     typed, checks = read_table(path, options)
     text = read_table(path, options, text=True)[0]
+    checked.require(typed, ())
+    # The row names of R and the index of pandas, in any order.
+    is_unnamed = any((c.check, c.column) == ("column_name", _UNNAMED_FIRST) for c in checks)
+    if is_unnamed and actual != _UNNAMED_FIRST and _is_index(text.get(_UNNAMED_FIRST)):
+        typed, text = (
+            frame.drop(columns=_UNNAMED_FIRST, errors="ignore") for frame in (typed, text)
+        )
+        checks = [check for check in checks if check.column != _UNNAMED_FIRST]
     warnings = [c.message for c in checks if c.level == "warning" and c.check not in _NOT_TOLD]
-    tool = remark = None
+    export, tool = Export(typed, [usual_name(name) for name in metrics]), None
     for name, convert in EXPORTS.items():
-        if export := convert(typed, metrics):
-            typed, metrics, tool, remark = export.frame, export.metrics, name, export.warning
-            if {"actual", "predicted"} & set(typed) and (spelled := convert(text, metrics)):
+        if found := convert(typed, metrics):
+            export, tool = found, name
+            if {"actual", "predicted"} & set(found.frame) and (spelled := convert(text, metrics)):
                 text = spelled.frame
             break
+    names = _usual_names(list(export.frame), actual)
+    frame, left_out = without_training_scores(export.frame.rename(columns=names))
+    export = replace(export, frame=with_repeats(frame))
+    return ResultsFile(export, text.rename(columns=names), tool, warnings + left_out)
+
+
+def _is_index(cells: pd.Series | None) -> bool:
+    """None where reading has left the column out already."""
+    return cells is None or bool(cells.str.fullmatch(r"[0-9]+", na=False).all())
+
+
+def _usual_names(columns: list[str], actual: str | None) -> dict[str, str]:
     names = {}
     for key, others in _KEYS.items():
-        found = next(filter(None, (match_name(name, list(typed)) for name in (key, *others))), None)
-        if found and key not in typed and not (actual and key == "actual"):
+        found = next(filter(None, (match_name(name, columns) for name in (key, *others))), None)
+        if found and key not in columns and not (actual and key == "actual"):
             names[found] = key
-    return ResultsFile(
-        with_repeats(typed.rename(columns=names)),
-        text.rename(columns=names),
-        warnings,
-        [usual_name(name) for name in metrics],
-        tool,
-        remark,
-    )
+    return names

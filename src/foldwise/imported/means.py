@@ -13,6 +13,8 @@ from foldwise.compare.setting import Setting
 from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
 from foldwise.imported import columns as checked
+from foldwise.imported.directions import UNSAID, Directions
+from foldwise.imported.remarks import with_remarks
 
 
 def compare_means(
@@ -21,7 +23,7 @@ def compare_means(
     comparison: Comparison,
     models: Sequence[str] | None = None,
     metrics: Sequence[str] | None = None,
-    lower_is_better: bool = False,
+    directions: Directions = UNSAID,
 ) -> dict[str, pd.DataFrame]:
     """From the columns model, mean, sd and n, by Welch's test."""
     checked.require(frame, ["model", "mean", "sd", "n"])
@@ -37,14 +39,13 @@ def compare_means(
     if (sd < 0).any() or (n < 2).any() or (n % 1).any():
         raise InputError("Each sd must be 0 or more, and each n a whole number from 2.")
     name, names, alpha = frame["metric"].iloc[0], list(frame["model"]), 1 - comparison.confidence
-    scales = {name: checked.scale_of(name, mean, lower_is_better)}
+    scales = directions.scales({name: mean})
     setting = Setting(
         frame["dataset"].iloc[0],
         comparison,
         scales,
         checked.ropes(scales, comparison),
         "these figures",
-        reason=checked.direction_note(name, lower_is_better),
     )
     errors = sd / np.sqrt(n)
     margins = student.Student(mean, errors, n - 1).margin(alpha)
@@ -59,4 +60,5 @@ def compare_means(
     centres = scales[name].merit(mean) if scales[name].higher_is_better is None else mean
     found = student.welch(centres[pairs] @ [1, -1], errors[pairs], n[pairs])
     tested = Tested.by_t("welch", found, alpha, "Optimistic if the training sets overlap.")
-    return judge(setting, estimates, {name: comparison_rows(setting, name, names, tested)})
+    tables = judge(setting, estimates, {name: comparison_rows(setting, name, names, tested)})
+    return with_remarks(tables, *directions.remarks([name], {name}))

@@ -1,20 +1,26 @@
 """Comparing predictions that were made elsewhere: on one test set, or cross-validated."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from foldwise.compare.columns import build_table
+from foldwise.compare.across import compare_datasets
 from foldwise.compare.dataset import compare_dataset
 from foldwise.config.comparison import Comparison
 from foldwise.config.designs import MAIN, Design
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Partition, Predictions, Rows, Task
+from foldwise.errors import InputError
+from foldwise.frames import STR
+from foldwise.imported import columns as checked
 from foldwise.imported.predictions_table import PredictionsTable
+from foldwise.imported.remarks import Tables, joined, with_remarks
 from foldwise.score import METRICS, Evaluation, check_evaluation, summarise
 from foldwise.score.choice import metrics_for
+from foldwise.score.names import usual_name
 
 
 @dataclass(frozen=True)
@@ -41,17 +47,20 @@ def import_predictions(
     task: Task | None = None,
     positive: str | None = None,
     text: pd.DataFrame | None = None,
+    tool: str | None = None,
 ) -> ImportedPredictions:
     """From a column of actual values, and a column for each model or a column `model`.
 
     `text` holds the same cells as the file spells them, from which classes are taken.
     """
-    frame = frame.reset_index(drop=True)
-    table = PredictionsTable(frame, frame if text is None else text, actual, models)
+    table = PredictionsTable(frame, frame if text is None else text, actual, models, tool)
     rows, values = table.values(task, metrics, positive)
+    if (weights := table.weights()) is not None:
+        rows = rows.with_roles(weights=weights)
     repeat, fold, row = table.splits()
     first = np.unique(row, return_index=True)[1]
-    table.refuse_other_actuals(rows.y != rows.y[first][row])
+    for column in (rows.y, *rows.roles.values()):
+        table.refuse_other_actuals(column != column[first][row])
     test_folds = np.full((repeat.max() + 1, len(first)), -1)
     test_folds[repeat, row] = fold
     # One test set has no training rows in the table.
@@ -64,6 +73,53 @@ def import_predictions(
         table.has_only_probabilities,
         table.warnings,
     )
+
+
+def by_dataset(frame: pd.DataFrame, name: str, actual: str) -> dict[str, pd.DataFrame]:
+    """The lines of each dataset. `name` is for a table that does not tell any."""
+    checked.require(frame, [actual])
+    if "dataset" not in frame or actual == "dataset":
+        return {name: frame}
+    names = checked.filled(frame["dataset"]).astype(STR)
+    parts = frame.drop(columns="dataset").groupby(names, sort=False)
+    return {str(own): _retyped(part) if len(parts) > 1 else part for own, part in parts}
+
+
+def _retyped(part: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that only other datasets fill, and with numbers that those made text."""
+    part = part.dropna(axis=1, how="all")
+    for name in part.select_dtypes(exclude=["number", "bool"]):
+        with suppress(ValueError, TypeError):
+            part[name] = pd.to_numeric(part[name].astype(object))
+    return part
+
+
+@contextmanager
+def naming(dataset: str, is_needed: bool) -> Iterator[None]:
+    """Says in an error which dataset it is about."""
+    try:
+        yield
+    except InputError as error:
+        if not is_needed:
+            raise
+        raise InputError(*(f"{dataset}: {problem}" for problem in error.problems)) from None
+
+
+def judge_datasets(
+    found: Mapping[str, ImportedPredictions], comparison: Comparison, metrics: Sequence[str] | None
+) -> Tables:
+    """Each dataset's tables, and the ranks across them."""
+    parts = {}
+    for dataset, own in found.items():
+        with naming(dataset, len(found) > 1):
+            parts[dataset] = judge_predictions(own, dataset, comparison, metrics)
+    tables = joined(list(parts.values()))
+    if len(found) == 1:
+        return tables
+    tasks = {dataset: own.rows.task for dataset, own in found.items()}
+    primary = {dataset: own["metrics"]["metric"].iloc[0] for dataset, own in parts.items()}
+    scales = {name: METRICS[usual_name(name)] for name in tables["metrics"]["metric"].unique()}
+    return joined([tables, compare_datasets(tables["metrics"], tasks, primary, comparison, scales)])
 
 
 def judge_predictions(
@@ -92,14 +148,7 @@ def judge_predictions(
     tables = compare_dataset(evaluation, summaries)
     if found.scheme == "predefined" and evaluation.has_one_test_set:
         tables["scores"].loc[:, "n_train"] = pd.NA
-    return with_warnings(tables, dataset, found.warnings)
-
-
-def with_warnings(
-    tables: dict[str, pd.DataFrame], dataset: str | None, warnings: Sequence[str]
-) -> dict[str, pd.DataFrame]:
-    rows = build_table("verdicts", [{"dataset": dataset, "kind": "warning", "text": warnings}])
-    return tables | {"verdicts": pd.concat([tables["verdicts"], rows], ignore_index=True)}
+    return with_remarks(tables, found.warnings)
 
 
 def compare_predictions(
@@ -109,5 +158,5 @@ def compare_predictions(
     models: Sequence[str] | None = None,
     metrics: Sequence[str] | None = None,
 ) -> dict[str, pd.DataFrame]:
-    found = import_predictions(frame, models, metrics)
+    found = import_predictions(frame.reset_index(drop=True), models, metrics)
     return judge_predictions(found, dataset, comparison, metrics)

@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from foldwise import limits
-from foldwise.domain import Ints, Rows, Task
+from foldwise.domain import Floats, Ints, Rows, Task
 from foldwise.errors import InputError, suggest
 from foldwise.frames import STR
 from foldwise.imported import columns as checked
@@ -22,9 +22,12 @@ from foldwise.imported.values import (
 )
 from foldwise.read.labels import affirming_class, default_positive, merge_spellings, natural_key
 from foldwise.score.names import find_metric
+from foldwise.wording import listed
 
-_NO_MODEL = re.compile("id|row|repeat|fold|(prob|score)_.*", re.IGNORECASE)
+_NO_MODEL = re.compile("id|row|repeat|fold|dataset|weights|(prob|score)_.*", re.IGNORECASE)
 _SPLIT = ["repeat", "fold", "row"]
+_OWN_COLUMNS = [*_SPLIT, "actual", "predicted"]  # with which a run's predictions begin
+_BOUNDS = ("lower", "upper")
 _MOST_WHOLE_NUMBERS_AS_CLASSES = 20
 
 
@@ -35,10 +38,16 @@ class _ModelCells(NamedTuple):
 
 class PredictionsTable:
     def __init__(
-        self, frame: pd.DataFrame, text: pd.DataFrame, actual: str, models: Sequence[str] | None
+        self,
+        frame: pd.DataFrame,
+        text: pd.DataFrame,
+        actual: str,
+        models: Sequence[str] | None,
+        tool: str | None = None,
     ) -> None:
+        """`tool` is the R package that wrote the table, if one did."""
         checked.require(frame, [actual])
-        self.text, self.actual = text, actual
+        self.text, self.actual, self.tool = text, actual, tool
         self.warnings: list[str] = []
         self.has_only_probabilities = False
         has_scores = score_columns(frame)[0] is not None
@@ -51,6 +60,13 @@ class PredictionsTable:
             return
         checked.require(frame, models or ())
         others = [c for c in frame.columns if c != actual and not _NO_MODEL.fullmatch(str(c))]
+        if not models and list(frame)[: len(_OWN_COLUMNS)] == _OWN_COLUMNS:
+            if carried := [repr(name) for name in others[1:] if name not in _BOUNDS]:
+                self.warnings.append(
+                    f"Only 'predicted' is taken for a model, and not {listed(carried)}; "
+                    "--models changes that."
+                )
+            others = ["predicted"]
         self.frame = frame
         self.models = {
             name: _ModelCells(frame[name], frame if name == "predicted" else frame[[]])
@@ -83,11 +99,21 @@ class PredictionsTable:
             )
         return repeat, fold, row
 
+    def weights(self) -> Floats | None:
+        """With an entry per line."""
+        if "weights" not in self.frame or "weights" in (self.actual, *self.models):
+            return None
+        weights = checked.numbers(checked.filled(self.frame["weights"]))
+        if weights.min() < 0 or not weights.any():
+            raise InputError("Column 'weights' must hold numbers of 0 or more, and not only 0.")
+        return weights
+
     def refuse_other_actuals(self, differing: np.ndarray) -> None:
         if differing.any():
             raise InputError(
                 f"The row {self.frame['row'].iloc[differing.argmax()]} has different values of "
-                f"{self.actual!r} in different repeats. Number the rows alike in all of them."
+                f"{self.actual!r}, or different weights, in different repeats. "
+                "Number the rows alike in all of them."
             )
 
     def values(
@@ -186,6 +212,8 @@ class PredictionsTable:
             if (label := spelled_as(pd.Series([name]), classes)[0]) not in classes:
                 raise InputError(f"There is no class {name!r}. {suggest(name, classes)}")
             return classes.index(label)
+        if self.tool and not of_probabilities:
+            return self._first_level(classes)
         if not of_probabilities:
             rarer, remark = default_positive(classes, y)
             self.warnings += [remark] if remark else []
@@ -196,6 +224,18 @@ class PredictionsTable:
                 f"--positive whether they are of {classes[0]!r} or of {classes[1]!r}."
             )
         return affirming
+
+    def _first_level(self, classes: tuple[str, ...]) -> int:
+        """R's tools take it for the event, and write the probabilities in the levels' order."""
+        named = pd.Series(list(score_columns(self.frame)[1]), dtype=STR)
+        if len(named) == 2 and (first := spelled_as(named, classes)[0]) in classes:
+            return classes.index(first)
+        first = min(classes, key=natural_key)
+        self.warnings.append(
+            f"{first!r} is taken for the positive class, because {self.tool} takes the first "
+            "level. If the levels are in another order, set --positive."
+        )
+        return classes.index(first)
 
     def _of_positive(self, column: pd.Series, rows: Rows) -> Predicted:
         label = rows.positive or 0
@@ -231,15 +271,16 @@ def _lined_up(
     chosen = checked.chosen(names.unique(), models, "model")
     checked.check_models(chosen)
     keys = [key for key in _SPLIT if key in frame]
+    shared = list(dict.fromkeys([*keys, actual, *frame.filter(["weights"])]))
     ordered = frame.sort_values(keys, kind="stable") if "row" in frame else frame
     parts = {name: ordered[names.loc[ordered.index] == name] for name in chosen}
-    first = parts[chosen[0]][[*keys, actual]].astype(STR).fillna("").to_numpy()
+    first = parts[chosen[0]][shared].astype(STR).fillna("").to_numpy()
     for name, part in parts.items():
-        own = part[[*keys, actual]].astype(STR).fillna("").to_numpy()
+        own = part[shared].astype(STR).fillna("").to_numpy()
         if len(own) != len(first):
             found = f"{len(own):,} predictions, and {chosen[0]} has {len(first):,}"
         elif (differing := (own != first).any(axis=1)).any():
-            cells = zip([*keys, actual], own[differing.argmax()], strict=True)
+            cells = zip(shared, own[differing.argmax()], strict=True)
             found = f"{', '.join(map(' '.join, cells))}, and {chosen[0]} has not"
         else:
             continue

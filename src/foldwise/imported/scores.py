@@ -13,14 +13,19 @@ from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
 from foldwise.frames import STR
 from foldwise.imported import columns as checked
+from foldwise.imported.directions import UNSAID, Directions
+from foldwise.imported.remarks import joined, with_remarks
+from foldwise.imported.splits import are_bootstraps
 from foldwise.score import Summary
 from foldwise.score.evidence import Evidence
 from foldwise.score.layout import Splits
 from foldwise.score.metrics import Scale
 from foldwise.score.sample import defined_mean
+from foldwise.wording import counted, listed
 
 _KEYS = ("dataset", "metric", "repeat", "fold", "n_train", "n_test")
 _VALUE_COLUMNS = ("value", "score", "estimate")
+_OUT_OF_BAG = np.exp(-1)  # the share of rows that a bootstrap does not draw
 _SUMMARIES = ("mean", "average", "avg", "median", "std", "sd", "total")
 
 
@@ -30,7 +35,7 @@ def compare_scores(
     comparison: Comparison,
     models: Sequence[str] | None = None,
     metrics: Sequence[str] | None = None,
-    lower_is_better: bool = False,
+    directions: Directions = UNSAID,
     test_size: float | None = None,
 ) -> dict[str, pd.DataFrame]:
     """From a row per score, or from a column per model."""
@@ -42,11 +47,8 @@ def compare_scores(
     if test_size is not None and not 0 < test_size < 1:
         raise InputError(f"--test-size is a share between 0 and 1, such as 0.1, not {test_size:g}.")
     scores = _long(frame, dataset, models, metrics)
-    scales = {
-        str(name): checked.scale_of(str(name), rows["value"].to_numpy(), lower_is_better)
-        for name, rows in scores.groupby("metric", sort=False)
-    }
-    note = checked.direction_note(next(iter(scales)), lower_is_better)
+    by_metric = scores.groupby("metric", sort=False)["value"]
+    scales = directions.scales({str(name): own.to_numpy() for name, own in by_metric})
     datasets = {str(name): rows for name, rows in scores.groupby("dataset", sort=False)}
     leading = {name: rows["metric"].iloc[0] for name, rows in datasets.items()}
     if scores.duplicated(["dataset", "model", "metric"]).any():
@@ -62,14 +64,7 @@ def compare_scores(
         )
     table = pd.concat([part["metrics"] for part in parts])
     parts.append(compare_datasets(table, dict.fromkeys(datasets), leading, comparison, scales))
-    if note:
-        about = next(iter(datasets)) if len(datasets) == 1 else None
-        warning = {"dataset": about, "kind": "warning", "text": note}
-        parts.append({"verdicts": build_table("verdicts", [warning])})
-    return {
-        name: pd.concat([part[name] for part in parts if name in part], ignore_index=True)
-        for name in dict.fromkeys(name for part in parts for name in part)
-    }
+    return with_remarks(joined(parts), *directions.remarks(list(scales), set(leading.values())))
 
 
 def _long(
@@ -125,10 +120,18 @@ def _of_splits(
         raise InputError("The test repeated_t needs a column repeat, with two repeats or more.")
     fold = first.groupby(repeat).cumcount().to_numpy()
     has_sizes = {"n_train", "n_test"} <= set(first) and test_size is None
+    guess = None
     if has_sizes:
         n_train, n_test = (checked.numbers(checked.filled(first[c])) for c in ("n_train", "n_test"))
         if min(n_train.min(), n_test.min()) < 1:
             raise InputError("n_train and n_test must be at least 1. Or give --test-size.")
+    elif test_size is None and are_bootstraps(first["repeat"]):
+        n_test = np.full(len(fold), _OUT_OF_BAG)
+        n_train = 1 - n_test
+        guess = (
+            f"The scores are taken for those of {counted(len(fold), 'bootstrap')}, each tested on "
+            f"the {_OUT_OF_BAG:.0%} of the rows that it does not draw; if not, give --test-size."
+        )
     elif test_size is None and not fold.any():
         raise InputError(
             f"The corrected t needs the share of rows that each split of {dataset} tests. "
@@ -137,13 +140,12 @@ def _of_splits(
     else:
         n_test = np.full(len(fold), test_size or 1 / (fold.max() + 1))
         n_train = 1 - n_test
-    guess = None
-    if not (has_sizes or test_size):
-        times = f"{repeat.max() + 1} x " if repeat.any() else ""
-        guess = (
-            f"The scores are assumed to be the folds of {times}{fold.max() + 1}-fold "
-            "cross-validation; if they are not, give --test-size."
-        )
+        if test_size is None:
+            times = f"{repeat.max() + 1} x " if repeat.any() else ""
+            guess = (
+                f"The scores are assumed to be the folds of {times}{fold.max() + 1}-fold "
+                "cross-validation; if they are not, give --test-size."
+            )
 
     model, models = pd.factorize(scores["model"])
     metric, metrics = pd.factorize(scores["metric"])
@@ -168,7 +170,22 @@ def _of_splits(
     tables = tables_of(setting, summaries)
     if not has_sizes:
         tables["scores"].loc[:, ["n_train", "n_test"]] = pd.NA
-    return tables
+    return with_remarks(tables, _uneven(list(models), values[:, 0]))
+
+
+def _uneven(models: list[str], scores: np.ndarray) -> list[str]:
+    """A warning if the models' means are over different splits."""
+    known = ~np.isnan(scores)
+    lacks = known.any(axis=1) & (known < known.any(axis=0)).any(axis=1)
+    if not (
+        names := [model for model, is_lacking in zip(models, lacks, strict=True) if is_lacking]
+    ):
+        return []
+    return [
+        f"{listed(names)} {'has' if len(names) == 1 else 'have'} no score in some splits, so the "
+        "means are over different splits, and their order can mislead. Each pair is tested on "
+        "the splits that both have."
+    ]
 
 
 def _evidence(scores: np.ndarray, splits: Splits) -> Evidence:
