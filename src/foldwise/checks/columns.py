@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldwise.checks.inspection import Finding, Inspection, words_of
+from foldwise.checks.remedies import listing
 
 ID_WORDS = frozenset({"id", "uuid", "guid", "key", "#", "no", "nr", "number", "code", "name"})
 _FEWEST_ROWS_FOR_ID = 20
@@ -42,7 +43,15 @@ def all_missing(data: Inspection) -> Iterator[Finding]:
     features = np.flatnonzero(data.n_present == 0)
     for rows in data.blocks():
         features = features[np.isnan(data.X[rows, features]).all(axis=0)]
-    for source in dict.fromkeys(data.sources[feature] for feature in features):
+    empty = dict.fromkeys(data.sources[feature] for feature in features)
+    if elsewhere := [name for name in data.dataset.filled_without_target if name in empty]:
+        yield Finding(
+            ", ".join(elsewhere),
+            f"{listing(elsewhere)} {'are' if elsewhere[1:] else 'is'} filled only in the rows "
+            "without a target, which are left out. foldwise does not join rows: copy these values "
+            "into the rows that have a target.",
+        )
+    for source in (name for name in empty if name not in elsewhere):
         yield Finding(
             source,
             f"{source!r} is missing in all {data.n:,} rows, so it adds nothing. "

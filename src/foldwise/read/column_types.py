@@ -95,6 +95,8 @@ class ColumnTypes:
         `day_first` and `was_whole` are what the column was like in training.
         """
         column = self.table.columns[name]
+        if kind == "number":
+            column = column.as_stored()
         if not column.is_text:
             values = column.cells.to_numpy()
             if _KINDS[values.dtype.kind] == kind:
@@ -110,6 +112,11 @@ class ColumnTypes:
     ) -> pd.Series:
         """The column as a category. Type the numbers first: they show the missing markers."""
         column = self.table.columns[name]
+        if column.value_labels:  # the reader's note that it is read as numbers no longer holds
+            checks = self.table.checks
+            checks[:] = [one for one in checks if (one.check, one.column) != ("value_labels", name)]
+        if known:  # whether a file's own values all have labels must not matter
+            column = column.labelled_as(set(known))
         distinct, codes = column.distinct()
         typed: list[str] = distinct.to_pylist()
         declared = column.declared == "labels"

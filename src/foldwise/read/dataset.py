@@ -1,5 +1,6 @@
 """A dataset's config turned into its table, matrix and rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +32,7 @@ class Dataset:
     checks: list[Check]
     schema: Schema
     role_columns: dict[str, list[str]]
+    filled_without_target: Sequence[str] = ()  # columns with values in rows that were left out
 
     @property
     def target(self) -> str:
@@ -125,4 +127,4 @@ def _build(
     table.columns.clear()  # so that no more than two copies of the data are held at once
     pa.default_memory_pool().release_unused()
     X = encode(frame, schema)
-    return Dataset(name, frame, X, rows, checks, schema, roles.of)
+    return Dataset(name, frame, X, rows, checks, schema, roles.of, training.filled_without_target)

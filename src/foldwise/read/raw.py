@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -26,6 +26,8 @@ class Column:
     markers: frozenset[str] = frozenset()  # spellings that the reader has already made missing
     numbers: Floats | None = None  # a sheet's true numbers among text, NaN elsewhere
     dtype: Dtype | None = None  # where the format stores one
+    stored: Floats | None = None  # the numbers that Stata, SPSS or SAS show as labels or dates
+    value_labels: Mapping[float, str] = field(default_factory=dict)  # of those numbers
 
     @property
     def is_text(self) -> bool:
@@ -57,8 +59,27 @@ class Column:
         return pc.equal(pc.utf8_trim_whitespace(self.cells), "").fill_null(True).to_numpy()
 
     def only(self, rows: Mask) -> "Column":
-        numbers = None if self.numbers is None else self.numbers[rows]
-        return replace(self, cells=self.cells.filter(pa.array(rows)), numbers=numbers)
+        numbers, stored = (a if a is None else a[rows] for a in (self.numbers, self.stored))
+        return replace(
+            self, cells=self.cells.filter(pa.array(rows)), numbers=numbers, stored=stored
+        )
+
+    def as_stored(self) -> "Column":
+        if self.stored is None:
+            return self
+        return Column(pa.chunked_array([pa.array(self.stored, from_pandas=True)]), dtype="float64")
+
+    def labelled_as(self, known: Collection[str]) -> "Column":
+        """Each stored number as its value label, unless it is known by the number itself."""
+        if not self.value_labels:
+            return self
+        distinct, codes = self.as_stored().distinct()
+        spellings = [
+            code if code in known and label not in known else label
+            for code in distinct.to_pylist()
+            for label in [self.value_labels.get(float(code or "nan"), code)]
+        ]
+        return Column(pa.chunked_array([pa.array(spellings, TEXT).take(codes)]), "labels")
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,8 @@ def type_target(
     """
     table = types.table
     column = table.columns[name]
+    if column.value_labels and (task == "regression" or (task == "auto" and hint == "regression")):
+        column = table.columns[name] = column.as_stored()
     cells = Spellings(table, name, types.options)
     reading = cells.as_numbers()
     if task == "regression":

@@ -11,7 +11,8 @@ from foldwise.frames import STR
 from foldwise.read.column_types import ColumnTypes, kind_of
 from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.labels import respell
-from foldwise.read.raw import Column, RawTable, match_name
+from foldwise.read.numbers import MISSING_NUMBERS, spellings
+from foldwise.read.raw import Column, Mask, RawTable, match_name
 from foldwise.read.roles import RoleColumns, refuse_missing
 from foldwise.read.schema import Schema, SourceColumn, varying_parts
 from foldwise.read.target import type_target
@@ -68,11 +69,13 @@ class TypedTable:
         self.table, self.config, self.roles, self.faults = table, config, roles, faults
         self.types = ColumnTypes(table, config.read)
         self.columns: dict[str, pd.Series] = {}
+        self.filled_without_target: list[str] = []
         if (target := roles.target) is not None:
             with faults.gathered("target"):
                 typed = type_target(
                     self.types, target, config.task, target in roles.of["categorical"], task_hint
                 )
+                self.filled_without_target = _filled_in(table, typed.isna().to_numpy())
                 self.columns[target] = keep_rows_with(typed, target, table)
         self._type_others()
         self.failed = len(self.columns) < len(table.columns)
@@ -93,7 +96,7 @@ class TypedTable:
             if read_as == "unused" and name in analysed:
                 read_as = "labels" if name in self.roles.of["categorical"] else None
             if read_as == "values" and columns[name].declared:
-                columns[name] = Column(columns[name].cells)
+                columns[name] = Column(columns[name].as_stored().cells)
             with self.faults.gathered("path"):
                 if read_as == "text":
                     self.columns[name] = types.text(name)
@@ -259,6 +262,17 @@ def keep_rows_with(target: pd.Series, name: str, table: RawTable) -> pd.Series:
         table.checks.append(Check("missing_target", name, message))
         table.keep(~missing)
     return target[~missing].reset_index(drop=True)
+
+
+def _filled_in(table: RawTable, rows: Mask) -> list[str]:
+    """The columns that have a value in some of these rows."""
+    if not rows.any():
+        return []
+    return [
+        name
+        for name, column in table.columns.items()
+        if spellings(column.only(rows).distinct()[0][:100].to_pylist()) - MISSING_NUMBERS - {""}
+    ]
 
 
 def _joined(first: pd.Series, second: pd.Series) -> pd.Series:

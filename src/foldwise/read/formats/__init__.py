@@ -10,6 +10,7 @@ from foldwise.read.faults import Fault
 from foldwise.read.formats import archive, parquet
 from foldwise.read.formats.arff import is_arff, read_arff
 from foldwise.read.formats.delimited import read_delimited
+from foldwise.read.formats.foreign import refuse_foreign, refuse_svmlight
 from foldwise.read.formats.statistical import read_statistical, statistical_format
 from foldwise.read.formats.text import TextFile
 from foldwise.read.formats.workbook import is_workbook, read_workbook
@@ -44,7 +45,7 @@ def _read(path: Path, options: ReadOptions, wanted: Wanted, zipped: bool = False
     if not path.is_file():
         raise Fault(f"{path} is not a file. Name a file, or several with a pattern like *.csv.")
     with path.open("rb") as file:
-        start = file.read(32)
+        start = file.read(128)
     if start.startswith(parquet.MAGIC):
         return parquet.read_parquet(path)
     if is_workbook(path, start):
@@ -56,7 +57,9 @@ def _read(path: Path, options: ReadOptions, wanted: Wanted, zipped: bool = False
             return _read(unpacked, options, wanted, zipped=True)
     if found := statistical_format(start):
         return read_statistical(path, *found, options.encoding)
+    refuse_foreign(path, start)
     text = TextFile(path, options.encoding)
+    refuse_svmlight(text.head, path.name)
     table = read_arff(text) if is_arff(text) else read_delimited(text, options, wanted)
     table.checks[:0] = text.checks
     return table

@@ -135,6 +135,19 @@ class _FirstRows:
                     return [names, types, roles]
         return []
 
+    def numbers_columns(self, i: int) -> bool:
+        """Whether the row counts 1, 2, 3 and so on, or from 0."""
+        cells = [cell for cell in self.rows[i] if cell] if i < len(self.rows) else []
+        counts = ([str(first + j) for j in range(len(cells))] for first in (0, 1))
+        return len(cells) > 2 and cells in counts
+
+    def header_below_numbers(self, i: int) -> int | None:
+        below = next((later for later in self.filled if later > i), None)
+        if below is None or not self.numbers_columns(i) or self.n_expected(i):
+            return None
+        votes = self.votes(below)
+        return below if self.n_expected(below) or (-1 in votes and 1 not in votes) else None
+
     def is_rule(self, i: int) -> bool:
         """The dashes that databases and Markdown put below a header."""
         row = self.rows[i] if i < len(self.rows) else []
@@ -164,6 +177,11 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
         start = sample.start() if options.skip_rows is None else sample.filled[0]
         header = (
             sample.is_header(start, wanted.unnamed) if options.header is None else options.header
+        )
+    if is_guessed and (below := sample.header_below_numbers(start)):
+        raise Fault(
+            f"{file} has a row of column numbers above its header. Set read.skip_rows to {below}.",
+            "read.skip_rows",
         )
     if not header:  # a row with a number in its place is data, however few cells it fills
         full = (i for i in sample.filled if len(sample.rows[i]) > max(sample.used))
@@ -200,6 +218,12 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
         )
         checks.append(Check("units_row", None, message))
         first_data += 1
+    if header and len(sample.used) > 3 and sample.numbers_columns(first_data):
+        message = (
+            f"The first row of data is {listed(filter(None, rows[first_data]), 3)}. If it only "
+            "numbers the columns, remove it from the file."
+        )
+        checks.append(Check("units_row", None, message))
     lengths = [len(rows[i]) for i in sample.filled if i >= first_data] or [len(rows[start])]
     width = max(dict.fromkeys(lengths), key=lengths.count)
     if not header:
