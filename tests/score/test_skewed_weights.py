@@ -77,6 +77,7 @@ def of_classes(made, classes):
         glm = {"family": sm.families.Binomial(), "var_weights": w.to_numpy() + 1e-12}
         odds = logit(chance)
         values |= {
+            "selection_rate": np.average(called == classes[0], weights=w),
             "sensitivity_at": true[false <= 0.1].max(),
             "specificity_at": 1 - false[true >= 0.9].min(),
             "net_benefit": np.average((chance >= 0.1) * np.where(outcome, 1, -1 / 9), weights=w),

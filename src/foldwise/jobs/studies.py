@@ -20,6 +20,7 @@ from foldwise.explain.shuffling import columns_to_shuffle
 from foldwise.files import atomic, file_name
 from foldwise.jobs.context import problem_of
 from foldwise.jobs.deciding import decided
+from foldwise.jobs.decisions import decision_tables
 from foldwise.jobs.evaluation import external_evaluations
 from foldwise.plan.job import Job
 from foldwise.plan.keys import designs_of
@@ -62,6 +63,8 @@ def study_tables(
         _stage_fold_models(job, fits)
     if "lower" in fits.predictions[MAIN].columns:
         made["prediction_intervals"] = _coverage(job, data, fits)
+    if job.run.config.datasets[job.dataset].costs:
+        made |= _decisions(job, evaluation, fits)
     named = {"dataset": job.dataset, "model": job.model}
     tables = {name: run_table(name, [named | row for row in rows]) for name, rows in made.items()}
     if columns := data.record["role_columns"]["subgroups"]:
@@ -98,10 +101,18 @@ def _external_predictions(job: Job, data: StoredData, fits: ModelFits) -> dict[s
     }
 
 
+def _decisions(job: Job, evaluation: Evaluation, fits: ModelFits) -> dict[str, Records]:
+    choices = [choice for batch in fits.main for choice in batch.choices]
+    tuned = [float(value) for _, kind, _, value in choices if kind == "threshold"]
+    tables = decision_tables(job.run.config, evaluation, job.model, fits.predictions[MAIN], tuned)
+    return {name: iter(rows) for name, rows in tables.items()}
+
+
 def _importance(job: Job, data: StoredData, evaluation: Evaluation, fits: ModelFits) -> Records:
     columns = columns_to_shuffle(problem_of(job, data), job.run.config.models[job.model])
     # All the usual metrics would multiply the work, for tables that few would read.
-    names = list(evaluation.metrics)[: None if job.run.config.metrics else 1]
+    names = [name for name, metric in evaluation.metrics.items() if metric.has_direction]
+    names = names[: None if job.run.config.metrics else 1]
     if not fits.files:
         note = "Its predictions were made elsewhere, so no column can be shuffled."
         return ({"metric": n, "column": c, "note": note} for c in columns for n in names)

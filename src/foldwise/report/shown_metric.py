@@ -35,10 +35,13 @@ def shown_metric(name: str, row: Mapping[str, Any]) -> ShownMetric:
             return ShownMetric(name)
         row = vars(known) | {"lowest": known.range[0], "highest": known.range[1]}
     higher = row["higher_is_better"]
-    directions = {True: "higher is better", False: "lower is better"}
+    directions: dict[bool | None, str | None] = {True: "higher is better", False: "lower is better"}
+    if higher is None:
+        has_best = row["best"] is not None and isfinite(row["best"])
+        directions = {None: f"{row['best']:g} is best" if has_best else None}
     return ShownMetric(
         row["title"] or name.replace("_", " "),
-        f"{row['best']:g} is best" if higher is None else directions[higher],
+        directions[higher],
         higher is False,
         all(row[end] is not None and isfinite(row[end]) for end in ("lowest", "highest")),
         row["description"],

@@ -1,6 +1,6 @@
 """Which metrics a dataset gets, and which of them is primary."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -16,7 +16,7 @@ from foldwise.score.names import all_names, find_metric
 _RARE_SHARE = 0.2
 
 
-def check_metrics(specs: Specs, names: Iterable[str] = ()) -> None:
+def check_metrics(specs: Specs, names: Collection[str] = ()) -> None:
     """Refuse what is wrong on any data: in the config's entries, and in further names."""
     problems: list[str] = []
     found = entries(specs)
@@ -27,6 +27,12 @@ def check_metrics(specs: Specs, names: Iterable[str] = ()) -> None:
         f"There is no metric {name!r}. {suggest(name, [*found, *METRICS, *all_names()])}"
         for name in names
         if name not in found and not find_metric(name)
+    ]
+    problems += [
+        f"No value of {name} is better than another, so nothing can be judged by it. "
+        "Use another metric."
+        for name in names
+        if _lacks_direction(found.get(name) or MetricConfig(metric=name))
     ]
     if problems:
         raise InputError(*problems)
@@ -128,9 +134,19 @@ def _chosen(specs: Specs, rows: Rows, costs: Costs) -> dict[str, MetricConfig]:
             f"No metric among {', '.join(asked)} suits {task}. "
             f"Add one of: {', '.join(usual)}. (metrics)"
         )
+    if _lacks_direction(chosen[primary := next(iter(chosen))]):
+        raise InputError(
+            f"No value of {primary} is better than another, so it cannot be the primary metric. "
+            "List another metric before it. (metrics)"
+        )
     if not any(getattr(find_metric(e.source), "uses_costs", False) for e in chosen.values()):
         chosen |= entries([name for name in of_costs if name not in chosen])
     return chosen
+
+
+def _lacks_direction(entry: MetricConfig) -> bool:
+    known = None if entry.is_users_code else find_metric(entry.source)
+    return known is not None and not known.has_direction
 
 
 @contextmanager

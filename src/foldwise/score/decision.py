@@ -38,6 +38,19 @@ def break_even(costs: Floats, positive: int) -> float | None:
     return float(false_alarm / (false_alarm + miss)) if is_usual else None
 
 
+def cost_curve(
+    rows: Rows, probabilities: Floats, costs: Floats, thresholds: Floats
+) -> tuple[Floats, Floats]:
+    """At each rising threshold, the mean cost and the share of rows that reach it. Two classes."""
+    positive, n = rows.positive or 0, len(thresholds) + 1
+    reached = np.searchsorted(thresholds, probabilities[:, positive], side="right")
+    shares = np.bincount(rows.y.astype(np.intp) * n + reached, rows.weights, 2 * n).reshape(2, n)
+    shares = shares / shares.sum()
+    passed = shares.cumsum(axis=1)[:, :-1]  # by actual class
+    flagged = shares[:, ::-1].cumsum(axis=1)[:, -2::-1]
+    return costs[:, positive] @ flagged + costs[:, 1 - positive] @ passed, flagged.sum(axis=0)
+
+
 def row_benefits(sample: Sample, threshold: float) -> Floats:
     """A row is treated if its probability reaches the threshold; without one, if it is positive."""
     if sample.scores is None:

@@ -38,6 +38,10 @@ def right_negative_calls(sample: Sample) -> Fraction:
     return _of_classes(sample, _true_negatives(sample), calls)
 
 
+def flagged_rows(sample: Sample) -> Fraction:
+    return sample.counts.predicted[:, [sample.positive]], _in_all(sample.counts.actual)
+
+
 def macro_mean(fraction: Fraction) -> Floats:
     """The mean share over the classes for which it is defined."""
     return defined_mean(ratio(*fraction))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from math import inf
+from math import inf, nan
 from typing import TYPE_CHECKING, Any
 
 from foldwise.score.properties import Metric as Metric
@@ -196,6 +196,15 @@ METRICS: dict[str, Metric] = {
         title="NPV",
         pooled=True,
         undefined="no row is predicted negative",
+    ),
+    "selection_rate": _proportion(
+        "share of rows that are predicted positive",
+        labels.flagged_rows,
+        higher_is_better=None,
+        best=nan,
+        pooled=True,
+        usual=False,
+        two_classes_only=True,
     ),
     "f1": Metric(
         "harmonic mean of precision and recall",

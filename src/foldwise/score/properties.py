@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from math import isnan
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from foldwise.tasks import Task
@@ -27,7 +28,7 @@ class Scale:
     """How to read a metric's values."""
 
     higher_is_better: bool | None = True  # None where `best` lies inside the range
-    best: float = 1
+    best: float = 1  # NaN where no value is better than another
     range: tuple[float, float] = (0, 1)
     is_share: bool = False  # of some of the rows
     title: str | None = None  # as a report writes it, where that is not the name
@@ -37,6 +38,11 @@ class Scale:
     is_of_one_class: bool = False  # whether only the rows of one actual class count
     rests_on_one_class: bool = False  # whether a few rows of one class can move it far
     row_test: Literal["mcnemar", "delong"] | None = None  # the paired test on one test set
+
+    @property
+    def has_direction(self) -> bool:
+        """Whether models can be ranked by it. If not, every merit is NaN."""
+        return not isnan(self.best)
 
     def merit(self, value: Any) -> Any:
         """The value on a scale on which more is better, for choosing and ranking."""

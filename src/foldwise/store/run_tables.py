@@ -12,7 +12,8 @@ _TYPES = {
     "incomplete_features",
     "Int64": "classes groups events tested_events",
     "float64": "fit_seconds predict_seconds estimate lower upper development drop distance "
-    "p_value coefficient odds_ratio coverage mean_width",
+    "p_value coefficient odds_ratio coverage mean_width threshold selection_rate cost "
+    "cost_with_decide",
     "bool": "undermines moved",
 }
 _TYPE_OF = {column: dtype for dtype, columns in _TYPES.items() for column in columns.split()}
@@ -23,13 +24,15 @@ _COLUMNS = {
     "datasets": "dataset task target rows features classes positive groups scheme folds repeats "
     "metric test tested_rows events tested_events incomplete_rows incomplete_features weight "
     "test_file",
-    "final_models": "dataset model path description message",
+    "final_models": "dataset model path description message threshold",
     "external": "dataset test_set model metric rows estimate lower upper note events "
     "interval_method development drop",
     "external_shift": "dataset test_set column measure distance p_value moved development external",
     "importance": "dataset model metric column estimate lower upper note",
     "coefficients": "dataset model column level coefficient class odds_ratio penalty note",
     "prediction_intervals": "dataset model test_set level rows coverage mean_width note",
+    "decisions": "dataset model metric rule threshold selection_rate cost cost_with_decide",
+    "cost_curves": "dataset model threshold cost selection_rate",
     "train_scores": "dataset model metric repeat fold value",
 }
 RUN_TABLES = {
