@@ -171,7 +171,7 @@ def test_a_class_that_occurs_in_one_block_gives_no_interval():
     assert "no_interval" in own.note_codes
 
 
-@pytest.mark.parametrize("key", ["test"])
+@pytest.mark.parametrize("key", ["test", "test_by_time"])
 def test_the_corrected_t_keeps_its_formula(key):
     evaluation = by_time(330, ["mae"], comparison={key: "corrected_t"})
     scores = errors(evaluation, 1.0, 0).reshape(10, -1).mean(1)

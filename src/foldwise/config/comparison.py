@@ -22,6 +22,8 @@ class Comparison(Section):
     """The level of every interval; tests pass below 1 minus it."""
     test: TestName = "auto"
     """auto: calibrated_t where its extra fits are affordable, and otherwise one that needs none."""
+    test_by_time: Literal["time_block_t", "corrected_t"] = "time_block_t"
+    """What `test: auto` stands for on datasets that are split by time."""
     adjust: Literal["holm", "bh", "bonferroni", "none"] = "holm"
     """How p-values allow for the number of pairs in each family, dataset and metric."""
     rope: dict[str, NonNegativeFloat] = Field(default_factory=dict)

@@ -33,7 +33,7 @@ class Evaluation:
         if self.comparison.test != "auto":
             return self.comparison.test
         if self.is_by_time:
-            return "time_block_t"
+            return self.comparison.test_by_time
         if any(design.kind == BLOCKS for design in self.designs):
             return "calibrated_t"
         if self.is_leave_one_out:
