@@ -7,24 +7,31 @@ learners, the checks and the roles of columns.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.model_selection import check_cv
 from sklearn.utils import get_tags
 
 from foldwise.api.inputs import store_bytes, store_frame
 from foldwise.api.options import named_scorers, object_of, scorer_entries
+from foldwise.api.params import Routes, held_out_checks, route
 from foldwise.api.splitters import GivenSplits, given_splits
 from foldwise.config.base import as_list
 from foldwise.config.dataset import NAMING_COLUMNS
 from foldwise.config.load import Overrides
 from foldwise.errors import InputError, suggest
+from foldwise.fit.inputs import GIVEN_GROUPS
 from foldwise.frames import STR
 from foldwise.given import Given, as_frame, class_name
+from foldwise.given.arrays import index_checks
 from foldwise.read.formats.stored import storable
+from foldwise.score.names import asked_task
 from foldwise.store.folder import Folder
 
 _USUAL_FOLDS = 5  # as in cross_validate
@@ -41,7 +48,11 @@ _OUTSIDE_X = {
     "time": "sort the rows by it and give `cv=TimeSeriesSplit(...)`",
     "id": "make it the index",
 }
-_OF_REGRESSION = ("r2", "d2_absolute", "explained_var", "neg_mean", "neg_median", "neg_root")
+_TASK_OF_MODULE = {
+    "sklearn.metrics._classification": "classification",
+    "sklearn.metrics._ranking": "classification",
+    "sklearn.metrics._regression": "regression",
+}
 
 
 @dataclass(frozen=True)
@@ -52,28 +63,37 @@ class Arrays:
     scoring: Any
     groups: Any
     sample_weight: Any
+    params: Any
 
 
 def store_arrays(
     arrays: Arrays,
     name: str,
-    models: Mapping[str, Any] | None,
+    models: dict[str, Any] | None,
     overrides: Overrides,
     folder: Folder,
 ) -> dict[str, Any]:
-    """Returns the dataset's settings, and adds what they imply to `overrides`."""
+    """Returns the dataset's settings, and adds what they imply to `overrides` and `models`."""
     options, X = overrides.dataset, _indexable(arrays.X)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     objects = [found for m in (models or {}).values() if (found := object_of(m)) is not None]
-    _refuse_conflicts(arrays, models or {}, overrides)
+    routes = route(
+        arrays.params, arrays.sample_weight, arrays.groups, models, arrays.cv, arrays.scoring
+    )
+    _refuse_conflicts(arrays, routes, models or {}, overrides)
 
+    if len(shape := _shape(arrays.y)) == 2 and shape[0] == n_rows and shape[1] > 1:
+        raise InputError(
+            f"y has {shape[1]} columns. Several targets are not supported: evaluate one at a time. "
+            "If the columns are one-hot classes, give y.argmax(axis=1)."
+        )
     target = _column(arrays.y, "y", n_rows)
     if isinstance(X, pd.DataFrame) and target.name in X and target.equals(X[target.name]):
         raise InputError(
             f"X holds y itself, as its column {target.name!r}. Drop it from X, or give a column's "
             "name in place of y."
         )
-    options["task"] = _task(target, options.get("task", "auto"), objects, arrays.scoring)
+    options["task"] = _task(target, overrides, objects, arrays.scoring)
     y, labels = _coded(target, options["task"])
     positive = _positive(labels, options)
     n_fitted = sum(not (model or {}).get("predictions") for model in (models or {}).values())
@@ -81,24 +101,36 @@ def store_arrays(
     table = _Table(X, n_rows, options, bool(is_needed))
     names = None if labels is None else list(map(class_name, labels))
     table.add("target", target.name, y if names is None else pd.Categorical.from_codes(y, names))
-    if arrays.sample_weight is not None:
-        table.add("weight", "weight", _column(arrays.sample_weight, "sample_weight", n_rows).array)
-    if arrays.groups is not None:
-        table.add("group", "group", _column(arrays.groups, "groups", n_rows).array)
+    if routes.weights is not None:
+        table.add("weight", "weight", _column(routes.weights, "sample_weight", n_rows).array)
+    groups = None if routes.groups is None else _column(routes.groups, "groups", n_rows)
+    if groups is not None:
+        table.add("group", "group", groups.array)
 
     splits = None
     if (cv := _cv(arrays, overrides)) is not None:
-        groups = table.codes("group") if arrays.groups is None else np.asarray(arrays.groups)
-        splits = given_splits(cv, X, target.to_numpy(), groups, labels is not None)
+        codes = table.codes("group") if groups is None else np.asarray(groups)
+        if isinstance(cv, Integral) and cv > 1 and arrays.groups is None and groups is not None:
+            cv = check_cv(cv, classifier=labels is not None, y=y)  # it does not request them
+        splits = given_splits(cv, X, target.to_numpy(), codes, labels is not None, routes.to_split)
         _follow(splits, table, overrides)
     if entries := scorer_entries(arrays.scoring, labels, folder):
+        for entry in entries:
+            [(scorer, settings)] = entry.items()
+            for argument, values in routes.to_scorers.get(scorer, {}).items():
+                column = table.add("drop", argument, _column(values, argument, n_rows).array)
+                settings.setdefault("columns", {})[argument] = column
         overrides.metrics = [*entries, *(overrides.metrics or [])]
 
     partitions, checks = (splits.partitions, splits.checks) if splits else (None, [])
+    paired = {"X": X, "y": arrays.y, "groups": arrays.groups, "sample_weight": arrays.sample_weight}
+    checks = [*checks, *routes.checks, *index_checks(paired | dict(arrays.params or {}))]
+    checks += held_out_checks(X, routes.to_fit)
+    to_fit = routes.to_fit | ({} if groups is None else {GIVEN_GROUPS: np.asarray(groups)})
     given = Given(y, labels, positive, partitions, _index_of(X, arrays.y, n_rows), checks)
     return {
         "path": store_frame(table.frame, name, folder),
-        "given": store_bytes(given.pickled_with(X), ".pickle", folder),
+        "given": store_bytes(given.pickled_with(X, to_fit), ".pickle", folder),
         "read": {"merge_labels": False},
     }
 
@@ -127,12 +159,13 @@ class _Table:
                 if name not in named and infer_dtype(cells) in ("string", "mixed-integer"):
                     self.frame.isetitem(position, cells.astype(STR).astype("category"))
 
-    def add(self, role: str, name: Any, values: Any) -> None:
+    def add(self, role: str, name: Any, values: Any) -> str:
         name = name.strip() if isinstance(name, str) and name.strip() else "y"
         while name.casefold() in {column.strip().casefold() for column in self.frame}:
             name += "_"
         self.frame = pd.concat([self.frame, pd.Series(values, name=name)], axis=1)
-        self.options[role] = name
+        self.options[role] = [*self.options.get(role, ()), name] if role == "drop" else name
+        return name
 
     def codes(self, role: str) -> NDArray | None:
         columns = as_list(self.options.get(role))
@@ -162,11 +195,15 @@ def _indexable(X: Any) -> Any:
     return X
 
 
+def _shape(values: Any) -> tuple[int, ...]:
+    return tuple(values.shape if hasattr(values, "shape") else np.array(values, object).shape)
+
+
 def _column(given: Any, name: str, n_rows: int) -> pd.Series:
     values = given.to_pandas() if hasattr(given, "to_pandas") else given
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
-    shape = np.shape(values)
+    shape = _shape(values)
     if shape not in [(n_rows,), (n_rows, 1)]:
         raise InputError(
             f"{name} must hold one value for each of the {n_rows:,} rows of X, but its shape is "
@@ -179,18 +216,29 @@ def _column(given: Any, name: str, n_rows: int) -> pd.Series:
     return column
 
 
-def _task(target: pd.Series, given: str, objects: list[Any], scoring: Any) -> str:
-    if given != "auto":
+def _task(target: pd.Series, overrides: Overrides, objects: list[Any], scoring: Any) -> str:
+    if (given := overrides.dataset.get("task", "auto")) != "auto":
         return given
     kinds = {get_tags(o).estimator_type for o in objects if _has_tags(o)}
     if len(kinds := kinds & {"classifier", "regressor"}) == 1:
         return "classification" if "classifier" in kinds else "regression"
     if target.dtype.kind not in "iuf":
         return "classification"
-    if any(str(scorer).startswith(_OF_REGRESSION) for scorer in named_scorers(scoring).values()):
-        return "regression"
+    asked = {*map(_task_of_scorer, named_scorers(scoring).values()), asked_task(overrides.metrics)}
+    if len(asked := asked - {None}) == 1:
+        return str(asked.pop())
     are_codes = (target % 1 == 0).all() and target.nunique() <= _MOST_CLASS_CODES
     return "classification" if are_codes else "regression"
+
+
+def _task_of_scorer(scorer: Any) -> str | None:
+    """scikit-learn keeps each task's metrics in modules of their own."""
+    if isinstance(scorer, str) and scorer not in get_scorer_names():
+        return asked_task([scorer])
+    function = getattr(
+        get_scorer(scorer) if isinstance(scorer, str) else scorer, "_score_func", None
+    )
+    return _TASK_OF_MODULE.get(getattr(function, "__module__", ""))
 
 
 def _has_tags(estimator: Any) -> bool:
@@ -249,12 +297,15 @@ def _cv(arrays: Arrays, overrides: Overrides) -> Any:
 def _follow(splits: GivenSplits, table: _Table, overrides: Overrides) -> None:
     overrides.resampling |= splits.resampling
     if splits.resampling["scheme"] == "temporal":  # so that inner splits keep the order too
-        table.add("time", "position", np.arange(len(table.frame)))
+        name = "position" if splits.times.dtype.kind == "i" else "time"
+        table.add("time", name, splits.times)
     if not splits.keep_groups_apart and (columns := overrides.dataset.pop("group", None)):
-        overrides.dataset["drop"] = columns
+        overrides.dataset["drop"] = as_list(columns)
 
 
-def _refuse_conflicts(arrays: Arrays, models: Mapping[str, Any], overrides: Overrides) -> None:
+def _refuse_conflicts(
+    arrays: Arrays, routes: Routes, models: Mapping[str, Any], overrides: Overrides
+) -> None:
     problems = [
         f"`{key}` is for a table with a target column: evaluate(frame, 'target', ...). In "
         "evaluate(X, y, ...), X is used as it is."
@@ -266,8 +317,9 @@ def _refuse_conflicts(arrays: Arrays, models: Mapping[str, Any], overrides: Over
             f"`{key}` needs foldwise's own splits. Give either `cv` or `{key}`."
             for key in _own_splitting(overrides)
         ]
-    for argument, key in (("groups", "group"), ("sample_weight", "weight")):
-        if getattr(arrays, argument) is not None and key in overrides.dataset:
+    roles = {"group": ("groups", routes.groups), "weight": ("sample_weight", routes.weights)}
+    for key, (argument, values) in roles.items():
+        if values is not None and key in overrides.dataset:
             problems.append(f"Give either `{argument}` or `{key}`, not both.")
     if any(object_of(model) is not None for model in models.values()):
         problems += [

@@ -22,7 +22,7 @@ from foldwise.workflow import resident
 
 
 def evaluate(
-    frame_or_path: Any,
+    frame_or_path: Any = None,
     target: Any = None,
     models: Mapping[str, Any] | Sequence[Any] | Any = None,
     out: str | Path | None = None,
@@ -31,6 +31,7 @@ def evaluate(
     scoring: Any = None,
     groups: Any = None,
     sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
     metric: Any = None,
     metrics: Any = None,
     cores: int | None = None,
@@ -41,9 +42,11 @@ def evaluate(
 ) -> Results:
     """Evaluate and compare models, as `evaluate(X, y, models)` or `evaluate(table, "target")`.
 
-    Bad input raises `InputError`. A failed model gives a warning, and so does a check that the
-    scores are too good or may differ from those of `cross_validate`. An interrupt stops the run
-    and keeps the finished fits.
+    scikit-learn's order, `evaluate(estimator, X, y)`, and its keywords `X` and `y` work too.
+
+    Bad input raises `InputError`. You get a warning of a failed model, of what a library warned
+    of in the fits, of scores that may be too good, and of a setting that could not be followed.
+    An interrupt stops the run and keeps the finished fits.
 
     - `frame_or_path`: `X` as an array, a pandas or Polars frame, a sparse matrix or a list; or a
       table, as a frame or the path of a data file; or the path of a config.
@@ -55,8 +58,10 @@ def evaluate(
       Default: 5, unless an option such as `folds` or `repeats` asks for foldwise's own splits.
     - `scoring`: with `y`, a scorer or its name, a list of names, or a dict of either. The first
       is the primary metric.
-    - `groups`: with `y`, each row's group, for the splitter and the tests.
+    - `groups`: with `y`, each row's group, for the splitters and the tests.
     - `sample_weight`: with `y`, each row's weight, for the fits and the metrics.
+    - `params`: with `y`, further arguments for estimator objects' `fit`, as in `cross_validate`.
+      With metadata routing on, they go to the fits, scorers and splitter that request them.
     - `metric`: the primary metric: a name, or `{name: settings}`, where the setting `metric` may
       be a function of `(y_true, y_pred)`.
     - `metrics`: a list of further metrics, in the same forms.
@@ -67,8 +72,10 @@ def evaluate(
     - `options`: any key of the config, for the dataset (`task`, `subgroups`, ...), the resampling
       (`folds`, `repeats`, ...) or the run (`seed`, `keep_models`, `train_scores`, ...).
     """
+    frame_or_path, target, models = _in_own_order(frame_or_path, target, models, options)
     has_y = not (target is None or isinstance(target, str | int))
     of_arrays = {"cv": cv, "scoring": scoring, "groups": groups, "sample_weight": sample_weight}
+    of_arrays["params"] = params
     if has_y:
         from foldwise.api.arrays import Arrays, store_arrays  # only this form needs scikit-learn
     else:
@@ -107,10 +114,28 @@ def evaluate(
     return results
 
 
+def _in_own_order(first: Any, second: Any, third: Any, options: dict[str, Any]) -> list[Any]:
+    """The data, the target and the models, from a call that may be written for scikit-learn."""
+    members = first.values() if isinstance(first, dict) else first
+    is_listed = isinstance(first, dict | list | tuple) and any(map(_is_estimator, members))
+    given = [second, third, first] if _is_estimator(first) or is_listed else [first, second, third]
+    for position, key in enumerate(("X", "y", "estimator")):
+        if key in options:
+            if given[position] is not None:
+                raise InputError(f"`{key}` is given twice. Call evaluate(X, y, models).")
+            given[position] = options.pop(key)
+    return given
+
+
+def _is_estimator(given: Any) -> bool:
+    return callable(getattr(given, "fit", None))
+
+
 def _refuse_arguments(of_arrays: Mapping[str, Any], table: Any) -> None:
     instead = {"cv": "folds", "scoring": "metrics", "groups": "group", "sample_weight": "weight"}
     if problems := [
-        f"`{key}` is for evaluate(X, y, ...). With a target column, use `{instead[key]}`."
+        f"`{key}` is for evaluate(X, y, ...). With a target column, use "
+        + (f"`{instead[key]}`." if key in instead else "`weight`, `group` or a model's settings.")
         for key, value in of_arrays.items()
         if value is not None
     ]:
@@ -137,12 +162,18 @@ def _with_named_levels(table: Any, options: Mapping[str, Any]) -> pd.DataFrame:
 def _warnings(results: Results) -> list[str]:
     checks, models = results.checks, results.models
     is_grave = checks["undermines"].fillna(False).astype(bool)
-    is_grave |= checks["check"].isin(["decision_values"])
+    is_grave |= checks["check"].isin(["decision_values", "ignored_setting"])
     where = "{}: " if len(results.datasets) > 1 else ""
     return [
         *(where.format(row.dataset) + row.message for row in checks[is_grave].itertuples()),
         *(
             f"{row.model} failed on {row.dataset}: {row.message}"
             for row in models[models["status"] == "failed"].itertuples()
+        ),
+        *(  # what libraries warned of in the fits, or why a model was skipped
+            f"{where.format(row.dataset)}{row.model}: {row.message}"
+            for row in models[
+                (models["status"] != "failed") & models["message"].notna()
+            ].itertuples()
         ),
     ]

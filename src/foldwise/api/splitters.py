@@ -1,6 +1,7 @@
 """scikit-learn's `cv` as foldwise's splits, and what the tests may assume about them."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import model_selection as splitters
 
+from foldwise.api.dates import against_dates, dates_in, ranks
 from foldwise.domain import Check, Ints, Partition
 from foldwise.errors import InputError
 
@@ -31,26 +33,48 @@ class GivenSplits:
     resampling: dict[str, Any]  # the settings that describe them, from which the test follows
     keep_groups_apart: bool
     checks: list[Check]
+    times: Any  # of the rows, if the splits are periods: their dates, or else their order
 
 
 def given_splits(
-    cv: Any, X: Any, y: NDArray, groups: Ints | None, has_classes: bool
+    cv: Any,
+    X: Any,
+    y: NDArray,
+    groups: Ints | None,
+    has_classes: bool,
+    params: Mapping[str, Any] | None = None,
 ) -> GivenSplits:
+    """`params` are the further arguments of the splitter's `split`."""
     splitter = _splitter(cv, groups, has_classes)
-    pairs = [_checked(pair, len(y), k) for k, pair in enumerate(_split(splitter, X, y, groups))]
+    made = _split(splitter, X, y, groups, params or {})
+    pairs = [_checked(pair, len(y), k) for k, pair in enumerate(made)]
     if not pairs:
         raise InputError("`cv` gives no splits. If it is a generator, it may be used up. (cv)")
     repeats = _in_repeats(pairs, len(y), one_each=isinstance(splitter, _HOLDOUTS))
     mixed = 0
     if groups is not None:
         mixed = sum(bool(np.isin(groups[b], groups[a]).any()) for a, b in pairs)
-    resampling = _described(splitter, repeats, len(y), is_grouped=groups is not None and not mixed)
+    is_grouped, dates = groups is not None and not mixed, dates_in(X)
+    followed = next((name for name in dates if _gap(pairs, ranks(dates[name])) >= 0), None)
+    is_by_date = followed is not None and len(repeats) == 1
+    clock = ranks(dates[followed]) if followed is not None and is_by_date else np.arange(len(y))
+    resampling = _described(splitter, repeats, clock, is_grouped)
+    checks = _checks(splitter, len(pairs), resampling["scheme"], mixed)
+    if followed is None and resampling["scheme"] in ("temporal", "predefined"):
+        checks += against_dates(dates, pairs)  # the other schemes get the check `undeclared_time`
     return GivenSplits(
         [_partition(repeat, len(y)) for repeat in repeats],
         resampling,
-        groups is not None and not mixed,
-        _checks(splitter, len(pairs), resampling["scheme"], mixed),
+        is_grouped,
+        checks,
+        # A gap is counted in ranks. Without one, the dates themselves can name the periods.
+        dates[followed] if followed and is_by_date and not resampling.get("gap") else clock,
     )
+
+
+def _gap(pairs: list[Pair], clock: Ints) -> int:
+    """The fewest times between a split's training and test rows. Below 0 if they are mixed."""
+    return min(int(clock[test].min() - clock[train].max()) - 1 for train, test in pairs)
 
 
 def _splitter(cv: Any, groups: Ints | None, has_classes: bool) -> Any:
@@ -68,14 +92,16 @@ def _splitter(cv: Any, groups: Ints | None, has_classes: bool) -> Any:
     return (splitters.StratifiedKFold if has_classes else splitters.KFold)(cv)
 
 
-def _split(splitter: Any, X: Any, y: NDArray, groups: Ints | None) -> list[Any]:
-    if not hasattr(splitter, "split"):
-        return list(splitter)
+def _split(
+    splitter: Any, X: Any, y: NDArray, groups: Ints | None, params: Mapping[str, Any]
+) -> list[Any]:
     try:
+        if not hasattr(splitter, "split"):
+            return list(splitter)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")  # a check says it
-            return list(splitter.split(X, y, groups))
-    except ValueError as error:
+            return list(splitter.split(X, y, groups, **params))
+    except Exception as error:  # a user's splitter may raise anything
         raise InputError(
             f"{type(splitter).__name__} cannot split the data: {error} (cv)"
         ) from error
@@ -129,11 +155,13 @@ def _partition(pairs: list[Pair], n_rows: int) -> Partition:
 
 
 def _described(
-    splitter: Any, repeats: list[list[Pair]], n_rows: int, is_grouped: bool
+    splitter: Any, repeats: list[list[Pair]], clock: Ints, is_grouped: bool
 ) -> dict[str, Any]:
+    """`clock` holds each row's rank in time."""
+    n_rows = len(clock)
     first, stratify = repeats[0], "Stratified" in type(splitter).__name__
     common = {"repeats": len(repeats), "stratify": stratify}
-    gap = min(int(test.min() - train.max()) - 1 for repeat in repeats for train, test in repeat)
+    gap = min(_gap(repeat, clock) for repeat in repeats)
     is_forward = gap >= 0 and not isinstance(splitter, (*_HOLDOUTS, *_REPEATED))
     if is_forward and len(repeats) > 1:
         raise InputError(

@@ -10,6 +10,14 @@ from foldwise.store.folder import FORMAT_VERSION
 from foldwise.tasks import Task
 
 
+class ColumnType(BaseModel):
+    """A column's dtype in pandas."""
+
+    dtype: str
+    levels: list[bool | int | float | str] | None = None
+    ordered: bool | None = False
+
+
 class GivenForm(BaseModel):
     """How `X` and `y` were given to `evaluate`."""
 
@@ -20,6 +28,8 @@ class GivenForm(BaseModel):
     """For each class."""
     digest: str | None = None
     """The SHA-256 of the file that holds `X`, where a refit needs it."""
+    types: dict[str, ColumnType] = {}
+    """Of a frame's columns, other than those of plain floats."""
 
 
 class Card(BaseModel):

@@ -13,6 +13,7 @@ from foldwise.config.resolve import validated
 from foldwise.domain import Check, Rows
 from foldwise.errors import InputError, suggest
 from foldwise.finalize.card import Card, GivenForm
+from foldwise.finalize.dtypes import is_read_as_text, typed_like, types_of
 from foldwise.fit import Inputs
 from foldwise.given import Given, as_frame, class_name
 from foldwise.read import Schema, read_labelled, read_like, read_table, text_of
@@ -25,6 +26,7 @@ def form_of(given: Given) -> GivenForm:
             kind="pandas" if isinstance(X, pd.DataFrame) else "polars",
             columns=list(map(str, X.columns)),
             labels=labels,
+            types=types_of(X if isinstance(X, pd.DataFrame) else X.to_pandas()),
         )
     is_matrix = isinstance(X, np.ndarray) and X.ndim == 2
     return GivenForm(kind="array" if is_matrix else "other", columns=[], labels=labels)
@@ -97,7 +99,8 @@ def _as_given(data: Any, card: Card, options: ReadOptions, target: str | None = 
             "list of texts. Give it the same kind of X, in Python: predict(X) or score(X, y)."
         )
     if is_file:
-        data, checks = read_table(Path(data), options)
+        text = [name for name, kind in form.types.items() if is_read_as_text(kind)]
+        data, checks = read_table(Path(data), options, text=text)
         _warn(checks)
     if form.kind == "array" and (is_file or target):
         return data.drop(columns=card.target, errors="ignore").to_numpy()
@@ -107,6 +110,8 @@ def _as_given(data: Any, card: Card, options: ReadOptions, target: str | None = 
     if absent := [name for name in form.columns if name not in by_name]:
         raise InputError(f"The data lacks columns that the model needs: {', '.join(absent)}.")
     data = data[[by_name[name] for name in form.columns]]
+    if isinstance(data, pd.DataFrame):
+        data = typed_like(data, form.types, is_file)
     if form.kind == "polars" and isinstance(data, pd.DataFrame):
         import polars
 

@@ -71,6 +71,7 @@ def _problem(path: Path, card: Card, trusted: Trusted) -> Problem:
         seed=card.seed,
         text=text,
         given=given.X if given else None,
+        params=given.params if given else {},
         labels=given.labels if given else None,
         metrics=available_metrics(specs, rows, card.costs),
         primary=next(iter(metrics_for(specs, rows, card.costs))),

@@ -21,6 +21,11 @@ from foldwise.score import check_metrics, find_metric
 
 WRAPPER_PARAMS = ("k", "folds", "metric")
 _SELECT_PARAMS = ("models", "folds", "metric")
+_CATBOOST_CLONE = (
+    "scikit-learn cannot clone a CatBoost model that has a list or a dict among its parameters, "
+    "such as `cat_features`. Give a tuple, or use `learner: catboost`, which finds the categories "
+    "itself."
+)
 
 
 def check_model(name: str, model: ModelConfig, specs: Any = ()) -> None:
@@ -111,7 +116,10 @@ def _learner_faults(model: ModelConfig, key: str) -> Iterator[str]:
             if not (hasattr(learner, "fit") and hasattr(learner, "predict")):
                 yield f"{model.learner} needs `fit` and `predict` methods. ({key}.learner)"
     except Exception as error:  # a user's constructor may raise anything
-        yield f"{model.learner} cannot be made: {_told(error)} ({key}.params)"
+        if isinstance(error, RuntimeError) and "Cannot clone object CatBoost" in str(error):
+            yield f"{_CATBOOST_CLONE} ({key})"
+        else:
+            yield f"{model.learner} cannot be made: {_told(error)} ({key}.params)"
 
 
 def _step_faults(name: str, params: Mapping[str, Any], key: str) -> Iterator[str]:

@@ -13,6 +13,7 @@ from foldwise.fit.forms import form_of
 from foldwise.fit.frames import reads_columns, reads_documents
 from foldwise.fit.inputs import Inputs
 from foldwise.fit.problem import Problem
+from foldwise.fit.routing import routes_weights
 from foldwise.fit.step_state import own_columns
 from foldwise.fit.target import TARGET_TRANSFORMS
 from foldwise.fit.weights import weight_names
@@ -35,7 +36,8 @@ def row_faults(model: ModelConfig, rows: Rows) -> Iterator[str]:
 def _weight_faults(model: ModelConfig, rows: Rows) -> Iterator[str]:
     metrics_only = "Set `weighting: metrics` to fit without the weights, and still score with them."
     is_weighted, was_resampled = model.weighting != "metrics", False
-    if is_weighted and not weight_names(new_learner(model, rows.task, 0)):
+    learner = new_learner(model, rows.task, 0)
+    if is_weighted and not (weight_names(learner) or routes_weights(learner)):
         yield f"{model.learner} cannot take the rows' weights. {metrics_only}"
     for name, params in model.named_steps:
         if name == "wrapper" and was_resampled:

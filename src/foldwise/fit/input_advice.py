@@ -9,8 +9,10 @@ from foldwise.domain import Check, Floats
 from foldwise.fit.catalog import learner_entry
 from foldwise.fit.estimators import new_learner
 from foldwise.fit.forms import form_of
+from foldwise.fit.own_settings import setting_checks
 from foldwise.fit.problem import Problem
 from foldwise.fit.step_state import own_columns
+from foldwise.fit.suitability import suited_variants
 from foldwise.learners.inputs import NativeMixin, categorical_mask
 
 _LEAST_STEP = 1e-7  # between two values that scikit-learn's trees can split
@@ -25,9 +27,13 @@ _TAKING_NATIVE_COLUMNS = {
 
 def input_checks(name: str, model: ModelConfig, problem: Problem) -> list[Check]:
     """For a model that suits the data. One with steps has had its input thought about."""
-    if model.candidates or model.predictions or model.steps:
+    if model.predictions:
         return []
-    return [*_native_columns(name, model, problem), *_lost_digits(name, model, problem)]
+    variants = suited_variants(model, problem.rows, problem.metrics)
+    checks = [c for n, each in variants.items() for c in setting_checks(n or name, each, problem)]
+    if model.candidates or model.steps:
+        return checks
+    return [*checks, *_native_columns(name, model, problem), *_lost_digits(name, model, problem)]
 
 
 def _native_columns(name: str, model: ModelConfig, problem: Problem) -> Iterator[Check]:

@@ -10,6 +10,8 @@ from sklearn.utils import _safe_indexing  # public, in spite of its name
 
 from foldwise.domain import Feature, Ints
 
+GIVEN_GROUPS = "groups="  # in `params`: the argument `groups`, which only splitters get
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -21,6 +23,7 @@ class Inputs:
     given: Any = None  # X as it was given in Python, with X's rows
     sources: tuple[str, ...] = ()  # the user's column behind each feature; default: its name
     taken: Ints | None = None  # positions in X; None is all rows
+    params: Mapping[str, Any] = field(default_factory=dict)  # of `fit`, as given in Python
 
     def __len__(self) -> int:
         return self.X.shape[0] if self.taken is None else len(self.taken)
@@ -49,6 +52,13 @@ class Inputs:
     def as_given(self) -> Any:
         return _safe_indexing(self.given, self.positions)
 
+    def fit_params(self) -> dict[str, Any]:
+        """These rows' part of each value that has an entry per row, and the others whole."""
+        return {
+            name: _safe_indexing(value, self.positions) if is_per_row(value, len(self.X)) else value
+            for name, value in self.params.items()
+        }
+
     def only(self, columns: Ints) -> Self:
         features = tuple(self.features[column] for column in columns)
         return self.with_columns(self.X[np.ix_(self.positions, columns)], features)
@@ -56,3 +66,10 @@ class Inputs:
     def with_columns(self, X: Any, features: tuple[Feature, ...]) -> Self:
         """The same rows and text, with the columns that a step made of them."""
         return type(self)(X, features, self.texts())
+
+
+def is_per_row(value: Any, n_rows: int) -> bool:
+    """The rule by which `cross_validate` splits a value of `params`."""
+    if hasattr(value, "shape"):
+        return tuple(value.shape[:1]) == (n_rows,)
+    return isinstance(value, list | tuple) and len(value) == n_rows

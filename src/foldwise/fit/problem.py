@@ -27,6 +27,7 @@ class Problem:
     sources: tuple[str, ...] = ()  # the user's column behind each feature; default: its name
     text: Mapping[str, NDArray] = field(default_factory=dict)
     given: Any = None  # X as it was given in Python
+    params: Mapping[str, Any] = field(default_factory=dict)  # with `given`: for objects' `fit`
     labels: NDArray | None = None  # with `given`: the user's own label for each class
     metrics: "Mapping[str, Metric] | None" = None  # that a search may name; default: built-in ones
     primary: str | None = None
@@ -35,7 +36,7 @@ class Problem:
     @property
     def inputs(self) -> Inputs:
         X, features = np.asarray(self.X), tuple(self.features)
-        return Inputs(X, features, self.text, self.given, tuple(self.sources))
+        return Inputs(X, features, self.text, self.given, tuple(self.sources), params=self.params)
 
     @property
     def data(self) -> TrainingSet:

@@ -12,6 +12,7 @@ from foldwise.fit.catalog import learner_entry, metrics_used, step_entry
 from foldwise.fit.data_faults import column_faults, form_faults, row_faults
 from foldwise.fit.estimators import is_builtin, new_learner, score_kind_of
 from foldwise.fit.labels import class_name
+from foldwise.fit.own_settings import setting_faults
 from foldwise.fit.parameters import learner_faults, tuned_values
 from foldwise.fit.problem import Problem
 from foldwise.score import Metric, available_metrics, find_metric
@@ -34,7 +35,7 @@ def unsuited(model: ModelConfig, data: Problem | Rows) -> str | None:
     for name, each in suited_variants(model, rows, metrics).items():
         faults = [*form_faults(each, new_learner(each, rows.task, 0)), *row_faults(each, rows)]
         if isinstance(data, Problem):
-            faults += column_faults(each, data)
+            faults += [*column_faults(each, data), *setting_faults(each, data)]
         if faults:
             return f"{name}: {faults[0]}" if name else faults[0]
     return None

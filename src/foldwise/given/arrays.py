@@ -1,9 +1,10 @@
 """`X`, the labels and the splits, just as they were given."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.domain import Check, Ints, Partition
+from foldwise.errors import InputError
 
 INDEX_PREFIX = "index:"  # of the stored table's columns that hold the frame's index
 _ABOUT_THE_MATRIX = ("free_text", "row_names")  # checks that do not concern an estimator object
@@ -20,7 +22,7 @@ _ABOUT_THE_MATRIX = ("free_text", "row_names")  # checks that do not concern an 
 
 @dataclass
 class Given:
-    """Its file holds two pickles, so that a job that fits nothing never loads `X`."""
+    """Its file holds further pickles, so that a job that fits nothing never loads `X`."""
 
     y: NDArray  # coded like Rows.y
     labels: NDArray | None  # the user's label for each class
@@ -30,20 +32,34 @@ class Given:
     checks: list[Check] = field(default_factory=list)
     path: Path | None = None
 
-    def pickled_with(self, X: Any) -> bytes:
-        return pickle.dumps(self) + cloudpickle.dumps(X)
+    def pickled_with(self, X: Any, params: dict[str, Any]) -> bytes:
+        try:
+            return pickle.dumps(self) + cloudpickle.dumps(X) + cloudpickle.dumps(params)
+        except Exception as error:  # pickling runs the user's code
+            raise InputError(
+                f"X or `params` cannot be sent to the jobs: {error}. Give plain values."
+            ) from error
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with path.open("rb") as file:
             return replace(pickle.load(file), path=path)
 
-    @cached_property
+    @property
     def X(self) -> Any:
+        return self._arguments[0]
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """What `evaluate` passes on to the `fit` of estimator objects."""
+        return self._arguments[1]
+
+    @cached_property
+    def _arguments(self) -> tuple[Any, dict[str, Any]]:
         assert self.path is not None
         with self.path.open("rb") as file:
             pickle.load(file)
-            return pickle.load(file)
+            return pickle.load(file), pickle.load(file) if file.peek(1) else {}  # older files end
 
     def adjust(self, dataset: Any) -> Any:
         """The dataset as read from the table, with the labels' own order, type and index."""
@@ -106,3 +122,24 @@ def shuffled(X: Any, column: str, order: Ints) -> Any:
         return changed[order]
     changed[:, position] = changed[order, position]
     return changed
+
+
+def index_checks(arguments: Mapping[str, Any]) -> list[Check]:
+    """A caution for each pandas object that has the index of the first in another order."""
+    indexes = {n: v.index for n, v in arguments.items() if isinstance(v, pd.Series | pd.DataFrame)}
+    checks = []
+    for (first, index), (name, other) in product([*indexes.items()][:1], indexes.items()):
+        is_same_set = len(other) == len(index) and index.nlevels == other.nlevels
+        if (
+            is_same_set
+            and not other.equals(index)
+            and other.isin(index).all()
+            and index.isin(other).all()
+        ):
+            message = (
+                f"{first} and {name} have the same index in different orders, and rows are paired "
+                f"by position. To pair them by the index, give {name}.loc[{first}.index]. If "
+                f"their positions are right, give {name}.to_numpy()."
+            )
+            checks.append(Check("index_order", None, message, undermines=True))
+    return checks

@@ -50,6 +50,7 @@ def problem_of(job: Job, data: StoredData, dataset: str | None = None) -> Proble
         sources=tuple(data.record["sources"]),
         text=data.text,
         given=given.X if given else None,
+        params=given.params if given else {},
         labels=given.labels if given else None,
         metrics=available_metrics(config.metrics, rows, settings.costs),
         primary=primary_metric(config.metrics, rows, settings.costs),
