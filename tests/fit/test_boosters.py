@@ -94,6 +94,9 @@ def test_early_stopping_finds_the_librarys_rounds_and_then_uses_every_row(name):
     rounds = peer.best_iteration + 1 if name == "xgboost" else peer.best_iteration_
     rounds += name == "catboost"  # it counts from 0 too
     assert chosen(fit, "parameter") == [("n_estimators", str(rounds))] and rounds < 200
+    if name == "catboost":  # it would choose these otherwise for so few rounds
+        kept = ("leaf_estimation_iterations", "max_ctr_complexity")
+        rate |= {key: peer.get_all_params()[key] for key in kept}
     peer = library_own(name, 2, n_estimators=rounds, **rate).fit(frame.iloc[TRAIN], y[TRAIN])
     assert_predicts_as(fit, peer, frame)
 

@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 import shutil
+import warnings
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -19,6 +20,8 @@ from foldwise.errors import InputError
 from foldwise.files import atomic, write_text
 from foldwise.finalize.card import Card
 from foldwise.fit import TRUSTED_TYPES
+from foldwise.fit.fitted import FittedModel, predict_with
+from foldwise.fit.training import TrainingSet
 from foldwise.store.data import row_arrays
 from foldwise.store.digests import file_digest
 from foldwise.store.folder import refuse_newer_format
@@ -28,6 +31,7 @@ GIVEN_DATA = "training_data.pickle"
 _CARD_MEMBER = "foldwise.json"
 _PICKLE_MEMBER = "estimator.pickle"
 _TEXT_ARRAY = "text.json"
+_ROWS_COMPARED = 500
 
 Trusted = Sequence[str] | None  # None trusts everything
 
@@ -36,19 +40,27 @@ class UnsavableModel(Exception):
     pass
 
 
-def save_estimator(estimator: Any, path: Path, *, may_pickle: bool = False) -> None:
-    """`may_pickle` is for an object that was given in Python, where skops cannot save it."""
+def save_estimator(
+    estimator: FittedModel, path: Path, data: TrainingSet, *, may_pickle: bool = False
+) -> None:
+    """Save the model, if it loads again and then predicts some of `data` as it does now.
+
+    `may_pickle` is for an object that was given in Python, where skops cannot save it.
+    """
     try:
-        archive = _as_skops(estimator)
+        archive, loaded = _as_skops(estimator)
+        _require_same_predictions(estimator, loaded, data)
     except UnsavableModel:
         if not may_pickle:
             raise
-        archive = _as_pickle(estimator)
+        archive, loaded = _as_pickle(estimator)
+        _require_same_predictions(estimator, loaded, data)
     with atomic(path) as scratch:
         scratch.write_bytes(archive)
 
 
-def _as_skops(estimator: Any) -> bytes:
+def _as_skops(estimator: FittedModel) -> tuple[bytes, FittedModel]:
+    """The archive, and the model that it loads as."""
     import skops.io
 
     try:
@@ -57,22 +69,59 @@ def _as_skops(estimator: Any) -> bytes:
         unknown = skops.io.get_untrusted_types(data=archive)
         if local := [name for name in unknown if name.startswith("__main__.") or "<" in name]:
             raise TypeError(f"{local[0]} is not defined at the top of an importable module")
-        if set(unknown) - set(TRUSTED_TYPES):
-            skops.io.loads(archive, trusted=unknown)
+        return archive, skops.io.loads(archive, trusted=unknown)
     except Exception as error:
         raise UnsavableModel(f"skops cannot save it: {type(error).__name__}: {error}") from error
-    return archive
 
 
-def _as_pickle(estimator: Any) -> bytes:
+def _as_pickle(estimator: FittedModel) -> tuple[bytes, FittedModel]:
     try:
         pickled = cloudpickle.dumps(estimator)
+        loaded = pickle.loads(pickled)
     except Exception as error:
         raise UnsavableModel(f"It cannot be pickled: {type(error).__name__}: {error}") from error
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(_PICKLE_MEMBER, pickled)
-    return content.getvalue()
+    return content.getvalue(), loaded
+
+
+def _require_same_predictions(fitted: FittedModel, loaded: FittedModel, data: TrainingSet) -> None:
+    n_rows = len(data.inputs)
+    inputs = data.inputs.take(np.linspace(0, n_rows - 1, min(n_rows, _ROWS_COMPARED), dtype=int))
+
+    def answers(model: FittedModel) -> dict[str, NDArray]:
+        with warnings.catch_warnings(action="ignore"):
+            found = predict_with(model, inputs, data.rows.n_classes)
+        kind = "probabilities" if found.score_kind == "prob" else "decision values"
+        scores = {} if found.scores is None else {kind: found.scores}
+        ends = {f"{end} bounds": values for end, values in found.columns.items()}
+        return {"predictions": found.predicted} | scores | ends
+
+    try:
+        expected = answers(fitted)
+        difference = _difference(expected, answers(loaded))
+        # A model that predicts at random does not agree with itself either.
+        is_changed = difference and not _difference(expected, answers(fitted))
+    except Exception as error:  # a user's learner may raise anything
+        raise UnsavableModel(
+            f"Loaded again, it cannot predict its training rows: {type(error).__name__}: {error}"
+        ) from error
+    if is_changed:
+        raise UnsavableModel(
+            f"Loaded again, it gives {difference} of {len(inputs)} rows. "
+            "A part of its fitted state is lost in saving."
+        )
+
+
+def _difference(expected: Mapping[str, NDArray], found: Mapping[str, NDArray]) -> str | None:
+    """What differs by more than rounding, and in how many rows."""
+    for name, values in expected.items():
+        spread = np.ptp(np.where(np.isfinite(values), values, 0), axis=0)
+        is_same = np.isclose(found.get(name, np.nan), values, rtol=1e-9, atol=1e-6 * spread)
+        if count := np.count_nonzero(~is_same.reshape(len(values), -1).all(axis=1)):
+            return f"other {name} than the fitted model, in {count}"
+    return None
 
 
 def attach_card(estimator: Path, card: Card, path: Path) -> None:

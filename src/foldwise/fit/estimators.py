@@ -5,6 +5,7 @@ import pickle
 import random
 from collections.abc import Mapping
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -16,6 +17,13 @@ from sklearn.utils import get_tags
 from foldwise.config.model import ModelConfig
 from foldwise.fit.catalog import LEARNERS, STEPS, Entry, learner_entry, step_entry
 from foldwise.fit.fitted import ScoreKind
+
+# scikit-learn hides these classes until a module is imported, which a config cannot do.
+_EXPERIMENTAL = {
+    "sklearn.impute.IterativeImputer": "enable_iterative_imputer",
+    "sklearn.model_selection.HalvingGridSearchCV": "enable_halving_search_cv",
+    "sklearn.model_selection.HalvingRandomSearchCV": "enable_halving_search_cv",
+}
 
 
 def new_learner(model: ModelConfig, task: str, seed: int) -> Any:
@@ -77,6 +85,8 @@ def seed_globals(seed: int) -> None:
 
 @cache
 def load_class(path: str) -> Any:
+    if switch := _EXPERIMENTAL.get(path.replace(":", ".")):
+        import_module(f"sklearn.experimental.{switch}")
     return resolve_name(path)
 
 

@@ -44,6 +44,8 @@ TRUSTED_TYPES: tuple[str, ...] = (
         for task in ("classif", "regression")
     ),
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.impute._iterative.IterativeImputer",
+    "sklearn.impute._iterative._ImputerTriplet",
     *(f"sklearn.metrics._dist_metrics.{name}Distance64" for name in _DISTANCES),
     "sklearn.neighbors._ball_tree.BallTree",
     "sklearn.neighbors._kd_tree.KDTree",

@@ -50,7 +50,8 @@ def fit_final_model(job: Job, name: str) -> Record:
     if record := check_record(fits / FINAL_RECORD)[0]:
         return record
     with model_at_work(job, name) as model:
-        estimator, classes = fit_final(model, problem_of(job, data)), data.rows.classes
+        problem = problem_of(job, data)
+        estimator, classes = fit_final(model, problem), data.rows.classes
         facts = {
             "description": None if estimator.takes_given else describe(estimator, classes),
             "choices": choices_of(estimator),
@@ -59,7 +60,7 @@ def fit_final_model(job: Job, name: str) -> Record:
         }
     has_object = any(each.pickle for each in (model, *model.candidates.values()))
     try:
-        save_estimator(estimator, fits / _ESTIMATOR_FILE, may_pickle=has_object)
+        save_estimator(estimator, fits / _ESTIMATOR_FILE, problem.data, may_pickle=has_object)
     except UnsavableModel as error:
         return write_record(fits / FINAL_RECORD, facts | {"unsaved": str(error)})
     return write_record(fits / FINAL_RECORD, facts | {"unsaved": None}, [_ESTIMATOR_FILE])

@@ -140,7 +140,9 @@ class Booster(NativeMixin, BaseEstimator):
     @available_if(lambda self: self._has_classes)
     def predict_proba(self, X: Any) -> Floats:
         shares = self._outputs(X)
-        return np.column_stack([1 - shares, shares]) if shares.ndim == 1 else shares
+        if shares.ndim == 1:
+            return np.column_stack([1 - shares, shares])
+        return shares / shares.sum(axis=1, keepdims=True) if self._is_one_vs_rest else shares
 
     def first_rounds(self, rounds: int) -> Self:
         """The fitted model as it stood after so many rounds. It shares the trees."""
@@ -180,6 +182,11 @@ class Booster(NativeMixin, BaseEstimator):
     @property
     def _n_classes(self) -> int:
         return len(self.classes_) if self._has_classes else 0
+
+    @property
+    def _is_one_vs_rest(self) -> bool:
+        """Whether the objective gives each class a probability of its own."""
+        return False
 
     @property
     def _threads(self) -> int:

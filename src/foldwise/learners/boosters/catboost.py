@@ -24,6 +24,9 @@ _NOT_OPTIONS = {
     *("allow_writing_files", "train_dir", "save_snapshot", "snapshot_file", "output_borders"),
     *("verbose", "silent", "logging_level"),
 }
+# Unless they are given, CatBoost sets these by the number of rounds.
+_BY_ROUNDS = ("learning_rate", "leaf_estimation_iterations", "max_ctr_complexity")
+_WITH_LOG_LINK = ("Poisson", "Tweedie", "LogLinQuantile")
 
 
 class CatBoost(Booster):
@@ -39,6 +42,14 @@ class CatBoost(Booster):
     def keeps_earlier_rounds(self) -> bool:
         """Only roughly: below 200 rounds, some of CatBoost's defaults are simpler."""
         return "learning_rate" in self.options  # otherwise it follows from the number of rounds
+
+    @property
+    def _loss(self) -> str:
+        return str(self.options.get("loss_function"))
+
+    @property
+    def _is_one_vs_rest(self) -> bool:
+        return self._loss == "MultiClassOneVsAll"
 
     @classmethod
     def _estimator_class(cls, task: Task) -> Any:
@@ -56,7 +67,8 @@ class CatBoost(Booster):
         self, training: Examples, rounds: int, validation: Examples | None
     ) -> tuple[Any, int]:
         params: dict[str, Any] = {"allow_const_label": True}
-        if self._n_classes:  # some may be missing from the rows that are left after a holdout
+        # A holdout may leave a class out. CrossEntropy takes the labels for probabilities.
+        if self._n_classes and self._loss != "CrossEntropy":
             params["class_names"] = list(range(self._n_classes))
             params["loss_function"] = "Logloss" if self._n_classes == 2 else "MultiClass"
         model = self._estimator_class(self.task)(
@@ -74,12 +86,21 @@ class CatBoost(Booster):
             eval_set=self._pool(*validation),
             early_stopping_rounds=self.early_stopping_rounds,
         )
-        self.options_["learning_rate"] = model.learning_rate_  # for the fit that follows
+        chosen = model.get_all_params()  # the fit that follows has fewer rounds, and must agree
+        self.options_ = {
+            name: chosen[name] for name in _BY_ROUNDS if name in chosen
+        } | self.options_
         return model, model.tree_count_
 
     def _predict(self, model: Any, X: Floats) -> NDArray:
-        predict = model.predict_proba if self._n_classes else model.predict
-        return predict(self._pool(X), ntree_end=self.n_rounds_, thread_count=self._threads)
+        # Left to itself, CatBoost applies the link only until the model is saved.
+        scale = "Exponent" if self._loss.startswith(_WITH_LOG_LINK) else "RawFormulaVal"
+        return model.predict(
+            self._pool(X),
+            prediction_type="Probability" if self._n_classes else scale,
+            ntree_end=self.n_rounds_,
+            thread_count=self._threads,
+        )
 
     def _pool(self, X: Floats, y: NDArray | None = None, weights: Floats | None = None) -> Any:
         categories = np.flatnonzero(categorical_mask(self.features_)).tolist()

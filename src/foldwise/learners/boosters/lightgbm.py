@@ -26,6 +26,8 @@ _OPTIONS = (
 )
 # Left to itself, LightGBM picks its way of summing by a timing, which changes the last digits.
 _REPEATABLE = {"deterministic": True, "force_col_wise": True}
+_ONE_VS_REST = ("multiclassova", "multiclass_ova", "ova", "ovr")
+_PER_CLASS = ("multiclass", "softmax", *_ONE_VS_REST)
 
 
 class LightGBM(Booster):
@@ -37,6 +39,10 @@ class LightGBM(Booster):
     def keeps_earlier_rounds(self) -> bool:
         return self.options.get("boosting_type", "gbdt") in ("gbdt", "goss")
 
+    @property
+    def _is_one_vs_rest(self) -> bool:
+        return self.options.get("objective") in _ONE_VS_REST
+
     @classmethod
     def _option_names(cls, task: Task) -> Sequence[str]:
         cls._library()
@@ -47,7 +53,7 @@ class LightGBM(Booster):
     ) -> tuple[Any, int]:
         lightgbm = self._library()
         params: dict[str, Any] = {"objective": "binary" if self._n_classes else "regression"}
-        if self._n_classes > 2:
+        if self._n_classes > 2 or self.options.get("objective") in _PER_CLASS:
             params = {"objective": "multiclass", "num_class": self._n_classes}
         params |= _REPEATABLE | {"seed": self.random_state, "num_threads": self._threads}
         params |= {"verbosity": -1} | self.options_

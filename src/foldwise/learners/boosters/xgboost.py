@@ -15,6 +15,8 @@ _FURTHER_OPTIONS = (
     *("huber_slope", "quantile_alpha", "tweedie_variance_power"),
     *("rate_drop", "skip_drop", "one_drop"),
 )
+# The same losses, with probabilities in place of labels or log-odds.
+_WITH_PROBABILITIES = {"multi:softmax": "multi:softprob", "binary:logitraw": "binary:logistic"}
 
 
 class XGBoost(Booster):
@@ -37,11 +39,13 @@ class XGBoost(Booster):
     ) -> tuple[Any, int]:
         xgboost = self._library()
         params: dict[str, Any] = {"objective": "reg:squarederror"}
-        if self._n_classes == 2:
-            params = {"objective": "binary:logistic"}
-        elif self._n_classes:
-            params = {"objective": "multi:softprob", "num_class": self._n_classes}
+        if self._n_classes:
+            params = {"objective": "binary:logistic" if self._n_classes == 2 else "multi:softprob"}
         params |= {"seed": self.random_state or 0, "nthread": self._threads} | self.options_
+        if self._n_classes:
+            params["objective"] = _WITH_PROBABILITIES.get(params["objective"], params["objective"])
+        if self._n_classes > 2 or params["objective"] == "multi:softprob":
+            params["num_class"] = self._n_classes
         watched = [] if validation is None else [(self._matrix(*validation), "validation")]
         model = xgboost.train(
             params,
