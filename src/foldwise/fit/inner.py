@@ -14,13 +14,19 @@ from foldwise.tasks import TASKS
 
 
 def inner_splits(context: FitContext, folds: int, rows: Rows) -> list[tuple[Ints, Ints]]:
-    """Training and test positions, with groups kept whole and time running forward."""
+    """Training and test positions, with groups kept whole and time running forward.
+
+    A split is left out if all its training rows, or all its test rows, have the weight 0.
+    """
     if context.has_groups_or_times and not rows.roles:
         raise InputError(
             "Inner resampling needs each row's group or time, and these rows have none. "
             "Put `wrapper` before any step that makes new rows."
         )
-    return split.inner_splits(rows, context.resampling, folds, context.seed)
+    splits = split.inner_splits(rows, context.resampling, folds, context.seed)
+    if (weights := rows.weights) is None:
+        return splits
+    return [pair for pair in splits if all(weights[part].any() for part in pair)] or splits
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from foldwise.fit.cache import StepCache
 from foldwise.fit.estimators import is_builtin
 from foldwise.fit.fitted import Choice, FittedModel, Prediction, predict_with
 from foldwise.fit.problem import Problem
-from foldwise.fit.recipe import fit_model
+from foldwise.fit.recipe import fit_model, without_weight_0
 from foldwise.fit.training import FitContext, TrainingSet
 
 _FINAL = -1  # the repeat and fold of the fit on all rows
@@ -73,6 +73,7 @@ def fit_final(model: ModelConfig, problem: Problem) -> FittedModel:
 def _fit(
     model: ModelConfig, problem: Problem, context: FitContext, data: TrainingSet
 ) -> FittedModel:
+    data = without_weight_0(model, data)
     fitted = fit_model(model, context, data)
     if (level := problem.prediction_interval) and not data.rows.has_classes:
         from foldwise.fit.conformal import half_width

@@ -127,8 +127,6 @@ class StepState:
         if len(columns):
             numbers = X[:, columns]
             np.copyto(numbers, column_means(numbers, weights), where=np.isnan(numbers))
-            if weights is not None:
-                numbers, weights = numbers[weights > 0], weights[weights > 0]
             step = ScaledNumbers(scaler.fit(numbers, **weight_params(scaler, weights)), columns)
             del numbers
             self.advance(step, step.transform(X), self.features)
