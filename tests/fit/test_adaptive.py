@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -115,7 +116,28 @@ def test_each_default_space_is_valid_to_its_ends_and_runs(name, task):
         check_model(name, ModelConfig(learner=name, task=task, tune={"search": given}))
     problem, fixed = mixed(0 if task == "regression" else 3), QUICK.get(name, {})
     fit = run(problem, name, params=fixed, tune=briefly(2))
-    assert set(dict(chosen(fit, "parameter"))) == set(space) - set(fixed)
+    assert set(dict(chosen(fit, "parameter"))) in (set(space) - set(fixed), {"tune"})
+
+
+def test_the_untuned_model_is_a_candidate_of_the_default_search(monkeypatch):
+    monkeypatch.setitem(SPACES, "linear", lambda shape: {"C": Range(low=1e-6, high=1e-5)})
+    fit = run(mixed(), "linear", tune=briefly())
+    assert fit.choices == [("parameter", "tune", "untuned")]
+    np.testing.assert_array_equal(fit.scores, run(mixed(), "linear").scores)
+    monkeypatch.setitem(SPACES, "knn", lambda shape: {"n_neighbors": [1]})
+    one_column = replace(mixed(0), X=mixed(0).rows.y[:, None], features=(Feature("y"),))
+    assert run(one_column, "knn", tune=briefly()).choices == [("parameter", "n_neighbors", "1")]
+
+
+def test_the_default_search_lets_lightgbm_split_on_a_category_of_a_small_table():
+    codes = np.arange(120) % 6
+    problem = replace(
+        with_target(mixed(0), codes % 2 * 10.0),
+        X=codes[:, None] * 1.0,
+        features=(Feature("kind", tuple("abcdef")),),
+    )
+    fit = run(problem, "lightgbm", tune={"search": "default", "trials": 6, "folds": 5})
+    assert np.abs(fit.predicted - problem.rows.y[TEST]).max() < 2
 
 
 @pytest.mark.parametrize("name", ["svm", "mlp", "knn", "tree", "lightgbm"])
@@ -136,9 +158,9 @@ def test_a_boosters_rounds_come_from_early_stopping(name, scored):
     problem = with_target(mixed(0), np.exp(mixed(0).rows.y))
     settings = {"target_transform": "log"}
     fit = run(problem, name, tune={"search": space, "folds": 2}, **settings)
-    rounds = int(dict(chosen(fit, "parameter"))["n_estimators"])
-    assert 2 < rounds < 200 and not scored
-    fixed = run(problem, name, params={"n_estimators": rounds, "learning_rate": 0.3}, **settings)
+    params = {key: json.loads(value) for key, value in chosen(fit, "parameter")}
+    assert 2 < params["n_estimators"] < 200 and not scored
+    fixed = run(problem, name, params=params, **settings)
     np.testing.assert_array_equal(fit.predicted, fixed.predicted)
 
 

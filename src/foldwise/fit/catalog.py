@@ -31,6 +31,7 @@ class Entry:
     # With a target that varies by almost nothing: fit it as it is, standardise it, or warn.
     awkward_target: Literal["fit", "rescale", "warn"] = "warn"
     library: str | None = None  # an optional one, which the class imports
+    aliases: Mapping[str, str] = field(default_factory=dict)  # other names of its parameters
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -49,7 +50,7 @@ def _classes(path: str) -> dict[str, str]:
     return {"classification": path}
 
 
-def _booster(title: str, cost: float) -> Entry:
+def _booster(title: str, cost: float, **aliases: str) -> Entry:
     return Entry(
         f"Gradient-boosted trees of {title}",
         _any_task(f"foldwise.learners.boosters.{title}"),
@@ -58,6 +59,7 @@ def _booster(title: str, cost: float) -> Entry:
         argmax_margin=0,
         awkward_target="rescale",
         library=title.lower(),
+        aliases=aliases,
     )
 
 
@@ -130,7 +132,17 @@ LEARNERS: dict[str, Entry] = {
     ),
     "lightgbm": _booster("LightGBM", cost=10),
     "xgboost": _booster("XGBoost", cost=15),
-    "catboost": _booster("CatBoost", cost=300),
+    "catboost": _booster(
+        "CatBoost",
+        cost=300,
+        max_depth="depth",
+        reg_lambda="l2_leaf_reg",
+        max_bin="border_count",
+        colsample_bylevel="rsm",
+        num_leaves="max_leaves",
+        min_child_samples="min_data_in_leaf",
+        custom_loss="custom_metric",
+    ),
     "rules": Entry(
         "A pruned rule list (RIPPER)",
         _classes("foldwise.learners.Ripper"),

@@ -44,6 +44,10 @@ def learner_faults(model: ModelConfig, task: str) -> Iterator[tuple[str, str]]:
         fault = "LightGBM cannot stop early with `boosting_type: dart`."
         yield f"{fault} Give `n_estimators` in place of `early_stopping_rounds`.", "params"
     tuned = [(name, value) for step, name, value in tuned_values(model) if not step]
+    named = {*model.params, *dict(tuned)}
+    for alias, name in learner_entry(model).aliases.items():
+        if {alias, name} <= named:
+            yield f"`{alias}` is another name for `{name}`. Use one of the two.", "params"
     for key, given in (("params", list(model.params.items())), ("tune", tuned)):
         accepted = _accepted(model, task)
         for name, value in given:

@@ -19,6 +19,9 @@ _ROUNDS = "n_estimators"
 _PATIENCE = 20  # rounds without a lower loss
 _ONE_IN = 3  # of the candidates goes on after the first fold, and again after the second
 _MOST_RANDOM_TRIALS = 10  # before the sampler starts to learn
+_UNTUNED = ("parameter", "tune", "untuned")
+
+Scored = tuple[float, int | None, dict[str, Any]]  # as from `InnerFold.score_stopped`
 
 
 def adaptive_search(model: ModelConfig, tune: Tune, contest: Contest) -> Candidate:
@@ -29,9 +32,10 @@ def adaptive_search(model: ModelConfig, tune: Tune, contest: Contest) -> Candida
         model = model.model_copy(update={"target_transform": scale})
     if not (space := default_space(model, _shape(model, contest))):
         return with_values(model, {})
-    best, values = _Study(model, space, contest).run(tune.trials)
+    untuned = Candidate(with_values(model, {}).model, [_UNTUNED])
+    best, values = _Study(model, space, contest).run(tune.trials, untuned)
     # These ranges depend on the split's rows, so only here is it known where they end.
-    sides = {name: edge_of(name, value, space[name]) for name, value in values.items()}
+    sides = {name: edge_of(name, values[name], space[name]) for name in values if name in space}
     edges = [("edge", name, side) for name, side in sides.items() if side]
     return Candidate(best.model, best.choices + edges)
 
@@ -42,16 +46,16 @@ class _Study:
 
         self.model, self.space, self.contest, self.optuna = model, space, contest, optuna
         self.rounds = _rounds_to_stop_at(model, space, contest)
-        self._scored: dict[tuple[str, InnerFold], tuple[float, int | None]] = {}
+        self._scored: dict[tuple[str, InnerFold], Scored] = {}
 
-    def run(self, trials: int) -> tuple[Candidate, dict[str, Any]]:
-        """The best candidate that went through all folds, and its values."""
-        optuna = self.optuna
+    def run(self, trials: int, rival: Candidate | None = None) -> tuple[Candidate, dict[str, Any]]:
+        """The best candidate that went through all folds, and its values. `rival` wins a tie."""
+        optuna, contest = self.optuna, self.contest
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         study = optuna.create_study(
             direction="maximize",
             sampler=optuna.samplers.TPESampler(
-                seed=self.contest.context.seed,
+                seed=contest.context.seed,
                 n_startup_trials=min(_MOST_RANDOM_TRIALS, trials // 2),
             ),
             pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=_ONE_IN),
@@ -59,7 +63,10 @@ class _Study:
         outcomes = [self._try(study) for _ in range(trials)]
         values, scores = zip(*filter(None, outcomes), strict=True)
         candidates = [with_values(self.model, each) for each in values]
-        best = self.contest.winner(candidates, scores)
+        if rival:
+            by_fold = np.array([contest.score_candidate(rival, fold) for fold in contest.folds])
+            candidates, values, scores = [rival, *candidates], ({}, *values), (by_fold, *scores)
+        best = contest.winner(candidates, scores)
         return best, values[candidates.index(best)]
 
     def _try(self, study: Any) -> tuple[dict[str, Any], Any] | None:
@@ -68,10 +75,12 @@ class _Study:
         drawn = (key for key in self.space if not (self.rounds and key == _ROUNDS))
         values = {key: _suggest(trial, key, self.space[key]) for key in drawn}
         scores, stops, mean = [], [], FAILED
+        by_library: dict[str, Any] = {}
         for fold in folds:
             if (repr(values), fold) not in self._scored:  # a small space repeats itself
                 self._scored[repr(values), fold] = self._score(values, fold)
-            score, stop = self._scored[repr(values), fold]
+            score, stop, chosen = self._scored[repr(values), fold]
+            by_library |= chosen
             scores.append(score)
             stops += [stop] if stop else []
             if np.isinf(score):
@@ -88,21 +97,21 @@ class _Study:
         study.tell(trial, mean)
         if self.rounds and stops:
             values[_ROUNDS] = max(round(float(np.mean(stops))), int(self.rounds.low))
-        return values, np.array(scores)
+        return values | by_library, np.array(scores)
 
     @staticmethod
     def _has_winner(study: Any) -> bool:
         """A candidate that fails on a later fold must not have pushed out all the others."""
         return any(t.state.name == "COMPLETE" and t.value > FAILED for t in study.get_trials(False))
 
-    def _score(self, values: dict[str, Any], fold: InnerFold) -> tuple[float, int | None]:
+    def _score(self, values: dict[str, Any], fold: InnerFold) -> Scored:
         candidate = with_values(self.model, values)
         if not self.rounds:
-            return self.contest.score_candidate(candidate, fold), None
+            return self.contest.score_candidate(candidate, fold), None, {}
         stopping = {_ROUNDS: int(self.rounds.high), "early_stopping_rounds": _PATIENCE}
         with self.contest.attempt(candidate):
             return fold.score_stopped(with_values(self.model, values | stopping).model)
-        return FAILED, None
+        return FAILED, None, {}
 
 
 def _suggest(trial: Any, key: str, values: list[Any] | Range) -> Any:

@@ -73,11 +73,18 @@ class InnerFold:
         stand_ins = SHARING[largest.learner].stand_ins(fitted.learner, X, sizes)
         return [self._score_fitted(replace(fitted, learner=each), X) for each in stand_ins]
 
-    def score_stopped(self, booster: ModelConfig) -> tuple[float, int | None]:
-        """The score of a booster that stops early on the held-out rows, and its rounds."""
+    def score_stopped(self, booster: ModelConfig) -> tuple[float, int | None, dict[str, Any]]:
+        """The score of a booster that stops early on the held-out rows, and its rounds.
+
+        Last come the parameters that its library chose, which a fit of that length needs too.
+        """
         prepared, X = self.inputs(booster)
         fitted = fit_prepared(booster, self.context, prepared, validation=(X, self.held_out.rows))
-        return self._score_fitted(fitted, X), getattr(fitted.learner, "n_rounds_", None)
+        score, learner = self._score_fitted(fitted, X), fitted.learner
+        if learner is None:  # the fold has one class
+            return score, None, {}
+        chosen = {k: v for k, v in learner.options_.items() if k not in learner.options}
+        return score, learner.n_rounds_, chosen
 
     def _score_fitted(self, fitted: FittedModel, X: Any) -> float:
         rows = self.held_out.rows

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 
 from foldwise.config.model import ModelConfig
 from foldwise.config.tune import Range, Space
+from foldwise.fit.catalog import learner_entry
 from foldwise.tasks import TASKS, Task
 
 
@@ -82,6 +83,8 @@ SPACES: dict[str, Callable[[InputShape], Space]] = {
         "subsample": _share(0.5),
         "subsample_freq": [1],  # without it, LightGBM ignores `subsample`
         "reg_lambda": _log(0.01, 30),
+        # With LightGBM's own 100, a sample of under 200 rows never splits on a category.
+        "min_data_per_group": [min(max(shape.n_rows // 20, 1), 100)],
     },
     "xgboost": lambda shape: {
         "n_estimators": _ROUNDS,
@@ -113,9 +116,13 @@ WITH_STANDARD_TARGET = ("svm", "mlp")
 
 
 def default_space(model: ModelConfig, shape: InputShape) -> Space:
-    """What `params` fixes is not searched."""
-    space = SPACES[model.learner](shape)
-    fixed = {*model.params, *(["n_estimators"] if "early_stopping_rounds" in model.params else [])}
+    """What `params` fixes, under any of its names, or rules out is not searched."""
+    space, params = SPACES[model.learner](shape), model.params
+    fixed = {learner_entry(model).aliases.get(name, name) for name in params}
+    if "early_stopping_rounds" in params:
+        fixed.add("n_estimators")
+    if "goss" in (params.get("boosting_type"), params.get("data_sample_strategy")):
+        fixed |= {"subsample", "subsample_freq"}
     return {name: values for name, values in space.items() if name not in fixed}
 
 
