@@ -94,7 +94,7 @@ def test_select_picks_the_best_suited_model_and_keeps_one_kind_of_scores():
     models["svm"] = {"learner": "svm", "params": {"C": 1e-6}}
     mixed_kinds = run(mixed(), "select", params={"models": models})
     assert mixed_kinds.score_kind == "score"
-    np.testing.assert_array_equal(mixed_kinds.scores, run(mixed(), "linear").scores)
+    np.testing.assert_allclose(1 / (1 + np.exp(-mixed_kinds.scores)), run(mixed(), "linear").scores)
 
 
 @pytest.mark.parametrize("method", ["sigmoid", "isotonic"])

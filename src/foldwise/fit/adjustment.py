@@ -42,7 +42,7 @@ def fit_adjusted(model: ModelConfig, context: FitContext, data: TrainingSet) -> 
         # With two classes, one calibrator serves both.
         classes = fitted.classes[1:] if len(fitted.classes) == 2 else fitted.classes
         fitted.calibrators = [
-            _calibrator(model.calibrate, scores[:, c], rows.y == c, weights_of(rows))
+            fit_calibrator(model.calibrate, scores[:, c], rows.y == c, weights_of(rows))
             for c in classes
         ]
     if tuned and fitted.positive is not None:
@@ -63,14 +63,12 @@ def _fit_scoring(model: ModelConfig, context: FitContext, data: TrainingSet) -> 
 def _out_of_fold(
     model: ModelConfig, context: FitContext, data: TrainingSet, folds: int
 ) -> tuple[Rows, Floats]:
-    """The rows that were tested and their scores, which are NaN for a class that a fit lacked."""
-    tested, held_out, n_classes = [], [], data.rows.n_classes
+    """The rows that were tested, and their scores."""
+    tested, held_out = [], []
     for train, test in inner_splits(context, folds, data.rows):
         fitted = _fit_scoring(model, context, data.take(train))
         if fitted.learner is not None:
-            scores = predict_with(fitted, data.inputs.take(test), n_classes).scores
-            is_known = np.isin(np.arange(n_classes), np.asarray(fitted.classes))
-            held_out.append(np.where(is_known, np.asarray(scores), np.nan))
+            held_out.append(held_out_scores(fitted, data.take(test)))
             tested.append(test)
     if not tested or data.take(np.concatenate(tested)).has_one_class:
         raise InputError(
@@ -80,7 +78,15 @@ def _out_of_fold(
     return data.rows.take(np.concatenate(tested)), np.concatenate(held_out)
 
 
-def _calibrator(
+def held_out_scores(fitted: FittedModel, held_out: TrainingSet) -> Floats:
+    """A column per class, which is NaN for a class that the fit lacked."""
+    n_classes = held_out.rows.n_classes
+    scores = predict_with(fitted, held_out.inputs, n_classes).scores
+    is_known = np.isin(np.arange(n_classes), np.asarray(fitted.classes))
+    return np.where(is_known, np.asarray(scores), np.nan)
+
+
+def fit_calibrator(
     method: str, scores: Floats, is_class: NDArray[np.bool_], weights: Floats | None
 ) -> Any:
     # Platt's targets take weights for counts, and would learn nothing from weights that sum to 1.

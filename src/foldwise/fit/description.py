@@ -16,7 +16,8 @@ def describe(estimator: FittedModel, classes: Sequence[str] | None) -> str | Non
     """The text, or None for a learner that has no readable form."""
     learner, names = estimator.learner, None
     if classes is not None and estimator.classes is not None:
-        names = [classes[code] for code in estimator.classes]
+        is_swapped = np.array_equal(np.asarray(estimator.labels), [1, 0])
+        names = [classes[code] for code in estimator.classes[:: -1 if is_swapped else 1]]
     if isinstance(learner, NativeMixin) and hasattr(learner, "describe"):
         text = learner.describe(names) if names else learner.describe()
     elif isinstance(learner, DecisionTreeClassifier | DecisionTreeRegressor):

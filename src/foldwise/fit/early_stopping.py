@@ -31,8 +31,9 @@ def stopping_params(
         return {"holdout": holdout(context, rows)}
     X, held_out = validation
     if fitted.classes is not None:
-        is_known = np.isin(held_out.y, fitted.classes)
-        y = np.where(is_known, np.searchsorted(fitted.classes, held_out.y), -1)
+        labels = np.full(held_out.n_classes, -1)  # for a class that training lacked
+        labels[fitted.classes] = fitted.labels
+        y = labels[held_out.y]
     else:
         mean, sd = fitted.target_scale or (0, 1)
         y = (transformed(held_out.y, fitted.target_transform) - mean) / sd

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
+from sklearn import get_config
 
 from foldwise.domain import Feature, Floats, Ints
 from foldwise.fit.inputs import Inputs
@@ -155,6 +156,8 @@ class FittedModel:
     target_scale: tuple[float, float] | None = None  # a mean and an SD that were taken out next
     half_width: float | None = None  # of the prediction interval, after `interval_transform`
     interval_transform: str | None = None
+    reports_log_odds: bool = False  # in place of the learner's probabilities or decision values
+    log_odds_line: tuple[Floats, Floats] | None = None  # slope and intercept, for decision values
     costs: Floats | None = None  # to decide by. Set on loading, so that other costs need no refit
 
     @property
@@ -210,7 +213,7 @@ def predict_transformed(estimator: FittedModel, inputs: Any, n_classes: int | No
     """The same, from what `estimator.transform` made of the rows."""
     n_rows = inputs.shape[0] if hasattr(inputs, "shape") else len(inputs)
     if estimator.classes is None or not n_classes:
-        predicted = _one_per_row(estimator.learner.predict(inputs), n_rows)
+        predicted = _one_per_row(_ask(estimator.learner, "predict", inputs), n_rows)
         predicted = _finite(estimator.in_target_units(predicted.astype(np.float64)), "predictions")
         return Prediction(predicted, columns=estimator.interval(predicted))
     scores, kind = _learner_scores(estimator, inputs, n_rows), estimator.score_kind
@@ -219,6 +222,8 @@ def predict_transformed(estimator: FittedModel, inputs: Any, n_classes: int | No
     predicted = estimator.classes[_positions(estimator, inputs, scores, n_rows)]
     if scores is None or kind is None:
         return Prediction(predicted)
+    if estimator.reports_log_odds:
+        scores = _log_odds(estimator, scores)
     if len(estimator.classes) < n_classes:
         absent = 0.0 if kind == "prob" else LOWEST_SCORE
         scores, known = np.full((n_rows, n_classes), absent), scores
@@ -249,6 +254,25 @@ def dense(X: Any) -> Any:
     return X.toarray() if hasattr(X, "toarray") else X
 
 
+def _log_odds(model: FittedModel, scores: Floats) -> Floats:
+    if model.calibrators or model.learner_kind == "prob" or model.learner is None:
+        shares = np.clip(scores, np.finfo(float).tiny, 1 - np.finfo(float).epsneg)
+        return np.log(shares) - np.log1p(-shares)
+    slopes, intercepts = model.log_odds_line or (1, 0)
+    return scores * slopes + intercepts
+
+
+def _ask(learner: Any, method: str, inputs: Any) -> Any:
+    """CatBoost predicts on every core, unless each call is given the threads."""
+    last, threads = learner, {}
+    # A pipeline hands further arguments to its last step, unless it routes metadata.
+    while type(last).__name__ == "Pipeline" and not get_config()["enable_metadata_routing"]:
+        last = last.steps[-1][1]
+    if getattr(getattr(type(last), method, None), "__module__", None) == "catboost.core":
+        threads = {"thread_count": last.get_param("thread_count") or 1}
+    return getattr(learner, method)(inputs, **threads)
+
+
 def _positions(model: FittedModel, inputs: Any, scores: Floats | None, n_rows: int) -> Ints:
     """Each row's predicted class, as a position in the training classes."""
     if model.learner is None:
@@ -258,7 +282,7 @@ def _positions(model: FittedModel, inputs: Any, scores: Floats | None, n_rows: i
         return np.where(is_positive, model.positive, 1 - model.positive)
     if scores is not None and (model.calibrators or _all_lead_by(scores, model.argmax_margin)):
         return scores.argmax(axis=1)
-    return _find_labels(model, _one_per_row(model.learner.predict(inputs), n_rows))
+    return _find_labels(model, _one_per_row(_ask(model.learner, "predict", inputs), n_rows))
 
 
 def _all_lead_by(scores: Floats, margin: float | None) -> bool:
@@ -271,7 +295,7 @@ def _learner_scores(model: FittedModel, inputs: Any, n_rows: int) -> Floats | No
     if model.learner is None:
         return np.ones((n_rows, 1))
     if model.learner_kind == "prob":
-        what, scores = "probabilities", model.learner.predict_proba(inputs)
+        what, scores = "probabilities", _ask(model.learner, "predict_proba", inputs)
     else:
         what, scores = "decision values", model.learner.decision_function(inputs)
     scores, shape = _finite(scores, what), (n_rows, len(model.labels))
@@ -289,7 +313,7 @@ def _learner_scores(model: FittedModel, inputs: Any, n_rows: int) -> Floats | No
             "The learner's probabilities are negative or do not add up to 1. "
             "Normalise them, or return them from `decision_function`."
         )
-    order = np.asarray(getattr(model.learner, "classes_", model.labels))
+    order = np.asarray(getattr(model.learner, "classes_", np.sort(model.labels)))
     if not np.array_equal(order, model.labels):
         scores = scores[:, np.argsort(_find_labels(model, order))]
     return scores

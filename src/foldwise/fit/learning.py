@@ -23,7 +23,7 @@ from foldwise.fit.estimators import (
 )
 from foldwise.fit.fitted import FittedModel
 from foldwise.fit.forms import FORMS, form_of
-from foldwise.fit.labels import agree_on_labels
+from foldwise.fit.labels import agree_on_labels, warn_of_another_positive
 from foldwise.fit.step_state import StepState
 from foldwise.fit.target import TARGET_TRANSFORMS, is_awkward, mean_and_sd, transformed
 from foldwise.fit.training import FitContext, TrainingSet
@@ -146,10 +146,12 @@ def _labels(model: ModelConfig, context: FitContext, fitted: FittedModel, rows: 
     fitted.labels = np.arange(len(fitted.classes))
     if len(fitted.classes) == 1:
         fitted.learner = None
-    elif fitted.takes_given and context.labels is not None:
-        fitted.labels = context.labels[fitted.classes]
     elif not is_builtin(model) or model.params:
-        fitted.labels = agree_on_labels(learner, model, rows.classes or (), fitted.classes)
+        if fitted.takes_given and context.labels is not None:
+            fitted.labels = context.labels[fitted.classes]
+        else:
+            fitted.labels = agree_on_labels(learner, model, rows, fitted.classes)
+        warn_of_another_positive(learner, model, rows, fitted.labels)
     return fitted.labels[(is_present.cumsum() - 1)[rows.y]]
 
 

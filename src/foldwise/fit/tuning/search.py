@@ -42,6 +42,7 @@ def fit_best(model: ModelConfig, context: FitContext, data: TrainingSet, fit: Fi
     tune = model.tune or Tune.model_construct(
         folds=model.params.get("folds", INNER_FOLDS), metric=model.params.get("metric")
     )
+    contest = None
     if data.has_one_class:  # that leaves nothing to choose
         any_one = (
             with_values(model, {}) if model.tune else suited_models(model, context, data.rows)[0]
@@ -49,28 +50,29 @@ def fit_best(model: ModelConfig, context: FitContext, data: TrainingSet, fit: Fi
         best = Candidate(any_one.model, [])
     else:
         searcher = SEARCHERS[tune.searcher if model.tune else "select"]
-        metric = tune.aim(context.primary)
-        best = searcher(model, tune, Contest(context, data, fit, tune.folds, metric))
+        contest = Contest(context, data, fit, tune.folds, tune.aim(context.primary))
+        best = searcher(model, tune, contest)
     fitted = fit(best.model, context, data)
     fitted.choices[:0] = best.choices
     if data.rows.has_classes:
-        fitted.score_kind = _common_kind(model, context, data.rows)
+        # All splits must store the same columns, whichever candidate wins.
+        kinds = _score_kinds(model, context, data.rows)
+        if kinds == {"prob", "score"}:
+            from foldwise.fit.tuning.log_odds import report_log_odds
+
+            report_log_odds(fitted, best.model, contest)
+        fitted.score_kind = None if None in kinds else "score" if "score" in kinds else "prob"
     return fitted
 
 
-def _common_kind(model: ModelConfig, context: FitContext, rows: Rows) -> ScoreKind | None:
-    """The kind of scores that every candidate gives, so that all splits store the same columns."""
-    kinds: set[ScoreKind | None]
+def _score_kinds(model: ModelConfig, context: FitContext, rows: Rows) -> set[ScoreKind | None]:
+    """The kinds of scores that the candidates give."""
     if model.calibrate:
-        kinds = {"prob"}
-    elif model.candidates:
+        return {"prob"}
+    if model.candidates:
         suited = suited_models(model, context, rows)
-        kinds = {_common_kind(each.model, context, rows) for each in suited}
-    else:
-        space = model.tune.space if model.tune else {}
-        tried = [{k: v} for k, values in space.items() if isinstance(values, list) for v in values]
-        models = [with_values(model, values).model for values in tried or [{}]]
-        kinds = {score_kind_of(new_learner(each, rows.task, 0)) for each in models}
-    if None in kinds:
-        return None
-    return "score" if "score" in kinds else "prob"
+        return {kind for each in suited for kind in _score_kinds(each.model, context, rows)}
+    space = model.tune.space if model.tune else {}
+    tried = [{k: v} for k, values in space.items() if isinstance(values, list) for v in values]
+    models = [with_values(model, values).model for values in tried or [{}]]
+    return {score_kind_of(new_learner(each, rows.task, 0)) for each in models}
