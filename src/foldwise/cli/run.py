@@ -46,6 +46,9 @@ def run(
     id_column: Annotated[
         str | None, Option("--id", help="Names each row. Not used as a feature.")
     ] = None,
+    accept: Annotated[
+        list[str] | None, Option(help="Checks that you know of, such as duplicates.")
+    ] = None,
     seed: Annotated[int | None, Option(help="Default: 0.")] = None,
     out: Annotated[Path | None, Option(help="The results folder. Default: results.")] = None,
     cores: Annotated[int | None, Option(min=1, help="Default: all.")] = None,
@@ -77,6 +80,7 @@ def run(
             drop=split_commas(drop),
             group=split_commas(group),
             time=split_commas(time),
+            accept=split_commas(accept),
         ),
         resampling=_given(
             scheme=scheme,

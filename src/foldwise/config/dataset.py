@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeInt, create_model, field_validator, model_validator
 
 from foldwise.config.base import Names, Section, as_list
+from foldwise.config.check_names import CHECK_NAMES
 from foldwise.config.resampling import Resampling
+from foldwise.errors import suggest
 from foldwise.roles import ROLES, Role
 
 NAMING_COLUMNS = ("target", *ROLES)
@@ -98,6 +100,8 @@ class DatasetConfig(_WithRoles):
     """actual: {predicted: cost}. Other mistakes cost 1, and right answers 0."""
     decide: Literal["cost", "default"] | None = None
     """`cost` makes the models predict the class of least expected cost. It refits nothing."""
+    accept: Names = Field(default_factory=list)
+    """Checks that you know of. They stay in tables/checks, and no longer warn."""
     given: str | None = None
     """Written by `evaluate(X, y, ...)`: the file that holds X and the splits as they were given."""
     read: ReadOptions = Field(default_factory=ReadOptions)
@@ -122,6 +126,14 @@ class DatasetConfig(_WithRoles):
         if not all(str(name).strip() and path for name, path in files.items()):
             raise ValueError("Write `name: path` for each file.")
         return {k: str(v) if isinstance(v, PathLike) else v for k, v in files.items()}
+
+    @field_validator("accept")
+    @classmethod
+    def _are_checks(cls, names: list[str]) -> list[str]:
+        for name in names:
+            if name not in CHECK_NAMES:
+                raise ValueError(f"There is no check {name!r}. {suggest(name, CHECK_NAMES)}")
+        return names
 
     @field_validator("costs", mode="before")
     @classmethod

@@ -83,8 +83,9 @@ def _apply(settings: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
 def _override_dataset(dataset: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
     resampling = _mapping(dataset.get("resampling"), "resampling") | overrides.resampling
     changes = overrides.dataset | {"resampling": resampling}
-    if changes.get("drop"):  # adds, so that a column that was dropped for leaking stays dropped
-        changes["drop"] = [*as_list(dataset.get("drop")), *as_list(changes["drop"])]
+    for key in ("drop", "accept"):  # these add, so that a leaking column stays dropped
+        if changes.get(key):
+            changes[key] = [*as_list(dataset.get(key)), *as_list(changes[key])]
     return dataset | changes
 
 

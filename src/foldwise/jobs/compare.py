@@ -1,6 +1,6 @@
 """Compare the models of one dataset, from their summaries."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldwise.checks.acceptance import settled
 from foldwise.checks.shared_rows import row_signature
 from foldwise.compare import compare_dataset
 from foldwise.compare.verdict_rows import advised_or_best, records
@@ -22,6 +23,7 @@ from foldwise.jobs.handover import DatasetTables, ModelResults
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Compared, Scored
 from foldwise.score import Evaluation
+from foldwise.score.names import metric_behind
 from foldwise.store.data import TABLE_FILE, StoredData
 from foldwise.store.run_tables import joined_tables, run_table
 
@@ -44,18 +46,21 @@ def compare_models(job: Job) -> None:
         tables |= _external_tables(evaluation, data, results, tables)
 
     named, models = {"dataset": job.dataset}, job.run.config.models
-    listed = {
+    checks = [
+        *data.record["checks"],
+        *(check for one in scored for check in one.checks),
+        *map(asdict, _tuning_checks(job, evaluation, results)),
+    ]
+    name, primary = next(iter(evaluation.metrics.items()))
+    by_accuracy = (metric_behind(name) or primary).row_test == "mcnemar"  # or by its complement
+    listed: dict[str, Iterable[dict[str, Any]]] = {
         "models": [
             vars(one)
             | {"learner": None if models[one.model].predictions else models[one.model].learner}
             for one in scored
             if one.status != "unused"
         ],
-        "checks": [
-            *data.record["checks"],
-            *(check for one in scored for check in one.checks),
-            *map(asdict, _tuning_checks(job, evaluation, results)),
-        ],
+        "checks": settled(checks, job.run.config.datasets[job.dataset].accept, by_accuracy),
         "choices": [
             {
                 "model": model,

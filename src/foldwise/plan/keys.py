@@ -55,7 +55,7 @@ def read_key(
             sources,
             [path.name for path in paths_of(settings)],
             [bool(settings.test_path), list(settings.external)],
-            settings.model_dump(exclude={*PATH_KEYS, "resampling", "decide"}),
+            settings.model_dump(exclude={*PATH_KEYS, "resampling", "decide", "accept"}),
             asked_task(config.metrics) if is_hinted and settings.task == "auto" else None,
             own_code(("read/", "jobs/prepare"), ("split/", "checks/", "score/")),
             code.versions([*code.READING_LIBRARIES, *code.FITTING_LIBRARIES, "pyreadstat"]),

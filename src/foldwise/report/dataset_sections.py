@@ -223,7 +223,9 @@ class DatasetSections:
         return section("Final models" if len(finals) > 1 else "Final model", *blocks)
 
     def _data(self) -> PageSection | None:
-        texts = [row["message"] for row in self.view.rows("checks") if row["level"] != "warning"]
+        checks = self.view.rows("checks")
+        texts = [row["message"] for row in checks if row["level"] == "guess"]
+        accepted = [("", row["message"]) for row in checks if row["level"] == "accepted"]
         items = [("", text) for text in texts[:_MOST_GUESSES]]
         if len(texts) > len(items):
             items.append(("", f"And {len(texts) - len(items):,} more, in tables/checks.csv."))
@@ -231,6 +233,7 @@ class DatasetSections:
             "The data",
             row(estimate_tables.sizes_table(self.view)),
             section("How it was read", Items(items) if items else None),
+            section("Accepted warnings", Items(accepted) if accepted else None),
         )
 
     def _bands(self) -> str:
