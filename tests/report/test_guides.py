@@ -1,5 +1,6 @@
 """The two guides run as written, and their reports hold what they promise."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from report.pages import numbers, report, squeezed, tables, titled
@@ -74,27 +75,81 @@ def test_the_clinical_report_has_what_the_guide_lists(clinical):
         assert fact in methods
 
 
-def test_the_guide_on_costs(tmp_path):
-    results = followed("docs/guide-costs.md", tmp_path)
-    assert list(results.final_models["model"]) == ["cost_tuned"]
-    estimates = results.metrics.set_index(["metric", "model"])["estimate"]
-    assert estimates["accuracy", "cost_tuned"] < estimates["accuracy", "plain"]
-    assert "Estimates of cost (lower is better)" in squeezed(report(results))
-    assert "5 for predicting “good” where it was “bad”" in (results.out / "methods.md").read_text(
+@pytest.fixture(scope="module")
+def loans(tmp_path_factory):
+    return followed("docs/guide-costs.md", tmp_path_factory.mktemp("loans"))
+
+
+def test_the_guide_on_costs(loans):
+    assert list(loans.final_models["model"]) == ["linear"]
+    estimates = loans.metrics.set_index(["metric", "model"])["estimate"]
+    assert estimates["accuracy", "linear"] < estimates["accuracy", "cost_blind"]
+    assert "costs" not in set(loans.verdicts["kind"])
+    assert "5 for predicting “good” where it was “bad”" in (loans.out / "methods.md").read_text(
         "utf-8"
     )
-    assert len(pd.read_csv(tmp_path / "decisions.csv")) == 5
+    decisions = pd.read_csv(loans.out.parent / "decisions.csv")
+    assert list(decisions["predicted"] == "bad") == list(decisions["prob_bad"] > 1 / 6)
 
 
-def test_on_german_credit_the_cost_tuned_model_wins_and_is_saved(tmp_path):
-    models = {
-        "plain": "linear",
-        "cost_tuned": {"learner": "linear", "threshold": {"metric": "cost"}},
-    }
-    data, costs = shared_file("credit-g.arff"), {"bad": {"good": 5}}
-    results = foldwise.evaluate(data, models=models, out=tmp_path, costs=costs, repeats=1)
-    assert results.verdict.startswith("Use cost_tuned: it is better than plain on cost.")
+def test_the_report_gives_the_saved_models_threshold_share_and_saving(loans):
+    made, page = loans.predictions("linear"), squeezed(report(loans))
+    assert "The saved model, linear, predicts “bad” above a threshold of 0.167." in page
+    assert f"linear flagged {(made['predicted'] == 'bad').mean():.1%} as “bad”" in page
+    [pair] = loans.comparisons.query(
+        "metric == 'cost' and model_a == 'linear' and model_b == 'baseline'"
+    ).itertuples()
+    saving = f"{-pair.difference:.3f} (95% interval {-pair.upper:.3f} to {-pair.lower:.3f})"
+    assert f"Against the baseline, its saving per row is {saving}." in page
+    assert "cost per row" in loans.plot("cost_curve").svg
+
+
+def test_the_selection_rate_shows_who_is_refused_and_judges_no_one(loans):
+    made = loans.predictions("linear")
+    months = pd.read_csv(loans.out.parent / "loans.csv")["months"].to_numpy()[made["row"]]
+    levels = loans.tables["subgroups"].query("metric == 'selection_rate' and model == 'linear'")
+    assert list(levels["estimate"]) == pytest.approx(
+        list((made["predicted"] == "bad").groupby(months).mean())
+    )
+    assert levels["p_adjusted"].min() < 0.001 and not levels["worse"].any()
+    assert "selection_rate" not in {*loans.comparisons["metric"], *loans.baselines["metric"]}
+
+
+def test_weighting_by_the_amount_keeps_that_feature_and_the_fit(loans):
+    weighted = foldwise.load(loans.out.parent / "by_amount")
+    made, plain = weighted.predictions("linear"), loans.predictions("linear").query("repeat == 0")
+    assert list(made["prob_bad"]) == pytest.approx(list(plain["prob_bad"]))
+    amounts = pd.read_csv(loans.out.parent / "loans.csv")["amount"].to_numpy()[made["row"]]
+    cost = np.average(costs_of(made["actual"], made["predicted"] == "bad"), weights=amounts)
+    assert weighted.leaderboard["estimate"][0] == pytest.approx(cost)
+    assert (weighted.tables["decisions"]["selection_rate"] <= 1).all()
+
+    curve = weighted.tables["cost_curves"]
+    for point in curve.itertuples():
+        is_refused = made["prob_bad"] >= point.threshold
+        costs = costs_of(made["actual"], is_refused)
+        assert point.cost == pytest.approx(np.average(costs, weights=amounts))
+        assert point.selection_rate == pytest.approx(np.average(is_refused, weights=amounts))
+    assert len(curve) > 100
+
+
+def costs_of(actual, is_refused):
+    return np.where(actual == "bad", 5 * ~is_refused, is_refused)
+
+
+def test_on_german_credit_the_verdict_opens_with_what_deciding_by_cost_would_give(tmp_path):
+    settings = {"out": tmp_path, "costs": {"bad": {"good": 5}}, "repeats": 1}
+    results = foldwise.evaluate(shared_file("credit-g.arff"), models=["linear"], **settings)
+    made = results.predictions("linear")
+    now, would = (costs_of(made["actual"], made["prob_bad"] > t).mean() for t in (1 / 2, 1 / 6))
+    assert results.verdict.startswith(
+        f"linear ignores the costs in choosing a class. Deciding by cost, linear would cost "
+        f"{would:.3f} per row, against {now:.3f} for linear now and 0.700 for the cheapest "
+        "constant answer. Add `decide: cost`"
+    )
+
+    models = {"linear": {}, "cost_tuned": {"learner": "linear", "threshold": {"metric": "cost"}}}
+    results = foldwise.evaluate(shared_file("credit-g.arff"), models=models, **settings)
     assert list(results.final_models["model"]) == ["cost_tuned"]
-    made = results.predictions("cost_tuned")
-    is_wrong, is_bad = made["actual"] != made["predicted"], made["actual"] == "bad"
-    assert results.leaderboard["estimate"][0] == pytest.approx((is_wrong * (1 + 4 * is_bad)).mean())
+    threshold = results.final_model().estimator.threshold
+    assert f"above a threshold of {threshold:.3g}." in squeezed(report(results))

@@ -14,6 +14,10 @@ from foldwise.read import read_dataset, read_table
 from foldwise.read.raw import match_name
 
 _MOST_COLUMNS_SHOWN = 40
+_COSTS = """\
+    # costs: {bad: {good: 5}} # actual: {predicted: cost}; other mistakes cost 1
+    # decide: cost         # with costs: predict the class of least expected cost
+"""
 _TEMPLATE = """\
 # Relative paths start at this file's folder. `foldwise list` shows the learners, steps and metrics.
 {about}
@@ -31,7 +35,7 @@ datasets:
     # text: [...]          # free text, whose words become features
     # group: ...           # a patient, a site: its rows never straddle train and test
     # time: ...            # train on the past only
-    # read: {{missing: ["n/a", -999]}}
+{costs}    # read: {{missing: ["n/a", -999]}}
 
 resampling:
   # scheme: kfold          # holdout, kfold, loo, temporal or predefined
@@ -87,6 +91,7 @@ def starter_config(data: Path, target: str | None, folder: Path) -> str:
         path=_quoted(os.path.relpath(path, folder)),
         target=_quoted(target),
         task=task,
+        costs="" if task == "regression" else _COSTS,
         more_models="" if task == "regression" else "  naive_bayes: {task: classification}\n",
         primary="rmse" if task == "regression" else "accuracy",
         metrics="rmse, mae, r2" if task == "regression" else "accuracy, roc_auc, f1",

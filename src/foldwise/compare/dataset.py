@@ -35,8 +35,8 @@ def tables_of(setting: Setting, summaries: Sequence[Summary]) -> dict[str, pd.Da
     setting = with_yardstick(setting, estimates)
     comparisons = {
         name: compare_models(setting, name, summaries)
-        for name in setting.metrics
-        if len(summaries) > 1
+        for name, metric in setting.metrics.items()
+        if len(summaries) > 1 and metric.has_direction
     }
     tables = judge(setting, estimates, comparisons, summaries)
     for table, rows_of in _OF_ONE_MODEL.items():
@@ -60,7 +60,8 @@ def judge(
         Standings(
             setting, name, [r for r in estimates if r["metric"] == name], comparisons.get(name)
         )
-        for name in setting.metrics
+        for name, metric in setting.metrics.items()
+        if metric.has_direction
     ]
     by_model = zip(*(one.baselines() for one in standings), strict=True)
     advice = advise(standings[0])

@@ -6,6 +6,7 @@ from itertools import takewhile
 import pandas as pd
 
 from foldwise.compare.columns import build_table
+from foldwise.compare.verdict_costs import ignored_costs
 from foldwise.compare.verdict_rows import Record, advised_or_best, grouped, records
 from foldwise.compare.verdict_studies import TABLES_READ, StudiesVerdict
 from foldwise.compare.verdict_text import Sentence, agree, names
@@ -15,6 +16,7 @@ OwnRows = Mapping[str, list[Record]]  # one dataset's rows of each table
 
 _READ = (
     *("verdicts", "advice", "datasets", "leaderboard", "checks", "models", "final_models"),
+    "decisions",
     *TABLES_READ,
 )
 _REMARKS = ("optimism", "metric", "warning")  # the kinds that a run says once
@@ -62,6 +64,7 @@ def _of_dataset(own: OwnRows) -> list[Sentence]:
         for place, check in enumerate(undermining(own["checks"]))
     ]
     findings = [*_failures(own), *_studies(own)]
+    scores[:0] = ignored_costs(own["decisions"])
     return [*_in_order(cautions, scores, findings), *_final_model(own)]
 
 

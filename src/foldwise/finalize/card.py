@@ -66,7 +66,7 @@ class Card(BaseModel):
     """As in the config."""
     costs: dict[str, dict[str, float]] | None = None
     decides_by_cost: bool = False
-    """Whether the model predicts the class of least expected cost, where it has probabilities."""
+    """Whether the model predicts the class of least expected cost."""
     confidence: float = 0.95
     training_mean: float | None = None
     """Of a numeric target, for the metrics that refer to it."""

@@ -55,6 +55,8 @@ def fit_final_model(job: Job, name: str) -> Record:
         facts = {
             "description": None if estimator.takes_given else describe(estimator, classes),
             "choices": choices_of(estimator),
+            "threshold": estimator.threshold,
+            "has_probabilities": estimator.score_kind == "prob",
             "sklearn_config": session.sklearn_settings(),
             "variables": session.changed_variables,
         }
@@ -79,7 +81,8 @@ def _finalize(job: Job, name: str) -> Finalized:
         save_training_data(data.X, data.text, data.rows, path.parent / TRAINING_DATA)
     card = _card(job, name, data, record, path)
     attach_card(fits_folder(job, name, data) / _ESTIMATOR_FILE, card, path)
-    return replace(outcome, path=path.relative_to(job.run.stage).as_posix())
+    saved_as = path.relative_to(job.run.stage).as_posix()
+    return replace(outcome, path=saved_as, threshold=record["threshold"])
 
 
 def _card(job: Job, name: str, data: StoredData, record: Record, path: Path) -> Card:
@@ -116,7 +119,7 @@ def _card(job: Job, name: str, data: StoredData, record: Record, path: Path) -> 
         variables=record["variables"],
         metrics=metric_specs.with_paths(config.metrics, copied),
         costs=config.datasets[job.dataset].costs,
-        decides_by_cost=config.decides_by_cost(job.dataset, name),
+        decides_by_cost=config.decides_by_cost(job.dataset, name) and record["has_probabilities"],
         confidence=config.comparison.confidence,
         training_mean=None if rows.has_classes else np.average(rows.y, weights=rows.weights),
         prediction_interval=config.prediction_interval,

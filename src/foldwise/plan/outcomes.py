@@ -69,6 +69,7 @@ class Finalized(Outcome):
     description: str | None = None
     message: str | None = None
     path: str | None = None
+    threshold: float | None = None  # where the model has the key
 
 
 @dataclass(frozen=True)

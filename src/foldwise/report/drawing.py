@@ -12,8 +12,9 @@ from foldwise.compare.verdict_studies import level_name
 from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.domain import Floats
 from foldwise.files import write_text
+from foldwise.report.cost_section import cost_yardstick
 from foldwise.report.model_styles import INK, ModelStyle, styles_of
-from foldwise.report.plots import class_curves, estimates, scatter
+from foldwise.report.plots import class_curves, costs, estimates, scatter
 from foldwise.report.plots.estimates import IntervalRow
 from foldwise.report.plots.labels import shortened
 from foldwise.report.plots.predictions import PredictionsFile
@@ -51,6 +52,7 @@ def draw_plots(
         painter.from_estimates,
         painter.from_splits,
         painter.from_studies,
+        painter.from_costs,
     ]
     for position, share in enumerate(shares):
         if min(position, parts - 1) == part:
@@ -136,6 +138,26 @@ class _Painter:
         yield from self._side_by_side(
             "importance", columns, f"loss when shuffled, in {view.unit}", 0
         )
+
+    def from_costs(self) -> Plots:
+        view = self.view
+        points = grouped(view.rows("cost_curves"), "model")
+        curves = {
+            model: np.array([[row["threshold"], row["cost"]] for row in points[model]])
+            for model in view.featured
+            if model in points
+        }
+        if not curves:
+            return
+        decisions = {row["model"]: row for row in view.rows("decisions") if row["cost"] is not None}
+        marks = {
+            model: (row["threshold"], row["cost"])
+            for model, row in decisions.items()
+            if model in curves and row["threshold"] is not None
+        }
+        yardstick = cost_yardstick(view)
+        level = (yardstick, decisions[yardstick]["cost"]) if yardstick in decisions else None
+        yield "cost_curve", costs.cost_plot(curves, marks, self.styles, level)
 
     def _side_by_side(
         self,

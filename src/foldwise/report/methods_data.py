@@ -84,6 +84,8 @@ def _of_one_dataset(view: DatasetView, config: Config) -> Iterator[str]:
             for predicted, cost in own.items()
         )
         yield f"the cost was {listed(costs)}; any other mistake cost 1, and a right answer 0."
+    if deciding := [row["model"] for row in view.rows("decisions") if row["rule"] == "cost"]:
+        yield f"the class of least expected cost was predicted by {listed(deciding)}."
     if settings.text:
         yield (
             f"the text in {listed(settings.text)} became word features (TF-IDF, or the presence "
