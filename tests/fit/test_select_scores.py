@@ -51,8 +51,12 @@ def test_every_split_stores_log_odds_and_ranks_as_its_winner_does(n_classes, mon
     worse = min(roc_auc_score(y == 0, scores) for scores in of_candidates)
     # A sigmoid only roughly fits the votes that svm gives with three classes.
     assert roc_auc_score(y == 0, pooled) > worse - (0.01 if n_classes == 3 else 0)
-    for of_one in (winners == "linear", winners == "svm"):
-        assert np.mean((expit(pooled) - (y == 0))[of_one] ** 2) < 0.13
+    # As probabilities, the scores of svm come nearer to those of linear, the true model.
+    linear = np.concatenate([fit.scores[:, 0] for fit in own["linear"]])
+    gaps = np.abs(expit(pooled) - linear)
+    assert gaps[winners == "linear"].max() < 1e-9
+    raw = np.concatenate([fit.scores[:, 0] for fit in own["svm"]])
+    assert gaps[winners == "svm"].mean() < np.abs(expit(raw) - linear)[winners == "svm"].mean()
 
 
 @pytest.mark.parametrize("learners", [("tree", "svm"), ("baseline", "svm")])
