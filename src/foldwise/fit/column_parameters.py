@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.config.model import ModelConfig
+from foldwise.domain import Feature
 from foldwise.errors import suggest
 from foldwise.fit.catalog import step_entry
 from foldwise.fit.estimators import deep_params, is_builtin, new_learner
@@ -43,13 +44,18 @@ def stated(model: ModelConfig, learner: Any) -> dict[str, list | dict]:
     return {key: value for key, value in found.items() if value}
 
 
-def align(
-    model: ModelConfig, learner: Any, task: str, inputs: Inputs, fitted: FittedModel, names: Any
+def align_columns(
+    model: ModelConfig,
+    learner: Any,
+    task: str,
+    inputs: Inputs,
+    fitted: FittedModel,
+    features: Sequence[Feature],
 ) -> None:
-    """Restate them for the learner's input. `names` are the features after the steps."""
+    """Restate them for the learner's input. `features` are those after the steps."""
     if fitted.takes_given or not stated(model, learner):
         return
-    columns, origins = _users_columns(model, inputs), _origins(inputs, fitted, names)
+    columns, origins = _users_columns(model, inputs), _origins(inputs, fitted, features)
     for key, value in stated(model, new_learner(model, task, 0)).items():  # not yet restated
         if _reason_to_leave(model, learner, key, value, columns):
             continue
@@ -120,7 +126,7 @@ def _users_columns(model: ModelConfig, inputs: Inputs) -> list[str]:
     return [*dict.fromkeys(sources[column] for column in kept), *text]
 
 
-def _origins(inputs: Inputs, fitted: FittedModel, features: Any) -> list[str]:
+def _origins(inputs: Inputs, fitted: FittedModel, features: Sequence[Feature]) -> list[str]:
     """The user's column behind each column of the learner's input."""
     source = {}
     for feature, column in zip(inputs.features, inputs.column_names, strict=True):

@@ -12,8 +12,8 @@ from scipy.sparse import issparse
 
 from foldwise.config.model import ModelConfig
 from foldwise.domain import Feature, Floats, Rows
-from foldwise.errors import InputError
 from foldwise.fit.catalog import learner_entry
+from foldwise.fit.column_parameters import align_columns
 from foldwise.fit.estimators import (
     deep_params,
     is_builtin,
@@ -23,11 +23,13 @@ from foldwise.fit.estimators import (
 )
 from foldwise.fit.fitted import FittedModel
 from foldwise.fit.forms import FORMS, form_of
+from foldwise.fit.inputs import Inputs
 from foldwise.fit.labels import agree_on_labels, warn_of_another_positive
+from foldwise.fit.routing import fit_params, without_false_alarm
 from foldwise.fit.step_state import StepState
 from foldwise.fit.target import TARGET_TRANSFORMS, is_awkward, mean_and_sd, transformed
 from foldwise.fit.training import FitContext, TrainingSet
-from foldwise.fit.weights import fit_weights, weight_params
+from foldwise.fit.weights import fit_weights
 from foldwise.learners.inputs import NativeMixin
 
 _IN_UNITS_OF_THE_LOSS = ("min_impurity_decrease", "ccp_alpha")
@@ -41,6 +43,7 @@ class LearnerInput:
     rows: Rows
     features: tuple[Feature, ...]  # of X's columns, for a native learner
     fitted: FittedModel  # the transforms and choices so far, with no learner
+    source: Inputs  # the rows before the steps
 
 
 def fit_plain(model: ModelConfig, context: FitContext, data: TrainingSet) -> FittedModel:
@@ -99,7 +102,7 @@ def prepare(
         fitted.input_names = [feature.name for feature in features]
     elif form == "matrix" and isinstance(learner, NativeMixin):
         features = tuple(map(Feature, state.transforms[-1].get_feature_names_out()))
-    return LearnerInput(X, left.rows, features, fitted)
+    return LearnerInput(X, left.rows, features, fitted, data.inputs)
 
 
 def fit_prepared(
@@ -122,13 +125,15 @@ def fit_prepared(
         return fitted
     if isinstance(learner, NativeMixin) and fitted.form in ("native", "matrix"):
         learner.features = prepared.features
-    params = _weight_params(model, learner, rows)
+    align_columns(model, learner, rows.task, prepared.source, fitted, prepared.features)
+    given = prepared.source.fit_params() if fitted.takes_given else {}
+    params = fit_params(model, learner, rows, given)
     stops_early = learner_entry(model).library and learner.stops_early
     if stops_early:
         from foldwise.fit.early_stopping import stopping_params
 
         params |= stopping_params(model, context, fitted, rows, validation)
-    with _seeds_and_threads(model, learner, context.seed):
+    with _seeds_and_threads(model, learner, context.seed), without_false_alarm(params):
         learner.fit(prepared.X, y, **params)
     if stops_early:
         fitted.choices.append(("parameter", "n_estimators", str(learner.n_rounds_)))
@@ -184,14 +189,6 @@ def _must_rescale(model: ModelConfig, y: Floats) -> bool:
         )
         return False
     return True
-
-
-def _weight_params(model: ModelConfig, learner: Any, rows: Rows) -> dict[str, Any]:
-    weights = fit_weights(model, rows)
-    params = weight_params(learner, weights)
-    if weights is not None and not params:  # a tuned parameter can swap a pipeline's last step
-        raise InputError(f"{model.learner} cannot take weights. Set `weighting: metrics`.")
-    return params
 
 
 @contextmanager
