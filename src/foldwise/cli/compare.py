@@ -37,6 +37,13 @@ def compare(
     test_size: Annotated[
         float | None, Option(help="Scores: the share of rows that each split tests.")
     ] = None,
+    reference: Annotated[
+        str | None, Option(help="The model to beat, such as the one in use today.")
+    ] = None,
+    planned: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="A pair of models that the study is about. Can be repeated."),
+    ] = None,
     test: Annotated[str, Option(help="The test, as in the config.")] = "auto",
     adjust: Annotated[str, Option(help="holm, bh, bonferroni or none.")] = "holm",
     confidence: Annotated[float, Option(help="The level of intervals and tests.")] = 0.95,
@@ -48,6 +55,7 @@ def compare(
 ) -> None:
     """Compare results made elsewhere: predictions, scores, or means with their deviations."""
     from foldwise.cli.compared_folder import datasets_table, failures_table, write_compared
+    from foldwise.compare.verdict_findings import complete_verdicts
     from foldwise.config.dataset import ReadOptions
     from foldwise.config.resolve import dataset_name, validated
     from foldwise.imported import predictions
@@ -64,13 +72,21 @@ def compare(
     export, dataset = table.export, dataset_name(file)
     frame, metrics = export.frame, export.metrics
     ropes = {metrics[0]: rope} if metrics and rope is not None else {}
-    comparison = _comparison(test=test, adjust=adjust, confidence=confidence, rope=ropes)
+    comparison = _comparison(
+        test=test,
+        adjust=adjust,
+        confidence=confidence,
+        rope=ropes,
+        reference=reference,
+        planned=[_pair(text) for text in planned or ()],
+    )
     for warning in table.reading_warnings:
         print(printable(f"Warning: {warning}"), file=sys.stderr)
     chosen = [name if "model" in frame else table.find(name) for name in _names(models)]
     if chosen and not (chosen := [name for name in chosen if name not in export.failed]):
         raise InputError("The models that --models names have failed. Choose others.")
-    common = frame, dataset, comparison, chosen, metrics, Directions(lower_is_better, export.scales)
+    directions = Directions(lower_is_better, export.scales)
+    common = frame, dataset, comparison, chosen, metrics, directions
     found = {}
     if actual is not None or "actual" in frame:
         _refuse("predictions", test_size=test_size, lower_is_better=lower_is_better or None)
@@ -92,9 +108,13 @@ def compare(
     else:
         _refuse("scores", task=task, positive=positive)
         tables = compare_scores(*common, test_size)
-    tables = with_remarks(tables, table.warnings, table.cautions)
+    _check_named_models(comparison, list(tables["metrics"]["model"].unique()))
     if export.failed:
         tables["models"] = failures_table(export.failed, dataset)
+    tables["verdicts"] = complete_verdicts(tables)
+    tables = with_remarks(tables, table.warnings, table.cautions)
+    if not found:
+        tables = with_remarks(tables, *directions.remarks(tables["metrics"]))
     if out is not None:
         about = {"file": file.name, "tool": table.tool, "comparison": comparison.model_dump()}
         write_compared(out, tables, about, found)
@@ -105,6 +125,19 @@ def compare(
 
 def _names(text: str | None) -> list[str]:
     return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+def _pair(text: str) -> list[str]:
+    if len(set(pair := _names(text))) != 2 or len(pair) != 2:
+        raise InputError(f"--planned takes two different models, as in a,b, not {text!r}.")
+    return pair
+
+
+def _check_named_models(comparison: Any, models: list[str]) -> None:
+    try:
+        comparison.check_models(models)
+    except InputError as error:
+        raise InputError(*(one.replace("(comparison.", "(--") for one in error.problems)) from None
 
 
 def _comparison(**options: Any) -> Any:

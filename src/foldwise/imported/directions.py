@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from foldwise.domain import Floats
 from foldwise.errors import InputError
@@ -29,8 +30,10 @@ class Directions:
             scales[primary] = unbounded(not self.lower_is_better)
         return scales
 
-    def remarks(self, metrics: list[str], primary: set[str]) -> tuple[list[str], list[str]]:
+    def remarks(self, estimates: pd.DataFrame) -> tuple[list[str], list[str]]:
         """Warnings and cautions. A guess about a primary metric can turn the advice round."""
+        metrics = list(estimates["metric"].unique())
+        primary = set(estimates.groupby("dataset")["metric"].first())
         guessed = [name for name in metrics if self._is_guess(name)]
         warnings, cautions = (
             [_guess(names)] if names else []

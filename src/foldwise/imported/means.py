@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.compare import student
+from foldwise.compare.advice import with_yardstick
 from foldwise.compare.comparisons import comparison_rows
 from foldwise.compare.dataset import judge
 from foldwise.compare.paired import Tested
@@ -14,7 +15,6 @@ from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
 from foldwise.imported import columns as checked
 from foldwise.imported.directions import UNSAID, Directions
-from foldwise.imported.remarks import with_remarks
 
 
 def compare_means(
@@ -56,9 +56,9 @@ def compare_means(
     figures |= {"split_mean": mean, "split_sd": sd, "n_splits": n}
     estimates = [common | {c: v[i] for c, v in figures.items()} for i in range(len(names))]
 
+    setting = with_yardstick(setting, estimates)
     pairs = np.transpose(np.triu_indices(len(names), 1))
     centres = scales[name].merit(mean) if scales[name].higher_is_better is None else mean
     found = student.welch(centres[pairs] @ [1, -1], errors[pairs], n[pairs])
     tested = Tested.by_t("welch", found, alpha, "Optimistic if the training sets overlap.")
-    tables = judge(setting, estimates, {name: comparison_rows(setting, name, names, tested)})
-    return with_remarks(tables, *directions.remarks([name], {name}))
+    return judge(setting, estimates, {name: comparison_rows(setting, name, names, tested)})

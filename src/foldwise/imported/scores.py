@@ -54,6 +54,11 @@ def compare_scores(
     if scores.duplicated(["dataset", "model", "metric"]).any():
         parts = [_of_splits(*one, scales, comparison, test_size) for one in datasets.items()]
     elif len(datasets) > 1:
+        if comparison.reference or comparison.planned:
+            raise InputError(
+                "With one score per dataset, models are only ranked. Leave out --reference and "
+                "--planned, and choose the models with --models."
+            )
         estimates = {name: scores[name].to_numpy() for name in ("dataset", "model", "metric")}
         estimates["estimate"] = scores["value"].to_numpy()
         parts = [{"metrics": build_table("metrics", [estimates])}]
@@ -64,7 +69,7 @@ def compare_scores(
         )
     table = pd.concat([part["metrics"] for part in parts])
     parts.append(compare_datasets(table, dict.fromkeys(datasets), leading, comparison, scales))
-    return with_remarks(joined(parts), *directions.remarks(list(scales), set(leading.values())))
+    return joined(parts)
 
 
 def _long(
