@@ -114,3 +114,24 @@ def test_only_a_model_that_uses_the_text_has_none():
     assert coefficients(rows, text=text).empty
     found = coefficients(rows, text=text, drop=["notes"])
     np.testing.assert_allclose(found["coefficient"], sm.OLS(SIGNAL, DESIGN).fit().params, rtol=1e-6)
+
+
+def separated(y, X=X):
+    found = coefficients(Rows("classification", y.astype(int), ("a", "b"), 1), X)
+    noted = found[found["note"].fillna("").str.contains("separation")]
+    return dict(zip(noted["level"].fillna(noted["column"]), noted["note"], strict=True))
+
+
+def test_a_level_without_events_is_noted():
+    assert not separated(SIGNAL > 0)
+    notes = separated((SIGNAL > 0) & (X[:, 1] != 2))
+    assert list(notes) == ["red"] and f"None of the {(X[:, 1] == 2).sum()} rows" in notes["red"]
+    assert list(separated((SIGNAL > 0) | (X[:, 1] == 0))) == ["green", "red"]  # the reference
+
+
+def test_numbers_that_separate_the_classes_are_noted():
+    flagged = np.column_stack([X[:, :2], X[:, 2] > 0.009])
+    assert list(separated((SIGNAL > 0) & (flagged[:, 2] == 0), flagged)) == ["dose"]
+    together = (X[:, 0] - 170) / 10 + (X[:, 2] - 0.005) / 0.003
+    is_clear = np.abs(together) > 0.5
+    assert {"height", "dose"} <= set(separated(together[is_clear] > 0, X[is_clear]))

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from foldwise.compare.notes import join_notes
 from foldwise.domain import Feature, Floats, Ints, Rows
+from foldwise.explain.separation import Separation
 from foldwise.fit.added_columns import MissingFlags
 from foldwise.fit.fitted import FittedModel
 from foldwise.fit.inputs import Inputs
@@ -61,27 +63,37 @@ def coefficients_of(
     scale = _scale_note(fitted)
     notes = [scale] * len(names)
     effects = [intercept, slopes]
+    flagged = []
     if any(isinstance(step, MissingFlags) for step in fitted.transforms):
         flagged = [j for j in used.tolist() if 0 < np.isnan(X[:, j]).sum() < len(X)]
         names += [(f"{features[j].name}:missing", None) for j in flagged]
         notes += [f"{scale} {_OF_MISSING}" if scale else _OF_MISSING] * len(flagged)
         effects += _effects_of_flags(fitted, features, rows, origin, flagged)
     has_odds = isinstance(learner, LogisticRegression) and not fitted.calibrators
-    return [
-        {
-            "column": column,
-            "level": level,
-            "coefficient": value,
-            "class": favoured,
-            "odds_ratio": _odds(value) if has_odds and position else None,
-            "penalty": penalty_of(learner),
-            "note": notes[position],
-        }
-        for favoured, values in zip(
-            _favoured(fitted, rows), np.vstack(effects).T.tolist(), strict=False
-        )
-        for position, ((column, level), value) in enumerate(zip(names, values, strict=True))
-    ]
+    records = []
+    for k, (favoured, values) in enumerate(
+        zip(_favoured(fitted, rows), np.vstack(effects).T.tolist(), strict=False)
+    ):
+        doubts: list[str | None] = [None] * len(names)
+        if favoured is not None:
+            pair = Separation.between(rows, favoured, _reference_class(fitted, rows))
+            doubts[1:] = [pair.of_term(X[:, j], features[j], level) for j, level in terms]
+            doubts += [pair.of_missing(X[:, j]) for j in flagged]
+            if not any(doubts):
+                doubts = [pair.of_model(output(X)[:, k])] * len(names)
+        records += [
+            {
+                "column": column,
+                "level": level,
+                "coefficient": value,
+                "class": favoured,
+                "odds_ratio": _odds(value) if has_odds and position else None,
+                "penalty": penalty_of(learner),
+                "note": join_notes(notes[position], doubts[position]),
+            }
+            for position, ((column, level), value) in enumerate(zip(names, values, strict=True))
+        ]
+    return records
 
 
 def penalty_of(learner: Any) -> str:
@@ -165,6 +177,10 @@ def _favoured(fitted: FittedModel, rows: Rows) -> list[str | None]:
         return [None]
     codes = fitted.classes[1:] if rows.positive is None else [rows.positive]
     return [rows.classes[code] for code in codes]
+
+
+def _reference_class(fitted: FittedModel, rows: Rows) -> int:
+    return int(np.asarray(fitted.classes)[0]) if rows.positive is None else 1 - rows.positive
 
 
 def _terms(X: Floats, features: tuple[Feature, ...]) -> tuple[list[Term], Floats, Floats]:
