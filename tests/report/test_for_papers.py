@@ -16,6 +16,7 @@ from report_size import Data, Model, models_of
 from foldwise.config.comparison import Comparison
 from foldwise.config.model import ModelConfig
 from foldwise.fit.catalog import LEARNERS
+from foldwise.fit.tuning.spaces import SPACES, InputShape, default_space
 from foldwise.report.latex import as_latex, latex_text
 from foldwise.report.markdown import markdown_text
 from foldwise.report.method_names import ADJUSTMENTS
@@ -173,7 +174,7 @@ def test_a_model_is_described_in_full():
         ({"learner": "linear", "params": {"l1_ratio": 1}}, "LogisticRegression with l1_ratio=1"),
         ({"learner": "tree", "features": ["a", "b"]}, "on the columns a and b"),
         ({"learner": "tree", "threshold": {"specificity": 0.9}}, "of 0.9 in inner folds"),
-        ({"learner": "lightgbm", "tune": "default"}, "the default search space for the learner"),
+        ({"learner": "lightgbm", "tune": "default"}, "a candidate too"),
         ({"learner": "x", "predictions": "r.csv"}, "another tool made on the same splits"),
     ],
 )
@@ -230,3 +231,44 @@ def test_the_latex_tables_fit_an_article(reported, names, tmp_path):
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", check=False)
     assert log.returncode == 0, log.stdout[-2000:]
     assert re.findall("Overfull.*|Float too large.*", log.stdout) == []
+
+
+@pytest.mark.parametrize(
+    ("learner", "params"), [("linear", {"C": float("inf")}), ("mlp", {"alpha": 0})]
+)
+def test_a_penalty_that_is_turned_off(learner, params):
+    told = describe_model(ModelConfig(learner=learner, params=params), ["classification"])
+    assert told.endswith("; no penalty")
+
+
+def test_a_step_that_imputes_or_encodes():
+    models = {
+        "median": ModelConfig(learner="linear", steps=["sklearn.impute.SimpleImputer"]),
+        "coded": ModelConfig(learner="linear", steps=["sklearn.preprocessing.TargetEncoder"]),
+    }
+    told = " ".join(describe_preprocessing(models, {}))
+    assert "by the mean" not in told and "For median, missing numbers were left to its step" in told
+    assert "For coded, means and modes" in told and "standardised for median." in told
+
+
+def test_least_squares_has_nothing_to_tune():
+    model = ModelConfig(learner="linear", tune="default")
+    assert "tuned" not in describe_model(model, ["regression"])
+    assert "in classification, tuned for" in describe_model(model, ["classification", "regression"])
+
+
+@pytest.mark.parametrize("learner", SPACES)
+def test_the_default_space_is_spelled_out(learner):
+    model, task = ModelConfig(learner=learner, tune="default"), LEARNERS[learner].tasks[0]
+    told = describe_model(model, [task])
+    assert all(f" {name} " in told for name in default_space(model, InputShape(task)))
+
+
+def test_ranges_that_depend_on_the_data():
+    told = describe_model(ModelConfig(learner="svm", tune="default"), ["regression"])
+    assert "gamma from 0.01 to 10 on a log scale (divided by the features' total variance)" in told
+    assert "standardised target" in told
+    fixed = ModelConfig(learner="tree", tune="default", params={"max_depth": 3})
+    told = describe_model(fixed, ["regression"])
+    assert "min_samples_leaf from 1 to 500 on a log scale (less with few training rows)" in told
+    assert "max_depth from" not in told

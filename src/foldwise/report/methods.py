@@ -39,7 +39,10 @@ def methods_paragraphs(
     else:
         source = facts.get("compared", {}).get("file")
         origin = "The results were made elsewhere" + f", and read from {source}" * bool(source)
-        parts.append([f"{origin}.", *statistics])
+        doubts = (
+            r["text"] for v in run.datasets for r in v.rows("verdicts") if r["kind"] == "caution"
+        )
+        parts += [[*dict.fromkeys(doubts)], [f"{origin}.", *statistics]]
     return [" ".join(sentences) for sentences in parts if sentences]
 
 
@@ -96,6 +99,8 @@ def _estimates(run: RunView) -> Iterator[str]:
         yield f"Estimates were {_where(pooling, ways)}."
     elif any(view.facts.get("repeats", 1) > 1 for view in views):
         yield "Estimates were means over the splits."
+    if any(view.facts.get("weight") and view.facts["folds"] > 1 for view in views):
+        yield "With weights, a mean over the splits counted each by the weight of its test rows."
     if bounded := [row | {"how": row["interval_method"]} for row in rows if row["interval_method"]]:
         yield f"The {views[0].level} intervals came from {_where(bounded, INTERVALS)}."
         if any(
