@@ -179,7 +179,10 @@ def test_predictions_and_saved_models_decide_by_cost(project):
     )
     assert (by_cost.predict(X) == by_threshold.predict(X)).all()
     assert set(results.predictions("cheapest_answer")["predicted"]) == {"yes"}
-    assert "cheapest_answer" not in set(results.tables["importance"]["model"])
+    assert "cheapest_answer" not in {
+        *results.tables["importance"]["model"],
+        *results.final_models["model"],
+    }
 
 
 def test_deciding_by_other_costs_fits_nothing_and_files_follow_too(project, tmp_path):

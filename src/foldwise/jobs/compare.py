@@ -13,7 +13,7 @@ from foldwise.checks.shared_rows import row_signature
 from foldwise.compare import compare_dataset
 from foldwise.compare.verdict_rows import advised_or_best, records
 from foldwise.config.designs import MAIN
-from foldwise.config.run import TRIVIAL_MODELS
+from foldwise.config.run import CHEAPEST_ANSWER, TRIVIAL_MODELS
 from foldwise.domain import Check, Rows
 from foldwise.explain.external import external_rows
 from foldwise.fit.tuning.advice import edge_checks, tuning_checks
@@ -81,7 +81,7 @@ def compare_models(job: Job) -> None:
     is_alone = len(job.run.config.datasets) == 1
     signature = {} if is_alone else row_signature(pd.read_parquet(data.path / TABLE_FILE))
     DatasetTables(tables, signature).leave_beside(job.output)
-    ranked = _ranked(tables, list(results))
+    ranked = [name for name in _ranked(tables, list(results)) if name != CHEAPEST_ANSWER]
     fitted = [name for name in ranked if not models[name].predictions]
     has_only_files = set(fitted) <= set(TRIVIAL_MODELS) and len(ranked) > len(fitted)
     Compared(

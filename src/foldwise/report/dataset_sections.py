@@ -8,6 +8,7 @@ from foldwise.compare.verdict_rows import grouped
 from foldwise.compare.verdict_text import short_name
 from foldwise.report import estimate_tables, model_tables
 from foldwise.report.blocks import Block, Items, PageSection, Plot, Text, row, section
+from foldwise.report.cost_section import cost_section
 from foldwise.report.study_sections import StudySections
 from foldwise.report.view import MOST_BANDS, MOST_DOTS, MOST_FEATURED, DatasetView, plot_path
 from foldwise.wording import counted, listed
@@ -35,7 +36,9 @@ class DatasetSections:
             return of_scores
         studies = StudySections(view, self.adjust, self._plot)
         return [
-            *of_scores,
+            of_scores[0],
+            cost_section(view, self._plot),
+            *of_scores[1:],
             studies.external(),
             studies.subgroups(),
             self._curves(),
