@@ -3,11 +3,12 @@
 Each returns numbers, the probability of class 1, or with several classes a column for each.
 """
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 from sklearn.tree._criterion import MSE
 from sklearn.tree._splitter import BestSplitter
 from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
@@ -18,6 +19,7 @@ _THRESHOLDS = np.linspace(-1.5, 2.5, 13)
 _NEWTON_STEPS = 6
 _TREES = 5
 _ANY_DEPTH = 1_000
+_INNER_FOLDS = 3
 
 
 class Fits(NamedTuple):
@@ -29,6 +31,9 @@ class Fits(NamedTuple):
     queries: Floats
     split: Ints
     query: Ints
+
+
+Learner = Callable[[Fits], Floats]
 
 
 def centroid(fits: Fits) -> Floats:
@@ -113,6 +118,38 @@ def stump(fits: Fits) -> Floats:
     column, threshold = np.divmod(cut, len(_THRESHOLDS))
     side = fits.queries[fits.query, column] > _THRESHOLDS[threshold]
     return shares[side.astype(int), fits.split, cut]
+
+
+def tuned(fits: Fits, candidates: Sequence[Learner]) -> Floats:
+    """In each split, the candidate that is most accurate in an inner cross-validation."""
+    inner = _inner_fits(fits)
+    is_right = [(one(inner) > 0.5) == fits.y[inner.query] for one in candidates]
+    best = np.argmax([np.bincount(inner.split // _INNER_FOLDS, one) for one in is_right], axis=0)
+    return np.choose(best[fits.split], [one(fits) for one in candidates])
+
+
+def thresholded(fits: Fits, learner: Learner) -> Floats:
+    """Cut where balanced accuracy is best in an inner cross-validation. The cut is moved to 0.5."""
+    inner = _inner_fits(fits)
+    chances = np.full(fits.trains.shape, np.inf)
+    chances[inner.split // _INNER_FOLDS, inner.query] = learner(inner)
+    classes = [fits.trains * (fits.y == label) for label in (0, 1)]
+    low, high = (one / np.maximum(one.sum(1, keepdims=True), 1) for one in classes)
+    order = chances.argsort(1)
+    best = np.take_along_axis(low - high, order, 1).cumsum(1).argmax(1)
+    splits = np.arange(len(best))
+    cuts = chances[splits, order[splits, best]].clip(1e-9, 1 - 1e-9)
+    return expit(logit(learner(fits)) - logit(cuts)[fits.split])
+
+
+def _inner_fits(fits: Fits) -> Fits:
+    """Each split's training rows, in random folds of their own."""
+    random = np.random.default_rng(int(fits.y @ np.arange(len(fits.y))))
+    fold = random.integers(_INNER_FOLDS, size=fits.trains.shape)
+    is_tested = fold[:, None] == np.arange(_INNER_FOLDS)[:, None]
+    trains = (fits.trains[:, None] * ~is_tested).reshape(-1, len(fits.y))
+    split, row = np.divmod(np.flatnonzero(is_tested & (fits.trains[:, None] > 0)), len(fits.y))
+    return Fits(fits.X, fits.y, trains, fits.X, split, row)
 
 
 def _linear(fits: Fits, weights: Floats, offset: Floats) -> Floats:
