@@ -7,7 +7,7 @@ import pytest
 from score.builders import evaluation_of, predict
 
 from foldwise.domain import Partition, Rows
-from foldwise.explain.donor_luck import DonorLuck
+from foldwise.explain.donor_variance import DonorVariance
 from foldwise.explain.shuffling import donors_of
 
 
@@ -54,5 +54,5 @@ def test_the_donors_add_the_variance_that_theory_gives():
         splits = enumerate(evaluation.partitions["main"])
         donors = np.array([donors_of(split, evaluation.seed, repeat) for repeat, split in splits])
         shuffled = replace(intact, predicted=x[donors[intact.repeat, intact.row]])
-        found.append(DonorLuck(evaluation, intact).variances(shuffled)["mse"])
+        found.append(DonorVariance(evaluation, intact).by_metric(shuffled)["mse"])
     assert np.mean(found) * n == pytest.approx(6, rel=0.2)

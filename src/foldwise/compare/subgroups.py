@@ -42,10 +42,10 @@ def subgroup_table(
     columns: pd.DataFrame,
 ) -> pd.DataFrame:
     """From predictions by design. `columns` has a row for each of the dataset's rows."""
-    main, halves = _lay_out(evaluation, predictions)
+    main, blocks = _lay_out(evaluation, predictions)
     is_temporal = evaluation.resampling.scheme == "temporal"
     scorers = {
-        str(name): ColumnScorer(main, halves, levels_of(column), is_temporal)
+        str(name): ColumnScorer(main, blocks, levels_of(column), is_temporal)
         for name, column in columns.items()
     }
     comparison = evaluation.comparison

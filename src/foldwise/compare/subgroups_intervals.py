@@ -1,19 +1,17 @@
-"""Each level's estimate, with the luck of the test rows and that of the training rows.
-
-The constants were chosen by simulation. docs/subgroups.md gives the error rates on other seeds.
-"""
+"""Each level's estimate and interval, from the variance of the test rows and the training rows."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from foldwise.compare import variances
 from foldwise.compare.subgroups_jackknife import BUNDLES, LevelJackknife
 from foldwise.compare.subgroups_levels import Levels
 from foldwise.domain import Floats, Ints
 from foldwise.score import Metric
 from foldwise.score.layout import Layout
-from foldwise.score.sample import ratio
+from foldwise.score.sample import defined_mean, ratio
 
 FEWEST_ROWS = 10
 FEWEST_GROUPS = 5
@@ -22,12 +20,6 @@ _MOST_REPEATS = 3
 _ROWS_WORTH_ONE_REPEAT = 10_000
 _STREAM = 0x5B6
 _ROUNDING = 1e-11
-# A row is also trained on, which ties its error to those of the others, and halves show only
-# part of what that adds.
-_FOR_SHARED_TRAINING = 1.3
-_DF_OF_TRAINING = 20
-# Luck of the training rows beyond so many times that of the test rows shrinks little with more.
-_UNSTABLE = 2
 
 
 class LevelEstimates(NamedTuple):
@@ -35,7 +27,7 @@ class LevelEstimates(NamedTuple):
 
     estimate: Floats
     bounds: Floats  # lower and upper
-    test_bounds: Floats  # from the luck of the test rows alone, for comparing the levels
+    test_bounds: Floats  # from the variance of the test rows alone, for comparing the levels
     df: Floats
     correlation: Floats  # levels x levels; groups and periods can span several
 
@@ -44,9 +36,9 @@ class ColumnScorer:
     """One model's predictions, within the levels of one column."""
 
     def __init__(
-        self, main: Layout, halves: tuple[Layout, int] | None, levels: Levels, is_temporal: bool
+        self, main: Layout, blocks: tuple[Layout, int] | None, levels: Levels, is_temporal: bool
     ) -> None:
-        """`halves`: resampling within disjoint parts of the rows, and how many make a whole."""
+        """`blocks`: resampling within disjoint parts of the rows, and how many make a whole."""
         self.levels, self.n_levels = levels, len(levels.names)
         counting = _counting(main)
         row, repeat = main.predictions.row[counting], main.predictions.repeat[counting]
@@ -73,48 +65,76 @@ class ColumnScorer:
         # Repeated holdouts test more rows than one of them does.
         self.rows_factor = len(counting) / main.repeats.count / len(tested)
 
-        self.of_fits, self.fits_factor, self.has_halves = None, 1.0, halves is not None
-        if halves:
-            layout, n_parts = halves
-            chosen = _counting(layout)
-            parts = np.divmod(layout.predictions.repeat[chosen], n_parts)
-            self.of_fits = self._jackknife(layout, chosen, *parts)
-        elif main.folds.count > 1:
+        self.splits = main.splits
+        self.blocks = self._within_blocks(main, first, *blocks) if blocks else None
+        self.of_folds, self.folds_factor = None, 1.0
+        if not blocks and times is None and main.folds.count > 1:
             # Nadeau and Bengio's correction, as for one repeat: it does not shrink with more.
             is_holdout = main.folds.count == main.repeats.count
             chosen = counting if is_holdout else first
             split = main.folds.of_row if is_holdout else main.predictions.fold
             turn = np.zeros_like(chosen) if is_holdout else repeat
-            self.of_fits = self._jackknife(main, chosen, turn, split[chosen] % BUNDLES)
+            self.of_folds = self._jackknife(main, chosen, turn, split[chosen] % BUNDLES)
             overlap = main.splits.n_test.sum() / main.splits.n_train.sum()
-            self.fits_factor = 1 + (int(split.max()) + 1) * overlap
+            self.folds_factor = 1 + (int(split.max()) + 1) * overlap
 
     @property
     def has_too_few(self) -> np.ndarray:
         return (self.rows < FEWEST_ROWS) | (self.of_rows.n_bundles < FEWEST_GROUPS)
 
     def estimates(self, metric: Metric, confidence: float) -> LevelEstimates:
-        estimate = self.all.estimates(metric)
+        per_repeat = self.all.scores(metric)
+        estimate = defined_mean(per_repeat)
         of_rows, df, correlation = self.of_rows.spread(metric)
         of_rows = np.where(self.has_too_few, np.nan, of_rows * self.rows_factor)
         of_rows[np.sqrt(of_rows) <= _ROUNDING * np.abs(estimate)] = 0
         trials = self._trials(metric, of_rows == 0)
-        bounds = test_bounds = _bounds(metric.range, estimate, of_rows, df, trials, confidence)
-        if self.of_fits:
-            of_fits = self.fits_factor * self.of_fits.spread(metric).variance
-            of_fits[~(np.sqrt(of_fits) > _ROUNDING * np.abs(estimate))] = 0
-            variance = np.maximum(_FOR_SHARED_TRAINING * of_rows, of_fits)
-            if self.has_halves:
-                variance = np.maximum(variance, _FOR_SHARED_TRAINING * of_fits)
-                variance += 2 * np.maximum(of_fits - _UNSTABLE * of_rows, 0)
-            freedom = np.where(of_fits > of_rows, np.minimum(df, _DF_OF_TRAINING), df)
-            bounds = _bounds(metric.range, estimate, variance, freedom, trials, confidence)
+        test_bounds = _bounds(metric.range, estimate, of_rows, df, trials, confidence)
+        variance, freedom = self._with_training_rows(metric, per_repeat, of_rows, df)
+        variance = np.where(np.sqrt(variance) > _ROUNDING * np.abs(estimate), variance, of_rows)
+        variance[np.isnan(of_rows)] = np.nan
+        bounds = _bounds(metric.range, estimate, variance, freedom, trials, confidence)
         correlation = correlation if self.spans_levels else np.eye(self.n_levels)
         return LevelEstimates(estimate, bounds, test_bounds, df, correlation)
 
-    def _jackknife(self, layout: Layout, chosen: Ints, turn: Ints, bundle: Ints) -> LevelJackknife:
+    def _with_training_rows(
+        self, metric: Metric, per_repeat: Floats, of_rows: Floats, df: Floats
+    ) -> tuple[Floats, Floats]:
+        """The whole variance, and its degrees of freedom."""
+        if self.of_folds:
+            folds = self.folds_factor * self.of_folds.spread(metric).variance
+            df_of_folds = self.of_folds.shape[0] * (self.of_folds.n_bundles - 1.0)
+            return variances.from_folds(of_rows, df, folds, df_of_folds)
+        if not self.blocks:
+            return of_rows, df
+        *scorers, n_blocks = self.blocks
+        refitted, held_fixed = (
+            one.scores(metric).reshape(self.n_levels, -1, n_blocks) for one in scorers
+        )
+        of_repeats = variances.training_variance_of_repeats(per_repeat, self.splits)
+        estimate = defined_mean(per_repeat)
+        total = variances.from_blocks(estimate, of_rows, refitted, held_fixed, of_repeats).total
+        # A level can be too small to have a value in the blocks.
+        return np.where(np.isnan(total), variances.least_variance(of_rows), total), df
+
+    def _within_blocks(
+        self, main: Layout, first: Ints, blocks: Layout, n_blocks: int
+    ) -> tuple[LevelJackknife, LevelJackknife, int]:
+        """The blocks' own predictions, and the `first` main ones for the same rows."""
+        chosen, row = _counting(blocks), main.predictions.row[first]
+        block, position = np.nonzero([one.test_fold[row] >= 0 for one in blocks.partitions])
+        own, count = blocks.predictions.repeat[chosen], len(blocks.partitions)
+        return (
+            self._jackknife(blocks, chosen, own, 0 * own, count),
+            self._jackknife(main, first[position], block, 0 * block, count),
+            n_blocks,
+        )
+
+    def _jackknife(
+        self, layout: Layout, chosen: Ints, turn: Ints, bundle: Ints, n_turns: int = 0
+    ) -> LevelJackknife:
         level = self.levels.of_row[layout.predictions.row[chosen]]
-        return LevelJackknife(layout, chosen, level, self.n_levels, turn, bundle)
+        return LevelJackknife(layout, chosen, level, self.n_levels, turn, bundle, n_turns)
 
     def _trials(self, metric: Metric, never_varies: np.ndarray) -> Floats:
         """The most trials that an interval may rest on, whatever the jackknife finds."""

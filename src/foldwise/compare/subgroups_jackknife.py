@@ -31,10 +31,17 @@ class LevelJackknife:
     """
 
     def __init__(
-        self, layout: Layout, chosen: Ints, level: Ints, n_levels: int, turn: Ints, bundle: Ints
+        self,
+        layout: Layout,
+        chosen: Ints,
+        level: Ints,
+        n_levels: int,
+        turn: Ints,
+        bundle: Ints,
+        n_turns: int = 0,
     ) -> None:
         cell = (turn.astype(np.intp) * n_levels + level) * BUNDLES + bundle
-        self.shape = (int(turn.max()) + 1, n_levels, BUNDLES)
+        self.shape = (n_turns or int(turn.max()) + 1, n_levels, BUNDLES)
         # Small integers get NumPy's radix sort.
         order = cell.astype(np.min_scalar_type(cell.max())).argsort(kind="stable")
         self.cell, rows = cell[order], chosen[order]
@@ -42,14 +49,18 @@ class LevelJackknife:
         self.keys, blocks = _blocks(self.cell // BUNDLES, self.weights)
         self.whole = layout.by_repeat.take(rows, blocks)
 
-    def per_level(self, values: Floats) -> Floats:
-        """From a value for each subset of `whole`."""
+    def per_turn(self, values: Floats) -> Floats:
+        """Turns x levels, from a value for each subset of `whole`."""
         table = np.full(self.shape[:2], np.nan)
         table.flat[self.keys] = np.where(np.isfinite(values), values, np.nan)
-        return defined_mean(table, 0)
+        return table
 
-    def estimates(self, metric: Metric) -> Floats:
-        return self.per_level(metric.compute(self.whole))
+    def per_level(self, values: Floats) -> Floats:
+        return defined_mean(self.per_turn(values), 0)
+
+    def scores(self, metric: Metric) -> Floats:
+        """Levels x turns."""
+        return self.per_turn(metric.compute(self.whole)).T
 
     @property
     def n_bundles(self) -> Ints:
@@ -79,8 +90,6 @@ class LevelJackknife:
     @cached_property
     def _left_out(self) -> Sample:
         keys, bundles = _blocks(self.cell, self.weights)
-        if self.n_bundles.max() <= 2:  # leaving out one of two leaves the other, at less cost
-            return replace(self.whole, subsets=bundles)
         parents = np.searchsorted(self.keys, keys // BUNDLES)
         return replace(self.whole, subsets=LeaveOut(bundles, self.whole.subsets.parent, parents))
 

@@ -11,7 +11,7 @@ from foldwise.compare.comparisons import compare_models
 from foldwise.compare.setting import setting_of
 from foldwise.config.designs import CURVE, MAIN
 from foldwise.domain import Predictions
-from foldwise.explain.donor_luck import DonorLuck
+from foldwise.explain.donor_variance import DonorVariance
 from foldwise.explain.shuffling import Shuffled, repeats_to_shuffle
 from foldwise.score import Evaluation, summarise
 
@@ -31,15 +31,14 @@ def importance_of(
         for name, repeats in evaluation.partitions.items()
         if name not in failed
     }
-    # How much a model leans on a column is luck that all the repeats share.
-    setting = replace(setting_of(evaluation), repeats_show_training_luck=False)
+    setting = setting_of(evaluation)
     summary = summarise(evaluation, "intact", intact, failed)
-    luck = DonorLuck(evaluation, intact[MAIN])
-    quantile = special.stdtrit(luck.count - 1, (1 + evaluation.comparison.confidence) / 2)
+    donors = DonorVariance(evaluation, intact[MAIN])
+    quantile = special.stdtrit(donors.count - 1, (1 + evaluation.comparison.confidence) / 2)
     for position, column in enumerate(columns):
         changed = {name: _of_column(intact[name], shuffled[name], position) for name in intact}
         pair = [summary, summarise(evaluation, "shuffled", changed, failed)]
-        of_donors = luck.variances(changed[MAIN])
+        of_donors = donors.by_metric(changed[MAIN])
         for name, metric in evaluation.metrics.items():
             found = compare_models(setting, name, pair)
             sign = -1 if metric.higher_is_better is False else 1

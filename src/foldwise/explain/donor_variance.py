@@ -1,4 +1,4 @@
-"""What the tests of a pair miss in an importance: each row also gives its value to another.
+"""The variance that an importance has from its donors: the rows that give their values to others.
 
 A jackknife over bundles of rows measures it. It leaves a bundle out once as test rows alone, and
 once as donors too; the second variance less the first is what the donors add.
@@ -8,20 +8,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from foldwise.compare.student import variance
 from foldwise.config.designs import MAIN
 from foldwise.domain import Floats, Ints, Predictions
 from foldwise.explain.shuffling import donors_of
 from foldwise.score import Evaluation
 from foldwise.score.evidence import finite
 from foldwise.score.layout import Layout
-from foldwise.score.sample import defined_mean
 from foldwise.score.subsets import Resamples
 
 _MOST_BUNDLES = 30
 _STREAM = 0xD0_0E
 
 
-class DonorLuck:
+class DonorVariance:
     def __init__(self, evaluation: Evaluation, intact: Predictions) -> None:
         self.evaluation, rows = evaluation, evaluation.rows
         units = np.arange(len(rows.y)) if rows.groups is None else rows.groups
@@ -38,13 +38,11 @@ class DonorLuck:
         self._copies = np.vstack([as_rows, as_rows & (of_donor != left_out)]).astype(float)
         self._intact = self._scores(intact)
 
-    def variances(self, shuffled: Predictions) -> dict[str, float]:
-        """By metric."""
+    def by_metric(self, shuffled: Predictions) -> dict[str, float]:
         found = {}
         for name, scores in self._scores(shuffled).items():
             losses = (self._intact[name] - scores).reshape(2, -1)
-            squares = (losses - defined_mean(losses)[:, None]) ** 2
-            as_rows, as_both = np.nansum(squares, axis=1) * (1 - 1 / self.count)
+            as_rows, as_both = np.nan_to_num(variance(losses)) * (self.count - 1) ** 2 / self.count
             found[name] = max(as_both - as_rows, 0.0)
         return found
 
