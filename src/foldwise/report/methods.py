@@ -104,7 +104,8 @@ def _estimates(run: RunView) -> Iterator[str]:
     if bounded := [row | {"how": row["interval_method"]} for row in rows if row["interval_method"]]:
         yield f"The {views[0].level} intervals came from {_where(bounded, INTERVALS)}."
         if any(
-            r["how"] in ("corrected_t", "one_repeat_t") and r["aggregation"] == "pooled"
+            r["how"] in ("corrected_t", "one_repeat_t", "few_repeats_t")
+            and r["aggregation"] == "pooled"
             for r in bounded
             if r["dataset"] in folded
         ):
