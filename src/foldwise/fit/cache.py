@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from time import perf_counter
+from time import process_time
 from typing import Any, Protocol
 
 import numpy as np
@@ -23,12 +23,12 @@ class StepCache:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.spared_seconds = 0.0  # what the steps that were found had cost, less the wait
+        self.spared_seconds = 0.0  # the CPU time of the steps that were found, less their loading
 
     def get(self, key: str, compute: Callable[[], Any]) -> Any:
         import cloudpickle
 
-        path, started = self.folder / f"{key}.pickle", perf_counter()
+        path, started = self.folder / f"{key}.pickle", process_time()
         self.folder.mkdir(parents=True, exist_ok=True)
         with path.with_suffix(".lock").open("w") as lock:
             # Without a lock two jobs may both fit the step, which only costs time.
@@ -38,12 +38,12 @@ class StepCache:
                 fcntl.flock(lock, fcntl.LOCK_EX)
             if path.exists():
                 value, seconds = pickle.loads(path.read_bytes())
-                self.spared_seconds += seconds - (perf_counter() - started)
+                self.spared_seconds += seconds - (process_time() - started)
                 return value
-            started = perf_counter()
+            started = process_time()
             value = compute()
             try:
-                stored = cloudpickle.dumps((value, perf_counter() - started))
+                stored = cloudpickle.dumps((value, process_time() - started))
             except (pickle.PicklingError, TypeError):
                 return value  # such a step is fitted by each model
             with atomic(path) as scratch:

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from time import perf_counter
+from time import perf_counter, process_time
 
 import numpy as np
 
@@ -23,8 +23,9 @@ class SplitFit(Prediction):
     """A model's predictions for a split's test rows, and the model that made them."""
 
     model: FittedModel
-    fit_seconds: float
+    fit_seconds: float  # of CPU time, in all threads
     predict_seconds: float
+    wall_seconds: float  # of both, by which later runs size their jobs
 
     @property
     def choices(self) -> list[Choice]:
@@ -51,16 +52,18 @@ def fit_split(
         train = np.arange(len(problem.X))
     context = _context(problem, split_seed(problem.seed, repeat, fold), cache)
     spared = cache.spared_seconds if cache else 0.0
-    started = perf_counter()
+    started, wall_started = process_time(), perf_counter()
     fitted = _fit(model, problem, context, problem.data.take(train))
-    fit_ended = perf_counter()
+    fit_ended = process_time()
     prediction = predict_with(fitted, problem.inputs.take(test), problem.rows.n_classes)
+    # A shared step counts in full for each model, so that the models' times can be compared.
+    spared = cache.spared_seconds - spared if cache else 0.0
     return SplitFit(
         **vars(prediction),
         model=fitted,
-        # A shared step counts in full for each model, so that the models' times can be compared.
-        fit_seconds=fit_ended - started + (cache.spared_seconds - spared if cache else 0.0),
-        predict_seconds=perf_counter() - fit_ended,
+        fit_seconds=fit_ended - started + spared,
+        predict_seconds=process_time() - fit_ended,
+        wall_seconds=perf_counter() - wall_started + spared,
     )
 
 

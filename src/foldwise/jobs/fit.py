@@ -148,6 +148,7 @@ class _Fitter:
             fitted.splits.append(_placed(fit, batch.repeat, fold, test))
             fitted.fit_seconds += fit.fit_seconds
             fitted.predict_seconds += fit.predict_seconds
+            fitted.wall_seconds += fit.wall_seconds
             fitted.choices += [(fold, kind, name, value) for kind, name, value in fit.choices]
             fitted.forms = sorted({*fitted.forms, fit.model.form} - {None})
 

@@ -83,7 +83,7 @@ def timings_table(view: DatasetView) -> Table | None:
     rows = [row for row in view.rows("models") if row["fit_seconds"] is not None]
     if not rows:
         return None
-    table = Table("", "Seconds, summed over the splits.", ["Model", "Fitting", "Predicting"])
+    table = Table("", "CPU seconds, summed over the splits.", ["Model", "Fitting", "Predicting"])
     for row in sorted(rows, key=lambda row: view.order.index(row["model"])):
         seconds = (
             figure(row[column], NumberStyle(2)) for column in ("fit_seconds", "predict_seconds")

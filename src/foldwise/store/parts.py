@@ -28,6 +28,7 @@ class FittedBatch:
     splits: list[Predictions] = field(default_factory=list)
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
+    wall_seconds: float = 0.0
     warnings: list[str] = field(default_factory=list)
     # Each is a fold, a kind, a name and a value.
     choices: list[tuple[int, str, str, str]] = field(default_factory=list)
@@ -56,7 +57,7 @@ def write_part(fits: Path, batches: Sequence[FittedBatch]) -> None:
         outputs = {tuple(fitted.batch): fitted.outputs.get(name, {}) for fitted in batches}
         with atomic(files[-1]) as scratch:
             scratch.write_bytes(pickle.dumps(outputs, pickle.HIGHEST_PROTOCOL))
-    seconds = sum(fitted.fit_seconds + fitted.predict_seconds for fitted in batches)
+    seconds = sum(fitted.wall_seconds for fitted in batches)
     facts = {"batches": [fitted.batch for fitted in batches], "seconds": seconds}
     write_record(path.with_suffix(".json"), facts, [file.name for file in files])
 
