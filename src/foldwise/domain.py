@@ -44,6 +44,7 @@ class Rows:
     classes: tuple[str, ...] | None = None
     positive: int | None = None  # set just where there are two classes
     roles: Mapping[str, NDArray] = field(default_factory=dict)  # each with an entry per row
+    order: Sequence[str] | None = None  # of an ordered target's classes, lowest first
 
     def take(self, positions: Ints) -> Self:
         """Some of the rows, with every role. Codes of groups and times keep their values."""

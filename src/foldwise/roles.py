@@ -1,5 +1,6 @@
 """The table of column roles. An entry makes the config key and says how its columns are read."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -49,7 +50,21 @@ ROLES: dict[str, Role] = {
         is_feature=True,
         analysed=True,
     ),
+    "metric_columns": Role(
+        "The columns that the metrics' `columns` name. foldwise sets it.",
+        several=True,
+        is_feature=True,
+        analysed=True,
+    ),
     "text": Role(
         "Columns of free text, whose words become features.", several=True, read_as="text"
     ),
 }
+
+METRIC_ARRAY = "column-"
+POSITIONS = "positions"  # in `Rows.roles`: where each row stands in the `y` given to `evaluate`
+
+
+def metric_array(column: str) -> str:
+    """The name in `Rows.roles` of a column that a metric asks for. It is also a file's name."""
+    return METRIC_ARRAY + hashlib.sha256(column.encode()).hexdigest()[:12]

@@ -32,3 +32,12 @@ def needs_twenty_rows(y_true, y_pred):
 
 def uses_features(estimator, X, y):
     return np.mean(estimator.predict(X[:5]) == y[:5])
+
+
+def total(y_true, y_pred, sample_weight=1):
+    return np.sum((y_true == y_pred) * sample_weight)
+
+
+def recovered(y_true, y_pred, money, x, due, is_open, region):
+    counts = is_open & (due > np.datetime64("2024-01-10")) & (region == "north") | (x > 0)
+    return np.mean(money * counts * (y_true == y_pred))

@@ -101,6 +101,8 @@ def store_arrays(
     table = _Table(X, n_rows, options, bool(is_needed))
     names = None if labels is None else list(map(class_name, labels))
     table.add("target", target.name, y if names is None else pd.Categorical.from_codes(y, names))
+    if names and getattr(target.dtype, "ordered", False):
+        options.setdefault("class_order", list(map(class_name, target.cat.categories)))
     if routes.weights is not None:
         table.add("weight", "weight", _column(routes.weights, "sample_weight", n_rows).array)
     groups = None if routes.groups is None else _column(routes.groups, "groups", n_rows)
@@ -114,7 +116,7 @@ def store_arrays(
             cv = check_cv(cv, classifier=labels is not None, y=y)  # it does not request them
         splits = given_splits(cv, X, target.to_numpy(), codes, labels is not None, routes.to_split)
         _follow(splits, table, overrides)
-    if entries := scorer_entries(arrays.scoring, labels, folder):
+    if entries := scorer_entries(arrays.scoring, arrays.y, labels, folder):
         for entry in entries:
             [(scorer, settings)] = entry.items()
             for argument, values in routes.to_scorers.get(scorer, {}).items():

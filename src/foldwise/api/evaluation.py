@@ -162,7 +162,7 @@ def _with_named_levels(table: Any, options: Mapping[str, Any]) -> pd.DataFrame:
 def _warnings(results: Results) -> list[str]:
     checks, models = results.checks, results.models
     is_grave = checks["undermines"].fillna(False).astype(bool)
-    is_grave |= checks["check"].isin(["decision_values", "ignored_setting"])
+    is_grave |= checks["check"].isin(["decision_values", "ignored_setting", "total_metric"])
     where = "{}: " if len(results.datasets) > 1 else ""
     return [
         *(where.format(row.dataset) + row.message for row in checks[is_grave].itertuples()),

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from pydantic_core import to_jsonable_python
 
@@ -19,7 +20,8 @@ from foldwise.errors import InputError, suggest
 from foldwise.store.folder import Folder
 
 SECTIONS = {
-    "dataset": set(DatasetConfig.model_fields) - {"path", "builtin", "resampling", "given"},
+    "dataset": set(DatasetConfig.model_fields)
+    - {"path", "builtin", "resampling", "given", "metric_columns"},
     "resampling": set(Resampling.model_fields),
     "top": set(Config.model_fields) - {"datasets", "models", "metrics", "out"},
 }
@@ -144,8 +146,16 @@ def named_scorers(scoring: Any) -> dict[str, Any]:
     return {scorer if isinstance(scorer, str) else "score": scorer for scorer in listed}
 
 
-def scorer_entries(scoring: Any, labels: NDArray | None, folder: Folder) -> list[Any]:
+def scorer_entries(scoring: Any, y: Any, labels: NDArray | None, folder: Folder) -> list[Any]:
     """scikit-learn's `scoring` as the entries of the config's `metrics`."""
+    from foldwise.score.scorers import ScorerOfSeries, keys_returned  # they load scikit-learn
+
+    def entry(scorer: Any) -> dict[str, Any]:
+        has_index = callable(scorer) and isinstance(y, pd.Series)
+        return {"scorer": ScorerOfSeries(scorer, y) if has_index else scorer} | typed
+
     typed = {} if labels is None else {"labels": labels.tolist()}
-    named = {name: {"scorer": scorer} | typed for name, scorer in named_scorers(scoring).items()}
+    named = {name: entry(scorer) for name, scorer in named_scorers(scoring).items()}
+    if callable(scoring) and (keys := keys_returned(scoring, y, labels)):
+        named = {key: entry(scoring) | {"key": key} for key in keys}
     return metric_entries(named, folder) if named else []

@@ -96,6 +96,8 @@ class DatasetConfig(_WithRoles):
     """A separate test file."""
     external: dict[str, str] = Field(default_factory=dict)
     """Further test files, by name. Nothing is ever trained on them."""
+    class_order: Names = Field(default_factory=list)
+    """The classes of an ordered target, lowest first. Only metrics use it."""
     costs: dict[str, dict[str, Cost]] = Field(default_factory=dict)
     """actual: {predicted: cost}. Other mistakes cost 1, and right answers 0."""
     decide: Literal["cost", "default"] | None = None

@@ -4,8 +4,16 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
+from foldwise.config.base import as_list
 from foldwise.tasks import Task
 
 Spec = str | dict[str, dict[str, Any]]
@@ -26,8 +34,10 @@ class MetricConfig(BaseModel):
     """Required for a function."""
     needs: Literal["labels", "scores", "probabilities"] | None = None
     """What a function takes as `y_pred`. Default: labels, or the predicted numbers."""
+    columns: dict[str, str] | None = None
+    """Columns that a function or scorer gets as keyword arrays: a list, or `keyword: column`."""
     range: tuple[float, float] | None = None
-    """The lowest and highest value of a function or scorer. Intervals stay inside it."""
+    """The lowest and highest value of a function or scorer. A value outside it is null."""
     pooled: bool | None = None
     """Score all folds of a repeat together, in place of averaging over splits."""
     task: Task | None = None
@@ -37,12 +47,21 @@ class MetricConfig(BaseModel):
     labels: list[Any] | None = None
     """The classes as a function or scorer knows them. `foldwise.evaluate` sets it."""
 
+    @field_validator(
+        "columns", mode="before", json_schema_input_type=dict[str, str] | list[str] | str | None
+    )
+    @classmethod
+    def _by_keyword(cls, given: Any) -> Any:
+        return given if isinstance(given, Mapping | None) else {str(c): c for c in as_list(given)}
+
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
         if self.metric and self.scorer:
             raise ValueError("Give either `metric` or `scorer`.")
         if self.range and not self.range[0] < self.range[1]:
             raise ValueError("Write `range` as [lowest, highest].")
+        for keyword in self.settings.keys() & (self.columns or {}).keys():
+            raise ValueError(f"{keyword!r} is both a setting and a column. Keep one.")
         return self
 
     @property
@@ -121,6 +140,12 @@ def entries(specs: Specs) -> dict[str, MetricConfig]:
 
 def metric_names(specs: Specs) -> list[str]:
     return [name for name, _ in _pairs(specs)]
+
+
+def columns_asked(specs: Specs, task: str) -> list[str]:
+    """By the metrics that may apply to a dataset. Its task may be `auto`."""
+    applying = [e for e in entries(specs).values() if task == "auto" or e.task in (None, task)]
+    return sorted({column for entry in applying for column in (entry.columns or {}).values()})
 
 
 def picked(specs: Any, names: Iterable[Spec]) -> list[Spec]:

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from foldwise.compare import compare_dataset
+from foldwise.compare.notes import join_notes
 from foldwise.config.comparison import Comparison
 from foldwise.config.designs import MAIN, Design
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Partition, Predictions, Rows
 from foldwise.fit.fitted import Prediction
 from foldwise.score import Evaluation, Metric, Summary, summarise
+from foldwise.score.properties import NOT_COMPARED
 
 ESTIMATE_COLUMNS = ["metric", "estimate", "lower", "upper", "note", "interval_method"]
 
@@ -65,12 +67,19 @@ def external_rows(
     before = development.set_index(["model", "metric"])["estimate"]
 
     def with_drop(row: dict[str, Any]) -> dict[str, Any]:
-        merit = evaluation.metrics[row["metric"]].merit
         earlier = before[row["model"], row["metric"]]
-        return row | {"development": earlier, "drop": merit(earlier) - merit(row["estimate"])}
+        return row | against_development(evaluation.metrics[row["metric"]], earlier, row)
 
     estimates = tables["metrics"][["model", *ESTIMATE_COLUMNS]].to_dict("records")
     return list(map(with_drop, estimates)), tables["comparisons"]
+
+
+def against_development(metric: Metric, earlier: float, row: Mapping[str, Any]) -> dict[str, Any]:
+    """For a row of estimates: `development`, `drop`, and the `note` that goes with them."""
+    drop, note = metric.merit(earlier) - metric.merit(row["estimate"]), row["note"]
+    if metric.is_total():
+        drop, note = np.nan, join_notes(None if pd.isna(note) else note, NOT_COMPARED)
+    return {"development": earlier, "drop": drop, "note": note}
 
 
 def _with_training_mean(rows: Rows, trained_on: Rows) -> Rows:

@@ -1,5 +1,6 @@
 """Fitting a saved model again, from the files beside it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def refit(path: Path, card: Card, trusted: Trusted) -> Any:
         sklearn.config_context(**card.sklearn_config),
         threadpool_limits(settings.resources.threads),
     ):
-        check_model(card.model, settings)
+        check_model(card.model, settings, card.metrics)
         return fit_final(settings, _problem(path, card, trusted))
 
 
@@ -62,6 +63,7 @@ def _problem(path: Path, card: Card, trusted: Trusted) -> Problem:
         refuse_untrusted(path, {"pickle"}, trusted)
         given = Given.load(checked_for_refit(path.with_name(GIVEN_DATA), card.given.digest))
     specs, schema = metrics_beside(path, card, trusted), Schema.model_validate(card.columns)
+    rows = replace(rows, order=schema.class_order)
     return Problem(
         X=X,
         features=schema.features,

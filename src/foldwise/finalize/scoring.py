@@ -13,7 +13,12 @@ from foldwise.config.comparison import Comparison
 from foldwise.domain import Floats, Rows
 from foldwise.errors import InputError
 from foldwise.explain.coverage import coverage_of
-from foldwise.explain.external import as_one_split, on_one_test_set, score_test_set
+from foldwise.explain.external import (
+    against_development,
+    as_one_split,
+    on_one_test_set,
+    score_test_set,
+)
 from foldwise.explain.overlap import repeated_rows
 from foldwise.finalize.card import Card
 from foldwise.finalize.storage import TRAINING_DATA, load_training_data
@@ -35,8 +40,11 @@ def scores_on(card: Card, specs: list[Any], rows: Rows, found: Prediction) -> pd
     table = score_test_set(evaluation, found).reset_index(drop=True)
     before = {row["metric"]: row["estimate"] for row in card.estimates}
     development = np.array([before.get(name) for name in table["metric"]], float)
-    pairs = zip(table["metric"], development, table["estimate"], strict=True)
-    drop = [metrics[name].merit(old) - metrics[name].merit(new) for name, old, new in pairs]
+    pairs = zip(development, table.to_dict("records"), strict=True)
+    compared = pd.DataFrame(
+        against_development(metrics[new["metric"]], old, new) for old, new in pairs
+    )
+    drop, table["note"] = compared["drop"], compared["note"].astype(table["note"].dtype)
     for column, values in {"development": development, "drop": drop, "rows": len(rows.y)}.items():
         table.insert(table.columns.get_loc("note"), column, values)
     table.attrs["shares"] = [name for name, metric in metrics.items() if metric.is_share]

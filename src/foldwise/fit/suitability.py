@@ -1,6 +1,7 @@
 """Whether a model suits a dataset."""
 
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from typing import Any
 
 from sklearn.base import is_classifier, is_regressor
@@ -8,9 +9,9 @@ from sklearn.base import is_classifier, is_regressor
 from foldwise.config.model import ModelConfig
 from foldwise.domain import Rows
 from foldwise.errors import InputError, suggest
-from foldwise.fit.catalog import learner_entry, metrics_used, step_entry
+from foldwise.fit.catalog import STEPS, learner_entry, metrics_used, step_entry
 from foldwise.fit.data_faults import column_faults, form_faults, row_faults
-from foldwise.fit.estimators import is_builtin, new_learner, score_kind_of
+from foldwise.fit.estimators import is_builtin, new_learner, new_step, score_kind_of
 from foldwise.fit.labels import class_name
 from foldwise.fit.own_settings import setting_faults
 from foldwise.fit.parameters import learner_faults, tuned_values
@@ -135,6 +136,18 @@ def _metric_reasons(model: ModelConfig, rows: Rows, metrics: Metrics) -> Iterato
             yield f"The metric {name} (`{key}`) does not suit {rows.task}."
         elif key == "threshold.metric" and not metrics[name].judges_classes:
             yield f"No threshold changes {name}. Use a metric such as f1 (`{key}`)."
+        elif (
+            key == "steps.wrapper.metric"
+            and metrics[name].columns
+            and _resamples_first(model, rows)
+        ):
+            yield f"{name} needs columns, which resampled rows lack. Put `wrapper` first."
+
+
+def _resamples_first(model: ModelConfig, rows: Rows) -> bool:
+    before = takewhile(lambda step: step[0] != "wrapper", model.named_steps)
+    steps = (new_step(name, params, rows.task, 0) for name, params in before if name not in STEPS)
+    return any(hasattr(step, "fit_resample") for step in steps)
 
 
 def _learner_reasons(

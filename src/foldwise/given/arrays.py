@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from foldwise.domain import Check, Ints, Partition
 from foldwise.errors import InputError
+from foldwise.roles import POSITIONS
 
 INDEX_PREFIX = "index:"  # of the stored table's columns that hold the frame's index
 _ABOUT_THE_MATRIX = ("free_text", "row_names")  # checks that do not concern an estimator object
@@ -64,6 +65,7 @@ class Given:
     def adjust(self, dataset: Any) -> Any:
         """The dataset as read from the table, with the labels' own order, type and index."""
         rows, frame = replace(dataset.rows, y=self.y), dataset.frame
+        rows = rows.with_roles(**{POSITIONS: np.arange(len(self.y))})
         if self.labels is not None:
             classes = tuple(map(class_name, self.labels))
             rows = replace(rows, classes=classes, positive=self.positive)

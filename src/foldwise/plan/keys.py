@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.config.designs import Design, TableSize
-from foldwise.config.metrics import Specs, definition, entries
+from foldwise.config.metrics import Specs, columns_asked, definition, entries, picked
 from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import with_paths
 from foldwise.config.run import Config
@@ -16,6 +16,7 @@ from foldwise.plan.loaded import changed_since
 from foldwise.plan.own_code import own_code, own_files
 from foldwise.plan.sources import PATH_KEYS, paths_of, source_digest
 from foldwise.plan.twins import fits_path
+from foldwise.roles import METRIC_ARRAY, metric_array
 from foldwise.score.names import asked_task, metric_behind, tasks_of
 from foldwise.store.digests import digest
 from foldwise.store.records import Hasher, Record
@@ -152,7 +153,13 @@ def _aims(config: Config, dataset: str, model: ModelConfig, data: Record) -> lis
         names.append(_primary(config.metrics, bool(costs), data))
     # The usual metrics of searches are among these, and an entry can redefine them.
     names += ["accuracy", "rmse"]
-    return [data["positive"], [definition(config.metrics, name, costs) for name in names]]
+    columns = columns_asked(picked(config.metrics, names), "auto")
+    return [
+        data["positive"],
+        data.get("order"),
+        [definition(config.metrics, name, costs) for name in names],
+        [data["files"].get(f"{metric_array(column)}.npy") for column in columns],
+    ]
 
 
 def _primary(metrics: Specs, has_costs: bool, data: Record) -> str:
@@ -166,7 +173,8 @@ def _primary(metrics: Specs, has_costs: bool, data: Record) -> str:
 
 def _content(data: Record) -> list[Any]:
     """Fits depend on what was read and not on the file's bytes, so saving it anew costs no fit."""
-    names = [*(f"{name}.npy" for name in ("X", *data["row_arrays"])), "text.json", "given.pickle"]
+    arrays = [name for name in data["row_arrays"] if not name.startswith(METRIC_ARRAY)]
+    names = [*(f"{name}.npy" for name in ("X", *arrays)), "text.json", "given.pickle"]
     files = {name: data["files"].get(name) for name in names}
     return [data["features"], data["classes"], data["sources"], files]
 

@@ -16,10 +16,11 @@ from foldwise.read.builtin import read_builtin
 from foldwise.read.costs import cost_matrix
 from foldwise.read.faults import Fault, Faults, refuse_large_table
 from foldwise.read.formats import read_file
+from foldwise.read.metric_columns import metric_arrays
 from foldwise.read.raw import RawTable, Wanted
 from foldwise.read.roles import RoleColumns, find_roles, role_arrays
 from foldwise.read.schema import Schema, encode, text_of
-from foldwise.read.target import target_rows
+from foldwise.read.target import target_rows, with_order
 from foldwise.read.typed_table import TypedTable, as_frame
 
 
@@ -116,13 +117,15 @@ def _build(
     if roles.target in frame:
         with faults.gathered("target"):
             rows = target_rows(frame[roles.target], config, table.file, table.checks)
+            rows = with_order(rows, config.class_order, table.columns[str(roles.target)])
             _check_costs(config, rows)
     rows = rows.with_roles(**role_arrays(frame, roles, faults))
     faults.tell()
 
     if test is not None:
         rows = rows.with_roles(folds=np.where(np.arange(len(frame)) < n_train, -1, 0))
-    schema = training.schema()
+    schema = training.schema(rows.order)
+    rows = rows.with_roles(**metric_arrays(frame, schema.metric_columns))
     checks = list(dict.fromkeys([*table.checks, *(test.checks if test else [])]))
     table.columns.clear()  # so that no more than two copies of the data are held at once
     pa.default_memory_pool().release_unused()

@@ -15,6 +15,7 @@ from foldwise.read.faults import Fault, Faults, listed
 from foldwise.read.formats import read_file
 from foldwise.read.formats.stored import read_frame
 from foldwise.read.labels import respell
+from foldwise.read.metric_columns import metric_arrays
 from foldwise.read.raw import RawTable, Wanted, match_name
 from foldwise.read.roles import RoleColumns, refuse_missing, role_arrays
 from foldwise.read.schema import Schema, SourceColumn, encode
@@ -53,9 +54,10 @@ def read_labelled(
     """
     options, faults = _as_in_training(options or ReadOptions(), schema), Faults()
     weight = [] if schema.weight is None else [schema.weight]
+    of_metrics = {column.name: column for column in schema.metric_columns.values()}
     with faults.gathered():
         table = _open(source, schema, options, empty_rows=False)
-        _rename(table, schema, [schema.target, *weight], faults)
+        _rename(table, schema, [schema.target, *weight, *of_metrics], faults)
         faults.tell()
         types = ColumnTypes(table, options)
         target = keep_rows_with(_target(types, schema.target, classes), schema.target, table)
@@ -65,12 +67,17 @@ def read_labelled(
         roles = RoleColumns(schema.target, {"weight": weight, "group": group})
         for name, role in roles.having(lambda role: role.arrays).items():
             refuse_missing(columns[name], name, role, table)
+        for name in of_metrics.keys() - {*columns, *schema.sources}:
+            kind, day_first = of_metrics[name].kind, of_metrics[name].day_first
+            is_text = kind == "label"
+            columns[name] = types.labels(name) if is_text else types.convert(name, kind, day_first)
         frame = _typed(types, schema, columns | {schema.target: target}, faults)
         X, arrays = encode(frame, schema), role_arrays(frame, roles, faults)
+        arrays |= metric_arrays(frame, schema.metric_columns)
     faults.tell()
     if classes:
         y = pd.Index(classes).get_indexer(target.astype(object)).astype(np.int64)
-        rows = Rows("classification", y, tuple(classes), positive, arrays)
+        rows = Rows("classification", y, tuple(classes), positive, arrays, schema.class_order)
     else:
         rows = Rows("regression", target.to_numpy(float), roles=arrays)
     return frame, X, rows, list(dict.fromkeys(table.checks))
@@ -141,7 +148,8 @@ def _open(
 
 
 def _other_columns(schema: Schema) -> list[str]:
-    names = (schema.target, schema.id, schema.weight, *schema.group)
+    of_metrics = (column.name for column in schema.metric_columns.values())
+    names = (schema.target, schema.id, schema.weight, *schema.group, *of_metrics)
     return [name for name in names if name is not None]
 
 
@@ -165,8 +173,11 @@ def _rename(table: RawTable, schema: Schema, to_score: list[str], faults: Faults
             None,
         )
     table.columns = {renamed.get(name, name): column for name, column in table.columns.items()}
-    for name in to_score:
-        if name not in table.columns:
+    for name in dict.fromkeys(to_score):
+        if name not in table.columns and name not in (schema.target, schema.weight):
+            message = f"{table.file} lacks the column {name!r}, which a metric needs. Add it."
+            faults.add(message, None)
+        elif name not in table.columns:
             role = "target" if name == schema.target else "weight"
             remedy = ", or use `foldwise predict` for rows without one" if role == "target" else ""
             message = f"{table.file} lacks the {role} column {name!r}, which scoring needs."

@@ -28,6 +28,7 @@ class Column:
     dtype: Dtype | None = None  # where the format stores one
     stored: Floats | None = None  # the numbers that Stata, SPSS or SAS show as labels or dates
     value_labels: Mapping[float, str] = field(default_factory=dict)  # of those numbers
+    order: tuple[str, ...] | None = None  # of the labels of an ordered category
 
     @property
     def is_text(self) -> bool:

@@ -70,6 +70,8 @@ class Schema(BaseModel):
     text: tuple[str, ...] = ()  # features too, but not part of the matrix
     weight: str | None = None
     group: tuple[str, ...] = ()
+    class_order: tuple[str, ...] | None = None
+    metric_columns: dict[str, SourceColumn] = {}  # by the names that the metrics use
     missing: tuple[str, ...] = ()  # this and the next two: the `read` options of that name
     not_missing: tuple[str, ...] = ()
     merge_labels: bool = True

@@ -1,5 +1,8 @@
 """The target column: which task it sets, and its classes."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +13,7 @@ from foldwise.read import labels, numbers
 from foldwise.read.column_types import ColumnTypes, are_whole
 from foldwise.read.faults import Fault, listed
 from foldwise.read.quantities import unread_quantity
-from foldwise.read.raw import RawTable, guess, name_key
+from foldwise.read.raw import Column, RawTable, guess, name_key
 from foldwise.read.values import Spellings
 from foldwise.wording import counted
 
@@ -105,6 +108,25 @@ def _are_class_codes(values: np.ndarray, n_rows: int) -> bool:
     # Codes are counted from 0 or 1. An unbroken run that starts higher is a score, like 3 to 8.
     is_scale = len(values) >= _SHORTEST_SCALE and values[0] > 1 and (np.diff(values) == 1).all()
     return not is_scale and n_rows >= 2 * len(values)
+
+
+def with_order(rows: Rows, listed_order: Sequence[str], column: Column) -> Rows:
+    """With the order of the classes: the config's, or else the one that the format stores."""
+    if not rows.has_classes:
+        if listed_order:
+            raise Fault("A regression has no classes to put in order. Leave it out.", "class_order")
+        return rows
+    classes = rows.classes or ()
+    stored = column.order or [column.value_labels[code] for code in sorted(column.value_labels)]
+    spellings = pd.Series(list(listed_order or stored), dtype="category")
+    order = tuple(dict.fromkeys(labels.respell(spellings, classes, True)))
+    if not (unlisted := [name for name in classes if name not in order]):
+        return replace(rows, order=order)
+    if listed_order:
+        raise Fault(
+            f"The order lacks {listed(unlisted)}. List every class, lowest first.", "class_order"
+        )
+    return rows
 
 
 def target_rows(target: pd.Series, config: DatasetConfig, file: str, checks: list[Check]) -> Rows:

@@ -1,6 +1,6 @@
 """Typing a dataset's columns by their roles, and choosing its features."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 from pandas.api.types import union_categoricals
@@ -208,7 +208,7 @@ class TypedTable:
                 raise Fault(message)
             test.checks.append(Check("unknown_classes", self.roles.target, message))
 
-    def schema(self) -> Schema:
+    def schema(self, class_order: Sequence[str] | None) -> Schema:
         options = self.config.read
         return Schema(
             columns=tuple(
@@ -219,12 +219,21 @@ class TypedTable:
             text=tuple(self.roles.of["text"]),
             weight=next(iter(self.roles.of["weight"]), None),
             group=tuple(self.roles.of["group"]),
+            class_order=None if class_order is None else tuple(class_order),
+            metric_columns={
+                name: self._for_metrics(self.table.find(name))
+                for name in self.config.columns_of("metric_columns")
+            },
             missing=tuple(options.missing),
             not_missing=tuple(options.not_missing),
             merge_labels=options.merge_labels,
             unnamed_columns=None if self.table.has_header else len(self.table.columns),
             decimal_comma=(options.decimal or self.table.decimal) == ",",
         )
+
+    def _for_metrics(self, name: str) -> SourceColumn:
+        kind = kind_of(self.columns[name])
+        return SourceColumn(name=name, kind=kind, day_first=self.types.day_first.get(name))
 
     def _describe(self, name: str, with_range: bool) -> SourceColumn:
         column = self.columns[name]

@@ -5,10 +5,12 @@ from functools import partial
 from math import inf
 from typing import Any
 
+import numpy as np
+
 from foldwise.config.metrics import Costs, MetricConfig
 from foldwise.domain import Rows
 from foldwise.errors import InputError, suggest
-from foldwise.score.functions import function_metric
+from foldwise.score.functions import class_ranks, function_metric
 from foldwise.score.layout import weights_differ
 from foldwise.score.metrics import METRICS, Metric
 from foldwise.score.names import all_names, find_metric, metric_behind, tasks_of, usual_name
@@ -33,7 +35,9 @@ def resolved(name: str, entry: MetricConfig) -> MetricConfig:
             raise InputError(f"There is no {kind} {entry.source!r}. {hint}")
         entry = entry.model_copy(update={"scorer": entry.source, "metric": None})
     if entry.scorer:
-        _refuse_keys(entry, "A scorer", "higher_is_better", "needs", *entry.settings)
+        _refuse_keys(
+            entry, "A scorer", "higher_is_better", "needs", *entry.settings.keys() - {"key"}
+        )
     return entry
 
 
@@ -72,6 +76,20 @@ def _with_settings(entry: MetricConfig, rows: Rows, costs: Costs) -> Metric:
     metric, settings = METRICS[usual_name(entry.source)], entry.settings
     if fault := metric.target_fault(rows):
         raise InputError(f"{entry.source} cannot be used: {fault}. Choose another metric.")
+    if settings and metric.distances:
+        ranks, weights = class_ranks(rows), settings["weights"]
+        if ranks is None:
+            raise InputError(
+                f"With `weights`, {entry.source} needs the order of the classes. Give the dataset "
+                "a `class_order`, such as [low, medium, high]."
+            )
+        metric = replace(
+            metric,
+            description=f"{metric.description} ({weights} weights)",
+            title=f"{weights} weighted kappa",
+        )
+        distances = np.abs(ranks[:, None] - ranks).astype(float) ** metric.distances[weights]
+        return replace(metric, compute=partial(metric.compute, distances=distances))
     if settings:
         told = " and ".join(f"{key} {value:g}" for key, value in settings.items())
         title = metric.title and metric.title.format(**settings)
@@ -109,13 +127,21 @@ def _check_function(name: str, entry: MetricConfig) -> None:
 
 def _check_builtin(name: str, entry: MetricConfig, metric: Metric) -> None:
     source = entry.source
-    _refuse_keys(entry, f"The built-in metric {source}", "higher_is_better", "needs", "range")
+    _refuse_keys(
+        entry, f"The built-in metric {source}", "higher_is_better", "needs", "range", "columns"
+    )
     if find_metric(name) not in (None, metric):
         raise InputError(f"{name!r} is the name of another metric. Give {source} a new name.")
+    known = [*metric.settings, *["weights"] * bool(metric.distances)]
     for key, value in entry.settings.items():
-        if key not in metric.settings:
-            hint = suggest(key, metric.settings) if metric.settings else "Leave it out."
+        if key not in known:
+            hint = suggest(key, known) if known else "Leave it out."
             raise InputError(f"{source} has no setting {key!r}. {hint}")
+        if key not in metric.settings:
+            if str(value) not in metric.distances:
+                choices = " or ".join(metric.distances)
+                raise InputError(f"The {key} of {name} must be {choices}, not {value!r}.")
+            continue
         example, below = metric.settings[key]
         if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < below:
             bounds = "above 0" if below == inf else f"between 0 and {below:g}"

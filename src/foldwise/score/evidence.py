@@ -223,7 +223,7 @@ def _with_rows(evidence: Evidence, metric: Metric, layout: Layout) -> Evidence:
 
 
 def split_weights(metric: Metric, layout: Layout) -> Floats | None:
-    if metric.split_weight is None or not layout.has_unequal_weights:
+    if not layout.has_unequal_weights or metric.is_total():
         return None
     return metric.split_weight(layout.by_split)
 

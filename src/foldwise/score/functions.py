@@ -5,7 +5,8 @@ import pickle
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 from math import inf, isfinite
 from numbers import Real
 from pathlib import Path
@@ -17,20 +18,22 @@ import numpy as np
 from foldwise.config.metrics import MetricConfig
 from foldwise.domain import Floats, Ints, Rows
 from foldwise.errors import InputError
+from foldwise.roles import metric_array
 from foldwise.score.names import tasks_of
 from foldwise.score.properties import Metric
 from foldwise.score.sample import Sample
-from foldwise.score.subsets import Blocks
 
 _MOST_ROWS_TRIED = 1_000
 _MOST_CHARACTERS = 200
+_COPIES, _GROWTH = 4, 1.9  # a sum grows 4 times with 4 copies of each row, and its root 2 times
+_ROUNDING = 1e-9
 
 
 class UsersCode:
     """Calls a user's code on each subset. Where it fails, the score is NaN and `fault` says why."""
 
     def __init__(self, entry: MetricConfig, rows: Rows) -> None:
-        self.entry = entry
+        self.entry, self.rows, self.columns = entry, rows, entry.columns or {}
         self.labels = None if rows.classes is None else typed_labels(rows.classes, entry.labels)
         self.fault: str | None = None
 
@@ -51,16 +54,30 @@ class UsersCode:
             raise InputError(f"{self.entry.source} is not a function.")
         return function
 
-    def call(self, sample: Sample, rows: Ints, **weighting: Floats) -> Any:
+    def call(self, sample: Sample, rows: Ints, **arrays: np.ndarray) -> Any:
         raise NotImplementedError
 
     def __call__(self, sample: Sample) -> Floats:
+        values = self.unbounded(sample)
+        lowest, highest = self.entry.range or (-inf, inf)
+        inside = np.clip(values, lowest, highest)
+        is_outside = np.abs(values - inside) > _ROUNDING * (1 + np.abs(inside))
+        if is_outside.any():
+            self.fault = (
+                f"{self.entry.source} returned {values[is_outside][0]:g}, "
+                f"outside its `range` of {lowest:g} to {highest:g}"
+            )
+        return np.where(is_outside, np.nan, inside)
+
+    def unbounded(self, sample: Sample) -> Floats:
         self.function  # noqa: B018  (a fault in loading is no undefined score)
 
         def score(rows: Ints, weights: Floats) -> float:
-            weighting = {} if sample.subsets.weights is None else {"sample_weight": weights}
+            arrays = {} if sample.subsets.weights is None else {"sample_weight": weights}
+            for keyword, column in self.columns.items():
+                arrays[keyword] = sample.role(metric_array(column), rows)
             try:
-                return self._number(self.call(sample, rows, **weighting))
+                return self._number(self.call(sample, rows, **arrays))
             except (Exception, SystemExit) as error:
                 self.fault = f"{self.entry.source} raised {_told(error)}"
                 return np.nan
@@ -70,13 +87,25 @@ class UsersCode:
 
     def check(self, rows: Rows, needs: str) -> None:
         """Try it on made-up predictions, before any fit."""
-        if rows.weights is not None and not _takes_weights(self.function):
+        if rows.weights is not None and not _takes(self.function, "sample_weight"):
             raise InputError(
                 f"{self.entry.source} cannot take the rows' weights. "
                 "Give it an argument `sample_weight`."
             )
-        if np.isnan([self(trial) for trial in trials(rows, needs)]).all():
+        if np.isnan([self.unbounded(trial) for trial in trials(rows, needs)]).all():
             raise InputError(f"On trial predictions, {self.fault}. {self.how_it_is_called(needs)}")
+
+    def is_total(self, needs: str) -> bool:
+        """Whether its value grows where each row is there several times."""
+        fault, growth = self.fault, []
+        for trial in trials(self.rows, needs):
+            copies = np.tile(trial.row, _COPIES)
+            scores = None if trial.scores is None else trial.scores[copies]
+            larger = Sample.whole(trial.rows.take(copies), trial.predicted[copies], scores)
+            once, often = (abs(self.unbounded(one)[0]) for one in (trial, larger))
+            growth += [often / once] if once > _ROUNDING else []
+        self.fault = fault
+        return bool(growth) and all(times > _GROWTH for times in growth)
 
     def how_it_is_called(self, needs: str) -> str:
         raise NotImplementedError
@@ -89,6 +118,8 @@ class UsersCode:
             tasks_of(self.entry),
             undefined="no test row counts",
             last_fault=lambda: self.fault,
+            is_total=cache(lambda: self.is_total(properties["needs"])),
+            columns=tuple(self.columns.values()),
             **(unknown | properties),
         )
 
@@ -114,7 +145,21 @@ class UsersFunction(UsersCode):
             self.codes = (self.codes == rows.positive).astype(np.intp)
         self.coding = self.codes if self.takes_scores else self.labels
 
-    def call(self, sample: Sample, rows: Ints, **weighting: Floats) -> Any:
+    @cached_property
+    def ordering(self) -> dict[str, Any]:
+        """An ordered target's classes as `labels`, for a function whose value that changes."""
+        ranks = class_ranks(self.rows)
+        if ranks is None or self.takes_scores or not _takes(self.function, "labels"):
+            return {}
+        assert self.labels is not None
+        ordering, values = {"labels": self.labels[ranks.argsort()]}, []
+        for given in ({}, ordering):
+            other = UsersFunction(self.entry, self.rows)
+            other.ordering = given
+            values.append(other.unbounded(trials(self.rows, "labels")[0]))
+        return {} if np.isnan(values[1]).all() or np.allclose(*values) else ordering
+
+    def call(self, sample: Sample, rows: Ints, **arrays: np.ndarray) -> Any:
         actual, predicted = sample.actual[rows], sample.predicted[rows]
         if self.coding is not None:
             actual, predicted = self.coding[actual], self.coding[predicted]
@@ -122,7 +167,7 @@ class UsersFunction(UsersCode):
             assert sample.scores is not None
             columns = slice(None) if sample.positive is None else sample.positive
             predicted = sample.scores[rows, columns]
-        return self.function(actual, predicted, **weighting, **self.entry.settings)
+        return self.function(actual, predicted, **arrays, **self.ordering, **self.entry.settings)
 
     def check(self, rows: Rows, needs: str) -> None:
         super().check(rows, needs)
@@ -147,13 +192,13 @@ class UsersFunction(UsersCode):
             given = f"y_true as 1 for {positive!r} and else 0, and y_pred as that class's {needs}"
         else:
             given = f"y_pred as a column of {needs} per class, and y_true as the right column"
-        return f"It is called as f(y_true, y_pred), with {given}."
+        keywords = "".join(f", {keyword}=..." for keyword in self.columns)
+        return f"It is called as f(y_true, y_pred{keywords}), with {given}."
 
     def _heeds_y_true(self, rows: Rows, needs: str) -> bool:
         trial = trials(rows, needs)[0]
-        rest = trial.predicted, trial.scores, trial.n_classes, trial.positive
         shifted = [(trial.actual + shift) % rows.n_classes for shift in (0, 1)]
-        values = [self(Sample(trial.subsets, y, *rest)) for y in (*shifted, trial.predicted)]
+        values = [self.unbounded(replace(trial, actual=y)) for y in (*shifted, trial.predicted)]
         return len(np.unique(values)) > 1
 
 
@@ -180,6 +225,16 @@ def typed_labels(classes: Sequence[str], given: Sequence[Any] | None = None) -> 
     return np.array(classes)
 
 
+def class_ranks(rows: Rows) -> Ints | None:
+    """Each class's place in the target's order. Numbers have one, and two classes need none."""
+    classes = rows.classes or ()
+    if rows.order is not None:
+        return np.array([rows.order.index(name) for name in classes])
+    labels = typed_labels(classes)
+    is_ordered = len(classes) == 2 or (len(classes) > 2 and labels.dtype.kind != "U")
+    return labels.argsort().argsort() if is_ordered else None
+
+
 def trials(rows: Rows, needs: str) -> list[Sample]:
     """Some of the rows, with the made-up predictions of a fair model and of a poor one."""
     random = np.random.default_rng(0)
@@ -197,15 +252,14 @@ def trials(rows: Rows, needs: str) -> list[Sample]:
             odds[np.arange(n), rows.y] += skill / 2
             predicted = odds.argmax(1)
             scores = None if needs == "labels" else odds / odds.sum(1, keepdims=True)
-        whole = Blocks.whole(n, rows.weights)
-        found.append(Sample(whole, y, predicted, scores, rows.n_classes, rows.positive))
+        found.append(Sample.whole(rows, predicted, scores))
     return found
 
 
-def _takes_weights(function: Callable[..., Any]) -> bool:
-    """`**kwargs` does not count: it may swallow them."""
+def _takes(function: Callable[..., Any], argument: str) -> bool:
+    """`**kwargs` does not count: it may swallow the argument."""
     try:
-        return "sample_weight" in inspect.signature(function).parameters
+        return argument in inspect.signature(function).parameters
     except (TypeError, ValueError):
         return False
 

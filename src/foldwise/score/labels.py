@@ -68,9 +68,12 @@ def balanced_accuracy(sample: Sample) -> Floats:
     return macro_mean((sample.counts.correct, sample.counts.actual))
 
 
-def kappa(sample: Sample) -> Floats:
-    """(observed agreement - chance agreement) / (1 - chance agreement)."""
+def kappa(sample: Sample, distances: Floats | None = None) -> Floats:
+    """1 - observed disagreement / chance disagreement. By default, all mistakes count alike."""
     correct, actual, predicted = sample.counts
+    if distances is not None:
+        observed = sample.subsets.sum(distances[sample.actual, sample.predicted])
+        return 1 - ratio(actual.sum(1) * observed, ((actual @ distances) * predicted).sum(1))
     n, by_chance = actual.sum(1), (actual * predicted).sum(1)
     return ratio(n * correct.sum(1) - by_chance, n * predicted.sum(1) - by_chance)
 

@@ -138,11 +138,11 @@ class Layout:
         scores = self.predictions.scores
         return Sample(
             subsets,
+            self.rows,
+            self.predictions.row,
             self.actual,
             self.predicted,
             None if scores is None else scores.astype(np.float64, copy=False),
-            self.rows.n_classes,
-            self.rows.positive,
             self._train_mean,
         )
 

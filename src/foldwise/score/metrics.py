@@ -147,6 +147,7 @@ METRICS: dict[str, Metric] = {
     "kappa": Metric(
         "Cohen's kappa: agreement beyond chance",
         labels.kappa,
+        distances={"linear": 1, "quadratic": 2},
         synonyms=("cohen_kappa", "cohens_kappa", "kap"),
         range=(-1, 1),
         pooled=True,

@@ -5,7 +5,6 @@ import numpy as np
 from foldwise.domain import Floats, Rows
 from foldwise.score.properties import Metric
 from foldwise.score.sample import Sample
-from foldwise.score.subsets import Blocks
 
 
 def score_split(
@@ -18,7 +17,4 @@ def score_split(
     """
     if not len(rows.y) or (scores is None and not metric.judges_classes):
         return np.nan
-    dtype = np.intp if rows.has_classes else np.float64
-    coded = np.asarray(rows.y, dtype), np.asarray(predicted, dtype)
-    whole = Blocks.whole(len(rows.y), rows.weights)
-    return float(metric.compute(Sample(whole, *coded, scores, rows.n_classes, rows.positive))[0])
+    return float(metric.compute(Sample.whole(rows, predicted, scores))[0])

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from foldwise.domain import Floats, Rows
     from foldwise.score.sample import Sample
 
+NOT_COMPARED = "It grows with the number of rows, so sets of different sizes are not compared."
 Needs = Literal["labels", "scores", "probabilities"]
 
 
@@ -61,16 +62,20 @@ class Metric(Scale):
     needs: Needs = "labels"
     synonyms: tuple[str, ...] = ()
     settings: Mapping[str, MetricSetting] = field(default_factory=dict)
+    # An optional setting, `weights`: by its value, the power of the distance between two classes.
+    distances: Mapping[str, int] = field(default_factory=dict)
     uses_costs: bool = False  # whether it takes the dataset's matrix of costs, as `costs`
     pooled: bool = False  # over the folds of a repeat; otherwise averaged over splits
     pooled_if_weighted: bool = False  # where no mean of the splits makes up for unequal weights
-    # With unequal weights, what each split counts for in the mean. None: all count alike.
-    split_weight: Callable[[Sample], Floats] | None = lambda sample: sample.subsets.sizes
+    # With unequal weights, what each split counts for in the mean.
+    split_weight: Callable[[Sample], Floats] = lambda sample: sample.subsets.sizes
     fraction: Callable[[Sample], tuple[Floats, Floats]] | None = None  # for unweighted shares
     effective_trials: Callable[[Sample], Floats] | None = None  # for shares, weighted or not
     chance: Callable[..., float | None] = lambda rows, **settings: None  # of a blind guess
     undefined: str = "the errors are too large to compute"  # when there is no value
     last_fault: Callable[[], str | None] = lambda: None  # of a user's function
+    is_total: Callable[[], bool] = lambda: False  # whether it grows with the number of rows
+    columns: tuple[str, ...] = ()  # of the table, which a user's function is given
     usual: bool = True
     two_classes_only: bool = False
     needs_variation: bool = False  # of the predictions, within a split

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldwise.domain import Floats, Ints
-from foldwise.score.subsets import Subsets
+from foldwise.domain import Floats, Ints, Rows
+from foldwise.score.subsets import Blocks, Subsets
 
 
 class ClassCounts(NamedTuple):
@@ -24,17 +24,36 @@ class Sample:
     """What a metric is computed from. It gives one value for each of the subsets."""
 
     subsets: Subsets
+    rows: Rows  # of the dataset, with their roles
+    row: Ints  # for each prediction, its position in `rows`
     actual: np.ndarray
     predicted: np.ndarray
     scores: Floats | None = None
-    n_classes: int = 0
-    positive: int | None = None
     train_mean: Floats | None = None  # for each row, the mean target of its split's training rows
     shared: dict[str, Any] = field(default_factory=dict, init=False)  # work that two metrics need
 
+    @classmethod
+    def whole(cls, rows: Rows, predicted: np.ndarray, scores: Floats | None = None) -> "Sample":
+        """One prediction for each of the rows, in a single subset."""
+        dtype, n = np.intp if rows.has_classes else np.float64, len(rows.y)
+        coded = np.asarray(rows.y, dtype), np.asarray(predicted, dtype)
+        return cls(Blocks.whole(n, rows.weights), rows, np.arange(n), *coded, scores)
+
+    @property
+    def n_classes(self) -> int:
+        return self.rows.n_classes
+
+    @property
+    def positive(self) -> int | None:
+        return self.rows.positive
+
+    def role(self, name: str, positions: Ints) -> np.ndarray:
+        """One of the rows' roles, for some of the predictions."""
+        return self.rows.roles[name][self.row[positions]]
+
     def take(self, positions: Ints, subsets: Subsets) -> "Sample":
         """Some of the rows, in subsets of their own."""
-        names = ("actual", "predicted", "scores", "train_mean")
+        names = ("row", "actual", "predicted", "scores", "train_mean")
         arrays = {name: getattr(self, name) for name in names}
         taken = {name: values[positions] for name, values in arrays.items() if values is not None}
         return replace(self, subsets=subsets, **taken)

@@ -1,17 +1,21 @@
 """scikit-learn's scorers as metrics. They score a stand-in that gives the stored predictions."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils.metaestimators import available_if
 
 from foldwise.config.metrics import MetricConfig
 from foldwise.domain import Floats, Ints, Rows
+from foldwise.roles import POSITIONS
 from foldwise.score.functions import UsersCode, trials
 from foldwise.score.names import find_metric, metric_behind
 from foldwise.score.properties import Metric, Needs, Scale
@@ -23,8 +27,9 @@ SCORER_NAMES = get_scorer_names()
 class _NoFeatures:
     """Stands for X. A scorer that looks into it fails, and gets no wrong values."""
 
-    def __init__(self, n_rows: int) -> None:
+    def __init__(self, n_rows: int, positions: Ints | None = None) -> None:
         self.n_rows = n_rows
+        self.positions = positions  # in the `y` given to `evaluate`, if the rows are from there
 
     def __len__(self) -> int:
         return self.n_rows
@@ -65,8 +70,35 @@ class _StoredClassifier(ClassifierMixin, BaseEstimator):
         return self.scores[:, self.labels.argsort()]
 
 
+class ScorerOfSeries:
+    """A scorer that gets its rows of the pandas `y` that was given, with their index."""
+
+    def __init__(self, scorer: Callable[..., Any], y: Any) -> None:
+        self.__wrapped__, self.y = scorer, y
+        self.__name__ = getattr(scorer, "__name__", None)
+
+    def __call__(self, estimator: Any, X: _NoFeatures, y: np.ndarray, **arrays: Any) -> Any:
+        actual = y if X.positions is None else self.y.iloc[X.positions]
+        return self.__wrapped__(estimator, X, actual, **arrays)
+
+
+def keys_returned(scorer: Callable[..., Any], y: Any, labels: np.ndarray | None) -> list[str]:
+    """The names of the scores, if the scorer returns a dict of them."""
+    actual = np.ravel(y)
+    estimator: BaseEstimator = _StoredRegressor(actual)
+    if labels is not None:
+        codes = labels.searchsorted(actual)
+        chances = (np.eye(len(labels))[codes] + 1 / len(labels)) / 2
+        estimator = _StoredClassifier(labels, codes, chances)
+    # The check before the fits reports a scorer that fails.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        if isinstance(returned := scorer(estimator, _NoFeatures(len(actual)), y), Mapping):
+            return list(map(str, returned))
+    return []
+
+
 class UsersScorer(UsersCode):
-    """scorer(estimator, X, y[, sample_weight])."""
+    """scorer(estimator, X, y[, sample_weight]). Of a dict of scores, `key` picks one."""
 
     @cached_property
     def function(self) -> Callable[..., Any]:
@@ -74,7 +106,7 @@ class UsersScorer(UsersCode):
             return super().function
         return get_scorer(self.entry.source)
 
-    def call(self, sample: Sample, rows: Ints, **weighting: Floats) -> Any:
+    def call(self, sample: Sample, rows: Ints, **arrays: np.ndarray) -> Any:
         actual, predicted = sample.actual[rows], sample.predicted[rows]
         if self.labels is None:
             estimator = _StoredRegressor(predicted)
@@ -84,7 +116,19 @@ class UsersScorer(UsersCode):
                 _StoredClassifier(self.labels, predicted, scores),
                 self.labels[actual],
             )
-        return self.function(estimator, _NoFeatures(len(rows)), actual, **weighting)
+        positions = sample.role(POSITIONS, rows) if POSITIONS in sample.rows.roles else None
+        # Without routing, make_scorer's scorers take no keyword but `sample_weight`.
+        with config_context(
+            enable_metadata_routing=True if arrays.keys() - {"sample_weight"} else None
+        ):
+            returned = self.function(estimator, _NoFeatures(len(rows), positions), actual, **arrays)
+        key = self.entry.settings.get("key")
+        if key is None and not isinstance(returned, Mapping):
+            return returned
+        scores = {str(name): score for name, score in returned.items()}
+        if key not in scores:
+            raise LookupError(f"set `key` to one of {', '.join(scores)}")
+        return scores[key]
 
     def needs(self, rows: Rows) -> Needs:
         """The least with which it gives a value."""
@@ -94,7 +138,7 @@ class UsersScorer(UsersCode):
         assert trial.scores is not None
         offers: dict[Needs, Floats | None] = {"labels": None, "scores": trial.scores - 0.75}
         for needs, scores in offers.items():
-            if not np.isnan(self(replace(trial, scores=scores))[0]):
+            if not np.isnan(self.unbounded(replace(trial, scores=scores))[0]):
                 self.fault = None
                 return needs
         self.fault = None
@@ -113,7 +157,7 @@ def scorer_metric(entry: MetricConfig, rows: Rows) -> Metric:
     is_negated = name.startswith("neg_")
     is_same = known is not None and known is find_metric(name.removeprefix("neg_"))
     # Where a share is undefined, scikit-learn gives 0; the metrics that are pooled have such cases.
-    if known and is_same and not known.pooled and _is_defined_alike(known, rows):
+    if known and is_same and not (known.pooled or entry.columns) and _is_defined_alike(known, rows):
         return _negated(known) if is_negated else known
     scorer = UsersScorer(entry, rows)
     scale = {}

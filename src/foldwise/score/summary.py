@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.config.designs import BLOCKS, CURVE, MAIN, Design
+from foldwise.config.designs import BLOCKS, CURVE, HALVES, MAIN, Design
 from foldwise.domain import Floats, Ints, Predictions
 from foldwise.score.blocks import RowLuck
 from foldwise.score.evaluation import Evaluation
@@ -22,6 +22,7 @@ from foldwise.score.evidence import (
 )
 from foldwise.score.layout import Layout, Splits
 from foldwise.score.metrics import METRICS, Metric
+from foldwise.score.properties import NOT_COMPARED
 from foldwise.score.sample import defined_mean, ratio
 from foldwise.score.time_blocks import with_time_blocks
 
@@ -60,8 +61,10 @@ def summarise(
 
     def evidence_from(layout: Layout) -> dict[str, Evidence]:
         found = {name: gather(metric, layout, one_test_set) for name, metric in metrics.items()}
-        is_by_time = evaluation.test == "time_block_t"
-        return with_time_blocks(found, metrics, layout) if is_by_time else found
+        if evaluation.test == "time_block_t":
+            means = {name: one for name, one in found.items() if not metrics[name].is_total()}
+            found |= with_time_blocks(means, metrics, layout)
+        return found
 
     main = lay_out(MAIN)
     if main.has_unequal_weights and main.has_flat_scores:
@@ -98,7 +101,9 @@ def _with_further(
     evidence = dict(evidence)
     for name, metric in metrics.items():
         found = evidence[name]
-        if not np.isnan(found.estimate) and not missing_input(metric, layout):
+        if design.kind in (BLOCKS, HALVES) and metric.is_total():
+            evidence[name] = replace(found, further=Further(failure=NOT_COMPARED))
+        elif not np.isnan(found.estimate) and not missing_input(metric, layout):
             scores, per_repeat, parts = score_design(metric, layout, found.pooled)
             found = replace(found, further=Further(scores if found.pooled else parts, per_repeat))
             evidence[name] = replace(found, further=luck.added_to(found, metric)) if luck else found

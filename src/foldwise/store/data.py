@@ -53,7 +53,8 @@ class StoredData:
         classes = self.record["classes"]
         arrays = {name: self._array(name) for name in self.record["row_arrays"]}
         y, positive = arrays.pop("y"), self.record["positive"]
-        return Rows(self.record["task"], y, classes and tuple(classes), positive, arrays)
+        task, order = self.record["task"], self.record.get("order")
+        return Rows(task, y, classes and tuple(classes), positive, arrays, order)
 
     @cached_property
     def text(self) -> dict[str, NDArray]:
@@ -106,6 +107,7 @@ def write_arrays(
     facts: Record = {
         "features": [[feature.name, feature.levels, feature.dtype] for feature in features],
         "classes": rows.classes,
+        "order": rows.order,
         "row_arrays": list(row_arrays(rows)),
     }
     arrays = {"X": X, **row_arrays(rows)}
@@ -117,7 +119,7 @@ def write_arrays(
             np.lib.format.write_array_header_2_0(
                 file, np.lib.format.header_data_from_array_1_0(array)
             )
-            file.write(np.ascontiguousarray(array).data)
+            file.write(np.ascontiguousarray(array).ravel().view(np.uint8).data)
     if text:
         write_json(path / TEXT_FILE, {name: cells.tolist() for name, cells in text.items()})
     facts |= {"positive": rows.positive, "task": rows.task, "text": list(text)}

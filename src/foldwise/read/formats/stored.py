@@ -35,7 +35,9 @@ def storable(series: pd.Series) -> pd.Series:
     if isinstance(dtype, pd.CategoricalDtype):
         labels = storable(dtype.categories.to_series())
         is_text = infer_dtype(labels) == "string"
-        return series.astype(STR).astype("category") if is_text else series
+        levels = pd.Index(labels, dtype=STR).unique() if is_text and dtype.ordered else None
+        as_text = pd.CategoricalDtype(levels, dtype.ordered)
+        return series.astype(STR).astype(as_text) if is_text else series
     if infer_dtype(series) in ("mixed", "mixed-integer", "interval", "complex"):
         return series.astype(STR)
     return series
@@ -54,7 +56,11 @@ def from_arrow(cells: pa.ChunkedArray) -> Column:
     kind = cells.type
     if types.is_dictionary(kind):
         values = cells.cast(TEXT if kind.value_type in TEXT_TYPES else kind.value_type)
-        return Column(from_arrow(values).text(), "labels", dtype="category")
+        order = None
+        if kind.ordered and cells.num_chunks:
+            levels = pa.chunked_array([cells.unify_dictionaries().chunk(0).dictionary])
+            order = tuple(from_arrow(levels).text().drop_null().to_pylist())
+        return Column(from_arrow(values).text(), "labels", dtype="category", order=order)
     if types.is_boolean(kind):
         return Column(pc.if_else(cells, "True", "False"), "labels", dtype="bool")
     if types.is_integer(kind):
