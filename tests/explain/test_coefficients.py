@@ -37,6 +37,8 @@ def test_least_squares(steps):
     found = coefficients(Rows("regression", SIGNAL), steps=steps)
     assert list(found["column"]) == ["(intercept)", "height", "colour", "colour", "dose"]
     np.testing.assert_allclose(found["coefficient"], sm.OLS(SIGNAL, DESIGN).fit().params, rtol=1e-6)
+    scaled = sm.OLS(SIGNAL, DESIGN / [1, *DESIGN[:, 1:].std(axis=0)]).fit().params
+    np.testing.assert_allclose(found["standardized"], [np.nan, *scaled[1:]], rtol=1e-6)
     assert set(found["penalty"]) == {"none"} and found["odds_ratio"].isna().all()
 
 

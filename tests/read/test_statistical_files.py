@@ -122,3 +122,8 @@ def test_labelled_waves_keep_their_order_in_time(tmp_path):
 def test_the_ends_of_a_scale_are_not_taken_for_missing(tmp_path, values, labels, is_warned):
     checks = read(labelled(tmp_path / "t.sav", values, labels)).checks
     assert any(check.level == "warning" for check in checks) == is_warned
+
+
+def test_long_durations_that_were_exported_as_text(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n6:00:00,0.1\n30:30:00,0.5\n203:00:00,0.2\n")
+    assert read(tmp_path / "t.csv").X[:, 0].tolist() == [6, 30.5, 203]

@@ -3,9 +3,13 @@
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 from report_size import Data, Model
+
+from foldwise.report import write_report
+from foldwise.store.run_tables import run_table
 
 FLAGS = [
     "--disable-gpu",
@@ -127,3 +131,24 @@ def test_every_link_leads_to_its_section(page):
     page.click("a[href='#dataset-2']")
     opened = page.evaluate("[...document.querySelectorAll('details[open] > [id]')].map(e => e.id)")
     assert opened == ["dataset-2"]
+
+
+def test_long_tables_print_with_their_headers_and_leave_no_page_empty(browser, reported, tmp_path):
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed")
+    results = reported({"d": Data(100)}, {"m": Model()})
+    names = [f"column_{n:02d}" for n in range(60)]
+    common = {"dataset": "d", "model": "m", "coefficient": 1.5, "penalty": "none"}
+    table = run_table("coefficients", [common | {"column": name} for name in names])
+    write_report({**results.tables, "coefficients": table}, results.run, results.out)
+    page = browser.new_page()
+    page.goto((results.out / "report.html").as_uri())
+    page.pdf(path=tmp_path / "report.pdf")
+    page.close()
+    text = subprocess.check_output(
+        ["pdftotext", "-layout", tmp_path / "report.pdf", "-"], text=True
+    )
+    sheets = text.split("\f")[:-1]
+    assert re.findall(r"column_\d+", text) == names  # a row that is cut stands on two pages
+    assert all(re.search("Column +Coefficient", sheet) for sheet in sheets if "column_" in sheet)
+    assert min(len(sheet.split()) for sheet in sheets[:-1]) > 60

@@ -9,6 +9,7 @@ from foldwise.cli.compared_folder import write_compared
 from foldwise.compare import TABLES
 from foldwise.report import page, write_report
 from foldwise.results import Results
+from foldwise.store.run_tables import run_table
 
 
 def test_the_verdict_comes_first_and_whole(reported):
@@ -81,13 +82,23 @@ def test_all_models_failed(tmp_path, datasets, kept):
     assert "The model m failed on d" in (tmp_path / "methods.md").read_text("utf-8")
 
 
+def test_bold_ranks_and_bars_follow_the_test_of_the_verdict(reported):
+    """In one order on 7 datasets, neighbours differ by Wilcoxon's test, but not by Nemenyi's."""
+    models = {"best": Model(0.2), "middle": Model(1.2), "worst": Model(9)}
+    datasets = {name: Data(300) for name in "abcdefg"}
+    results = reported(datasets, models, resampling={"folds": 2, "repeats": 1})
+    assert "Use best: across 7" in report(results)
+    written = (results.out / "tables/ranks.md").read_text("utf-8")
+    assert "**best**" in written and "**middle**" not in written
+    assert 'stroke-width="3.1' not in (results.out / "plots/ranks_classification.svg").read_text()
+
+
 def test_each_task_gets_its_own_ranks(reported):
     datasets = {name: Data(60) for name in "abc"} | {name: Data(60, None) for name in "de"}
     results = reported(datasets, models_of(2), resampling={"folds": 2, "repeats": 1})
-    critical = results.rank_tests["critical_difference"].dropna().iloc[0]
-    ranks = {path.stem: path.read_text("utf-8") for path in results.out.glob("plots/*.svg")}
-    assert f"critical difference {critical:.2f}" in ranks["ranks_classification"]
-    assert "critical difference" not in ranks["ranks_regression"]
+    ranks = {path.stem for path in results.out.glob("plots/*.svg")}
+    assert ranks == {"ranks_classification", "ranks_regression"}
+    assert report(results).count("share a thick bar") == 1  # two datasets are not tested
     written = (results.out / "tables/ranks.md").read_text("utf-8")
     assert "accuracy across 3 classification datasets" in written
     assert "RMSE across 2 regression datasets" in written
@@ -143,3 +154,19 @@ def test_the_notebook_shows_results_made_elsewhere(tmp_path):
     assert ["model_1", f"{tables['leaderboard']['estimate'][0]:.3f}"] in [
         r[:2] for r in table_rows(shown)
     ]
+
+
+def test_a_long_table_of_coefficients_keeps_the_largest_effects(reported):
+    results = reported({"d": Data(60)}, {"m": Model()})
+    rows = [{"column": "(intercept)", "coefficient": 0.1}]
+    rows += [{"column": f"weak{n}", "coefficient": 5, "standardized": n / 1000} for n in range(99)]
+    rows += [
+        {"column": "income", "coefficient": -1e-5, "standardized": -0.9},
+        {"column": "job", "level": "first", "coefficient": 0, "standardized": 0},
+        {"column": "job", "level": "other", "coefficient": 2, "standardized": 0.8},
+    ]
+    table = run_table("coefficients", [row | {"dataset": "d", "model": "m"} for row in rows])
+    write_report({**results.tables, "coefficients": table}, results.run, results.out)
+    page = report(results)
+    assert all(name in page for name in ("(intercept)", "income", "job: first", "weak98<"))
+    assert "weak1<" not in page

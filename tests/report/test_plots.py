@@ -1,3 +1,5 @@
+import re
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,7 +18,7 @@ from foldwise.report.model_styles import styles_of
 from foldwise.report.plots.axes import AxisScale, limits
 from foldwise.report.plots.class_curves import THRESHOLDS, curves_of
 from foldwise.report.plots.curves import STEPS, calibration_points, ranking_curves
-from foldwise.report.plots.estimates import alike_groups
+from foldwise.report.plots.estimates import IntervalRow, alike_groups, interval_plot
 from foldwise.report.plots.labels import shortened, width_of
 from foldwise.report.plots.predictions import PredictionsFile
 from foldwise.report.plots.scatter import dots_of
@@ -204,12 +206,23 @@ def test_thirty_models_differ_in_colour_or_shape():
     assert len({(look.colour, look.marker) for look in styles_of(models_of(30)).values()}) == 31
 
 
-def test_groups_of_ranks():
+@given(st.sets(st.frozensets(st.integers(0, 6), min_size=2, max_size=2)))
+def test_two_models_share_a_bar_just_if_they_do_not_differ(differing):
+    groups = alike_groups(7, differing)
+    for pair in map(set, combinations(range(7), 2)):
+        assert any(pair <= set(group) for group in groups) == (pair not in differing)
 
-    ranks = np.array([1.964, 2.000, 2.893, 3.143])
-    assert alike_groups(ranks, 1.25) == [(0, 3)]
-    assert alike_groups(ranks, 1.12) == [(0, 2), (2, 3)]
-    assert alike_groups(ranks, 0.01) == []
+
+def test_the_zero_line_crosses_no_label():
+    style = styles_of(["m"])["m"]
+    rows = [IntervalRow(f"a_long_name_{n} vs another_long_name", 1, -1, 3, style) for n in "abc"]
+    svg = interval_plot(rows, "lead", 0, "no difference")
+    [dashed] = re.findall(r'<path d="([^"]*)"[^>]*dasharray', svg)
+    strokes = [np.array(re.findall(r"-?[\d.]+", part), float) for part in dashed.split("M")[1:]]
+    baselines = [float(y) for y in re.findall(r'y="([\d.]+)"[^>]*>a_long', svg)]
+    assert len(baselines) == 3 and strokes
+    for _, start, _, end in strokes:
+        assert all(end < y - 10 or start > y + 2 for y in baselines)
 
 
 @given(st.lists(st.floats(-1e200, 1e200).filter(lambda x: x == 0 or abs(x) > 1e-200), max_size=4))

@@ -70,6 +70,8 @@ def coefficients_of(
         notes += [f"{scale} {_OF_MISSING}" if scale else _OF_MISSING] * len(flagged)
         effects += _effects_of_flags(fitted, features, rows, origin, flagged)
     has_odds = isinstance(learner, LogisticRegression) and not fitted.calibrators
+    sds = [np.nan, *(steps[j] if level is None else (X[:, j] == level).std() for j, level in terms)]
+    sds += [np.isnan(X[:, j]).std() for j in flagged]
     records = []
     for k, (favoured, values) in enumerate(
         zip(_favoured(fitted, rows), np.vstack(effects).T.tolist(), strict=False)
@@ -86,6 +88,7 @@ def coefficients_of(
                 "column": column,
                 "level": level,
                 "coefficient": value,
+                "standardized": float(value * sds[position]) if position else None,
                 "class": favoured,
                 "odds_ratio": _odds(value) if has_odds and position else None,
                 "penalty": penalty_of(learner),

@@ -27,7 +27,10 @@ _NAMED = (
     rf"{_WEEKDAY}(?:{_DAY}[- /]?{_MONTH},?[- /]?|{_MONTH}[- ]{_DAY},?[- ])(?:\d{{4}}|\d\d){_TIME}"
     rf"|{_MONTH}[- ]\d{{4}}|\d{{4}}[- ]{_MONTH}[- ]\d{{1,2}}{_TIME}"
 )
-_CLOCK = r"\d{1,2}(?::[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|\.[0-5]\d\.[0-5]\d)(?: ?[ap]m)?"
+_CLOCK = (
+    r"\d{3,5}:[0-5]\d:[0-5]\d|"  # a long duration
+    r"\d{1,2}(?::[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|\.[0-5]\d\.[0-5]\d)(?: ?[ap]m)?"
+)
 _BASIC_DAY = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)"  # ISO 8601's basic form
 _BASIC = rf"{_BASIC_DAY}[t _]\d\d[\d:.]*(?:z|[-+][\d:]+)?"
 _DATE_OR_CLOCK = re.compile(

@@ -20,7 +20,7 @@ from foldwise.report.markdown import markdown_text
 from foldwise.report.methods import methods_paragraphs
 from foldwise.report.model_styles import ModelStyle
 from foldwise.report.paper_tables import write_paper_tables
-from foldwise.report.plots.estimates import rank_plot
+from foldwise.report.plots.estimates import alike_groups, rank_plot
 from foldwise.report.rank_tables import Ranking, rank_pairs_table, rankings, ranks_table
 from foldwise.report.terms import terms_section
 from foldwise.report.view import MOST_FEATURED, DatasetView, RunView
@@ -90,17 +90,14 @@ def _folded(chapter: DatasetSections, place: int) -> PageSection | None:
 def _ranks(
     out: Path, ranking: Ranking, adjust: str, styles: Mapping[str, ModelStyle]
 ) -> list[Block | None]:
-    critical = ranking.tests["critical_difference"]
-    caption = (
-        "Models joined by a bar at the right differ by less than Nemenyi's critical difference. "
-        "The verdict follows Wilcoxon's test below, which can disagree."
-        if critical is not None
-        else "There are too few independent datasets for a critical difference."
-    )
+    groups, caption = [], "There are too few independent datasets to test the pairs."
+    if ranking.is_tested:
+        groups = alike_groups(len(ranking.ranks), ranking.differing)
+        caption = "Models that share a thick bar cannot be told apart by Wilcoxon's test, below."
     path = f"plots/{'_'.join(filter(None, ['ranks', ranking.tests['task']]))}.svg"
-    svg = rank_plot(ranking.ranks, styles, critical)
+    svg = rank_plot(ranking.ranks, styles, groups)
     write_text(out / path, svg)
-    plot = Plot("Critical-difference diagram", caption, path, svg)
+    plot = Plot("Mean ranks", caption, path, svg)
     return [row(ranks_table(ranking), plot), rank_pairs_table(ranking, adjust, whole=False)]
 
 

@@ -8,7 +8,7 @@ from foldwise.config.run import BASELINE
 from foldwise.report.estimate_tables import finding_cell, model_cell
 from foldwise.report.formatting import p_value
 from foldwise.report.method_names import ADJUSTMENTS
-from foldwise.report.table import Table
+from foldwise.report.table import Cell, Table
 from foldwise.report.view import MOST_PAIRS, RunView
 from foldwise.wording import p_text
 
@@ -26,6 +26,21 @@ class Ranking:
     def scope(self) -> str:
         datasets = " ".join(filter(None, [self.tests["task"], "datasets"]))
         return f"{self.title} across {self.tests['n_datasets']} {datasets}"
+
+    @property
+    def is_tested(self) -> bool:
+        return any(row["p_adjusted"] is not None for row in self.pairs)
+
+    @property
+    def differing(self) -> set[frozenset[int]]:
+        """The places of each pair that Wilcoxon's test tells apart, as the verdict does."""
+        place = {model: i for i, model in enumerate(self.ranks)}
+        decided = (row for row in self.pairs if row["winner"])
+        return {frozenset((place[row["model_a"]], place[row["model_b"]])) for row in decided}
+
+    def is_unbeaten(self, model: str) -> bool:
+        own = (row for row in self.pairs if model in (row["model_a"], row["model_b"]))
+        return self.is_tested and all(not row["winner"] or row["winner"] == model for row in own)
 
 
 def rankings(run: RunView) -> list[Ranking]:
@@ -48,6 +63,8 @@ def rankings(run: RunView) -> list[Ranking]:
 
 def ranks_table(ranking: Ranking) -> Table:
     tests, sentences = ranking.tests, ["Rank 1 is the best. The baseline is not ranked."]
+    if ranking.is_tested:
+        sentences.append("In bold: the models that no other beats, by Wilcoxon's test.")
     alpha = 1 - tests["confidence"]
     for name, statistic, p in (
         ("Friedman's chi-squared", tests["friedman_chi2"], tests["friedman_p"]),
@@ -62,7 +79,9 @@ def ranks_table(ranking: Ranking) -> Table:
     if BASELINE in ranking.ranks:  # as in results of format 1
         sentences[0] = "Rank 1 is the best."
     table = Table(f"Ranks by {ranking.scope}", " ".join(sentences), ["Model", "Mean rank"])
-    table.rows = [[model_cell(model), f"{rank:.2f}"] for model, rank in ranking.ranks.items()]
+    for model, rank in ranking.ranks.items():
+        is_best = ranking.is_unbeaten(model)
+        table.rows.append([model_cell(model, is_best), Cell(f"{rank:.2f}", strong=is_best)])
     return table
 
 

@@ -1,6 +1,7 @@
 """Tables of what a config can ask for: external tests, subgroups, importance and the like."""
 
 from collections.abc import Sequence
+from math import inf
 
 from foldwise.compare.verdict_rows import Record, as_leads, grouped
 from foldwise.compare.verdict_studies import level_name
@@ -164,14 +165,31 @@ def _coefficients(model: str, rows: Sequence[Record]) -> Table:
         [*["Class"] * is_by_class, "Column", "Coefficient", *["Odds ratio"] * has_odds],
         text_columns=1 + is_by_class,
     )
-    notes = hoist_notes(table, [row["note"] for row in rows])
-    table.caption += _rest(len(rows) - _MOST_ROWS, "coefficients")
-    for row, note in zip(rows[:_MOST_ROWS], notes, strict=False):
+    shown = _largest(rows)
+    notes = hoist_notes(table, [row["note"] for row in shown])
+    if len(shown) < len(rows):
+        scale = " per standard deviation of their column" * ("standardized" in rows[0])
+        table.caption += f" These are the largest{scale}."
+        table.caption += _rest(len(rows) - len(shown), "coefficients")
+    for row, note in zip(shown, notes, strict=True):
         name = row["column"] if row["level"] is None else level_name(row)
         value = Cell(_alone(row["coefficient"]), note=table.note(note))
         odds = "" if row["odds_ratio"] is None else _alone(row["odds_ratio"])
         table.rows.append([*[row["class"]] * is_by_class, name, value, *[odds] * has_odds])
     return table
+
+
+def _largest(rows: Sequence[Record]) -> list[Record]:
+    """The largest coefficients in their own order, with their reference levels."""
+
+    def size(row: Record) -> float:
+        value = row.get("standardized", row["coefficient"])  # earlier formats lack the first
+        return inf if value is None else abs(value)  # an intercept has none
+
+    largest = set(sorted(range(len(rows)), key=lambda i: -size(rows[i]))[:_MOST_ROWS])
+    columns = {(rows[i]["class"], rows[i]["column"]) for i in largest}
+    first = {(row["class"], row["column"]): i for i, row in reversed(list(enumerate(rows)))}
+    return [rows[i] for i in sorted(largest | {first[column] for column in columns})]
 
 
 def _alone(value: float | None) -> str:

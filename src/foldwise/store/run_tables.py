@@ -12,7 +12,7 @@ _TYPES = {
     "incomplete_features",
     "Int64": "classes groups events tested_events",
     "float64": "fit_seconds predict_seconds estimate lower upper development drop distance "
-    "p_value coefficient odds_ratio coverage mean_width threshold selection_rate cost "
+    "p_value coefficient standardized odds_ratio coverage mean_width threshold selection_rate cost "
     "cost_with_decide",
     "bool": "undermines moved",
 }
@@ -29,7 +29,8 @@ _COLUMNS = {
     "interval_method development drop",
     "external_shift": "dataset test_set column measure distance p_value moved development external",
     "importance": "dataset model metric column estimate lower upper note",
-    "coefficients": "dataset model column level coefficient class odds_ratio penalty note",
+    "coefficients": "dataset model column level coefficient class odds_ratio penalty note "
+    "standardized",
     "prediction_intervals": "dataset model test_set level rows coverage mean_width note",
     "decisions": "dataset model metric rule threshold selection_rate cost cost_with_decide",
     "cost_curves": "dataset model threshold cost selection_rate",

@@ -1,7 +1,8 @@
 """The plots that are drawn from the tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ def interval_plot(
     canvas, x, heights = _rows([i.label for i in intervals], span, title, top=20)
     if reference is not None:
         place = float(x(reference))
-        canvas.line([place, place], [18, canvas.height - 40], MUTED, 1, (4, 3))
+        _draw_reference(canvas, place, [i.label for i in intervals], heights, 18)
         half = width_of(reference_label) / 2
         canvas.text(min(max(place, half), WIDTH - half), 9, reference_label, "center", MUTED)
     _label_rows(canvas, [i.label for i in intervals], x, heights)
@@ -56,7 +57,7 @@ def models_interval_plot(
     extra = _BETWEEN_MODELS * (len(series) - 1)
     canvas, x, heights = _rows(labels, span, title, top=4, extra=extra)
     if reference is not None:
-        canvas.segments(x(reference), 4, x(reference), canvas.height - 40, MUTED, 1, (4, 3))
+        _draw_reference(canvas, float(x(reference)), labels, heights, 4, extra)
     _label_rows(canvas, labels, x, heights, extra)
     for place, (model, values) in enumerate(series.items()):
         y = heights - extra / 2 + _BETWEEN_MODELS * place
@@ -99,39 +100,35 @@ def learning_plot(
 
 
 def rank_plot(
-    ranks: Mapping[str, float], styles: Mapping[str, ModelStyle], critical: float | None
+    ranks: Mapping[str, float], styles: Mapping[str, ModelStyle], groups: Sequence[Sequence[int]]
 ) -> str:
-    """A critical-difference diagram with a row per model, best first, so that it suits a phone."""
+    """A row per model, best first, so that it suits a phone. A bar joins each group of rows."""
     values = np.array([*ranks.values()])
-    groups = [] if critical is None else alike_groups(values, critical)
-    span = limits([1, max(len(ranks), 1 + (critical or 0))], margin=0.04)
     gap = min(7, 70 / max(1, len(groups)))
-    canvas, x, heights = _rows(
-        list(ranks), span, "mean rank (1 is best)", 4 if critical is None else 32, gap * len(groups)
-    )
+    span = limits([1, len(ranks)], margin=0.04)
+    canvas, x, heights = _rows(list(ranks), span, "mean rank (1 is best)", 4, gap * len(groups))
     _label_rows(canvas, list(ranks), x, heights)
-    if critical is not None:
-        ends = x([1, 1 + critical])
-        canvas.line(ends, [24, 24], INK, 1.2)
-        canvas.segments(ends, 20, ends, 28, INK, 1.2)
-        canvas.text(ends[0], 9, f"critical difference {critical:.2f}")
-    for place, (first, last) in enumerate(groups):
+    for place, group in enumerate(groups):
         across = x.end + 6 + gap * place
-        canvas.line([across, across], [heights[first] - 4, heights[last] + 4], INK, gap * 0.45)
+        canvas.line([across, across], heights[[group[0], group[-1]]], INK, gap * 0.08)
+        ends = heights[[row + 1 if row + 1 in group else row for row in group]]
+        canvas.segments(across, heights[list(group)] - 4, across, ends + 4, INK, gap * 0.45)
     canvas.segments(x(values), heights, x.end, heights, MUTED, 0.6, (2, 4))
     for (model, rank), y in zip(ranks.items(), heights, strict=True):
         canvas.markers(x(rank), y, styles[model], 8)
     return canvas.svg()
 
 
-def alike_groups(ranks: Floats, critical: float) -> list[tuple[int, int]]:
-    """The first and last position of each longest run of sorted ranks within `critical`."""
-    reach = np.searchsorted(ranks, ranks + critical) - 1
-    return [
-        (first, int(last))
-        for first, last in enumerate(reach)
-        if last > first and (first == 0 or last > reach[first - 1])
-    ]
+def alike_groups(n_models: int, differing: Collection[Set[int]]) -> list[list[int]]:
+    """Groups of positions, such that two share a group just if they are not a differing pair."""
+    groups: list[list[int]] = []
+    for pair in map(set, combinations(range(n_models), 2)):
+        if pair not in differing and not any(pair.issubset(group) for group in groups):
+            for other in range(n_models):
+                if all({other, member} not in differing for member in pair):
+                    pair.add(other)
+            groups.append(sorted(pair))
+    return groups
 
 
 def _rows(
@@ -155,6 +152,16 @@ def _rows(
         x,
         top + 2 + pitch * np.arange(len(labels)) + (pitch / 2 if is_beside else 27 + extra / 2),
     )
+
+
+def _draw_reference(
+    canvas: Canvas, x: float, labels: Sequence[str], heights: Floats, top: float, extra: float = 0
+) -> None:
+    """A dashed upright line, which pauses at the labels that stand above their rows."""
+    starts, ends = np.array([top]), np.array([canvas.height - 40])
+    if max(map(width_of, labels)) > _WIDEST_LABEL_AT_SIDE:
+        starts, ends = heights - 8 - extra / 2, heights + 11 + extra / 2
+    canvas.segments(x, starts, x, ends, MUTED, 1, (4, 3))
 
 
 def _label_rows(
