@@ -222,3 +222,23 @@ def test_weights(compared, header):
     assert estimates(tables, "accuracy") == pytest.approx([0.4])
     with pytest.raises(InputError, match="0 or more"):
         compared(f"{header}\nn,n,1,1\ny,n,3,-6\n")
+
+
+def test_weighted_predictions_get_a_report_again_and_again(compared, tmp_path):
+    frame = WIDE.assign(weights=1 + WIDE.index % 5)
+    for _ in range(2):
+        tables = compared(frame, metric="roc_auc", out=tmp_path / "out")
+    expected = roc_auc_score(frame.actual, frame.new, sample_weight=frame.weights)
+    assert estimates(tables, "roc_auc")[0] == pytest.approx(expected)
+    assert list((tmp_path / "out").rglob("roc.svg"))
+
+
+def test_scores_have_no_actual_values(compared):
+    with pytest.raises(InputError, match="Leave out --actual"):
+        compared("id,.metric,.estimate\nFold1,rmse,1\nFold2,rmse,2\n", actual="metric")
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_repeats_without_folds(compared):
+    told = " ".join(compared(repeated().drop(columns="fold"))["verdicts"].text)
+    assert "Every repeat tests all rows" in told

@@ -100,7 +100,7 @@ def compare(
                 )
         tables = predictions.judge_datasets(found, comparison, metrics)
         tables["datasets"] = datasets_table(found, target, tables["metrics"])
-    elif "predicted" in frame or (table.tool and "value" not in frame):
+    elif "predicted" in frame or export.has_predictions:
         raise InputError("These are predictions. Name the column of actual values with --actual.")
     elif "mean" in frame:
         _refuse("means", task=task, positive=positive, test_size=test_size)

@@ -1,5 +1,6 @@
 """The folder that `foldwise compare --out` writes: tables, plots and the report."""
 
+import json
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +14,7 @@ from foldwise import report
 from foldwise.errors import InputError
 from foldwise.files import write_json
 from foldwise.imported.predictions import ImportedPredictions
-from foldwise.store.folder import FORMAT_VERSION, Folder, model_path
+from foldwise.store.folder import FORMAT_VERSION, Folder, model_path, table_path
 from foldwise.store.lock import locked
 from foldwise.store.predictions import prediction_columns
 from foldwise.store.publish import RUN_FILE, owned_files, publish, seal_stage
@@ -56,7 +57,8 @@ def write_compared(
 ) -> None:
     """`about` says, in `run.json`, what was compared and how."""
     folder = Folder(out.absolute())
-    if any(name.startswith("data/") for name in owned_files(folder)):
+    has_data = any(name.startswith("data/") for name in owned_files(folder))
+    if has_data and "compared" not in json.loads((out / RUN_FILE).read_bytes()):
         raise InputError(f"{out} holds the results of `foldwise run`. Choose another --out.")
     run = {"format_version": FORMAT_VERSION, "compared": dict(about or {})}
     with locked(folder), tempfile.TemporaryDirectory(dir=folder.work) as scratch:
@@ -75,6 +77,8 @@ def write_compared(
 
 def _write_predictions(stage: Path, dataset: str, found: ImportedPredictions) -> None:
     rows = found.rows
+    if rows.weights is not None:  # the plots look for them where a run keeps its data
+        write_parquet(table_path(stage, "data", dataset), pd.DataFrame({"weights": rows.weights}))
     for model, own in found.by_model.items():
         columns = {name: getattr(own, name).astype(np.int64) for name in ("repeat", "fold", "row")}
         columns |= prediction_columns(

@@ -44,6 +44,7 @@ class Export:
     frame: pd.DataFrame  # long: a row per score, or per model and prediction
     metrics: Sequence[str] = ()  # those asked for, under the names that they get here
     scales: Mapping[str, Scale] = field(default_factory=dict)  # of the tool's own metrics
+    has_predictions: bool = False
     is_search: bool = False  # whether some of the models are the candidates of a search
     failed: Mapping[str, str] = field(default_factory=dict)  # each such model, with the reason
     to_keep_folds: str | None = None  # what to export, if the predictions may have lost their folds
@@ -76,7 +77,7 @@ def _predictions(frame: pd.DataFrame, tool: ToolMetrics, asked: Metrics) -> Expo
     names = [
         new if new in METRICS else usual_name(old) for old, new in zip(asked, ours, strict=True)
     ]
-    return Export(frame, names)
+    return Export(frame, names, has_predictions=True)
 
 
 def _stacked(keys: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:

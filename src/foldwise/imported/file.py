@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from foldwise.config.dataset import ReadOptions
+from foldwise.errors import InputError
 from foldwise.imported import columns as checked
 from foldwise.imported.exports import EXPORTS, Export
 from foldwise.imported.splits import with_repeats, without_training_scores
@@ -76,7 +77,9 @@ def read_results(
     for name, convert in EXPORTS.items():
         if found := convert(typed, metrics):
             export, tool = found, name
-            if {"actual", "predicted"} & set(found.frame) and (spelled := convert(text, metrics)):
+            if actual is not None and not found.has_predictions:
+                raise InputError(f"These are scores of {name}. Leave out --actual.")
+            if found.has_predictions and (spelled := convert(text, metrics)):
                 text = spelled.frame
             break
     names = _usual_names(list(export.frame), actual)
@@ -94,6 +97,6 @@ def _usual_names(columns: list[str], actual: str | None) -> dict[str, str]:
     names = {}
     for key, others in _KEYS.items():
         found = next(filter(None, (match_name(name, columns) for name in (key, *others))), None)
-        if found and key not in columns and not (actual and key == "actual"):
-            names[found] = key
+        if found not in (None, actual) and key not in columns and not (actual and key == "actual"):
+            names[str(found)] = key
     return names

@@ -63,6 +63,11 @@ def import_predictions(
         table.refuse_other_actuals(column != column[first][row])
     test_folds = np.full((repeat.max() + 1, len(first)), -1)
     test_folds[repeat, row] = fold
+    if repeat.any() and not fold.any() and (test_folds >= 0).all():
+        table.warnings.append(
+            "Every repeat tests all rows, so the share of training rows is unknown, and the "
+            "intervals and tests cannot be relied on. Add a column `fold`, or keep one repeat."
+        )
     # One test set has no training rows in the table.
     first_train = np.full(len(first), int(not repeat.any() and not fold.any()))
     order = np.lexsort((row, fold, repeat))
@@ -122,6 +127,7 @@ def judge_datasets(
     return joined([tables, compare_datasets(tables["metrics"], tasks, primary, comparison, scales)])
 
 
+@np.errstate(divide="ignore", over="ignore")  # such figures become null
 def judge_predictions(
     found: ImportedPredictions, dataset: str, comparison: Comparison, metrics: Sequence[str] | None
 ) -> dict[str, pd.DataFrame]:

@@ -8,7 +8,7 @@ from math import inf
 from foldwise.score.metrics import Scale
 from foldwise.score.names import usual_name
 
-_TITLES = {"percent_error": "MAPE in percent"}
+_TITLES = {"percent_error": "MAPE (%)"}
 
 
 def unbounded(higher_is_better: bool | None, title: str | None = None) -> Scale:
