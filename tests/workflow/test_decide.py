@@ -6,11 +6,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from project import Project, counting, table
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
 
 import foldwise
+from foldwise.compare.verdict_costs import ignored_costs
 from foldwise.config.load import Overrides, configure
+from foldwise.config.model import ModelConfig
+from foldwise.domain import Rows
 from foldwise.errors import InputError
+from foldwise.fit import check_model
+from foldwise.imported.directions import Directions
 from foldwise.plan.twins import fitted_as
+from foldwise.score import metrics_for
 from foldwise.score.decision import break_even, cheapest_class
 
 COSTS = {"yes": {"no": 4}}
@@ -199,3 +207,54 @@ def test_deciding_by_other_costs_fits_nothing_and_files_follow_too(project, tmp_
         assert flagged(found) == above(found, 1 / 3)
     [warning] = results.checks.query("check == 'decide'")["message"]
     assert warning.startswith("a_cut does not decide by cost: it keeps its own `threshold`.")
+
+
+def test_three_classes_follow_the_costs_and_obstacles_are_warned_of(tmp_path):
+    X, y = load_iris(return_X_y=True)
+    models = {
+        "own": LogisticRegression(),
+        "svm": "svm",
+        "tuned": {"learner": "knn", "tune": {"grid": {"n_neighbors": [3, 9]}}},
+        "weighted": {"learner": "linear", "params": {"class_weight": "balanced"}},
+    }
+    settings = {"costs": {1: {2: 6}}, "decide": "cost", "finalize": "all", "out": tmp_path}
+    results = foldwise.evaluate(X[:, :2], y, models, cv=3, **settings)
+    costs = np.array([[0, 1, 1], [1, 0, 6], [1, 1, 0]])
+    saved = results.final_model("own")
+    probabilities = saved.predict_proba(X[:, :2])
+    cheapest = (probabilities @ costs).argmin(axis=1)
+    assert (saved.predict(X[:, :2]) == cheapest).all()
+    assert (cheapest != probabilities.argmax(axis=1)).any()
+    assert not results.final_model("svm").card.decides_by_cost
+    warned = {(row.check, row.message.split()[0]) for row in results.checks.itertuples()}
+    assert warned >= {("decide", "svm"), ("decide_tuning", "tuned"), ("decide_weights", "weighted")}
+    assert ("tuning_metric", "tuned") not in warned
+
+
+def test_nothing_can_be_judged_by_the_selection_rate():
+    rows = Rows("classification", np.array([0, 1]), ("no", "yes"), 1)
+    with pytest.raises(InputError, match="cannot be the primary metric"):
+        metrics_for([{"refused": {"metric": "selection_rate"}}, "accuracy"], rows)
+    with pytest.raises(InputError, match="nothing can be judged by it"):
+        check_model("a", ModelConfig(learner="tree", threshold={"metric": "selection_rate"}))
+    # In another tool's table of scores, it is any metric that foldwise does not know.
+    [scale] = Directions(lower_is_better=True).scales({"selection_rate": np.ones(2)}).values()
+    assert scale.higher_is_better is False
+
+
+@pytest.mark.parametrize(
+    ("rival", "opening"),
+    [
+        (("cost", 0.5, None), None),  # its twin, which decides by cost already
+        (("threshold", 0.6, None), "a ignores the costs"),
+        ((None, 1.0, None), "The models ignore the costs"),
+    ],
+)
+def test_the_verdict_advises_deciding_by_cost_where_it_would_help(rival, opening):
+    models = {"a": (None, 0.9, 0.5), "b": rival, "cheapest_answer": ("cost", 0.7, None)}
+    rows = [
+        {"model": model, "rule": rule, "cost": cost, "cost_with_decide": would}
+        for model, (rule, cost, would) in models.items()
+    ]
+    said = [text.split(" in choosing")[0] for _, text in ignored_costs(rows)]
+    assert said == ([opening] if opening else [])

@@ -47,7 +47,7 @@ class Directions:
         return warnings, cautions
 
     def _is_guess(self, name: str) -> bool:
-        return self.lower_is_better is None and name not in self.of_tool and not find_metric(name)
+        return self.lower_is_better is None and name not in self.of_tool and not _directed(name)
 
     def _is_contradicted(self, scale: Scale) -> bool:
         said = self.lower_is_better
@@ -57,7 +57,7 @@ class Directions:
         """A known metric keeps its direction, and its range unless the values are percentages."""
         if name in self.of_tool:
             return self.of_tool[name]
-        if (known := find_metric(name)) is None:
+        if (known := _directed(name)) is None:
             return unbounded(not self.lower_is_better)
         if not ((values < known.range[0]) | (values > known.range[1])).any():
             return known
@@ -70,6 +70,12 @@ class Directions:
 
 
 UNSAID = Directions()
+
+
+def _directed(name: str) -> Scale | None:
+    """The built-in metric of that name, if it says which values are better."""
+    known = find_metric(name)
+    return known if known and known.has_direction else None
 
 
 def _guess(metrics: list[str]) -> str:

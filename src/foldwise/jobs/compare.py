@@ -96,10 +96,10 @@ def _tuning_checks(job: Job, evaluation: Evaluation, results: Results) -> list[C
     task, primary, checks = evaluation.rows.task, next(iter(evaluation.metrics)), []
     for name, found in results.items():
         model = job.run.config.models[name]
-        checks += [
-            *tuning_checks(name, model, task, primary),
-            *edge_checks(name, model, found.choices),
-        ]
+        own = [*tuning_checks(name, model, task, primary), *edge_checks(name, model, found.choices)]
+        if job.run.config.decides_by_cost(job.dataset, name):  # it was advised to tune for log loss
+            own = [check for check in own if check.check != "tuning_metric"]
+        checks += own
     return checks
 
 

@@ -155,7 +155,7 @@ class _Painter:
             for model, row in decisions.items()
             if model in curves and row["threshold"] is not None
         }
-        yardstick = cost_yardstick(view)
+        yardstick = cost_yardstick(view) or ""
         level = (yardstick, decisions[yardstick]["cost"]) if yardstick in decisions else None
         yield "cost_curve", costs.cost_plot(curves, marks, self.styles, level)
 

@@ -8,7 +8,7 @@ from foldwise.compare.verdict_findings import fixed_test_set
 from foldwise.compare.verdict_rows import Record, grouped, records
 from foldwise.compare.verdict_text import short_name
 from foldwise.config.comparison import Comparison
-from foldwise.config.run import Config
+from foldwise.config.run import BASELINE, CHEAPEST_ANSWER, Config
 from foldwise.fit.catalog import libraries_for
 from foldwise.report.method_names import ADJUSTMENTS, INTERVALS, TESTS
 from foldwise.report.methods_data import cautions, data_and_splits
@@ -61,7 +61,15 @@ def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
     is_left_out = [v.facts["scheme"] == "loo" and not v.facts["groups"] for v in views]
     source = "all rows" if all(is_left_out) else "the training rows"
     aside = " (of all rows under leave-one-out)" * (any(is_left_out) and not all(is_left_out))
-    yield f"A baseline predicted the {guess} of {source}{aside}."
+    by_cost = [
+        any(row["model"] == BASELINE and row["rule"] == "cost" for row in view.rows("decisions"))
+        for view in views
+    ]
+    unless = ", unless it decided by cost" * (any(by_cost) and not all(by_cost))
+    guess = "cheapest class" if all(by_cost) else guess
+    yield f"A baseline predicted the {guess} of {source}{aside}{unless}."
+    if any(CHEAPEST_ANSWER in view.order for view in views):
+        yield f"{CHEAPEST_ANSWER} always predicted the class that was cheapest on those rows."
     yield from _penalties(views, config)
     forms: dict[str, set[str]] = {}
     for row in (row for view in views for row in view.rows("models") if row.get("input")):
