@@ -197,3 +197,7 @@ def test_two_names_for_one_metric(compared):
 def test_means_over_different_splits_are_pointed_out(compared):
     tables = compared(LONG.assign(value=LONG.value.where(LONG.index != 3)), metric="accuracy")
     assert tables["verdicts"].text.str.contains("lda has no score in some splits").any()
+
+
+def test_a_column_added_to_carets_resamples_is_not_a_model(compared):
+    assert_as_caret(compared(WIDE.assign(seed=1, remark="checked")))

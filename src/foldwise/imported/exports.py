@@ -110,19 +110,16 @@ def caret(frame: pd.DataFrame, asked: Metrics) -> Export | None:
     if "Resample" not in frame:
         return None
     keys, values = frame[["Resample"]].set_axis(["fold"], axis=1), frame.drop(columns="Resample")
-    if len(values.columns) and all("~" in name for name in values):
+    pairs = [name for name in values if "~" in name]  # of a model and a metric
+    if pairs and (len(pairs) == len(values.columns) or any(map(_names_a_metric, pairs))):
         parts = [
             _stacked(keys.assign(model=model), values[[name]].set_axis([metric], axis=1))
-            for name in values
+            for name in pairs
             for model, _, metric in [name.rpartition("~")]
         ]
         return _scores(pd.concat(parts, ignore_index=True), CARET, asked)
     # Here the letter case tells caret's columns from models that are named like a metric.
-    metrics = [
-        name
-        for name in values
-        if not name.islower() and (CARET.name(name) in METRICS or CARET.scale(CARET.name(name)))
-    ]
+    metrics = [name for name in values if not name.islower() and _names_a_metric(name)]
     if not metrics:
         return None
     others = [name for name in values if name not in (*metrics, "model")]
@@ -137,6 +134,11 @@ def caret(frame: pd.DataFrame, asked: Metrics) -> Export | None:
     models, is_search = _caret_candidates(frame, tuned)
     scores = _stacked(keys.assign(model=models), values[metrics])
     return replace(_scores(scores, CARET, asked), is_search=is_search)
+
+
+def _names_a_metric(column: str) -> bool:
+    name = CARET.name(column.rpartition("~")[2])
+    return name in METRICS or CARET.scale(name) is not None
 
 
 def _caret_predictions(frame: pd.DataFrame, asked: Metrics) -> Export:
