@@ -1,5 +1,6 @@
 """The t test on blocks of time."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from foldwise.compare import compare_dataset
 from foldwise.config.designs import MAIN
+from foldwise.config.load import read_settings
 from foldwise.domain import Partition
 from foldwise.errors import InputError
 from foldwise.score import summarise
@@ -182,3 +184,15 @@ def test_the_corrected_t_keeps_its_formula(key):
 def test_it_is_refused_for_other_splits():
     with pytest.raises(InputError, match="needs splits by time"):
         check_evaluation(evaluation_of(random_rows(40), None, {"test": "time_block_t"}))
+
+
+@pytest.mark.parametrize(
+    ("stored", "expected"),
+    [({}, "corrected_t"), ({"test_by_time": "time_block_t"}, "time_block_t")],
+)
+def test_a_stored_run_is_repeated_with_its_own_test(tmp_path, stored, expected):
+    run = {"format_version": 2, "config": {"comparison": {"test": "auto", **stored}}}
+    (tmp_path / "run.json").write_text(json.dumps(run))
+    comparison = read_settings(tmp_path / "run.json")["comparison"]
+    assert by_time(110, ["mae"], comparison=comparison).test == expected
+    assert evaluation_of(random_rows(110), None, comparison).test == "calibrated_t"

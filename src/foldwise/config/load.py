@@ -59,6 +59,7 @@ def read_settings(path: Path) -> dict[str, Any]:
     config = read_json(path)["config"]  # YAML reads some of JSON's text and numbers differently
     if settings["format_version"] == 1 and config.get("comparison", {}).get("test") == "auto":
         config["comparison"]["test"] = "uncalibrated"  # what `auto` stood for in that format
+    config.setdefault("comparison", {}).setdefault("test_by_time", "corrected_t")  # as it then was
     return config
 
 
