@@ -83,9 +83,11 @@ def test_the_default_space_reports_its_own_edges(monkeypatch):
     pytest.importorskip("optuna")
     from foldwise.fit.tuning.spaces import SPACES
 
-    monkeypatch.setitem(SPACES, "linear", lambda shape: {"C": Range(low=1e-5, high=1e-3)})
+    # Larger leaves lower the log loss, so the search beats the untuned tree.
+    leaves = {"min_samples_leaf": Range(low=2, high=8, integer=True)}
+    monkeypatch.setitem(SPACES, "tree", lambda shape: leaves)
     tune = {"search": "default", "metric": "log_loss"}
-    choices = run(mixed(), "linear", tune=tune).choices
+    choices = run(mixed(), "tree", tune=tune).choices
     rows = [(0, fold, *choice) for fold in range(4) for choice in choices]
-    [check] = edge_checks("m", ModelConfig(learner="linear", tune=tune), rows)
-    assert "`C` at the high end" in check.message
+    [check] = edge_checks("m", ModelConfig(learner="tree", tune=tune), rows)
+    assert "`min_samples_leaf` at the high end" in check.message

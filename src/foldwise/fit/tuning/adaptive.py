@@ -21,7 +21,7 @@ _ONE_IN = 3  # of the candidates goes on after the first fold, and again after t
 _MOST_RANDOM_TRIALS = 10  # before the sampler starts to learn
 _UNTUNED = ("parameter", "tune", "untuned")
 
-Scored = tuple[float, int | None, dict[str, Any]]  # as from `InnerFold.score_stopped`
+_FoldScore = tuple[float, int | None, dict[str, Any]]  # as from `InnerFold.score_stopped`
 
 
 def adaptive_search(model: ModelConfig, tune: Tune, contest: Contest) -> Candidate:
@@ -46,7 +46,7 @@ class _Study:
 
         self.model, self.space, self.contest, self.optuna = model, space, contest, optuna
         self.rounds = _rounds_to_stop_at(model, space, contest)
-        self._scored: dict[tuple[str, InnerFold], Scored] = {}
+        self._scored: dict[tuple[str, InnerFold], _FoldScore] = {}
 
     def run(self, trials: int, rival: Candidate | None = None) -> tuple[Candidate, dict[str, Any]]:
         """The best candidate that went through all folds, and its values. `rival` wins a tie."""
@@ -104,7 +104,7 @@ class _Study:
         """A candidate that fails on a later fold must not have pushed out all the others."""
         return any(t.state.name == "COMPLETE" and t.value > FAILED for t in study.get_trials(False))
 
-    def _score(self, values: dict[str, Any], fold: InnerFold) -> Scored:
+    def _score(self, values: dict[str, Any], fold: InnerFold) -> _FoldScore:
         candidate = with_values(self.model, values)
         if not self.rounds:
             return self.contest.score_candidate(candidate, fold), None, {}
