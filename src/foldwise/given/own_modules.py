@@ -10,6 +10,8 @@ from importlib.util import resolve_name
 from pathlib import Path
 from types import CodeType
 
+from foldwise.libraries import is_installed
+
 _IMPORTING_BY_TEXT = {"import_module", "__import__", "modules"}
 
 
@@ -25,7 +27,7 @@ def own_file(name: str) -> Path | None:
     else:
         is_source = type(getattr(module, "__loader__", None)) is SourceFileLoader
         file = Path(str(module.__file__)) if is_source else None
-    if file is None or {"site-packages", "dist-packages"} & set(file.parts):
+    if file is None or is_installed(file):
         return None
     return None if file.is_relative_to(sysconfig.get_path("stdlib")) else file
 

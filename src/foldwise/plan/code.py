@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from foldwise.config.metrics import Specs, import_paths, pickles
 from foldwise.config.model import ModelConfig
 from foldwise.fit.catalog import libraries_for
+from foldwise.libraries import is_installed
 from foldwise.plan.environment import Environment
 from foldwise.store.digests import digest, file_digest
 
@@ -61,10 +62,6 @@ def version(library: str) -> str | None:
 
 def versions(libraries: Iterable[str]) -> dict[str, str | None]:
     return {library: version(library) for library in libraries}
-
-
-def is_installed(path: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
 def libraries_of(package: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Noting each module as a job loads it, by whatever road, before any result rests on it."""
 
+import sys
 import sysconfig
 import time
 from collections.abc import Sequence
@@ -8,8 +9,9 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from foldwise.libraries import is_installed
 from foldwise.plan import loaded
-from foldwise.plan.code import UserCode, is_installed, libraries_of
+from foldwise.plan.code import UserCode, libraries_of
 
 _STANDARD = (sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib"))
 _OWN = Path(__file__).parent.parent
@@ -19,6 +21,8 @@ class Recorder:
     def __init__(self, out: Path, folders: Sequence[Path], known: UserCode) -> None:
         self._out, self._folders, self._known = out, folders, known
         self._packages: set[str] = set()
+        # Planning finds no library's version in the folders that a job adds later.
+        self._search_path = list(sys.path)
         self._started = time.time()
 
     def install(self) -> None:
@@ -45,7 +49,7 @@ class Recorder:
             return False
         if str(path) in self._known.files:
             return True
-        if is_installed(path):
+        if is_installed(path, self._search_path):
             self._note_package(module.partition(".")[0])
             return False
         if any(path.is_relative_to(folder) for folder in _STANDARD):

@@ -89,8 +89,6 @@ def _enter(step: Step) -> None:
 
 def _watch_users_code(step: Step) -> None:
     job, plan = step.job, step.job.run.plan
-    sys.path[:0] = plan.config.python_path
-    importlib.invalidate_caches()  # the server may be older than the user's files
     if step.script in _FITTING_SCRIPTS and job.model:
         if plan.user_code[job.model].is_foreign:
             Recorder(job.out, [folder_of(job)], plan.user_code[job.model]).install()
@@ -99,3 +97,5 @@ def _watch_users_code(step: Step) -> None:
         known = UserCode(files=files, versions=plan.user_code[METRICS].versions)
         notes_metrics = step.script != "check_inputs" and plan.user_code[METRICS].is_foreign
         Recorder(job.out, [job.run.path] if notes_metrics else [], known).install()
+    sys.path[:0] = plan.config.python_path
+    importlib.invalidate_caches()  # the server may be older than the user's files
