@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from project import Project, assert_same_results, counting, run, wait_until
+from project import FOLDWISE, Project, assert_same_results, counting, run, start, wait_until
 from toy import edited_source
 
 import foldwise
@@ -150,6 +150,47 @@ def requeue_and_time_out(folder):
 def test_a_requeued_job_goes_on_and_a_timed_out_one_gets_more_time(tmp_path):
     on_slurm(requeue_and_time_out, tmp_path / "cluster", STRICT_SITE.splitlines()[-1])
     assert_as_local(hanging_project(tmp_path / "cluster"), tmp_path / "local")
+
+
+# The first call gets through, on hold, and loses its reply. The second does not get through.
+SHAKY_SBATCH = """#!/bin/sh
+echo >> "$0.calls"
+case $(wc -l < "$0.calls") in
+    1) {sbatch} --hold "$@" > /dev/null ;;
+    2) ;;
+    *) exec {sbatch} "$@" ;;
+esac
+echo "sbatch: error: Batch job submission failed: Socket timed out on send/recv operation" >&2
+exit 1
+"""
+
+
+def outlast_a_shaky_controller(folder):
+    project = Project.create(folder, models={"a": counting("a")}, resampling=ONE_JOB)
+    project.config["models"]["a"]["resources"] = {"mem_mb": 700}
+    env = edited_source(
+        folder / "copy", "workflow/slurm.py", "_LONG_WAIT_SECONDS = 60", "_LONG_WAIT_SECONDS = 0"
+    )
+    (folder / "bin").mkdir()
+    (folder / "bin/sbatch").write_text(SHAKY_SBATCH.format(sbatch=shutil.which("sbatch")))
+    (folder / "bin/sbatch").chmod(0o755)
+    env["PATH"] = f"{folder / 'bin'}:{os.environ['PATH']}"
+    project.save()
+    command = [*FOLDWISE, "run", "config.yaml", "--profile", "slurm", "--jobs", "1"]
+    running = start(command, folder, env=env)
+    waits = "results/work/runs/*/waits.json"
+    wait_until(lambda: any("JobHeldUser" in path.read_text() for path in folder.glob(waits)))
+    assert any("JobHeldUser" in line for line in running.stderr)
+    assert "JobHeldUser" in run([*FOLDWISE, "status"], folder).stdout
+    run(["scontrol", "release", run(["squeue", "-h", "-o", "%i"], ".").stdout.strip()], ".")
+    shown = "".join(running.communicate())
+    assert running.returncode == 0, shown
+    assert project.take_fits() == {"a 3": 3}
+
+
+def test_timeouts_of_sbatch_run_each_job_once_and_a_held_job_is_shown(tmp_path):
+    jobs = on_slurm(outlast_a_shaky_controller, tmp_path / "cluster")
+    assert [job["JobState"] for job in jobs] == ["COMPLETED"] * 2
 
 
 def submit_a_large_table(folder):

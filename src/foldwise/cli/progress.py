@@ -1,4 +1,4 @@
-"""The progress bar, and the word on a long run's time."""
+"""The progress bar, and the word on a long run's time and on jobs that wait."""
 
 import os
 import sys
@@ -28,11 +28,15 @@ def show_progress(run: Run, *, is_shown: bool, has_bar: bool) -> Iterator[None]:
 
     def follow(show: Show) -> None:
         tracker, pause, is_advised = Tracker(run), shortest, False
-        while not finished.wait(pause) and (has_bar or not is_advised):
+        shown: set[str] = set()
+        while not finished.wait(pause) and (has_bar or run.plan.on_cluster or not is_advised):
             started = time.monotonic()
             progress = tracker.look()
             pause = max(shortest, 20 * (time.monotonic() - started))
-            show(progress, None if is_advised else progress.advice)
+            news = [wait for wait in progress.waits if wait not in shown]
+            shown.update(news)
+            news += [progress.advice] if progress.advice and not is_advised else []
+            show(progress, "\n".join(news) or None)
             is_advised = is_advised or bool(progress.advice)
 
     # A copy of the terminal's descriptor, since the original is about to lead to Snakemake's log.

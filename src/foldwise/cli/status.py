@@ -46,6 +46,7 @@ def _lines(folder: "Folder") -> Iterator[str]:
         seconds = progress.seconds_left
         left = f" About {duration(seconds)} left." if seconds else ""
         yield f"Running for {duration(tracker.seconds_so_far())}: {progress.stage.lower()}.{left}"
+        yield from progress.waits
     else:
         yield "Stopped before it finished. The same command resumes it."
     good = [model for model in progress.models if model.state != "failed"]

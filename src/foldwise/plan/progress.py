@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from foldwise.files import read_json, write_json
 from foldwise.plan.frozen import PLAN_FILE, Run
 from foldwise.plan.job import progress_file
 from foldwise.plan.keys import designs_of
@@ -38,6 +39,7 @@ class Progress:
     models: list[ModelProgress]
     seconds_left: float | None = None
     advice: str | None = None  # for a long run: its time, and how to shorten it
+    waits: tuple[str, ...] = ()  # why a cluster has long kept jobs waiting
 
     @property
     def done(self) -> int:
@@ -58,6 +60,10 @@ def start_counting(outcome: Path) -> None:
     progress_file(outcome).write_text(f"{time.time():{_HEADER_BYTES}.3f}")
 
 
+def note_waits(run: Run, reasons: list[str]) -> None:
+    write_json(run.outcome("waits"), reasons)
+
+
 def duration(seconds: float) -> str:
     for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 1.5 * length:
@@ -72,6 +78,12 @@ class Tracker:
         self._counts: dict[str, tuple[int, int]] = {}
 
     def look(self) -> Progress:
+        progress = self._of_fits()
+        with suppress(OSError, ValueError):
+            return replace(progress, waits=tuple(read_json(self._run.outcome("waits"))))
+        return progress
+
+    def _of_fits(self) -> Progress:
         run, checked = self._run, self._run.outcome("checked")
         models = [self._model(dataset, model) for dataset in run.datasets for model in run.models]
         if not checked.exists():

@@ -35,7 +35,7 @@ def describe(config: Config, execution: Execution, tell: Tell) -> None:
     found = _survey(config, execution)
     if not found.is_up_to_date:
         _plan(found, execution)  # for what it refuses
-    tell("\n".join(explain(found)))
+    _announce(found, execution, tell)
 
 
 def conduct(
@@ -65,7 +65,7 @@ def conduct(
                 return found.published
             SERVER.start(preload.for_run(config))  # its imports overlap with Snakemake's
             run = _plan(found, execution)
-            tell("\n".join(explain(found)))
+            _announce(found, execution, tell)
             freeze(found, run)
             with watch(run):
                 ending = run_snakemake(run, execution, show_output=show_output)
@@ -74,6 +74,11 @@ def conduct(
         if not is_out_of_space(error):
             raise
         raise RunStopped(out_of_space_message(folder.out)) from error
+
+
+def _announce(found: StoredWork, execution: Execution, tell: Tell) -> None:
+    warnings = [f"Warning: {text}" for text in execution.ignored_resources(found.config)]
+    tell("\n".join([*explain(found), *warnings]))
 
 
 def _survey(config: Config, execution: Execution) -> StoredWork:

@@ -14,10 +14,12 @@ from pathlib import Path
 
 import yaml
 
+from foldwise.config.run import Config
 from foldwise.errors import InputError
 from foldwise.plan.code import version
 from foldwise.plan.frozen import Run
 from foldwise.plan.job import is_out_of_space
+from foldwise.wording import listed
 from foldwise.workflow.location import PROFILES, SNAKEFILE
 from foldwise.workflow.warm import INTERRUPTED, stop_on_signals, stop_servers
 
@@ -41,7 +43,7 @@ class Execution:
 
     @cached_property
     def on_cluster(self) -> bool:
-        if self._is_plain:
+        if self.is_plain:
             return False
         from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
@@ -50,7 +52,7 @@ class Execution:
 
     @cached_property
     def local_cores(self) -> int:
-        if self.cores or self._is_plain:
+        if self.cores or self.is_plain:
             return self.cores or usable_cores()
         if self.on_cluster:
             return min(self.options.local_cores, usable_cores())
@@ -73,7 +75,7 @@ class Execution:
     @cached_property
     def parsed(self) -> tuple[ArgumentParser, Namespace]:
         is_named = self.profile == "slurm"
-        parsed = (_parse_once if self._is_plain else _parse)(tuple(self._arguments(is_named)))
+        parsed = (_parse_once if self.is_plain else _parse)(tuple(self._arguments(is_named)))
         if parsed[1].executor == "slurm" and not is_named:  # only Snakemake can read a profile
             return _parse(tuple(self._arguments(on_slurm=True)))
         return parsed
@@ -87,8 +89,27 @@ class Execution:
                 "whose executor is a cluster."
             )
 
+    def ignored_resources(self, config: Config) -> Iterator[str]:
+        """A warning for each resource that a model sets and the executor may pass over."""
+        for key, resource in (("gpus", "gpu"), ("mem_mb", "mem_mb")):
+            models = [name for name, m in config.models.items() if getattr(m.resources, key)]
+            if not models:
+                continue
+            subject = f"resources.{key} of {listed(models)}"
+            if not self.on_cluster:
+                if self.is_plain or resource not in (self.options.resources or ()):
+                    yield (
+                        f"{subject} is ignored, since it is a request to a cluster. To limit the "
+                        f"jobs that run here at once, give Snakemake --resources {resource}=N."
+                    )
+            elif self.options.executor != "slurm":
+                yield (
+                    f"{subject} reaches the executor {self.options.executor} as the resource "
+                    f"`{resource}`, and is ignored unless its plugin or submit command reads that."
+                )
+
     @property
-    def _is_plain(self) -> bool:
+    def is_plain(self) -> bool:
         """Known without the time that importing Snakemake takes."""
         return not (self.profile or self.arguments or os.environ.get("SNAKEMAKE_PROFILE"))
 
@@ -96,7 +117,7 @@ class Execution:
         """A later profile wins, so a site's comes after foldwise's own."""
         arguments = [f"--snakefile={SNAKEFILE}", "--workflow-profile=none"]
         arguments += [f"--jobs={self.jobs}"] if self.jobs else []
-        if self._is_plain:  # with a profile, Snakemake builds its slow parser twice
+        if self.is_plain:  # with a profile, Snakemake builds its slow parser twice
             usual = yaml.safe_load((PROFILES / "default" / "config.yaml").read_text()).items()
             return arguments + [f"--{key}" + ("" if on is True else f"={on}") for key, on in usual]
         site = os.environ.get("SNAKEMAKE_PROFILE")

@@ -10,7 +10,8 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,7 @@ from typing import Any
 from foldwise.config.run import Config
 from foldwise.errors import InputError
 from foldwise.files import read_json
-from foldwise.plan.code import is_installed
+from foldwise.libraries import is_installed
 from foldwise.plan.frozen import Run
 from foldwise.plan.progress import Progress, Tracker
 from foldwise.store.folder import Folder
@@ -62,6 +63,15 @@ def carry_out(
         raise InputError(f"`cores` must be a whole number from 1, not {cores!r}.")
     residents, folder = _current(), Folder(Path(str(config.out)))
     execution = Execution(cores, profile, arguments=[str(argument) for argument in arguments])
+    warned: set[str] = set()
+
+    def warn(messages: Iterable[str]) -> None:
+        for message in sorted(set(messages) - warned):
+            warned.add(message)
+            warnings.warn(message, stacklevel=4)
+
+    warn(execution.ignored_resources(config))
+    is_watched = on_progress or not execution.is_plain
     before, tracker, pause = _latest(folder), None, _SECONDS_BETWEEN_LOOKS
     try:
         with residents.launcher.call(
@@ -70,13 +80,15 @@ def carry_out(
             _LAUNCHER_MODULES,
             [residents.jobs.start().fileno()],
         ) as call:
-            while on_progress and not call.connection.poll(pause):
+            while is_watched and not call.connection.poll(pause):
                 if tracker is None and (latest := _latest(folder)) and latest != before:
                     tracker = Tracker(Run.load(folder, latest))
                 started = time.monotonic()
                 progress = tracker.look() if tracker else Progress("Reading", [])
                 pause = max(_SECONDS_BETWEEN_LOOKS, 20 * (time.monotonic() - started))
-                on_progress(progress)
+                warn(progress.waits)
+                if on_progress:
+                    on_progress(progress)
             fault = call.answer()
     except (Died, Interrupted) as error:
         told = residents.launcher.errors

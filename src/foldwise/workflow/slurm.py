@@ -1,10 +1,13 @@
 """Snakemake's Slurm executor, taught to tell why a job ended and when to stop trying.
 
-It replaces the methods that the executor interface documents, and uses the plugin's job name.
+It replaces the methods that the executor interface documents, and uses the plugin's job name,
+comments and threads for submitting.
 """
 
 import math
+import re
 import subprocess
+import threading
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
@@ -12,10 +15,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from snakemake_executor_plugin_slurm import Executor
+from snakemake_executor_plugin_slurm.utils import get_job_wildcards
 from snakemake_interface_common.exceptions import WorkflowError
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 
 from foldwise.plan.frozen import Run
+from foldwise.plan.progress import note_waits
 from foldwise.workflow import attempts
 from foldwise.workflow.script import JobError
 
@@ -30,12 +35,20 @@ _CAUSES: dict[str, attempts.Cause] = {
     "FAILED": "unknown",
     "FORGOTTEN": "unknown",
 }
-# Slurm accepts such a job, and never starts it.
-_HOPELESS = (
-    *("PartitionTimeLimit", "PartitionConfig", "PartitionNodeLimit", "InvalidQOS"),
-    *("InvalidAccount", "QOSMaxWallDurationPerJobLimit", "QOSMaxMemoryPerJob"),
-    *("AssocMaxWallDurationPerJobLimit", "QOSMaxCpuPerJobLimit", "QOSMaxGRESPerJob"),
+# Slurm accepts such a job, and never starts it. Limits per user, account or group are not among
+# these, as they lift when other jobs end; nor is PartitionNodeLimit, which drained nodes also give.
+_HOPELESS = re.compile(
+    r"(Assoc|QOS)Max\w+Per(Job|Node)(Limit)?|QOSMin\w+|MaxMemPerLimit|Partition(TimeLimit|Config)"
+    r"|Invalid(Account|QOS)|(Account|QOS)NotAllowed|BadConstraints|DependencyNeverSatisfied"
+    r"|ReservationDeleted"
 )
+# What sbatch says of a busy or absent controller, or of a full queue.
+_TRANSIENT = re.compile(
+    "Socket timed out|Unable to contact slurm controller|Zero Bytes were transmitted|standby mode"
+    r"|Communication \w+ failure|try again|temporarily unavailable|MaxSubmitJob|GrpSubmitJobs"
+)
+_MINUTES_TO_SUBMIT = 30
+_LONG_WAIT_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 60
 _SECONDS_TO_ANSWER = 60
 _ASKED = ("slurm_partition", "slurm_account", "qos", "mem_mb", "runtime", "gpu")
@@ -46,6 +59,32 @@ class Queued(NamedTuple):
     limit: str = ""
     partition: str = ""
     reason: str = ""
+    comment: str = ""
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state == "COMPLETED" or self.state in _CAUSES
+
+
+class _Waits:
+    """Keeps the reasons of long waits where the progress display finds them."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._lock = run, threading.Lock()
+        self._waiting: dict[str, tuple[float, str]] = {}
+        self._noted: list[str] = []
+
+    def update(self, what: str, reason: str | None) -> None:
+        """Without a reason, the wait is over."""
+        with self._lock:
+            now = time.monotonic()
+            since, _ = self._waiting.pop(what, (now, ""))
+            if reason:
+                self._waiting[what] = since, reason
+            long = {why for t, why in self._waiting.values() if now - t >= _LONG_WAIT_SECONDS}
+            if sorted(long) != self._noted:
+                self._noted = sorted(long)
+                note_waits(self._run, self._noted)
 
 
 class SlurmExecutor(Executor):
@@ -56,20 +95,42 @@ class SlurmExecutor(Executor):
     def __post_init__(self, test_mode: bool = False) -> None:
         self._seen: dict[str, tuple[Queued, float]] = {}  # each job's state, and since when
         self._is_stopping = False
+        self._waits = _Waits(type(self).frozen)
+        self._followed: set[str] = set()  # the numbers of all jobs that are accounted for
+        # These go by a job's comment, which Slurm knows even where sbatch gave no number.
+        self._submitting: dict[str, tuple[int, float]] = {}  # failed tries, and when to give up
+        self._may_have_copies: set[str] = set()
         super().__post_init__(test_mode)
 
     def run_job(self, job: Any) -> None:
         if not self._is_stopping:
+            self._submitting.setdefault(_comment(job), (0, _deadline()))
             super().run_job(job)
 
+    def report_job_submission(self, job_info: SubmittedJobInfo, **more: Any) -> None:
+        self._followed.add(str(job_info.external_jobid))
+        self._submitting.pop(_comment(job_info.job), None)
+        self._waits.update(_comment(job_info.job), None)
+        super().report_job_submission(job_info, **more)
+
     def report_job_error(self, job_info: SubmittedJobInfo, msg: Any = None, **more: Any) -> None:
-        if job_info.external_jobid is None and _is_ours(job_info):
-            self._refused(job_info, str(msg).partition("sbatch call:")[0].strip())
-        else:
-            super().report_job_error(job_info, msg, **more)
+        if job_info.external_jobid is not None or not _is_ours(job_info):
+            return super().report_job_error(job_info, msg, **more)
+        reason = str(msg).partition("sbatch call:")[0].strip()
+        # A job array's members have no comments of their own by which to find them.
+        if self.array_jobs or not _TRANSIENT.search(reason):
+            self._submitting.pop(_comment(job_info.job), None)
+            self._refused(job_info, reason)
+        elif not self._is_stopping:
+            self._job_submission_executor.submit(self._submit_again, job_info.job, reason)
+        return None
 
     async def check_active_jobs(self, active_jobs: list[Any]) -> AsyncIterator[SubmittedJobInfo]:
-        queue = self._queue() if active_jobs else None
+        queue = None
+        if active_jobs:  # the first call, without any, can come before __post_init__
+            queue = self._queue()
+            self._waits.update("squeue", "Slurm's squeue does not answer." * (queue is None))
+            self._cancel_copies(queue or {})
         active = [info for info in active_jobs if queue is None or self._is_active(info, queue)]
         pause = self.workflow.executor_settings.init_seconds_before_status_checks
         if active and len(active) == len(active_jobs):
@@ -89,18 +150,58 @@ class SlurmExecutor(Executor):
             _ask("scancel", f"--name={self.run_uuid}", *self._clusters())
         super().shutdown()
 
+    def _submit_again(self, job: Any, reason: str) -> None:
+        """sbatch can fail after the job got through, so the queue is searched for it first."""
+        comment = _comment(job)
+        self._may_have_copies.add(comment)
+        tries, deadline = self._submitting[comment]
+        queue = None
+        while queue is None:
+            tries += 1
+            self._waits.update(comment, f"Slurm takes no job for now. {reason}")
+            for _ in range(min(2**tries, _LONGEST_PAUSE_SECONDS)):
+                if self._is_stopping:
+                    return None
+                time.sleep(1)
+            queue = self._queue()
+            if any(not queued.has_ended for queued in (queue or {}).values()):
+                deadline = _deadline()  # a full queue gets room as our own jobs end
+            if time.monotonic() >= deadline:
+                gave_up = f"Slurm took no job for {_MINUTES_TO_SUBMIT} minutes."
+                return self._stop(
+                    JobError([f"{gave_up} The same command resumes the run.", reason])
+                )
+        self._submitting[comment] = tries, deadline
+        for number, queued in queue.items():
+            if queued.comment == comment and number not in self._followed:
+                log = self.slurm_logdir / f"rule_{job.name}" / get_job_wildcards(job) / number
+                info = SubmittedJobInfo(job, number, {"slurm_logfile": log.with_suffix(".log")})
+                return self._report_job_submission_threadsafe(info)
+        return self.run_job(job)
+
+    def _cancel_copies(self, queue: dict[str, Queued]) -> None:
+        """Those that reached the queue only after their job had been submitted again."""
+        for number, queued in queue.items():
+            is_settled = queued.comment not in self._submitting and not queued.has_ended
+            is_copy = queued.comment in self._may_have_copies and number not in self._followed
+            if is_settled and is_copy and _ask("scancel", number, *self._clusters()) is not None:
+                self._followed.add(number)  # so that a later attempt does not take it for its own
+
     def _is_active(self, info: SubmittedJobInfo, queue: dict[str, Queued]) -> bool:
         number = str(info.external_jobid)
         last, since = self._seen.get(number, (Queued(""), 0.0))
         now = queue.get(number) or self._forgotten(info, last)
         is_new = (now.state, now.reason) != (last.state, last.reason)
         self._seen[number] = now, time.monotonic() if is_new else since
+        is_held = now.state == "PENDING" and _HOPELESS.fullmatch(now.reason) and not is_new
+        is_refused = is_held and _is_ours(info)
+        self._waits.update(number, None if is_refused else _why_it_waits(now))
         if now.state == "COMPLETED":
             self.report_job_success(info)
             if not self.workflow.executor_settings.keep_successful_logs:
                 Path(info.aux["slurm_logfile"]).unlink(missing_ok=True)
             return False
-        if now.state == "PENDING" and now.reason in _HOPELESS and not is_new and _is_ours(info):
+        if is_refused:
             _ask("scancel", number, *self._clusters())
             self._refused(info, f"Slurm holds it for good, with the reason {now.reason}.")
             return False
@@ -167,11 +268,11 @@ class SlurmExecutor(Executor):
             self.workflow.scheduler.executor_error_callback(error)
 
     def _queue(self) -> dict[str, Queued] | None:
-        options = ["--noheader", "--array", "--states=all", "--format=%i|%T|%l|%P|%r"]
+        options = ["--noheader", "--array", "--states=all", "--format=%i|%T|%l|%P|%r|%k"]
         listed = _ask("squeue", *options, f"--name={self.run_uuid}", *self._clusters())
         if listed is None:
             return None
-        rows = [line.split("|", 4) for line in listed.splitlines() if "|" in line]
+        rows = [line.split("|", 5) for line in listed.splitlines() if "|" in line]
         return {number: Queued(*facts) for number, *facts in rows}
 
     def _longer(self, minutes: int | None, partition: str) -> int | None:
@@ -189,6 +290,22 @@ class SlurmExecutor(Executor):
 def _is_ours(info: SubmittedJobInfo) -> bool:
     """A workflow that imports foldwise submits its own jobs through the same executor."""
     return bool(info.job.resources.get("foldwise_job"))
+
+
+def _comment(job: Any) -> str:
+    """What the plugin gives to sbatch as --comment."""
+    wildcards = get_job_wildcards(job)
+    return f"rule_{job.name}" + (f"_wildcards_{wildcards}" if wildcards else "")
+
+
+def _deadline() -> float:
+    return time.monotonic() + 60 * _MINUTES_TO_SUBMIT
+
+
+def _why_it_waits(queued: Queued) -> str | None:
+    if queued.has_ended or queued.state in ("RUNNING", "COMPLETING"):
+        return None
+    return f"A job has long been {queued.state} in Slurm, with the reason {queued.reason}."
 
 
 def _ask(*command: str) -> str | None:
