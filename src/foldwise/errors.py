@@ -1,7 +1,9 @@
 """The one error that users see, and help with wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from os import PathLike
 
 _MOST_CHOICES_SHOWN = 12
 
@@ -15,6 +17,34 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return "\n".join(self.problems)
+
+
+@contextmanager
+def refusing(fault: str, remedy: str) -> Iterator[None]:
+    """Turn what a library raises on a user's object into an `InputError`, which keeps the cause."""
+    try:
+        yield
+    except (InputError, OSError, MemoryError, Warning):  # a warning is raised only on request
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).strip().split("\n\n")[0].split()).rstrip(".")
+        raise InputError(f"{fault} ({type(error).__name__}: {cause}). {remedy}") from error
+
+
+def require(is_right: bool, wanted: str, given: object, argument: str) -> None:
+    """Refuse an argument of a function of the Python interface."""
+    if not is_right:
+        shown = repr(given) if isinstance(given, str | int | float) else type(given).__name__
+        raise InputError(f"Give {wanted}, not {shown}. ({argument})")
+
+
+def require_path(given: object, argument: str) -> None:
+    require(isinstance(given, str | PathLike) and "\0" not in str(given), "a path", given, argument)
+
+
+def require_names(given: object, argument: str) -> None:
+    names = given if isinstance(given, list | tuple | set | frozenset) else [given]
+    require(all(isinstance(name, str) for name in names), "a name or a list", given, argument)
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise import report
-from foldwise.errors import InputError, suggest
+from foldwise.errors import InputError, require, require_names, require_path, suggest
 from foldwise.files import read_json
 from foldwise.given import INDEX_PREFIX, class_name
 from foldwise.store.digests import file_digest
@@ -37,6 +38,7 @@ class Results:
     """
 
     def __init__(self, out: str | Path, *, is_own: bool = False) -> None:
+        require_path(out, "out")
         self.out = Path(out).expanduser().absolute()
         self._is_own = is_own  # made by this process, so that its models run only our own code
         try:
@@ -100,6 +102,7 @@ class Results:
         most common mistake. For numbers, `error` is the mean absolute error.
         """
         dataset = self._dataset(dataset)
+        require(isinstance(n, Integral | None) and n is not True, "a whole number", n, "n")
         found, facts = self.predictions(model, dataset).reset_index(drop=True), self._facts(dataset)
         worst = (_misclassified if pd.notna(facts["classes"]) else _largest_errors)(found).head(n)
         data = self.data(dataset).drop(columns=facts["target"]).iloc[worst["row"]]
@@ -110,6 +113,8 @@ class Results:
 
         Its `save(path)` writes it as SVG, PNG or PDF, and `svg` holds its text.
         """
+        require(isinstance(name, str), "a plot's name", name, "name")
+        require(isinstance(dataset, str | None), "a dataset's name", dataset, "dataset")
         return self._from_own_run(
             lambda folder: report.plot(name, self.tables, self.run, folder, dataset)
         )
@@ -123,7 +128,8 @@ class Results:
         has its fitted estimator as `learner`. Results from `load` need `trusted="pickle"`.
         """
         dataset = self._dataset(dataset)
-        if not self.run["config"].get("keep_models"):
+        require_names(trusted, "trusted")
+        if not self.run.get("config", {}).get("keep_models"):
             raise InputError("This run kept no fold models. Run it again with keep_models=True.")
         if not self._is_own and "pickle" not in trusted:
             raise InputError(
@@ -254,6 +260,7 @@ def _largest_errors(found: pd.DataFrame) -> pd.DataFrame:
 
 
 def _choose(name: str | None, names: pd.Series, kind: str) -> str:
+    require(isinstance(name, str | None), f"the name of a {kind}", name, kind.split()[-1])
     if name is None and len(names) == 1:
         return str(names.iloc[0])
     if name is None:

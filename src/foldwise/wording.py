@@ -8,9 +8,11 @@ from statistics import median_low
 from typing import Any
 
 # The kinds of sentence that open a verdict, unless a caution comes before them.
-OPENING_KINDS = ("costs", "planned", "advice", "estimate", "rivals", "failed")
+OPENING_KINDS = ("costs", "planned", "advice", "estimate", "rivals", "failed", "setting")
 # Those that stand for a dataset where a run has several.
 _HEADLINE_KINDS = ("planned", "advice")
+# The checks that say that something the user set was not followed.
+_UNFOLLOWED = ("ignored_setting", "decision_values")
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _MOST_EXTRA_DIGITS = 3
@@ -41,6 +43,12 @@ def some_of(names: Iterable[str], conjunction: str = "and", most: int = 4) -> st
 
 def percent(share: float) -> str:
     return f"{100 * share:.6g}%"
+
+
+def is_in_verdict(check: Mapping[str, Any]) -> bool:
+    """Whether the verdict has the message of this row of `tables/checks`."""
+    is_unfollowed = check["level"] == "warning" and check["check"] in _UNFOLLOWED
+    return is_unfollowed or bool(check.get("undermines"))
 
 
 def opening_and_detail(

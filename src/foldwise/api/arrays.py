@@ -25,7 +25,7 @@ from foldwise.api.splitters import GivenSplits, given_splits
 from foldwise.config.base import as_list
 from foldwise.config.dataset import NAMING_COLUMNS
 from foldwise.config.load import Overrides
-from foldwise.errors import InputError, suggest
+from foldwise.errors import InputError, refusing, suggest
 from foldwise.fit.inputs import GIVEN_GROUPS
 from foldwise.frames import STR
 from foldwise.given import Given, as_frame, class_name
@@ -66,6 +66,7 @@ class Arrays:
     params: Any
 
 
+@refusing("The data cannot be used", "Check X, y, `groups`, `sample_weight` and `cv`.")
 def store_arrays(
     arrays: Arrays,
     name: str,
@@ -119,7 +120,9 @@ def store_arrays(
     if entries := scorer_entries(arrays.scoring, arrays.y, labels, folder):
         for entry in entries:
             [(scorer, settings)] = entry.items()
-            for argument, values in routes.to_scorers.get(scorer, {}).items():
+            for argument, values in routes.to_scorers.get(
+                "score" if "key" in settings else scorer, {}
+            ).items():
                 column = table.add("drop", argument, _column(values, argument, n_rows).array)
                 settings.setdefault("columns", {})[argument] = column
         overrides.metrics = [*entries, *(overrides.metrics or [])]
@@ -142,7 +145,7 @@ class _Table:
 
     def __init__(self, X: Any, n_rows: int, options: dict[str, Any], is_needed: bool) -> None:
         self.options = options
-        named = {name for key in NAMING_COLUMNS for name in as_list(options.get(key))}
+        named = {str(name) for key in NAMING_COLUMNS for name in as_list(options.get(key))}
         shape: tuple[int, ...] = getattr(X, "shape", ())
         is_handy = len(shape) == 2 and shape[1] <= _WIDEST_FOR_CHECKS and not hasattr(X, "toarray")
         if is_needed or named:
@@ -170,7 +173,7 @@ class _Table:
         return name
 
     def codes(self, role: str) -> NDArray | None:
-        columns = as_list(self.options.get(role))
+        columns = list(map(str, as_list(self.options.get(role))))
         for absent in (column for column in columns if column not in self.frame):
             raise InputError(f"X has no column {absent!r}. {suggest(absent, self.frame)} ({role})")
         return self.frame.groupby(columns, observed=True).ngroup().to_numpy() if columns else None
@@ -189,7 +192,11 @@ def _refuse_large_sparse(X: Any) -> None:
 def _indexable(X: Any) -> Any:
     if hasattr(X, "tocsr"):  # as cross_validate does, since not every format can give rows
         return X.tocsr()
-    if isinstance(X, str | Mapping) or not (hasattr(X, "__len__") and hasattr(X, "__getitem__")):
+    if (
+        isinstance(X, str | Mapping)
+        or getattr(X, "ndim", 1) == 0
+        or not (hasattr(X, "__len__") and hasattr(X, "__getitem__"))
+    ):
         raise InputError(
             f"X must be an array, a data frame, a sparse matrix or a list, not {type(X).__name__}. "
             "With a path, give the target column's name in place of y."

@@ -1,7 +1,7 @@
 """The course of one call of `evaluate`."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,11 @@ from foldwise.config.base import as_list
 from foldwise.config.dataset import NAMING_COLUMNS
 from foldwise.config.load import configure, settings_of
 from foldwise.config.resolve import absolute, results_folder
-from foldwise.errors import InputError
+from foldwise.errors import InputError, require, require_path
 from foldwise.results import Results
 from foldwise.store.folder import Folder
 from foldwise.store.lock import claim
+from foldwise.wording import is_in_verdict
 from foldwise.workflow import resident
 
 
@@ -73,6 +74,12 @@ def evaluate(
       (`folds`, `repeats`, ...) or the run (`seed`, `keep_models`, `train_scores`, ...).
     """
     frame_or_path, target, models = _in_own_order(frame_or_path, target, models, options)
+    require_path("" if out is None else out, "out")
+    require(isinstance(name, str), "text", name, "name")
+    require(
+        isinstance(profile, str | Path | None), "`slurm` or a profile's path", profile, "profile"
+    )
+    require(isinstance(snakemake_args, list | tuple), "a list", snakemake_args, "snakemake_args")
     has_y = not (target is None or isinstance(target, str | int))
     of_arrays = {"cv": cv, "scoring": scoring, "groups": groups, "sample_weight": sample_weight}
     of_arrays["params"] = params
@@ -159,21 +166,21 @@ def _with_named_levels(table: Any, options: Mapping[str, Any]) -> pd.DataFrame:
     return frame.reset_index(levels) if levels else frame
 
 
-def _warnings(results: Results) -> list[str]:
-    checks, models = results.checks, results.models
-    is_grave = checks["undermines"].fillna(False).astype(bool)
-    is_grave |= checks["check"].isin(["decision_values", "ignored_setting", "total_metric"])
-    where = "{}: " if len(results.datasets) > 1 else ""
-    return [
-        *(where.format(row.dataset) + row.message for row in checks[is_grave].itertuples()),
-        *(
-            f"{row.model} failed on {row.dataset}: {row.message}"
-            for row in models[models["status"] == "failed"].itertuples()
-        ),
-        *(  # what libraries warned of in the fits, or why a model was skipped
-            f"{where.format(row.dataset)}{row.model}: {row.message}"
-            for row in models[
-                (models["status"] != "failed") & models["message"].notna()
-            ].itertuples()
-        ),
-    ]
+def _warnings(results: Results) -> Iterator[str]:
+    """From the stored tables, so that a call that fits nothing gives them too."""
+    where = "{dataset}: " if len(results.datasets) > 1 else ""
+    for check in _records(results.checks):
+        if is_in_verdict(check) or (check["check"], check["level"]) == ("total_metric", "warning"):
+            yield (where + "{message}").format(**check)
+    for model in _records(results.models):
+        if model["status"] == "failed":
+            yield "{model} failed on {dataset}: {message}".format(**model)
+        elif model["message"]:  # what libraries warned of in its fits, or why it was skipped
+            yield (where + "{model}: {message}").format(**model)
+    for model in _records(results.final_models):
+        if model["message"]:
+            yield (where + "The final {model} is not saved. {message}").format(**model)
+
+
+def _records(table: pd.DataFrame) -> list[Any]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")

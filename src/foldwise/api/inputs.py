@@ -5,13 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.errors import InputError
+from foldwise.errors import InputError, refusing
 from foldwise.files import atomic, file_name
 from foldwise.read.formats.stored import storable
 from foldwise.store.digests import file_digest
 from foldwise.store.folder import Folder
 
 
+@refusing("The table cannot be stored", "Give columns of numbers, text, categories or dates.")
 def store_frame(frame: pd.DataFrame, name: str, folder: Folder) -> str:
     frame = frame.rename(columns=str).reset_index(drop=True)
     if frame.columns.has_duplicates:

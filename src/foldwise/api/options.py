@@ -16,7 +16,8 @@ from foldwise.config.metrics import with_objects_stored
 from foldwise.config.resampling import Resampling
 from foldwise.config.resolve import absolute
 from foldwise.config.run import Config
-from foldwise.errors import InputError, suggest
+from foldwise.errors import InputError, refusing, require, require_path, suggest
+from foldwise.roles import ROLES
 from foldwise.store.folder import Folder
 
 SECTIONS = {
@@ -42,11 +43,15 @@ def overrides_from(options: Mapping[str, Any]) -> Overrides:
             hint = suggest(_OF_CROSS_VALIDATE.get(key, key), known)
             raise InputError(f"evaluate has no option {key!r}. {hint}")
         if value is not None:
-            getattr(overrides, section)[key] = _setting(key, value)
+            with refusing(f"`{key}` cannot be read", "Give it as a config file would."):
+                getattr(overrides, section)[key] = _setting(key, value)
     return overrides
 
 
 def _setting(key: str, value: Any) -> Any:
+    if key in ROLES and isinstance(value, pd.Series | np.ndarray) and value.ndim:
+        are_names = value.dtype.kind != "f" and pd.Index(np.ravel(value)).is_unique
+        require(are_names or not len(value), "the names of columns", value, key)
     if key == "test_path":
         return _path(key, value)
     if key == "external" and isinstance(value, Mapping):
@@ -56,8 +61,7 @@ def _setting(key: str, value: Any) -> Any:
 
 def _path(key: str, given: Any) -> str:
     """A path that is typed in Python starts at the working folder, even beside a config file."""
-    if not isinstance(given, str | Path):
-        raise InputError(f"Give a path, not {type(given).__name__}. ({key})")
+    require_path(given, key)
     return str(absolute(given, Path.cwd()))
 
 
@@ -74,6 +78,7 @@ def plain(value: Any) -> Any:
     return to_jsonable_python(value, fallback=from_numpy)
 
 
+@refusing("`models` cannot be read", "Give an estimator or a learner's name, or a list or a dict.")
 def named_models(given: Any, known: Mapping[str, Any]) -> dict[str, Any]:
     """Each model under its name. `known` holds the models of a config file."""
     if isinstance(given, Mapping):
@@ -122,6 +127,7 @@ def stored_model(model: dict[str, Any] | None, folder: Folder) -> dict[str, Any]
     return model | {"learner": name, "pickle": store_object(learner, folder)}
 
 
+@refusing("The metrics cannot be read", "Give names, functions or scorers. (metrics, scoring)")
 def metric_entries(given: Any, folder: Folder) -> list[Any]:
     """Names, functions and `{name: settings}` as the entries of the config's `metrics`."""
     if given is None:

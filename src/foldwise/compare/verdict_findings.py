@@ -10,7 +10,7 @@ from foldwise.compare.verdict_costs import ignored_costs
 from foldwise.compare.verdict_rows import Record, advised_or_best, grouped, records
 from foldwise.compare.verdict_studies import TABLES_READ, StudiesVerdict
 from foldwise.compare.verdict_text import Sentence, agree, names
-from foldwise.wording import OPENING_KINDS
+from foldwise.wording import OPENING_KINDS, is_in_verdict
 
 OwnRows = Mapping[str, list[Record]]  # one dataset's rows of each table
 
@@ -37,7 +37,8 @@ def complete_verdicts(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     if len(datasets) > 1:
         remarks = _shared_remarks(own_parts)
         own_parts = {d: [s for s in part if s not in remarks] for d, part in own_parts.items()}
-        across = [*_in_order([*_cautions_across(datasets)], across, []), *remarks.values()]
+        cautions, settings = [*_cautions_across(datasets)], [*_settings_across(datasets)]
+        across = [*_in_order(cautions, across, settings), *remarks.values()]
     parts: dict[str | None, list[Sentence]] = {None: across, **own_parts}
     return build_table(
         "verdicts",
@@ -63,7 +64,7 @@ def _of_dataset(own: OwnRows) -> list[Sentence]:
         ("caution", _DOUBT * (place == 0) + check["message"])
         for place, check in enumerate(undermining(own["checks"]))
     ]
-    findings = [*_failures(own), *_studies(own)]
+    findings = [*_failures(own), *_settings(own["checks"]), *_studies(own)]
     scores[:0] = ignored_costs(own["decisions"])
     return [*_in_order(cautions, scores, findings), *_final_model(own)]
 
@@ -87,6 +88,19 @@ def _if_real(advice: str) -> str:
 def _failures(own: OwnRows) -> Iterator[Sentence]:
     if failed := [row["model"] for row in own["models"] if row["status"] == "failed"]:
         yield "failed", f"{agree(failed, 'failed and is', 'failed and are')} not in this verdict."
+
+
+def _settings(checks: list[Record]) -> list[Sentence]:
+    """What the user set and did not get."""
+    unfollowed = (check for check in checks if is_in_verdict(check) and not check.get("undermines"))
+    return [("setting", check["message"]) for check in unfollowed]
+
+
+def _settings_across(datasets: Mapping[str, OwnRows]) -> Iterator[Sentence]:
+    found = [check for own in datasets.values() for check in own["checks"]]
+    for checks in grouped(found, "message").values():
+        for kind, text in _settings(checks)[:1]:
+            yield kind, f"{names([*grouped(checks, 'dataset')])}: {text}"
 
 
 def _studies(own: OwnRows) -> list[Sentence]:

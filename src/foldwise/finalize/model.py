@@ -17,7 +17,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
 from sklearn.utils.metaestimators import available_if
 
 from foldwise.config.resolve import absolute
-from foldwise.errors import InputError
+from foldwise.errors import InputError, refusing, require_names, require_path
 from foldwise.finalize import refit as refitting
 from foldwise.finalize.card import Card
 from foldwise.finalize.new_data import coded_labels, read_inputs, read_test_set
@@ -25,6 +25,7 @@ from foldwise.finalize.storage import Trusted, load_estimator, read_card
 from foldwise.fit import Inputs, describe, predict_with
 from foldwise.fit.fitted import FittedModel, Prediction
 from foldwise.given import session
+from foldwise.given.arrays import index_checks
 from foldwise.plan.code import user_code
 from foldwise.read.costs import cost_matrix
 from foldwise.store.predictions import prediction_columns, with_id
@@ -89,10 +90,13 @@ class FinalModel:
         """
         if y is not None:
             predicted = self._predicted(read_inputs(data, self.card, read)[1]).predicted
-            if self._has_classes:
-                actual = coded_labels(y, self.card)
-                return accuracy_score(actual, predicted, sample_weight=sample_weight)
-            return r2_score(y, predicted, sample_weight=sample_weight)
+            for check in index_checks({"X": data, "y": y, "sample_weight": sample_weight}):
+                warnings.warn(check.message, stacklevel=2)
+            with refusing("These rows cannot be scored", "Give one value and weight for each row."):
+                if self._has_classes:
+                    actual = coded_labels(y, self.card)
+                    return accuracy_score(actual, predicted, sample_weight=sample_weight)
+                return r2_score(y, predicted, sample_weight=sample_weight)
         if sample_weight is not None:
             raise InputError("`sample_weight` goes with `y`. A table brings its own weight column.")
         from foldwise.finalize import scoring  # predicting needs no statistics
@@ -119,14 +123,12 @@ class FinalModel:
         return TASKS[self.card.task].has_classes
 
     def _predicted(self, inputs: Inputs) -> Prediction:
-        try:
-            with sklearn.config_context(**self.card.sklearn_config):
-                return predict_with(self.estimator, inputs, len(self.card.classes or ()))
-        except ValueError as error:
-            raise InputError(
-                f"{self.card.model} cannot predict this data: {error} "
-                "Check its columns, and look for extreme values."
-            ) from error
+        remedy = "Check its columns, and look for extreme values."
+        with (
+            refusing(f"{self.card.model} cannot predict this data", remedy),
+            sklearn.config_context(**self.card.sklearn_config),
+        ):
+            return predict_with(self.estimator, inputs, len(self.card.classes or ()))
 
 
 class FinalEstimator(FinalModel):
@@ -199,11 +201,13 @@ def load_model(
     `trusted` names the user's own classes that it may use. With `refit` the model is fitted again
     from the data and settings beside it, as it must be under another scikit-learn version.
     """
+    require_path(path, "path")
     return open_model(Path(path), trusted, refit, Path(path).parent)
 
 
 def open_model(path: Path, trusted: Trusted, refit: bool, home: Path) -> FinalModel:
     """`home` is the folder that the model was published to, where its card's paths start."""
+    require_names(() if trusted is None else trusted, "trusted")
     card, trusted = read_card(path), [trusted] if isinstance(trusted, str) else trusted
     if trusted:
         folders = [*(absolute(folder, home) for folder in card.python_path), Path.cwd()]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from foldwise.config.dataset import ReadOptions
 from foldwise.config.resolve import validated
 from foldwise.domain import Check, Rows
-from foldwise.errors import InputError, suggest
+from foldwise.errors import InputError, refusing, suggest
 from foldwise.finalize.card import Card, GivenForm
 from foldwise.finalize.dtypes import is_read_as_text, typed_like, types_of
 from foldwise.fit import Inputs
@@ -38,6 +38,7 @@ def takes_given(card: Card) -> bool:
     return card.given is not None and any(model.pickle for model in models)
 
 
+@refusing("The data cannot be read", "Give a path, or the kind of X that the model was trained on.")
 def read_inputs(data: Any, card: Card, read: dict[str, Any] | None) -> tuple[pd.DataFrame, Inputs]:
     """The table, for its id column, and what the model takes."""
     options, schema = validated(ReadOptions, read or {}), Schema.model_validate(card.columns)
@@ -52,6 +53,7 @@ def read_inputs(data: Any, card: Card, read: dict[str, Any] | None) -> tuple[pd.
     return frame, Inputs(matrix, schema.features, text=text_of(frame, schema), given=given)
 
 
+@refusing("The data cannot be read", "Give a path or a DataFrame that holds the target.")
 def read_test_set(data: Any, card: Card, read: dict[str, Any] | None) -> tuple[Inputs, Rows]:
     options, schema = validated(ReadOptions, read or {}), Schema.model_validate(card.columns)
     source = _as_table(data, card)
@@ -122,4 +124,4 @@ def _as_given(data: Any, card: Card, options: ReadOptions, target: str | None = 
 def _warn(checks: list[Check]) -> None:
     for check in checks:
         if check.level == "warning" or check.check == "sheet":  # guesses have no table here
-            warnings.warn(check.message, stacklevel=4)
+            warnings.warn(check.message, stacklevel=5)

@@ -91,7 +91,7 @@ def as_frame(X: Any) -> pd.DataFrame | None:
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if isinstance(X, pd.DataFrame):
-        return X.rename(columns=str)
+        return X.set_axis(list(map(str, X.columns)), axis=1)
     try:
         values = X.toarray() if hasattr(X, "toarray") else _as_array(X)
     except ValueError:  # rows of different lengths

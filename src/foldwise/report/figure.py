@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-from foldwise.errors import InputError, suggest
+from foldwise.errors import InputError, require_path, suggest
 from foldwise.files import atomic, file_name
 
 _FORMATS = ("svg", "pdf", "png")
@@ -21,6 +21,7 @@ class Figure:
 
     def save(self, path: str | Path) -> Path:
         """Write the plot as the path's ending says: `.svg`, `.pdf`, or `.png` at 300 dpi."""
+        require_path(path, "path")
         path = Path(path).expanduser()
         if (kind := path.suffix.lower().removeprefix(".")) not in _FORMATS:
             raise InputError(

@@ -8,7 +8,7 @@ from foldwise.report.estimate_tables import estimate_cell, in_parts, model_cell
 from foldwise.report.formatting import DASH
 from foldwise.report.table import Cell, Table
 from foldwise.report.view import DatasetView
-from foldwise.wording import headline, opening_and_detail, some_of
+from foldwise.wording import headline, is_in_verdict, opening_and_detail, some_of
 
 _LONGEST_MESSAGE = 600
 
@@ -87,7 +87,7 @@ def _warnings_of(view: DatasetView) -> Iterable[tuple[int, str, str]]:
         elif row["message"]:
             yield 3, f"{row['model']} warned:", row["message"]
     for row in view.rows("checks"):
-        if row["level"] == "warning" and not row.get("undermines"):  # those open the verdict
+        if row["level"] == "warning" and not is_in_verdict(row):
             yield 1, "", row["message"]
     for row in view.rows("final_models"):
         if row["message"]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from foldwise.wording import (
     describe_dataset,
     headline,
+    is_in_verdict,
     opening_and_detail,
     printable,
     some_of,
@@ -125,7 +126,7 @@ def _notices(own: Summary) -> list[str]:
     notices = [
         f"Warning: {row['message']}"
         for row in own.get("checks", [])
-        if row["level"] == "warning" and not row.get("undermines")  # those open the verdict
+        if row["level"] == "warning" and not is_in_verdict(row)
     ]
     words = {"failed": "FAILED", "skipped": "was skipped", "ok": "warned"}
     notices += [
