@@ -149,8 +149,11 @@ def test_a_conda_package_without_python_code_is_in_the_fingerprint(tmp_path):
     assert len(keys) == 2
 
 
-def test_a_long_run_tells_its_time_and_how_to_shorten_it(tmp_path):
+@pytest.mark.parametrize("repeats", [10, "auto"])
+def test_a_long_run_tells_its_time_and_how_to_shorten_it(tmp_path, monkeypatch, repeats):
+    monkeypatch.setattr(Tracker, "_count", lambda self, dataset: (0, 10))  # no table is read
     settings = {"models": ["forest"], "comparison": {"test": "corrected_t"}}
+    settings["resampling"] = {"repeats": repeats}
     run = make_plan(survey(config_in(tmp_path, **settings)), cores=2, on_cluster=False)
     tracker, now = Tracker(run), time.time()
     assert tracker.look().stage == "Reading"
@@ -167,6 +170,7 @@ def test_a_long_run_tells_its_time_and_how_to_shorten_it(tmp_path):
     assert (progress.done, progress.total) == (106, 200)
     assert progress.seconds_left == pytest.approx(94 * 10 / 2, rel=0.1)
     assert all(words in progress.advice for words in ("8 minutes", "leave out forest"))
+    assert ("--repeats auto" in progress.advice) == (repeats != "auto")
 
 
 def test_a_dry_run_finds_unknown_files_and_names(tmp_path):

@@ -73,7 +73,7 @@ def _drifts(data: Inspection, y: Floats, times: Ints, rows: Ints, features: Ints
     """Whether the target's mean, or its covariance with a feature, differs between periods."""
     if len(rows) <= _EXCESS_CHI_SQUARE:
         return False
-    periods = (ranks(times[rows] * 1.0) * _PERIODS / len(rows)).astype(int)
+    periods = (ranks(times[rows].astype(float)) * _PERIODS / len(rows)).astype(int)
     centred = y[rows] - y[rows].mean()
     products = (
         centred * (ranks(data.X[rows, j]) - len(rows) / 2) for j in features[:_MOST_FEATURES]

@@ -77,7 +77,7 @@ def _beside_the_matrix(data: Inspection) -> Iterator[Ints]:
 
 def _variables(data: Inspection) -> Iterator[Ints]:
     """The hashes of each column with few values. A run of one-hot columns counts as one."""
-    is_flag = np.isin(data.sample, (0, 1)).all(axis=1)
+    is_flag = [np.isin(values, (0, 1)).all() for values in data.sample]
     start, width = 0, len(is_flag)
     while start < width:
         end, hot = start + 1, data.sample[start]

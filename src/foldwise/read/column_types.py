@@ -27,6 +27,7 @@ _KINDS: dict[str, Kind] = {"f": "number", "i": "number", "M": "date", "m": "time
 _LARGEST_EXACT_WHOLE = 2**53
 # A guess that a spelling means missing is a warning from this share of the rows.
 _MUCH_OF_LABELS, _MUCH_OF_COLUMN, _FEWEST_ROWS_WARNED = 0.05, 0.2, 5
+_MOST_SPELLINGS_OF_MISSING = 10
 _MAY_MEAN_ZERO = frozenset({"none", "-", "--", "–"})
 
 
@@ -76,12 +77,14 @@ class ColumnTypes:
         if cells.fits(best):
             return self._accept(cells, best, ", or the column under categorical")
         if cells.share(best) >= 0.5:
+            remedy = "If the words mean missing, list them under read.missing."
+            if best.stray.sum() > _MOST_SPELLINGS_OF_MISSING:
+                remedy = "If it holds codes, list it under categorical; if not, correct the cells."
             self._warn(
                 "mixed_column",
                 name,
                 f"{name!r} mixes {best.kind} with words such as "
-                f"{listed(cells.examples(best.stray), 3)}, and is read as labels. If the words "
-                "mean missing, list them under read.missing.",
+                f"{listed(cells.examples(best.stray), 3)}, and is read as labels. {remedy}",
             )
         else:
             self.table.checks += unread_quantity(cells)

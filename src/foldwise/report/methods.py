@@ -172,8 +172,8 @@ def _ranks(across: Sequence[Ranking], comparison: Comparison) -> Iterator[str]:
         adjusted = ADJUSTMENTS.get(comparison.adjust)
         yield (
             "Across the datasets of one task, and without the baseline, ranks were compared by "
-            "Friedman's tie-corrected test with Iman and Davenport's F and Nemenyi's critical "
-            "difference, and pairs by Wilcoxon's signed-rank test"
+            "Friedman's tie-corrected test with Iman and Davenport's F, "
+            "and pairs by Wilcoxon's signed-rank test"
             f"{f', adjusted by {adjusted}' if adjusted else ''}."
         )
         yield from (f"Left out: {r.tests['left_out']}." for r in tested if r.tests["left_out"])

@@ -178,9 +178,9 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
         header = (
             sample.is_header(start, wanted.unnamed) if options.header is None else options.header
         )
-    if is_guessed and (below := sample.header_below_numbers(start)):
+    if is_guessed and (above := sample.header_below_numbers(start)):
         raise Fault(
-            f"{file} has a row of column numbers above its header. Set read.skip_rows to {below}.",
+            f"{file} has a row of column numbers above its header. Set read.skip_rows to {above}.",
             "read.skip_rows",
         )
     if not header:  # a row with a number in its place is data, however few cells it fills
