@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -11,25 +12,36 @@ import pandas as pd
 from calibration.scenarios import Scenario
 from calibration.simulate import Simulation, Trial
 from foldwise.compare.comparisons import compare_models
+from foldwise.compare.dataset import tables_of
 from foldwise.compare.intervals import interval
 from foldwise.compare.notes import Note
 from foldwise.compare.setting import Setting, setting_of
+from foldwise.score.sample import ratio
 
 _WITHOUT_OWN_INTERVAL = ("five_by_two", "repeated_t")
-_DOUBTS = {Note.UNSTABLE, Note.HEAVY_TAIL, Note.SMALL_CLASS, Note.TOO_NARROW, Note.POOLING_BIAS}
+_DOUBTS = {
+    Note.UNSTABLE,
+    Note.HEAVY_TAIL,
+    Note.SMALL_CLASS,
+    Note.TOO_NARROW,
+    Note.POOLING_BIAS,
+    Note.TUNED_THRESHOLD,
+}
 Said = dict[str, Any]  # an entry per model or per pair; once stacked, a row per data set
 
 
 def study(scenario: Scenario, seeds: Sequence[int]) -> pd.DataFrame:
     """A row per method and metric."""
     said: dict[tuple[str, str], list[Said]] = defaultdict(list)
+    seeds = seeds[: len(seeds) // 2] if scenario.is_costly else seeds
+    say = _advise if scenario.is_pure_noise else _say
     for seed in seeds:
         simulation = Simulation(scenario, seed)
         for method in scenario.methods:
             trial = simulation.trial(method)
             setting = setting_of(trial.evaluation)
             for metric in setting.metrics:
-                said[method, metric].append(_say(scenario, setting, trial, metric))
+                said[method, metric].append(say(scenario, setting, trial, metric))
     return pd.DataFrame(
         {"scenario": scenario.name, "method": method, "metric": metric, "datasets": len(seeds)}
         | dict(
@@ -57,10 +69,28 @@ def _say(scenario: Scenario, setting: Setting, trial: Trial, metric: str) -> Sai
     }
 
 
+def _advise(scenario: Scenario, setting: Setting, trial: Trial, metric: str) -> Said:
+    as_primary = replace(setting, metrics={metric: setting.metrics[metric]})
+    return {"evidence": tables_of(as_primary, trial.summaries)["advice"]["evidence"][0]}
+
+
 def _rates(scenario: Scenario, method: str, said: Said) -> Iterator[tuple[str, Any]]:
+    if scenario.is_pure_noise:
+        yield "clear", np.mean(said["evidence"] == "clear")
+        yield "clear_or_likely", np.mean(said["evidence"] != "none")
+        return
     yield from _of_pairs(scenario, said)
     if method not in _WITHOUT_OWN_INTERVAL:
         yield from _of_intervals(scenario, said)
+        of_models = _widths(said["estimate"], said["lower"], said["upper"])
+        of_pairs = _widths(said["difference"], said["least"], said["most"])
+        yield from zip(("median_width", "high_width"), np.fmax(of_models, of_pairs), strict=True)
+
+
+def _widths(estimate: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """The median and the 95th percentile of the intervals' widths, as multiples of the limit's."""
+    known_margin = np.nanquantile(np.abs(estimate - np.nanmean(estimate, axis=0)), 0.95, axis=0)
+    return np.nanquantile(ratio(upper - lower, 2 * known_margin), [0.5, 0.95])
 
 
 def _of_pairs(scenario: Scenario, said: Said) -> Iterator[tuple[str, Any]]:
@@ -102,4 +132,3 @@ def _of_intervals(scenario: Scenario, said: Said) -> Iterator[tuple[str, Any]]:
     yield "warned", share(said["is_doubted"])[worst]
     yield "silent_misses", share(~holds(truth) & ~said["is_doubted"])[worst]
     yield "width", np.nanmean(said["upper"] - said["lower"], axis=0)[worst]
-    yield "bias", (mean_estimate - truth)[worst]

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logit, softmax
+from sklearn import config_context
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree._criterion import MSE
 from sklearn.tree._splitter import BestSplitter
 from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
@@ -17,7 +19,7 @@ from foldwise.domain import Floats, Ints
 
 _THRESHOLDS = np.linspace(-1.5, 2.5, 13)
 _NEWTON_STEPS = 6
-_TREES = 5
+_TREES, _ROUNDS = 10, 20
 _ANY_DEPTH = 1_000
 _INNER_FOLDS = 3
 
@@ -95,16 +97,35 @@ def neighbours(fits: Fits, k: int = 1) -> Floats:
 
 def tree(fits: Fits, depth: int = _ANY_DEPTH) -> Floats:
     """scikit-learn's tree. On columns of 0 and 1, squared error ranks cuts as Gini's index does."""
-    return _grow(fits, fits.trains, depth, fits.X.shape[1])
+    return _grow(fits, depth)
 
 
 def forest(fits: Fits) -> Floats:
-    """A few of scikit-learn's trees, on Poisson bootstrap samples and random features."""
-    random = np.random.default_rng(0)
-    bags = (fits.trains * random.poisson(size=fits.trains.shape) for _ in range(_TREES))
-    return np.mean(
-        [_grow(fits, bag, _ANY_DEPTH, int(fits.X.shape[1] ** 0.5)) for bag in bags], axis=0
-    )
+    """scikit-learn's random forest, with few trees."""
+
+    def fit_and_predict(X: Floats, y: Floats, queries: Floats, seed: int) -> Floats:
+        fitted = RandomForestClassifier(_TREES, random_state=seed).fit(X, y)
+        return fitted.predict_proba(queries)[:, -1]
+
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return _split_by_split(fits, fit_and_predict)
+
+
+def booster(fits: Fits) -> Floats:
+    """LightGBM, with few rounds and large steps."""
+    import lightgbm
+
+    def fit_and_predict(X: Floats, y: Floats, queries: Floats, seed: int) -> Floats:
+        params = {"objective": "binary", "learning_rate": 0.3, "min_data_in_leaf": 5}
+        params |= {"num_leaves": 8, "num_threads": 1, "force_col_wise": True, "verbose": -1}
+        fitted = lightgbm.train(params, lightgbm.Dataset(X, y), _ROUNDS, keep_training_booster=True)
+        return fitted.predict(queries, num_threads=1)
+
+    return _split_by_split(fits, fit_and_predict)
+
+
+def baseline(fits: Fits) -> Floats:
+    return (fits.trains @ fits.y / fits.trains.sum(1))[fits.split]
 
 
 def stump(fits: Fits) -> Floats:
@@ -142,6 +163,17 @@ def thresholded(fits: Fits, learner: Learner) -> Floats:
     return expit(logit(learner(fits)) - logit(cuts)[fits.split])
 
 
+def _split_by_split(fits: Fits, fit_and_predict: Callable[..., Floats]) -> Floats:
+    return np.concatenate(
+        [
+            fit_and_predict(
+                fits.X[train], fits.y[train], fits.queries[fits.query[fits.split == n]], n
+            )
+            for n, train in enumerate(fits.trains > 0)
+        ]
+    )
+
+
 def _inner_fits(fits: Fits) -> Fits:
     """Each split's training rows, in random folds of their own."""
     random = np.random.default_rng(int(fits.y @ np.arange(len(fits.y))))
@@ -165,15 +197,15 @@ def _solve(X: Floats, weights: Floats, penalty: float, targets: Floats) -> Float
     return np.linalg.solve(grams, targets[:, :, None])[:, :, 0]
 
 
-def _grow(fits: Fits, trains: Floats, depth: int, n_features: int) -> Floats:
+def _grow(fits: Fits, depth: int) -> Floats:
     """What DecisionTreeRegressor.fit does, without the checks that take most of its time."""
     X, y = np.asfortranarray(fits.X, np.float32), fits.y[:, None].copy()
-    queries = fits.queries.astype(np.float32)[fits.query]
+    trains, queries = fits.trains, fits.queries.astype(np.float32)[fits.query]
     random = np.random.RandomState(int(trains.sum()))
     edges, outputs = np.searchsorted(fits.split, np.arange(len(trains) + 1)), []
     for weights, start, end in zip(trains, edges, edges[1:], strict=False):
         grown = Tree(X.shape[1], np.ones(1, np.intp), 1)
-        splitter = BestSplitter(MSE(1, len(y)), n_features, 1, 0.0, random, None)
+        splitter = BestSplitter(MSE(1, len(y)), X.shape[1], 1, 0.0, random, None)
         DepthFirstTreeBuilder(splitter, 2, 1, 0.0, depth, 0.0).build(grown, X, y, weights)
         outputs.append(grown.predict(queries[start:end]))
     return np.concatenate(outputs).ravel()

@@ -14,7 +14,6 @@ Drawn = tuple[Rows, list[Floats]]  # and a set of features for each model
 TABLES = Path(__file__).parents[3] / "shared" / "data"
 _FEATURES = 4
 _GROUP_SD = 0.7
-_AUTOCORRELATION = 0.9
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,12 @@ class Formula:
     group_size: int | None = None
     is_heavy_tailed: bool = False
     is_weighted: bool = False
-    is_series: bool = False
 
     def draw(self, n_rows: int, random: np.random.Generator) -> Drawn:
         rows, cause = self._rows(n_rows, random)
         features = []
         for signal in self.signals:
-            X = signal * cause + self._noise((n_rows, _FEATURES), random)
+            X = signal * cause + random.normal(size=(n_rows, _FEATURES))
             if rows.groups is not None:
                 X += _GROUP_SD * random.normal(size=X.shape)[rows.groups]
             features.append(X)
@@ -41,12 +39,10 @@ class Formula:
     def _rows(self, n_rows: int, random: np.random.Generator) -> tuple[Rows, Floats]:
         """The rows, and what the features measure of them."""
         roles = {}
-        if self.is_series:
-            roles["times"] = np.arange(n_rows)
         if self.is_weighted:
             roles["weights"] = random.lognormal(sigma=0.8, size=n_rows)
         if self.shares is None:
-            cause = self._noise((n_rows, 1), random)
+            cause = random.normal(size=(n_rows, 1))
             y = np.exp(cause[:, 0]) if self.is_heavy_tailed else cause[:, 0]
             return Rows("regression", y, roles=roles), cause
         if self.group_size:  # each group has its own class share
@@ -56,13 +52,6 @@ class Formula:
             y = random.choice(len(self.shares), n_rows, p=self.shares)
         cause = y[:, None] if len(self.shares) == 2 else np.eye(_FEATURES)[y]
         return _labelled(y, len(self.shares)).with_roles(**roles), cause
-
-    def _noise(self, shape: tuple[int, int], random: np.random.Generator) -> Floats:
-        noise = random.normal(size=shape)
-        for time in range(1, len(noise) if self.is_series else 0):
-            noise[time] *= np.sqrt(1 - _AUTOCORRELATION**2)
-            noise[time] += _AUTOCORRELATION * noise[time - 1]
-        return noise
 
 
 @dataclass(frozen=True)

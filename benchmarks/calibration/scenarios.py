@@ -5,18 +5,15 @@ the same signal, so they are equally good by symmetry. Model `c` gets a set with
 which makes a real difference. On a real table, different learners get the same features.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from calibration import learners
-from calibration.learners import Fits, centroid, centroids, least_squares, neighbours, stump
+from calibration.learners import Learner, centroid, centroids, least_squares, neighbours, stump
 from calibration.populations import Formula, RealTable
 from foldwise.config.resampling import Resampling
-from foldwise.domain import Floats
-
-Learner = Callable[[Fits], Floats]
 
 
 class Method(NamedTuple):
@@ -27,25 +24,26 @@ class Method(NamedTuple):
 
 MAIN_METRICS = ("accuracy", "recall", "roc_auc", "f1", "rmse", "r2")
 MORE_METRICS = (*MAIN_METRICS, "precision", "average_precision", "log_loss", "mae")
-DEFAULT, BY_FOLD = "default", "fold scores"  # the corrected t without pooling and pseudo-values
+DEFAULT, FIVE_FOLDS = "default", "1×5"
 METHODS = {
-    DEFAULT: Method(Resampling(), metrics=MORE_METRICS),
-    "corrected_t": Method(Resampling(), "corrected_t", MAIN_METRICS),
+    DEFAULT: Method(Resampling(), metrics=(*MORE_METRICS, "specificity")),
+    "corrected_t": Method(Resampling(), "corrected_t"),
     "conservative_z": Method(Resampling(), "conservative_z"),
     "five_by_two": Method(Resampling(), "five_by_two"),
     "repeated_t": Method(Resampling(), "repeated_t"),
-    BY_FOLD: Method(Resampling(), "corrected_t", ("f1", "r2")),
-    "5 repeats": Method(Resampling(repeats=5)),
-    "3 repeats": Method(Resampling(repeats=3)),
-    "1 repeat": Method(Resampling(repeats=1)),
+    "5×10": Method(Resampling(repeats=5)),
+    "3×10": Method(Resampling(repeats=3)),
+    "1×10": Method(Resampling(repeats=1)),
+    FIVE_FOLDS: Method(Resampling(folds=5, repeats=1), metrics=(*MAIN_METRICS, "specificity")),
+    "1×5, corrected_t": Method(Resampling(folds=5, repeats=1), "corrected_t"),
+    "1×3": Method(Resampling(folds=3, repeats=1)),
     "repeats: auto": Method(Resampling(repeats="auto"), metrics=MAIN_METRICS),
     "10 holdouts": Method(Resampling(scheme="holdout")),
     "1 holdout": Method(Resampling(scheme="holdout", repeats=1)),
     "loo": Method(Resampling(scheme="loo"), metrics=("accuracy", "recall", "roc_auc", "rmse")),
-    "temporal": Method(Resampling(scheme="temporal")),
 }
-_FREE = (DEFAULT, "corrected_t", "3 repeats", "1 repeat")  # need no fits beyond the default's
-_ALL = tuple(name for name in METHODS if name not in ("repeats: auto", "temporal"))
+_USUAL = (DEFAULT, "corrected_t", FIVE_FOLDS, "1×5, corrected_t")
+_ALL = tuple(name for name in METHODS if name != "repeats: auto")
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,7 @@ class Scenario:
     methods: tuple[str, ...]
     metrics: tuple[str, ...] = MORE_METRICS  # the most that a method gets
     adjust: str = "none"  # so that each pair stands for a run with two models
+    is_costly: bool = False  # it then gets half as many data sets
 
     @property
     def equals(self) -> list[str]:
@@ -67,8 +66,12 @@ class Scenario:
         return [m for m, signal in zip(self.models, signals, strict=True) if signal == signals[0]]
 
     @property
+    def is_pure_noise(self) -> bool:
+        return isinstance(self.population, Formula) and not any(self.population.signals)
+
+    @property
     def has_fresh_rows(self) -> bool:
-        return isinstance(self.population, Formula) and not self.population.is_series
+        return isinstance(self.population, Formula) and not self.is_pure_noise
 
 
 def _made(
@@ -77,7 +80,7 @@ def _made(
     n_rows: int,
     signal: float,
     other_signal: float,
-    methods: tuple[str, ...] = _FREE,
+    methods: tuple[str, ...] = _USUAL,
     **formula: Any,
 ) -> Scenario:
     population = Formula((signal, signal, other_signal), **formula)
@@ -92,8 +95,24 @@ def _real(name: str, file: str, **more: Learner) -> Scenario:
         "5-NN": partial(neighbours, k=5),
         **more,
     }
-    return Scenario(f"{name}, 200 rows", 200, RealTable(file, len(models)), models, _FREE)
+    return Scenario(f"{name}, 200 rows", 200, RealTable(file, len(models)), models, _USUAL)
 
+
+def _noise(name: str, shares: tuple[float, ...] | None, linear: Learner) -> Scenario:
+    """Each model has features of its own, and so a chance of its own to seem good."""
+    models = {
+        "linear": linear,
+        "depth 2": partial(learners.tree, depth=2),
+        "1-NN": neighbours,
+        "5-NN": partial(neighbours, k=5),
+        "baseline": learners.baseline,
+    }
+    population, metrics = Formula((0,) * len(models), shares), ("accuracy", "roc_auc", "rmse")
+    return Scenario(name, 200, population, models, (DEFAULT, FIVE_FOLDS), metrics, "holm")
+
+
+_TUNED = partial(learners.tuned, candidates=(centroid, stump, partial(neighbours, k=5)))
+_THRESHOLDED = partial(learners.thresholded, learner=centroid)
 
 SCENARIOS = [
     _made("linear, 60 rows", centroid, 60, 0.9, 0.25, _ALL),
@@ -113,31 +132,26 @@ SCENARIOS = [
         300,
         0.8,
         0.4,
-        _FREE,
+        _USUAL,
         shares=None,
         is_heavy_tailed=True,
     ),
-    _made("weights, 300 rows", centroid, 300, 0.9, 0.5, (*_FREE, "1 holdout"), is_weighted=True),
+    _made("weights, 300 rows", centroid, 300, 0.9, 0.5, (*_USUAL, "1 holdout"), is_weighted=True),
     _made(
         "weighted regression, 300 rows",
         least_squares,
         300,
         0.8,
         0.55,
-        (*_FREE, "1 holdout"),
+        (*_USUAL, "1 holdout"),
         shares=None,
         is_weighted=True,
     ),
     _made("stump, 40 rows", stump, 40, 2.0, 0.5, ("loo",)),
-    _made(
-        "time series, 300 rows",
-        least_squares,
-        300,
-        0.8,
-        0.4,
-        ("temporal",),
-        shares=None,
-        is_series=True,
+    _made("tuned model, 100 rows", _TUNED, 100, 0.9, 0.4),
+    replace(
+        _made("tuned threshold, 400 rows", _THRESHOLDED, 400, 0.6, 0.3, shares=(0.7, 0.3)),
+        metrics=("accuracy", "recall", "specificity", "f1"),
     ),
     Scenario(
         "10 equal models, 100 rows",
@@ -148,8 +162,18 @@ SCENARIOS = [
         MAIN_METRICS,
         adjust="holm",
     ),
-    _real("adult", "adult.data", linear=learners.logistic, forest=learners.forest),
+    _real("adult", "adult.data", linear=learners.logistic),
+    Scenario(
+        "forest and booster, 200 rows",
+        200,
+        RealTable("adult.data", 3),
+        {"forest": learners.forest, "booster": learners.booster, "linear": learners.logistic},
+        _USUAL,
+        is_costly=True,
+    ),
     _real("parkinsons", "parkinsons_updrs.data", linear=partial(least_squares, penalty=1.0)),
-    _made("linear, 20,000 rows", centroid, 20_000, 0.7, 0.665, (DEFAULT, "corrected_t")),
-    _made("stump, 20,000 rows", stump, 20_000, 1.2, 1.13, ("repeats: auto",)),
+    _made("linear, 20,000 rows", centroid, 20_000, 0.7, 0.665, (DEFAULT, FIVE_FOLDS)),
+    _made("stump, 20,000 rows", stump, 20_000, 1.2, 1.13, ("repeats: auto", FIVE_FOLDS)),
+    _noise("noise, two classes", (0.5, 0.5), centroid),
+    _noise("noise, a number", None, least_squares),
 ]

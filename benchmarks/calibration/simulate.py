@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from calibration.learners import Fits
-from calibration.scenarios import BY_FOLD, DEFAULT, METHODS, Scenario
+from calibration.scenarios import DEFAULT, METHODS, Scenario
 from foldwise.config.comparison import Comparison
 from foldwise.config.designs import MAIN, Design, designs_for
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Floats, Partition, Predictions, Rows
 from foldwise.score import Evaluation, Summary, metrics_for, score_split, summarise
-from foldwise.score.evidence import Evidence, Further
+from foldwise.score.evidence import Further
 from foldwise.score.sample import defined_mean
 from foldwise.split import partition, size_of
 
@@ -50,7 +50,7 @@ class Simulation:
             scenario.name, rows, resampling, comparison, self.seed, metrics, designs, partitions
         )
         if self._default and resampling == METHODS[DEFAULT].resampling and len(designs) == 1:
-            summaries = [_uncalibrated(one, list(metrics), name) for one in self._default]
+            summaries = [_uncalibrated(one, list(metrics)) for one in self._default]
         else:
             summaries = [
                 summarise(evaluation, model, {d: made[index] for d, (_, made) in fitted.items()})
@@ -58,15 +58,15 @@ class Simulation:
             ]
         if name == DEFAULT:
             self._default = summaries
-        if scenario.has_fresh_rows and resampling.scheme not in self._fresh:
-            self._fresh[resampling.scheme] = self._score_on_fresh_rows(evaluation)
-        return Trial(evaluation, summaries, self._fresh.get(resampling.scheme, {}))
+        if scenario.has_fresh_rows and _kind(resampling) not in self._fresh:
+            self._fresh[_kind(resampling)] = self._score_on_fresh_rows(evaluation)
+        return Trial(evaluation, summaries, self._fresh.get(_kind(resampling), {}))
 
     def _fit(
         self, resampling: Resampling, design: Design
     ) -> tuple[list[Partition], list[Predictions]]:
         """A repeat does not depend on how many there are, so the first method must have most."""
-        key = resampling.scheme if design.kind == MAIN else "", design.name
+        key = _kind(resampling) if design.kind == MAIN else "", design.name
         if key not in self._fitted:
             splits = [
                 partition(self.rows, resampling, self.seed, design, repeat)
@@ -114,6 +114,11 @@ class Simulation:
         return dict(zip(evaluation.metrics, defined_mean(np.array(scores), 0), strict=True))
 
 
+def _kind(resampling: Resampling) -> str:
+    """Splits of one kind differ only in the number of repeats."""
+    return f"{resampling.scheme} {resampling.folds}"
+
+
 def _decide(rows: Rows, output: Floats) -> tuple[np.ndarray, Floats | None]:
     if not rows.has_classes:
         return output, None
@@ -121,12 +126,6 @@ def _decide(rows: Rows, output: Floats) -> tuple[np.ndarray, Floats | None]:
     return scores.argmax(1), scores
 
 
-def _uncalibrated(summary: Summary, metrics: Sequence[str], method: str) -> Summary:
-    def plain(found: Evidence) -> Evidence:
-        found = replace(found, further=Further())
-        if method != BY_FOLD:
-            return found
-        estimate = float(defined_mean(found.scores))
-        return replace(found, estimate=estimate, terms=found.scores, pseudo_values=found.scores)
-
-    return replace(summary, evidence={name: plain(summary.evidence[name]) for name in metrics})
+def _uncalibrated(summary: Summary, metrics: Sequence[str]) -> Summary:
+    plain = {name: replace(summary.evidence[name], further=Further()) for name in metrics}
+    return replace(summary, evidence=plain)

@@ -4,48 +4,52 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
-from calibration.scenarios import BY_FOLD, DEFAULT, METHODS, SCENARIOS
+from calibration.scenarios import DEFAULT, FIVE_FOLDS, METHODS, SCENARIOS
 
-MOST_FALSE_WINNERS, LEAST_COVERAGE = 0.07, 0.92  # with 500 data sets, chance explains no worse
+MOST_FALSE_WINNERS, LEAST_COVERAGE = 0.08, 0.92  # with 300 data sets, chance seldom gives worse
 _FIRST_METRICS = ("accuracy", "rmse")
+_OPTIONAL = ["power", "limit", "clear", "clear_or_likely"]
+_COLUMNS = "False winners", "Coverage", "Power", "Limit", "Median width", "95th percentile"
 
 
 def markdown(figures: pd.DataFrame) -> str:
-    figures = figures.reindex(columns=figures.columns.union(["power", "limit", "pair"], sort=False))
+    figures = figures.reindex(columns=figures.columns.union(_OPTIONAL, sort=False))
     order = [scenario.name for scenario in SCENARIOS].index
     figures = figures.sort_values("scenario", key=lambda names: names.map(order), kind="stable")
+    noise, figures = figures.dropna(subset="clear"), figures[figures["clear"].isna()]
+    five = figures[figures["method"] == FIVE_FOLDS]
     calibrated = figures[figures["method"].isin([DEFAULT, "repeats: auto"])]
-    first = figures[figures["metric"].isin(_FIRST_METRICS) & (figures["method"] != BY_FOLD)]
+    first = figures[figures["metric"].isin(_FIRST_METRICS)]
     tables = {
         "By method, on accuracy and RMSE": _by_method(first),
-        "The default, by scenario": _by_scenario(calibrated, figures),
+        "The default, by scenario": _each(calibrated),
         "The default, by metric": _by_metric(calibrated),
         "Where the default falls short": _shortfalls(calibrated),
+        "One 5-fold, by metric": _by_metric(five),
+        "Where one 5-fold falls short": _shortfalls(five),
+        "Advice on pure noise": _advice(noise),
         "Leave-one-out": _each(figures[figures["method"] == "loo"]),
-        "Pseudo-values against fold scores": _pooling(figures),
     }
     return "\n\n".join(f"### {title}\n\n{_table(rows)}" for title, rows in tables.items())
 
 
 def _by_method(figures: pd.DataFrame) -> Iterator[Sequence[str]]:
-    yield "Method", "Scenarios", "False winners", "Coverage", "Power", "Limit"
+    yield "Method", "Scenarios", *_COLUMNS
     for method in METHODS:
         if len(rows := figures[figures["method"] == method]):
             yield method, str(len(rows)), *_summary(rows)
 
 
-def _by_scenario(calibrated: pd.DataFrame, figures: pd.DataFrame) -> Iterator[Sequence[str]]:
-    columns = "False winners", "Coverage", "Power", "Limit"
-    yield "Scenario", *columns, "corrected_t: false winners", "corrected_t: coverage"
-    for scenario, rows in calibrated.groupby("scenario", sort=False):
-        old = figures[(figures["scenario"] == scenario) & (figures["method"] == "corrected_t")]
-        yield str(scenario), *_summary(rows), *_summary(old)[:2]
-
-
 def _by_metric(figures: pd.DataFrame) -> Iterator[Sequence[str]]:
-    yield "Metric", "False winners", "Coverage", "Power", "Limit", "Power ÷ limit"
+    yield "Metric", *_COLUMNS
     for metric, rows in [*figures.groupby("metric", sort=False), ("all", figures)]:
-        yield str(metric), *_summary(rows), f"{rows['power'].mean() / rows['limit'].mean():.2f}"
+        yield str(metric), *_summary(rows)
+
+
+def _advice(figures: pd.DataFrame) -> Iterator[Sequence[str]]:
+    yield "Metric", "Splits", "`clear`", "`clear` or `likely`"
+    for _, row in figures.sort_values("metric", kind="stable").iterrows():
+        yield row["metric"], row["method"], _percent(row["clear"]), _percent(row["clear_or_likely"])
 
 
 def _shortfalls(figures: pd.DataFrame) -> Iterator[Sequence[str]]:
@@ -67,26 +71,24 @@ def _shortfalls(figures: pd.DataFrame) -> Iterator[Sequence[str]]:
 
 
 def _each(figures: pd.DataFrame) -> Iterator[Sequence[str]]:
-    yield "Scenario", "False winners", "Coverage", "Power", "Limit"
+    yield "Scenario", *_COLUMNS
     for scenario, rows in figures.groupby("scenario", sort=False):
         yield str(scenario), *_summary(rows)
 
 
-def _pooling(figures: pd.DataFrame) -> Iterator[Sequence[str]]:
-    yield "Scenario", "Metric", "Method", "False winners", "Coverage", "Bias"
-    keys = figures.loc[figures["method"] == BY_FOLD, ["scenario", "metric"]]
-    for _, row in figures[figures["method"].isin([BY_FOLD, "corrected_t"])].merge(keys).iterrows():
-        rates = _percent(row["false_winners"]), _percent(row["coverage"])
-        yield row["scenario"], row["metric"], row["method"], *rates, f"{row['bias']:+.3f}"
-
-
 def _summary(rows: pd.DataFrame) -> list[str]:
-    """The range of each error rate, and the mean power."""
+    """The range of each error rate, the mean power, and each width's mean and maximum."""
     ranges = [
         "–".join(dict.fromkeys(_percent(end) for end in (rows[column].min(), rows[column].max())))
         for column in ("false_winners", "coverage")
     ]
-    return [*ranges, _percent(rows["power"].mean(), 0), _percent(rows["limit"].mean(), 0)]
+    widths = [
+        f"{rows[column].mean():.2f} ({rows[column].max():.2f})"
+        if rows[column].notna().any()
+        else ""
+        for column in ("median_width", "high_width")
+    ]
+    return [*ranges, _percent(rows["power"].mean(), 0), _percent(rows["limit"].mean(), 0), *widths]
 
 
 def _percent(share: float, digits: int = 1) -> str:

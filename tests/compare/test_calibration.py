@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from calibration import learners
 from calibration.judge import study
-from calibration.scenarios import DEFAULT, SCENARIOS
+from calibration.scenarios import DEFAULT, FIVE_FOLDS, SCENARIOS
 from calibration.tables import markdown
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
@@ -27,6 +27,12 @@ def test_the_miniature():
     assert repeated.false_winners > 0.5 > corrected.false_winners > 0.1
     assert default.power > 0.6 * default.limit
     assert f"| {scenario.name} |" in markdown(figures)
+
+
+def test_advice_on_pure_noise_is_seldom_clear():
+    scenario = replace(BY_NAME["noise, two classes"], methods=(FIVE_FOLDS,), metrics=("roc_auc",))
+    (rates,) = study(scenario, range(30)).itertuples()
+    assert rates.clear <= 0.1 and 0 < rates.clear_or_likely <= 0.4
 
 
 @pytest.mark.parametrize(
