@@ -217,7 +217,7 @@ def test_bad_input_is_refused_with_its_cause(changes, message, tmp_path):
     ("cv", "groups", "test", "note"),
     [
         (ms.RepeatedKFold(n_repeats=10, random_state=0), None, "calibrated_t", None),
-        (ms.GroupKFold(3), GROUPS, "corrected_t", "grouped"),
+        (ms.GroupKFold(3), GROUPS, "few_repeats_t", "grouped"),
         (ms.TimeSeriesSplit(3, gap=4), None, "time_block_t", "temporal"),
     ],
     ids=["shuffled", "grouped", "ordered"],

@@ -36,13 +36,13 @@ def codes(tables, model):
     ("size", "options", "expected"),
     [
         (SMALL, {}, (10, [("blocks_2x4", 20)])),
-        (SMALL, {"folds": 5}, (10, [("blocks_2x2", 20)])),
+        (SMALL, {"folds": 5}, (10, [("blocks_2x4", 20)])),
         (SMALL, {"repeats": 4}, (4, [])),
         (SMALL, {"folds": 100, "repeats": 1}, (1, [])),
-        (SMALL, {"repeats": 1, "test": "calibrated_t"}, (1, [("blocks_2x2", 20)])),
+        (SMALL, {"repeats": 1, "test": "calibrated_t"}, (1, [("blocks_2x4", 20)])),
         (SMALL, {"test": "corrected_t"}, (10, [])),
         (SMALL, {"scheme": "holdout"}, (10, [])),
-        (SMALL, {"scheme": "holdout", "repeats": 50}, (50, [("blocks_2x2", 20)])),
+        (SMALL, {"scheme": "holdout", "repeats": 50}, (50, [("blocks_2x4", 20)])),
         (SMALL, {"scheme": "loo"}, (1, [("blocks_2x4", 20)])),
         (SMALL, {"scheme": "temporal", "folds": 100}, (1, [])),
         (SMALL, {"repeats": "auto"}, (10, [("blocks_2x4", 20)])),
@@ -60,12 +60,13 @@ def test_the_splits_follow_the_budget_and_the_table(size, options, expected):
     assert planned(size, **options) == expected
 
 
-def test_auto_never_makes_more_than_four_extra_fits_for_five():
+def test_the_rows_of_autos_extra_fits_stay_within_the_budget():
     for folds in range(2, 21):
         for repeats in range(1, 13):
             resampling = Resampling(folds=folds, repeats=repeats)
             for extra in designs_for(resampling, Comparison(), size=SMALL)[1:]:
-                assert extra.repeats * extra.folds <= 0.8 * folds * repeats
+                cost = extra.repeats * (extra.folds - 1) / extra.blocks
+                assert cost <= 0.8 * folds * repeats
 
 
 @pytest.mark.parametrize(("n", "n_blocks"), [(90, 2), (10_800, 12)])
@@ -79,51 +80,33 @@ def test_blocks_share_out_whole_groups_and_train_only_on_their_own(n, n_blocks):
         assert (block.test_fold[block.train(0)] > 0).all()
 
 
-@pytest.mark.parametrize("n", [120, 10_000])
-def test_the_standard_error_by_hand(n):
-    evaluation = evaluation_of(random_rows(n), ["accuracy"], repeats=5 if n == 120 else 2)
-    design, y = evaluation.designs[1], evaluation.rows.y
-    made = [predict(evaluation, skill, seed) for seed, skill in enumerate((1.0, 0.6))]
-    summaries = [summarise(evaluation, name, own) for name, own in zip("ab", made, strict=True)]
+@pytest.mark.parametrize("n", [600, 10_000])
+def test_predictions_that_need_no_training_get_the_paired_t_of_the_rows(n):
+    evaluation = evaluation_of(random_rows(n, 0), ["mae"], repeats=5 if n == 600 else 2)
+    y, made = evaluation.rows.y, predict(evaluation)
+    errors = np.random.default_rng(0).normal(size=(2, n))
+    summaries = [
+        summarise(
+            evaluation, name, {d: replace(p, predicted=(y + error)[p.row]) for d, p in made.items()}
+        )
+        for name, error in zip("ab", errors, strict=True)
+    ]
     pair = compare_dataset(evaluation, summaries)["comparisons"].iloc[0]
-
-    def leads(name):
-        a, b = (own[name] for own in made)
-        lead = (a.predicted == y[a.row]).astype(float) - (b.predicted == y[b.row])
-        return pd.DataFrame({"repeat": a.repeat, "fold": a.fold, "row": a.row, "lead": lead})
-
-    main, blocks = leads("main"), leads(design.name)
-    per_row = main.groupby("row").lead.mean()
-    own = blocks.groupby(["repeat", "fold"]).lead.mean().groupby("repeat").mean()
-    alone = blocks.row.map(per_row).groupby(blocks.repeat).mean()
-    d, c = (v - v.groupby(v.index // design.blocks).transform("mean") for v in (own, alone))
-    slope = np.clip(d @ c / (c @ c), 0, 1)
-    training = ((d - slope * c) ** 2).sum() / (len(d) - len(d) // design.blocks - 1) / design.blocks
-    a, b = (summary.evidence["accuracy"].further.resampled for summary in summaries)
-    rows = np.var(a - b, ddof=1) * n / (n - 1)
-    assert rows == pytest.approx(per_row.var() / n, rel=0.3)  # 200 resamples: a CV of 10%
-
-    measured = slope**2 * rows + training
-    fluke = min((own.mean() - main.lead.mean()) ** 2, max(measured, rows))
-    of_repeats = main.groupby("repeat").lead.mean().var() if n == 120 else np.inf
-    ceiling = rows + 8 * of_repeats + 2 * max(training - rows, 0)
-    error = np.sqrt(min(max(measured + fluke, rows), ceiling) + 2 * max(training - 3 * rows, 0))
-    belief = stats.t(99, main.lead.mean(), error)
     assert pair.test == "calibrated_t"
-    assert [pair.lower, pair.upper] == pytest.approx(belief.interval(0.95))
-    assert pair.p_value == pytest.approx(2 * belief.cdf(0))
-    assert pair.p_a_better == pytest.approx(belief.sf(0.01))
+    # 200 resamples give a standard error to within 5%.
+    assert pair.statistic == pytest.approx(stats.ttest_rel(*np.abs(errors)).statistic, rel=0.12)
 
 
 def test_a_steady_learner_does_not_pay_for_what_it_learns_beyond_a_half():
-    evaluation = evaluation_of(random_rows(400), ["brier"], **FIVE)
-    widths = []
-    for skill_on_halves in (1.5, 0.5):
-        made = predict(evaluation, skill_on_halves) | {"main": predict(evaluation, 1.5)["main"]}
-        summary = summarise(evaluation, "m", made)
-        found = summary.evidence["brier"]
-        summary.evidence["brier"] = replace(found, per_repeat=np.full(5, found.estimate))
-        row = compare_dataset(evaluation, [summary])["metrics"].iloc[0]
+    evaluation = evaluation_of(random_rows(400, 0), ["mae"], **FIVE)
+    y, widths = evaluation.rows.y, []
+    error = np.random.default_rng(0).random(400)
+    for more_on_halves in (0, 1):
+        made = {
+            name: replace(one, predicted=(y + error + more_on_halves * (name != "main"))[one.row])
+            for name, one in predict(evaluation).items()
+        }
+        row = compare_dataset(evaluation, [summarise(evaluation, "m", made)])["metrics"].iloc[0]
         widths.append(row.estimate - row.lower)
     assert widths[0] == pytest.approx(widths[1])
 
@@ -133,22 +116,22 @@ def test_the_rows_of_a_block_give_about_their_own_auc():
     made, y = predict(evaluation), evaluation.rows.y
     found = summarise(evaluation, "m", made).evidence["roc_auc"].further.rows_alone.ravel()
     main, exact = made["main"], []
-    for half in evaluation.partitions["blocks_2x2"]:
+    for half in evaluation.partitions["blocks_2x4"]:
         inside = half.test_fold[main.row] >= 0
         exact.append(roc_auc_score(y[main.row[inside]], main.scores[inside, 1]))
     assert np.abs(found - exact).max() < 0.2 * np.std(exact)
 
 
 @pytest.mark.parametrize("repeats", [1, 2, 4])
-def test_without_extra_fits_the_variance_is_that_of_one_repeat(repeats):
-    evaluation = evaluation_of(random_rows(100, 0), ["mae"], repeats=repeats)
+def test_one_repeat_t_has_the_variance_of_one_repeat(repeats):
+    evaluation = evaluation_of(
+        random_rows(100, 0), ["mae"], {"test": "one_repeat_t"}, repeats=repeats
+    )
     tables = compare_dataset(evaluation, summaries_of(evaluation, a=1))
     scores, row = tables["scores"].value, tables["metrics"].iloc[0]
     error = np.sqrt((1 / 10 + 1 / 9) * scores.var())
     expected = stats.t.interval(0.95, 10 * repeats - 1, scores.mean(), error)
     assert [row.lower, row.upper] == pytest.approx(expected)
-    assert row.interval_method == evaluation.test == ["corrected_t", "one_repeat_t"][repeats > 1]
-    assert tables["verdicts"].text.str.contains("No extra fits").any()
 
 
 @pytest.mark.parametrize("test", ["auto", "conservative_z"])
@@ -184,12 +167,12 @@ def test_leave_one_out_is_calibrated_or_else_very_cautious():
 def test_predictions_from_elsewhere_get_no_test_that_needs_fits():
     evaluation = replace(evaluation_of(random_rows(60), ["brier"], repeats=2), can_fit=False)
     tables = compare_dataset(evaluation, summaries_of(evaluation, a=1))
-    assert codes(tables, "a") == {"not_calibrated"}
+    assert codes(tables, "a") == {"only_predictions"}
     with pytest.raises(InputError, match="needs further fits"):
         check_evaluation(replace(evaluation, comparison=Comparison(test="calibrated_t")))
 
 
-def test_a_baseline_has_an_exact_auc_and_the_luck_of_the_class_shares():
+def test_a_baseline_has_an_exact_auc_and_the_variance_of_the_class_shares():
     y = (np.arange(203) < 61).astype(int)
     evaluation = evaluation_of(Rows("classification", y, ("n", "p"), 1), ["roc_auc", "brier"])
     made = predict(evaluation)

@@ -130,7 +130,7 @@ def test_groups_of_one_class_each_still_get_an_auc():
     groups = np.arange(60) // 5
     rows = Rows("classification", groups % 2, ("no", "yes"), 1, roles={"groups": groups})
     tables = tables_for(evaluation_of(rows, ["roc_auc", "accuracy"], scheme="loo"), a=2, b=0)
-    assert list(tables["comparisons"].test) == ["bootstrap", "corrected_t"]
+    assert list(tables["comparisons"].test) == ["bootstrap", "few_repeats_t"]
     assert tables["metrics"].estimate[0] > 0.8
     assert tables["metrics"].note.str.contains("Approximate").all()
     assert tables["binomial"].note.str.contains("Too narrow").all()

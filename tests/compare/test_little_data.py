@@ -31,9 +31,12 @@ def judged(evaluation, **predictors):
 @pytest.mark.parametrize(("n_rows", "winner"), [(4, None), (10, None), (12, "perfect")])
 def test_a_constant_lead_has_the_exact_p_of_its_rows(n_rows, winner):
     evaluation = evaluation_of(random_rows(n_rows), ["accuracy"], folds=n_rows // 2)
-    y = evaluation.rows.y
-    pair, _ = judged(evaluation, perfect=lambda made: y[made.row], lazy=lambda made: made.row * 0)
-    assert pair.p_value == pytest.approx(stats.binomtest(0, n_rows // 2).pvalue)
+    y, exact = evaluation.rows.y, stats.binomtest(0, n_rows // 2).pvalue
+    models = {"perfect": lambda made: y[made.row], "lazy": lambda made: made.row * 0}
+    pair, _ = judged(evaluation, **models)
+    assert exact <= pair.p_value < 1.5 * exact  # the default also sees the variance of the rows
+    pair, _ = judged(replace(evaluation, comparison=Comparison(test="one_repeat_t")), **models)
+    assert pair.p_value == pytest.approx(exact)
     assert (None if pd.isna(pair.winner) else pair.winner) == winner
     assert pd.isna(pair.p_a_better) == (winner is None)
 

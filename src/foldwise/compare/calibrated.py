@@ -1,89 +1,70 @@
-"""The calibrated t: the variance of an estimate, measured on disjoint blocks of the rows.
-
-The constants were chosen by simulation. docs/calibration.md gives the error rates on other seeds.
-"""
+"""The usual tests for shuffled splits: `calibrated_t` with extra fits, `few_repeats_t` without."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
+from foldwise.compare import variances
 from foldwise.compare.contrasts import ROUNDING, Contrasts
 from foldwise.compare.notes import Note
-from foldwise.compare.standard_errors import or_spare
+from foldwise.compare.standard_errors import one_repeat_t, or_spare
 from foldwise.compare.student import Student, variance
 from foldwise.domain import Floats
 from foldwise.score.evidence import Tails
-from foldwise.score.sample import defined_mean, ratio
+from foldwise.score.sample import defined_mean
 
+METHODS = ("calibrated_t", "few_repeats_t")
 _MOST_DF = 99
-_FEWEST_DF_OF_BLOCKS = 5
-# Luck of the training rows beyond so many times that of the test rows shrinks little with more.
+# These only decide on warnings.
 _UNSTABLE = 3
-# Luck of the training rows also makes repeats differ. It is rarely over 8 times their variance.
-_TIMES_THE_REPEATS, _FEWEST_REPEATS = 8, 5
 _HEAVY_KURTOSIS, _HEAVY_DF = 30, 12
 _SMALL_CLASS = 100
 
 
-class Variances(NamedTuple):
-    """Parts of an estimate's variance, with an entry per contrast. NaN without enough blocks."""
-
-    rows: Floats  # from the luck of the test rows alone, with the predictions held fixed
-    explained: Floats  # as much of that as shows in the blocks' own estimates
-    training: Floats  # what else makes the blocks differ, scaled to the whole table
-    shift: Floats  # the squared distance of the estimate from the blocks' mean
-    lasting: Floats  # as much of `training` as will not shrink with more rows
-
-
 def calibrated_t(of: Contrasts) -> Student | None:
-    if (parts := variances(of)) is None or np.isnan(parts.training).all():
+    if (found := _from_blocks(of)) is None or np.isnan(found.training_rows).all():
         return None
-    measured = parts.explained + parts.training
-    # A fluke of the whole table moves the estimate away from the blocks'. So does learning from
-    # more rows, which is no error, so the shift can at most double the variance. Leave-one-out
-    # has no such cap: its fits are so alike that their flukes can be of any size.
-    cap = np.inf if of.setting.pools_fits else np.maximum(measured, parts.rows)
-    total = np.maximum(measured + np.minimum(parts.shift, cap), parts.rows)
-    total = np.minimum(total, _ceiling(of, parts)) + 2 * parts.lasting
-    df = np.full_like(of.centre, min(of.setting.n_units - 1, _MOST_DF))
-    return or_spare(Student(of.centre, np.sqrt(total), df), np.isnan(total), of)
+    return or_spare(Student(of.centre, np.sqrt(found.total), _df(of)), np.isnan(found.total), of)
 
 
-def _ceiling(of: Contrasts, parts: Variances) -> Floats:
-    """A learner can be shaky on a block and steady on the whole table, as its repeats then show."""
-    repeats = of.values(lambda one: one.per_repeat)
-    excess = np.maximum(parts.training - parts.rows, 0)
-    ceiling = parts.rows + _TIMES_THE_REPEATS * variance(repeats) + 2 * excess
-    are_enough = (~np.isnan(repeats)).sum(1) >= _FEWEST_REPEATS
-    return np.where(are_enough & of.setting.repeats_show_training_luck, ceiling, np.inf)
-
-
-def variances(of: Contrasts) -> Variances | None:
-    if not of.has(lambda one: one.further.resampled):
+def few_repeats_t(of: Contrasts) -> Student | None:
+    if not of.has(lambda one: one.further.resampled) or (folds := one_repeat_t(of)) is None:
         return None
-    own = of.values(lambda one: one.further.per_repeat)  # contrasts x rounds x blocks
-    alone = of.values(lambda one: one.further.rows_alone)
-    is_defined = ~np.isnan(own + alone)
-    df = np.maximum(is_defined.sum(2) - 1, 0).sum(1) - 1
-    d, c = (_deviations(values, is_defined) for values in (own, alone))
-    slope = np.clip(np.nan_to_num(ratio((d * c).sum(1), (c * c).sum(1))), 0, 1)
-    residual = ratio(((d - slope[:, None] * c) ** 2).sum(1), df * (df >= _FEWEST_DF_OF_BLOCKS))
-    n = of.setting.n_units
-    rows = variance(of.values(lambda one: one.further.resampled)) * n / (n - 1)
-    shift = (defined_mean(own.reshape(len(own), -1)) - of.centre) ** 2
-    training = residual / own.shape[2]
-    # An unbounded metric can explode on a small block, which says nothing of the whole table.
-    lasting = np.maximum(training - _UNSTABLE * rows, 0) * np.isfinite(of.metric.range).all()
-    return Variances(rows, slope**2 * rows, training, shift, lasting)
+    total, df = variances.from_folds(_test_rows(of), _df(of), folds.error**2, folds.df)
+    return Student(of.centre, np.sqrt(total), df)
+
+
+def _from_blocks(of: Contrasts) -> variances.Variance | None:
+    if not of.has(lambda one: one.further.rows_alone):
+        return None
+    per_repeat = of.values(lambda one: one.per_repeat)
+    of_repeats = variances.training_variance_of_repeats(per_repeat, of.splits)
+    if of.setting.pools_fits:  # fits that are so alike can share a chance pattern of any size
+        of_repeats = np.full_like(of.centre, np.inf)
+    return variances.from_blocks(
+        of.centre,
+        _test_rows(of),
+        of.values(lambda one: one.further.per_repeat),
+        of.values(lambda one: one.further.rows_alone),
+        of_repeats,
+    )
+
+
+def _test_rows(of: Contrasts) -> Floats:
+    df = max(of.setting.n_units - 1, 1)
+    return variance(of.values(lambda one: one.further.resampled)) * (df + 1) / df
+
+
+def _df(of: Contrasts) -> Floats:
+    return np.full_like(of.centre, np.clip(of.setting.n_units - 1, 1, _MOST_DF))
 
 
 def bounds(of: Contrasts, found: Student) -> tuple[float, float]:
-    """One model's interval, which also allows for faults that two models would share."""
+    """One model's interval, which also allows for skew and bias that two models would share."""
     (evidence,), estimate = of.evidence, float(of.centre[0])
     tails, resampled = evidence.further.tails, evidence.further.resampled
     assert resampled is not None
-    df = found.df if tails is None else np.fmin(found.df, tails.df)
+    df = found.df if tails is None else np.minimum(found.df, tails.df)
     below = above = float(Student(found.centre, found.error, df).margin(of.alpha)[0])
     if tails is not None:  # a sample tends to lack its distribution's far tail
         stretch = 1 + 2 * abs(tails.skewness) / tails.n_units**0.5
@@ -97,24 +78,23 @@ def bounds(of: Contrasts, found: Student) -> tuple[float, float]:
 
 def doubts(of: Contrasts) -> Iterator[Note]:
     """The signs of those cases in which one model's interval falls short in simulation."""
-    further, parts, classes = of.evidence[0].further, variances(of), of.setting.n_tested
-    # Rounding error, or a score that the test rows cannot move, is no sign of instability.
-    if parts and parts.rows[0] > (ROUNDING * of.centre[0]) ** 2:
-        is_shaky = of.metric.rests_on_one_class and parts.training[0] > parts.rows[0]
-        if is_shaky or parts.lasting[0] > 0:
+    further, metric, classes = of.evidence[0].further, of.metric, of.setting.n_tested
+    if found := _from_blocks(of):
+        test_rows = _test_rows(of)[0]
+        most = test_rows * (1 if metric.rests_on_one_class else _UNSTABLE)
+        # An unbounded metric can explode on a small block, which says nothing of the whole table.
+        can_tell = np.isfinite(metric.range).all() and test_rows > (ROUNDING * of.centre[0]) ** 2
+        if can_tell and found.training_rows[0] > most:
             yield Note.UNSTABLE
+    elif further.has_tuned_threshold:
+        yield Note.TUNED_THRESHOLD
+        if Note.NOT_CALIBRATED in of.setting.uncalibrated:
+            yield Note.CAN_CALIBRATE
     if _is_heavy(further.tails) or _is_heavy(further.squared_errors):
         yield Note.HEAVY_TAIL
-    if of.metric.rests_on_one_class and len(classes) == 2 and min(classes) < _SMALL_CLASS:
+    if metric.rests_on_one_class and len(classes) == 2 and min(classes) < _SMALL_CLASS:
         yield Note.SMALL_CLASS
 
 
 def _is_heavy(tails: Tails | None) -> bool:
     return tails is not None and tails.kurtosis > _HEAVY_KURTOSIS and tails.df < _HEAVY_DF
-
-
-def _deviations(values: Floats, is_defined: np.ndarray) -> Floats:
-    """From the mean of each round, in one row per contrast; 0 where undefined."""
-    values = np.where(is_defined, values, np.nan)
-    deviations = values - defined_mean(values)[..., None]
-    return np.where(is_defined, deviations, 0).reshape(len(values), -1)

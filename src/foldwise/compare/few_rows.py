@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from foldwise.compare.calibrated import METHODS
 from foldwise.compare.contrasts import ROUNDING, Pairs
 from foldwise.compare.setting import Setting
 from foldwise.compare.student import Student, Tested, variance
@@ -35,16 +36,17 @@ def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
     least_p = np.minimum(1, 2 / outcomes)
 
     on_one_class = pairs.metric.is_of_one_class and any(one.is_binomial for one in evidence)
-    is_bounded = (np.isinf(tested.statistic) | on_one_class) & (least_p > tested.p_value)
+    can_overstate = np.isinf(tested.statistic) | on_one_class | (tested.test == "few_repeats_t")
+    is_bounded = can_overstate & (least_p > tested.p_value)
     is_flat = np.array([_never_varies(one) for one in evidence])
-    can_agree_by_luck, error = is_flat[a] & is_flat[b], tested.belief.error
-    if pairs.setting.classes and pairs.setting.comparison.test in ("auto", "calibrated_t"):
-        can_agree_by_luck = np.ones(len(lead), bool)  # there are only so many classes to predict
+    can_agree_by_chance, error = is_flat[a] & is_flat[b], tested.belief.error
+    if pairs.setting.classes and pairs.setting.comparison.test in ("auto", *METHODS):
+        can_agree_by_chance = np.ones(len(lead), bool)  # there are only so many classes to predict
         if is_share and tested.test != "mcnemar":  # which has this prior already
             error = np.maximum(error, ratio(1, rows))  # one disagreement, for the probabilities
-    agree_by_luck = (lead == 0) & can_agree_by_luck & (rows < _ROWS_TO_TRUST_AGREEMENT)
+    agree_by_chance = (lead == 0) & can_agree_by_chance & (rows < _ROWS_TO_TRUST_AGREEMENT)
     is_scarce = (is_bounded & (least_p >= pairs.alpha) & (tested.p_value < pairs.alpha)) | (
-        agree_by_luck & (tested.belief.error == 0)
+        agree_by_chance & (tested.belief.error == 0)
     )
 
     def known(values: Floats) -> Floats:

@@ -44,7 +44,7 @@ def interval(setting: Setting, name: str, evidence: Evidence, splits: Splits) ->
             remark = Note.WIDENED
     elif upper - lower <= ROUNDING * abs(evidence.estimate):
         remark = Note.NEVER_VARIES
-    elif method in ("corrected_t", "one_repeat_t") and _hides_luck_of_rows(
+    elif method in ("corrected_t", "one_repeat_t") and _hides_variance_of_rows(
         setting, evidence, upper - lower
     ):
         remark = Note.TOO_NARROW
@@ -62,13 +62,13 @@ def _on_the_method(of: Contrasts, method: str) -> Iterator[str | None]:
         yield Note.WEIGHTED
     if setting.test == "time_block_t":
         yield from by_time.doubts(of)
-    if method == "calibrated_t":
+    if method in calibrated.METHODS:
         yield from calibrated.doubts(of)
-    elif further.failure or further.resampled is not None:
+    elif further.failure or further.rows_alone is not None:
         yield from (Note.NO_EXTRA_FITS, further.failure)
 
 
-def _hides_luck_of_rows(setting: Setting, evidence: Evidence, width: float) -> bool:
+def _hides_variance_of_rows(setting: Setting, evidence: Evidence, width: float) -> bool:
     least = 2 * special.ndtri((1 + setting.comparison.confidence) / 2) * evidence.row_error
     return setting.is_stratified and width < _NARROW_SHARE * least
 
@@ -77,7 +77,7 @@ def _unclipped(of: Contrasts) -> tuple[float, float, str]:
     confidence, (evidence,) = of.setting.comparison.confidence, of.evidence
     if found := standard_error(of):
         method, student = found
-        if method == "calibrated_t":
+        if method in calibrated.METHODS:
             return *calibrated.bounds(of, student), method
         margin = float(student.margin(of.alpha)[0])
         return evidence.estimate - margin, evidence.estimate + margin, method

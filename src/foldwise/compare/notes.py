@@ -21,26 +21,19 @@ class Note(StrEnum):
     TOO_LARGE = "The errors are too large to compute an interval."
     TOO_NARROW = (
         "The interval is probably too narrow, because stratified folds have similar targets. "
-        "Use `stratify: false` or `test: calibrated_t`."
+        "Use `stratify: false`."
     )
     NEVER_VARIES = "The score never varies, so the interval cannot show the uncertainty."
     NO_INTERVAL = "Too few splits, rows or groups give a value for an interval."
     POOLING_BIAS = "Pooling over leave-one-out fits is biased against the model on this metric."
-    NOT_CALIBRATED = (
-        "No extra fits were made to calibrate the test, so it takes the variance of one repeat. "
-        "With trees, a narrow win can be luck."
-    )
-    CAN_CALIBRATE = "With so few splits, only `test: calibrated_t` makes the extra fits."
-    TOO_SMALL_TO_HALVE = "There are too few rows or groups for the extra fits on halves of them."
-    WIDE_BOOTSTRAP = (
-        "Without extra fits, leave-one-out cannot show the luck of the training rows, "
-        "so its standard errors are tripled."
-    )
+    NOT_CALIBRATED = "With few repeats, the intervals are rough."
+    TOO_SMALL_TO_HALVE = "With so few rows or groups, the intervals are rough."
+    ONLY_PREDICTIONS = "From predictions alone, the intervals are rough."
+    WIDE_BOOTSTRAP = "Leave-one-out hides how much the fits vary, so the intervals are made wide."
+    TUNED_THRESHOLD = "The threshold differs between splits, so the interval may be too narrow."
+    CAN_CALIBRATE = "`test: calibrated_t` makes extra fits, which give better intervals."
     NO_EXTRA_FITS = "The test's extra fits gave no value, so a method that needs none was used."
-    UNSTABLE = (
-        "The score depends more on the training rows than on the test rows, "
-        "so the interval may be too narrow."
-    )
+    UNSTABLE = "The score depends much on the training rows, so the interval is rough."
     HEAVY_TAIL = "A few rows cause much of the error, so the interval may be too narrow."
     SMALL_CLASS = "With under 100 rows of one class, intervals for this metric can be too narrow."
     WEIGHTED = "Binomial intervals and the tests of McNemar and DeLong are not used with weights."
@@ -58,10 +51,11 @@ WARNINGS = {
     Note.NOT_CALIBRATED: Note.NOT_CALIBRATED,
     Note.TOO_SMALL_TO_HALVE: Note.TOO_SMALL_TO_HALVE,
     Note.WIDE_BOOTSTRAP: Note.WIDE_BOOTSTRAP,
+    Note.ONLY_PREDICTIONS: Note.ONLY_PREDICTIONS,
+    Note.TUNED_THRESHOLD: Note.TUNED_THRESHOLD.replace("threshold", "threshold of {}"),
     Note.CAN_CALIBRATE: Note.CAN_CALIBRATE,
-    Note.NO_EXTRA_FITS: "The test's extra fits gave no value for {}, so a method that needs none "
-    "was used there. With unstable learners, a narrow win can then be luck. The metrics table "
-    "gives the cause.",
+    Note.NO_EXTRA_FITS: "The test's extra fits gave no value for {}, so the intervals are rough "
+    "there. The metrics table gives the cause.",
     Note.UNSTABLE: Note.UNSTABLE.replace("score", "score of {}"),
     Note.HEAVY_TAIL: Note.HEAVY_TAIL.replace("error", "error of {}"),
     Note.SMALL_CLASS: Note.SMALL_CLASS,

@@ -11,6 +11,7 @@ from foldwise.config.designs import BLOCKS, MAIN, TableSize
 from foldwise.score import METRICS, Evaluation
 from foldwise.score.metrics import Scale
 from foldwise.score.names import usual_name
+from foldwise.score.sample import ratio
 from foldwise.split import size_of
 from foldwise.wording import counted
 
@@ -33,11 +34,10 @@ class Setting:
     can_be_halved: bool = False  # whether calibrated_t is open to the user, who named another test
     n_tested: tuple[int, ...] = ()  # test rows, for each of two classes or in all; or given scores
     pools_fits: bool = False  # whether each fit leaves out a single row or group
-    n_units: int = 0  # the rows of the dataset, or its groups
+    n_units: int = 0  # the dataset's rows or groups; with weights, their effective number
     is_weighted: bool = False
     resolved_test: str | None = None  # what `auto` stands for, where foldwise made the splits
     uncalibrated: tuple[Note, ...] = ()  # why the default test is not in effect, and what is
-    repeats_show_training_luck: bool = True
     yardstick: str | None = None  # the model to beat, known once there are estimates
     sample_size: tuple[int, str] | None = None  # the tested units: their number and noun
     baseline_rule: str | None = None  # what the baseline does, where foldwise fitted it
@@ -74,7 +74,7 @@ def setting_of(evaluation: Evaluation) -> Setting:
         and evaluation.comparison.test != "auto",
         _count_tested(evaluation),
         evaluation.resampling.scheme == "loo",
-        size.units,
+        _effective_units(evaluation),
         rows.weights is not None,
         test,
         _why_uncalibrated(evaluation, size) if can_shuffle else (),
@@ -88,10 +88,22 @@ def _why_uncalibrated(evaluation: Evaluation, size: TableSize) -> tuple[Note, ..
     has_blocks = any(design.kind == BLOCKS for design in evaluation.designs)
     if not is_wanted or has_blocks or evaluation.test == "uncalibrated":
         return ()
-    used = Note.WIDE_BOOTSTRAP if evaluation.is_leave_one_out else Note.NOT_CALIBRATED
+    if evaluation.is_leave_one_out:
+        can_calibrate = evaluation.can_fit and size.can_be_halved
+        return (Note.WIDE_BOOTSTRAP, Note.CAN_CALIBRATE)[: 1 + can_calibrate]
     if not evaluation.can_fit:
-        return (used,)
-    return used, Note.CAN_CALIBRATE if size.can_be_halved else Note.TOO_SMALL_TO_HALVE
+        return (Note.ONLY_PREDICTIONS,)
+    return (Note.NOT_CALIBRATED if size.can_be_halved else Note.TOO_SMALL_TO_HALVE,)
+
+
+def _effective_units(evaluation: Evaluation) -> int:
+    """The number of rows or groups of equal weight that would be as precise (Kish)."""
+    weights, groups = evaluation.rows.weights, evaluation.rows.groups
+    if weights is None:
+        return size_of(evaluation.rows).units
+    if groups is not None:
+        weights = ratio(np.bincount(groups, weights), np.bincount(groups))
+    return round(float(np.nansum(weights) ** 2 / np.nansum(weights**2)))
 
 
 def rope_for(

@@ -17,7 +17,7 @@ HALVINGS = 10
 # Where only the data tells the number of folds, they are dealt into this many batches.
 _BATCHES_OF_UNKNOWN_FOLDS = 10
 
-_BUDGET = 0.8  # for the calibrated test's fits, as a share of the main ones
+_BUDGET = 0.8  # for the cost of the calibrated test's fits, as a share of the main ones'
 _FEWEST_UNITS_TO_HALVE = 16
 _MOST_FOLDS_IN_A_HALF = 4
 # A large table is cut once, into small blocks. A fit there costs under half of a main one.
@@ -105,6 +105,9 @@ def blocks_for(resampling: Resampling, size: TableSize | None, is_named: bool) -
     is_single = _repeats(resampling, size) == 1 and not _leaves_one_out(resampling, size)
     if not is_named and (folds < 2 or is_single):
         return None
+    if not size or size.rows < _MEDIUM_ROWS:
+        # Fits on a quarter of a small table are too erratic. These cost under half of a main one.
+        folds = _MOST_FOLDS_IN_A_HALF
     return Design(BLOCKS, repeats, blocks=blocks, folds=max(folds, 2))
 
 

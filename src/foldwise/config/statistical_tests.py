@@ -34,6 +34,12 @@ TESTS: dict[str, TestEntry] = {
         splits=lambda resampling, size: blocks_for(resampling, size, is_named=True),
         fallbacks=_WITHOUT_EXTRA_FITS,
     ),
+    "few_repeats_t": TestEntry(
+        "a corrected resampled t test with at least twice the bootstrap variance of the test rows",
+        error="foldwise.compare.calibrated:few_repeats_t",
+        needs=("several splits",),
+        fallbacks=("one_repeat_t",),
+    ),
     "one_repeat_t": TestEntry(
         "Nadeau and Bengio's corrected resampled t test with the variance of one repeat",
         error=_ERRORS + "one_repeat_t",

@@ -8,6 +8,8 @@ TESTS["welch"] = "Welch's t test"
 INTERVALS = {
     "corrected_t": "Nadeau and Bengio's corrected t",
     "one_repeat_t": "Nadeau and Bengio's corrected t with the variance of one repeat",
+    "few_repeats_t": "Nadeau and Bengio's corrected t for one repeat, with at least twice the "
+    "bootstrap variance of the test rows",
     "calibrated_t": "a calibrated t",
     "time_block_t": "Student's t on up to ten consecutive blocks of time",
     "wide_bootstrap": "a bootstrap with three times its standard error",

@@ -40,7 +40,7 @@ class Evaluation:
             return "wide_bootstrap"
         if self.has_one_test_set:
             return "uncalibrated"
-        return "one_repeat_t" if len(self.partitions[MAIN]) > 1 else "corrected_t"
+        return "corrected_t" if self.resampling.scheme == "temporal" else "few_repeats_t"
 
     @property
     def is_by_time(self) -> bool:

@@ -27,7 +27,7 @@ class Tails(NamedTuple):
 
 
 class Further(NamedTuple):
-    """The metric on the further splits that the test asked for."""
+    """What the test asked for: the metric on further splits, and on resamples of the rows."""
 
     scores: Floats | None = None  # per split
     per_repeat: Floats | None = None  # for blocks, a row for each cutting of the table
@@ -36,6 +36,7 @@ class Further(NamedTuple):
     tails: Tails | None = None
     failure: str | None = None  # why there is none of this
     squared_errors: Tails | None = None  # which show a heavy tail sooner than absolute ones
+    has_tuned_threshold: bool = False
 
 
 class ByTime(NamedTuple):
@@ -69,7 +70,7 @@ class Evidence:
     counts: tuple[int, int] | None = None  # a proportion's successes and trials in one repeat
     is_binomial: bool = False  # whether those are one share of independent rows
     per_row: tuple[np.ndarray, ...] = ()  # the metric is the mean of each: see `_with_rows`
-    row_error: float = np.nan  # the standard error that the luck of the test rows gives alone
+    row_error: float = np.nan  # the standard error from the variance of the test rows alone
     further: Further = Further()  # noqa: RUF009
     note: str | None = None
     by_time: ByTime | None = None

@@ -14,7 +14,7 @@ from foldwise.domain import Floats, Ints
 _ROWS_AT_A_TIME = 2_000
 # Rows x resamples that are scored one resample at a time, and the fewest resamples that serve.
 _MOST_ROWS_DRAWN = 10_000_000
-_FEWEST_RESAMPLES = 200
+_FEWEST_RESAMPLES, _FEWEST_FOR_A_VARIANCE = 200, 64
 
 
 class Blocks:
@@ -127,7 +127,7 @@ class Resamples:
         weights: Floats | None = None,
         first_order: bool = False,
     ) -> None:
-        self.first_order = first_order  # whether a metric may use each row's influence, for speed
+        self.first_order = first_order  # only a variance is wanted, so shortcuts are allowed
         self.unit_of_row = unit_of_row
         self.copies = copies
         self.weights = weights
@@ -137,7 +137,8 @@ class Resamples:
     def members(self) -> Iterator[Ints]:
         """With a row once for each copy. Of a large table, only the first resamples."""
         rows = np.arange(len(self.unit_of_row))
-        count = max(_FEWEST_RESAMPLES, _MOST_ROWS_DRAWN // len(rows))
+        fewest = _FEWEST_FOR_A_VARIANCE if self.first_order else _FEWEST_RESAMPLES
+        count = max(fewest, _MOST_ROWS_DRAWN // len(rows))
         for copies in islice(self.copies, count):
             yield np.repeat(rows, copies.astype(np.intp)[self.unit_of_row])
 

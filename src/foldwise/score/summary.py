@@ -8,7 +8,6 @@ import numpy as np
 
 from foldwise.config.designs import BLOCKS, CURVE, HALVES, MAIN, Design
 from foldwise.domain import Floats, Ints, Predictions
-from foldwise.score.blocks import RowLuck
 from foldwise.score.evaluation import Evaluation
 from foldwise.score.evidence import (
     Evidence,
@@ -23,6 +22,7 @@ from foldwise.score.evidence import (
 from foldwise.score.layout import Layout, Splits
 from foldwise.score.metrics import METRICS, Metric
 from foldwise.score.properties import NOT_COMPARED
+from foldwise.score.row_resamples import RowResamples
 from foldwise.score.sample import defined_mean, ratio
 from foldwise.score.time_blocks import with_time_blocks
 
@@ -64,6 +64,11 @@ def summarise(
         if evaluation.test == "time_block_t":
             means = {name: one for name, one in found.items() if not metrics[name].is_total()}
             found |= with_time_blocks(means, metrics, layout)
+        elif evaluation.test == "few_repeats_t":
+            rows = RowResamples(layout)
+            for name, one in found.items():
+                if one.pseudo_values is not None and not metrics[name].is_total():
+                    found[name] = replace(one, further=rows.added_to(one, metrics[name]))
         return found
 
     main = lay_out(MAIN)
@@ -97,7 +102,7 @@ def _with_further(
     layout: Layout,
     main: Layout,
 ) -> dict[str, Evidence]:
-    luck = RowLuck(main, layout, design.blocks) if design.kind == BLOCKS else None
+    rows = RowResamples(main, layout, design.blocks) if design.kind == BLOCKS else None
     evidence = dict(evidence)
     for name, metric in metrics.items():
         found = evidence[name]
@@ -106,7 +111,7 @@ def _with_further(
         elif not np.isnan(found.estimate) and not missing_input(metric, layout):
             scores, per_repeat, parts = score_design(metric, layout, found.pooled)
             found = replace(found, further=Further(scores if found.pooled else parts, per_repeat))
-            evidence[name] = replace(found, further=luck.added_to(found, metric)) if luck else found
+            evidence[name] = replace(found, further=rows.added_to(found, metric)) if rows else found
     return evidence
 
 

@@ -74,7 +74,7 @@ def _within_block(
 ) -> Partition:
     cutting, number = divmod(repeat, n_blocks)
     strata = strata_of(rows, resampling.stratify)
-    # Blocks that are made alike hide the luck of the draw, which is what they are to measure.
+    # Blocks that are made alike hide the sampling variance, which is what they are to measure.
     for by in (np.zeros_like(strata), strata):
         block_of = _cut(by, rows.groups, n_blocks, Chance(seed, Purpose.HALVING, cutting))
         if not _starves_a_class(rows, block_of, n_blocks):

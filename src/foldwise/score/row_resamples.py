@@ -1,4 +1,4 @@
-"""What the calibrated test needs of one model: its main predictions, taken row by row."""
+"""The variance of the test rows: a model's main predictions, scored on other draws of the rows."""
 
 from functools import cached_property, lru_cache
 
@@ -18,10 +18,10 @@ _STREAM = 0xB10C
 _ROUNDING = 1e-9  # which sums of weights bring, and counts do not
 
 
-class RowLuck:
-    """The main predictions of all repeats, scored as if other rows had been drawn to test on."""
+class RowResamples:
+    """The main predictions of all repeats, on bootstrap resamples and on the rows of any blocks."""
 
-    def __init__(self, main: Layout, blocks: Layout, n_blocks: int) -> None:
+    def __init__(self, main: Layout, blocks: Layout | None = None, n_blocks: int = 1) -> None:
         repeats = max(2, int(main.repeats.edges.searchsorted(_ENOUGH_PREDICTIONS)))
         if repeats < main.repeats.count:
             first = main.predictions.take(np.arange(main.repeats.edges[repeats]))
@@ -31,37 +31,58 @@ class RowLuck:
         self.units = row if groups is None else groups[row]
 
     def added_to(self, evidence: Evidence, metric: Metric) -> Further:
-        assert evidence.further.per_repeat is not None
-        in_blocks, resampled = (finite(metric.compute(one)) for one in self._samples)
-        spread = np.nanstd(np.r_[evidence.scores, evidence.further.per_repeat])
-        if metric.needs == "scores" and spread <= (0 if self.main.weights is None else _ROUNDING):
-            # A baseline ranks no row above another of its split, though pooled splits differ.
-            in_blocks, resampled = (
-                np.full_like(v, evidence.estimate) for v in (in_blocks, resampled)
+        further = evidence.further
+        scores = np.r_[evidence.scores, [] if further.per_repeat is None else further.per_repeat]
+        # A baseline ranks no row above another of its split, though pooled splits differ.
+        rounding = 0 if self.main.weights is None else _ROUNDING
+        is_flat = metric.needs == "scores" and np.nanstd(scores) <= rounding
+
+        def score(sample: Sample) -> Floats:
+            values = finite(metric.compute(sample))
+            return np.full_like(values, evidence.estimate) if is_flat else values
+
+        if self.blocks and further.per_repeat is not None:
+            further = further._replace(
+                per_repeat=further.per_repeat.reshape(-1, self.n_blocks),
+                rows_alone=score(self._in_blocks).reshape(-1, self.n_blocks),
             )
-        return evidence.further._replace(
-            per_repeat=evidence.further.per_repeat.reshape(-1, self.n_blocks),
-            rows_alone=in_blocks.reshape(-1, self.n_blocks),
-            resampled=resampled,
+        return further._replace(
+            resampled=score(self._bootstrap),
             tails=self._tails(metric),
             squared_errors=self._squared_errors if metric.unit_power else None,
+            has_tuned_threshold=metric.needs == "labels" and self._has_tuned_threshold,
         )
 
     @cached_property
-    def _samples(self) -> tuple[Sample, Sample]:
-        """The rows of each block, and bootstrap resamples of all rows or groups."""
-        main, rows = self.main, self.main.rows
+    def _bootstrap(self) -> Sample:
+        rows = self.main.rows
+        n_units = len(rows.y) if rows.groups is None else int(rows.groups.max()) + 1
+        bundle, copies = _draw(self.main.seed, n_units)
+        return self._sample(bundle[self.units], copies)
+
+    @cached_property
+    def _in_blocks(self) -> Sample:
+        assert self.blocks is not None
         is_in = np.array([one.test_fold >= 0 for one in self.blocks.partitions])
         patterns = np.left_shift(1, np.arange(len(is_in), dtype=np.int64)) @ is_in
         _, examples, cell = np.unique(patterns, return_index=True, return_inverse=True)
         # With that many copies a block weighs as much as the table, as a resample must.
-        blocks = cell[main.predictions.row], is_in[:, examples] * float(self.n_blocks)
-        n_units = len(rows.y) if rows.groups is None else int(rows.groups.max()) + 1
-        bundle, copies = _draw(main.seed, n_units)
-        return (
-            main.sample(Resamples(*blocks, main.weights, first_order=True)),
-            main.sample(Resamples(bundle[self.units], copies, main.weights, first_order=True)),
-        )
+        copies = is_in[:, examples] * float(self.n_blocks)
+        return self._sample(cell[self.main.predictions.row], copies)
+
+    def _sample(self, unit_of_row: Ints, copies: Floats) -> Sample:
+        return self.main.sample(Resamples(unit_of_row, copies, self.main.weights, first_order=True))
+
+    @cached_property
+    def _has_tuned_threshold(self) -> bool:
+        """Whether each split cuts the scores at one threshold, but no threshold serves them all."""
+        main, positive, scores = self.main, self.main.rows.positive, self.main.predictions.scores
+        if positive is None or scores is None:
+            return False
+        is_flagged, starts = main.predicted == positive, main.folds.edges[:-1]
+        lowest = np.minimum.reduceat(np.where(is_flagged, scores[:, positive], np.inf), starts)
+        highest = np.maximum.reduceat(np.where(is_flagged, -np.inf, scores[:, positive]), starts)
+        return bool((highest <= lowest).all() and highest.max() > lowest.min())
 
     def _tails(self, metric: Metric) -> Tails | None:
         """None for a metric that is bounded, or that is not made of the rows' errors."""
