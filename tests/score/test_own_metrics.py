@@ -10,6 +10,7 @@ from sklearn.model_selection import cross_validate
 
 import foldwise
 from foldwise.compare import compare_dataset
+from foldwise.compare.subgroups import subgroup_table
 from foldwise.config.dataset import DatasetConfig
 from foldwise.errors import InputError
 from foldwise.read import read_dataset
@@ -33,6 +34,12 @@ def test_a_total_is_not_compared_across_sets_of_different_sizes():
     total, accuracy = found.set_index("metric").loc[["total", "accuracy"]].itertuples()
     assert total.estimate == pytest.approx(40 * accuracy.estimate)
     assert total.upper - total.lower < 2 * 40 * (accuracy.upper - accuracy.lower)
+
+    sex = pd.DataFrame({"sex": ["f", "m", "m", "m", "m"] * 40})
+    levels = subgroup_table(evaluation, "one", made, sex).set_index("metric")
+    assert levels.loc["total", "p_value"].isna().all()
+    assert levels.loc["total", "note"].str.contains("grows with the number of rows").all()
+    assert levels.loc["accuracy", "p_value"].notna().all()
 
 
 def test_weights_count_once_in_a_total():
@@ -123,11 +130,12 @@ def test_columns_and_the_order_reach_a_metric_wherever_it_is_computed(tmp_path):
     other.to_csv(tmp_path / "other.csv", index=False)
     columns = {name: name for name in ("x", "due", "is_open", "region")} | {"money": "amount"}
     metrics = [own("recovered", columns=columns), {"kappa": {"weights": "linear"}}, own("total")]
-    results = foldwise.evaluate(
-        table, "y", {"knn": {"tune": {"grid": {"n_neighbors": [3, 9]}, "metric": "recovered"}}},
-        tmp_path / "results", drop=["amount", "due"], subgroups=["region"], finalize="all",
-        metrics=metrics, external={"other": tmp_path / "other.csv"}, **QUICK,
-    )  # fmt: skip
+    with pytest.warns(UserWarning, match="total grows with the number of rows"):
+        results = foldwise.evaluate(
+            table, "y", {"knn": {"tune": {"grid": {"n_neighbors": [3, 9]}, "metric": "recovered"}}},
+            tmp_path / "results", drop=["amount", "due"], subgroups=["region"], finalize="all",
+            metrics=metrics, external={"other": tmp_path / "other.csv"}, **QUICK,
+        )  # fmt: skip
     mine = "model == 'knn' and metric == 'recovered'"
     made = results.predictions("knn")
     folds = [recovered(table.iloc[one.row], one.predicted) for _, one in made.groupby("fold")]

@@ -2,7 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from foldwise.checks import columns, duplicates, groups, leaks, sentinels, sizes, time, totals
+from foldwise.checks import (
+    columns,
+    duplicates,
+    groups,
+    leaks,
+    sentinels,
+    sizes,
+    time,
+    totals,
+    weights,
+)
 from foldwise.checks.inspection import Finding, Inspection
 from foldwise.checks.remedies import listing
 from foldwise.config.resampling import Resampling
@@ -11,6 +21,7 @@ from foldwise.read import Dataset
 
 CHECKS: dict[str, Callable[[Inspection], Iterable[Finding]]] = {
     "leak": leaks.leak,
+    "weightless_class": weights.weightless_class,
     "total_row": totals.total_row,
     "undeclared_group": groups.undeclared_group,
     "duplicates": duplicates.duplicates,
@@ -21,6 +32,7 @@ CHECKS: dict[str, Callable[[Inspection], Iterable[Finding]]] = {
     "rare_class": sizes.rare_class,
     "imbalance": sizes.imbalance,
     "small_test_set": sizes.small_test_set,
+    "skewed_weights": weights.skewed_weights,
     "small_training_set": sizes.small_training_set,
     "all_missing": columns.all_missing,
     "constant": columns.constant,

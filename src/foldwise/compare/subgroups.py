@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import special
 
 from foldwise.compare.adjust import adjust
+from foldwise.compare.notes import join_notes
 from foldwise.compare.subgroups_intervals import (
     FEWEST_GROUPS,
     FEWEST_ROWS,
@@ -21,6 +22,7 @@ from foldwise.frames import STR
 from foldwise.score import Evaluation, Metric
 from foldwise.score.evidence import missing_input, ranking_nothing
 from foldwise.score.layout import Layout
+from foldwise.score.properties import NOT_COMPARED
 
 _TEXT = ("dataset", "model", "metric", "column", "level")
 _TEST = ("rest", "difference", "difference_lower", "difference_upper", "p_value")
@@ -65,8 +67,12 @@ def subgroup_table(
             found = scorer.estimates(scored, comparison.confidence)
             part |= {"estimate": found.estimate, "lower": found.bounds[0], "upper": found.bounds[1]}
             part |= {"note": _notes(metric, found, scorer)}
-            part |= _against_the_rest(found, scorer.sizes, alpha)
-        _flag(of_metric, metric, comparison.adjust, alpha)
+            if metric.is_total():
+                part["note"] = [join_notes(note, NOT_COMPARED) for note in part["note"]]
+            else:
+                part |= _against_the_rest(found, scorer.sizes, alpha)
+        if not metric.is_total():
+            _flag(of_metric, metric, comparison.adjust, alpha)
         parts += of_metric
     return _table([{"dataset": evaluation.dataset, "model": model, **part} for part in parts])
 

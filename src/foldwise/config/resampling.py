@@ -9,6 +9,12 @@ from pydantic import Field, PositiveInt, field_validator
 from foldwise.config.base import Section
 
 Scheme = Literal["holdout", "kfold", "loo", "temporal", "predefined"]
+# The keys that only some schemes use.
+SCHEMES_USING: dict[str, tuple[Scheme, ...]] = {
+    "folds": ("kfold", "temporal"),
+    "repeats": ("kfold", "holdout"),
+    "test_size": ("holdout",),
+}
 
 _SECONDS = {
     "s sec second": 1,

@@ -56,4 +56,9 @@ class DonorVariance:
         evaluation = self.evaluation
         layout = Layout(evaluation.rows, evaluation.partitions[MAIN], predictions, evaluation.seed)
         sample = layout.sample(Resamples(self._cell, self._copies, layout.weights, True))
-        return {name: finite(one.compute(sample)) for name, one in evaluation.metrics.items()}
+        scores = {name: finite(one.compute(sample)) for name, one in evaluation.metrics.items()}
+        for name, metric in evaluation.metrics.items():
+            if metric.is_total():  # over all splits here, and over one in the estimate
+                is_pooled = metric.pooled or evaluation.has_one_test_set
+                scores[name] /= (layout.pools if is_pooled else layout.folds).count
+        return scores

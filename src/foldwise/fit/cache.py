@@ -69,5 +69,6 @@ def key_of(description: object, *arrays: NDArray | None) -> str:
     for array in arrays:
         if array is not None:
             digest.update(f"{array.dtype}{array.shape}".encode())
-            digest.update(np.ascontiguousarray(array).data)
+            is_time = array.dtype.kind in "mM"  # which no buffer holds
+            digest.update(np.ascontiguousarray(array.view(np.int64) if is_time else array).data)
     return digest.hexdigest()

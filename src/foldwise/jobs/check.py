@@ -17,6 +17,7 @@ from foldwise.fit.deciding import deciding_checks, missing_probabilities
 from foldwise.jobs.context import problem_of, stored_data, told
 from foldwise.jobs.deciding import unmet_decide
 from foldwise.jobs.evaluation import evaluation_of
+from foldwise.jobs.setting_checks import setting_checks
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Prepared
 from foldwise.score import Evaluation, check_evaluation, check_metrics, try_metrics
@@ -59,6 +60,8 @@ def check_inputs(job: Job) -> None:
                         check_gap(name, config.models[name], problems[dataset], main)
     if faults:
         raise InputError(*dict.fromkeys(faults))
+    for dataset, checks in setting_checks(config, evaluations).items():
+        checked.of_settings[dataset] = list(map(asdict, checks))
     checked.write(job.output)
 
 

@@ -21,7 +21,7 @@ from foldwise.jobs.context import stored_data, told
 from foldwise.jobs.evaluation import evaluation_of, external_evaluations
 from foldwise.jobs.handover import DatasetTables, ModelResults
 from foldwise.plan.job import Job
-from foldwise.plan.outcomes import Compared, Scored
+from foldwise.plan.outcomes import Checked, Compared, Scored
 from foldwise.score import Evaluation
 from foldwise.score.names import metric_behind
 from foldwise.store.data import TABLE_FILE, StoredData
@@ -48,6 +48,7 @@ def compare_models(job: Job) -> None:
     named, models = {"dataset": job.dataset}, job.run.config.models
     checks = [
         *data.record["checks"],
+        *told(job, Checked)[0].of_settings[job.dataset],
         *(check for one in scored for check in one.checks),
         *map(asdict, _tuning_checks(job, evaluation, results)),
     ]

@@ -8,6 +8,7 @@ from typing import Any
 from foldwise.config.designs import Design, TableSize
 from foldwise.config.metrics import Specs, columns_asked, definition, entries, picked
 from foldwise.config.model import ModelConfig
+from foldwise.config.resampling import SCHEMES_USING
 from foldwise.config.resolve import with_paths
 from foldwise.config.run import Config
 from foldwise.fit.catalog import learner_entry, metrics_used
@@ -34,8 +35,6 @@ _NOT_FITTING = (
     "checks/",
     "score/evaluation",
 )
-_SETTINGS_OF_SCHEME = {"kfold": {"folds"}, "holdout": {"test_size"}, "temporal": {"folds"}}
-_SETTINGS_OF_SCHEMES = {"folds", "test_size"}
 # The content of the files is in the model's code, and `decide` works on stored probabilities.
 _NOT_SHAPING = {"resources", "pickle", "environment", "predictions", "decide"}
 _CODE = "the model's code or libraries"
@@ -91,7 +90,7 @@ def fit_causes(
     """The parts of a model's fingerprint, under the words that explain a rerun."""
     settings = config.models[model]
     resampling = config.datasets[dataset].resampling
-    unused = _SETTINGS_OF_SCHEMES - _SETTINGS_OF_SCHEME.get(resampling.scheme, set())
+    unused = [key for key, schemes in SCHEMES_USING.items() if resampling.scheme not in schemes]
     described = settings.model_dump(exclude={*_NOT_SHAPING, "task"})
     if settings.candidates:
         described["params"]["models"] = {

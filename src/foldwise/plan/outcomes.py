@@ -31,6 +31,7 @@ class Checked(Outcome):
     # By dataset and model. No reason is given where the user kept the model to another task.
     skipped: dict[str, dict[str, str | None]]
     checks: dict[str, dict[str, list[dict[str, Any]]]]  # by dataset and model
+    of_settings: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # checks by dataset
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 
 from foldwise.config.dataset import ReadOptions
+from foldwise.domain import Check
 from foldwise.errors import suggest
 from foldwise.read.faults import Fault
 from foldwise.read.formats import archive, parquet
@@ -15,6 +16,8 @@ from foldwise.read.formats.statistical import read_statistical, statistical_form
 from foldwise.read.formats.text import TextFile
 from foldwise.read.formats.workbook import is_workbook, read_workbook
 from foldwise.read.raw import RawTable, Wanted
+
+_OF_TEXT = ("encoding", "separator", "header", "skip_rows")
 
 
 def read_file(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
@@ -41,25 +44,39 @@ def _read(path: Path, options: ReadOptions, wanted: Wanted, zipped: bool = False
         hint = suggest(path.name, sorted(beside)) if beside else "Check the path."
         raise Fault(f"There is no file {path}. {hint}")
     if path.is_dir():
-        return parquet.read_parts(path)
+        return _ignoring(parquet.read_parts(path), options)
     if not path.is_file():
         raise Fault(f"{path} is not a file. Name a file, or several with a pattern like *.csv.")
     with path.open("rb") as file:
         start = file.read(128)
     if start.startswith(parquet.MAGIC):
-        return parquet.read_parquet(path)
+        return _ignoring(parquet.read_parquet(path), options)
     if is_workbook(path, start):
-        return read_workbook(path, options, wanted)
+        return _ignoring(
+            read_workbook(path, options, wanted), options, "header", "skip_rows", "sheet"
+        )
     if start.startswith(archive.MAGIC):
         if zipped:
             raise Fault(f"{path.name} is a zip file inside a zip file. Unzip it first.")
         with archive.only_table(path) as unpacked:
             return _read(unpacked, options, wanted, zipped=True)
     if found := statistical_format(start):
-        return read_statistical(path, *found, options.encoding)
+        return _ignoring(read_statistical(path, *found, options.encoding), options, "encoding")
     refuse_foreign(path, start)
     text = TextFile(path, options.encoding)
     refuse_svmlight(text.head, path.name)
-    table = read_arff(text) if is_arff(text) else read_delimited(text, options, wanted)
+    if is_arff(text):
+        table = _ignoring(read_arff(text), options, "encoding")
+    else:
+        table = _ignoring(read_delimited(text, options, wanted), options, *_OF_TEXT)
     table.checks[:0] = text.checks
+    return table
+
+
+def _ignoring(table: RawTable, options: ReadOptions, *used: str) -> RawTable:
+    """With a warning for each option of layout that is set, though the format has no use for it."""
+    for key in (*_OF_TEXT, "sheet"):
+        if key not in used and getattr(options, key) is not None:
+            message = f"`read.{key}` has no effect on a file of the format of {table.file}."
+            table.checks.append(Check("ignored_setting", None, f"{message} Remove it."))
     return table
