@@ -39,7 +39,8 @@ def right_negative_calls(sample: Sample) -> Fraction:
 
 
 def flagged_rows(sample: Sample) -> Fraction:
-    return sample.counts.predicted[:, [sample.positive]], _in_all(sample.counts.actual)
+    predicted = sample.counts.predicted
+    return predicted[:, [sample.positive or 0]], _in_all(predicted)
 
 
 def macro_mean(fraction: Fraction) -> Floats:
