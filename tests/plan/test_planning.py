@@ -150,13 +150,13 @@ def test_a_conda_package_without_python_code_is_in_the_fingerprint(tmp_path):
 
 
 @pytest.mark.parametrize("repeats", [10, "auto"])
-def test_a_long_run_tells_its_time_and_how_to_shorten_it(tmp_path, monkeypatch, repeats):
-    monkeypatch.setattr(Tracker, "_count", lambda self, dataset: (0, 10))  # no table is read
+def test_a_long_run_tells_its_time_and_how_to_shorten_it(tmp_path, repeats):
     settings = {"models": ["forest"], "comparison": {"test": "corrected_t"}}
     settings["resampling"] = {"repeats": repeats}
     run = make_plan(survey(config_in(tmp_path, **settings)), cores=2, on_cluster=False)
     tracker, now = Tracker(run), time.time()
     assert tracker.look().stage == "Reading"
+    tracker._counts[next(iter(run.datasets))] = 100, 10  # fits and repeats, as no table is read
 
     Checked({}, {}).write(run.outcome("checked"))
     os.utime(run.outcome("checked"), (now - 30, now - 30))

@@ -170,7 +170,9 @@ class Tracker:
             by_model[model] += round(seconds * 1000)
         [(slowest, share)] = by_model.most_common(1)
         ways = []
-        if repeated := [name for name in self._run.datasets if self._count(name)[1] > 1]:
+        if repeated := [
+            name for key, name in self._run.datasets.items() if self._count(key)[1] > 1
+        ]:
             datasets = self._run.config.datasets
             is_auto = all(datasets[name].resampling.repeats == "auto" for name in repeated)
             ways.append(f"use fewer repeats (--repeats {'1' if is_auto else 'auto, or 1'})")
