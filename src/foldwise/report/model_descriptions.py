@@ -87,7 +87,9 @@ def describe_preprocessing(
         for n, m in (model.candidates or {name: model}).items()
         if not model.predictions
     }
-    encoded, scaled, native, own, imputing = [], [], [], [], []
+    encoded: list[str] = []
+    imputing: list[str] = []
+    scaled, native, own = [], [], []
     for name, model in fitted.items():
         steps = [step_entry(step) for step, _ in model.named_steps]
         takes = [step.takes for step in steps if step.role == "transform"]
