@@ -5,15 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from calibration.by_time import study
+from calibration.series import SERIES
 from scipy import stats
+from scipy.linalg import toeplitz
+from scipy.signal import lfilter
 from score.builders import evaluation_of, predict, random_rows, summaries_of
 from sklearn.metrics import f1_score, roc_auc_score
 
 from foldwise.compare import compare_dataset
+from foldwise.compare.by_time import time_block_t
+from foldwise.compare.contrasts import Contrasts
+from foldwise.compare.setting import setting_of
 from foldwise.config.designs import MAIN
 from foldwise.config.load import read_settings
 from foldwise.domain import Partition
 from foldwise.errors import InputError
+from foldwise.explain.importance import importance_of
+from foldwise.explain.shuffling import Shuffled
 from foldwise.score import summarise
 from foldwise.score.evaluation import check_evaluation
 from foldwise.score.time_blocks import blocks_of
@@ -44,6 +53,13 @@ def margin(table):
     return (table.upper[0] - table.lower[0]) / 2
 
 
+def own_margin(evaluation, summary=None):
+    """Of the first model, before `bounds` allows for skew and persistence."""
+    summary, [metric] = summary or summaries_of(evaluation, a=1.0)[0], evaluation.metrics
+    of = Contrasts(setting_of(evaluation), metric, [summary.evidence[metric]], summary.splits)
+    return time_block_t(of).margin(0.05)[0]
+
+
 @pytest.mark.parametrize("folds", [2, 3, 5, 10, 15, 20])
 def test_it_is_the_plain_t_on_ten_blocks_whatever_the_number_of_periods(folds):
     evaluation = by_time(60 * (folds + 1), ["mae"], folds=folds)
@@ -54,7 +70,47 @@ def test_it_is_the_plain_t_on_ten_blocks_whatever_the_number_of_periods(folds):
     expected = stats.ttest_rel(a, b)
     assert pair.p_value == pytest.approx(expected.pvalue)
     assert (pair.lower, pair.upper) == pytest.approx(expected.confidence_interval())
-    assert (own.lower, own.upper) == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
+    assert own_margin(evaluation) == pytest.approx(stats.t.ppf(0.975, 9) * stats.sem(a))
+
+
+@pytest.mark.parametrize("smoothing", [0, 0.95])
+def test_a_models_interval_is_on_the_log_scale_and_allows_for_persistent_errors(smoothing):
+    evaluation = by_time(1100, ["mae"], times=np.arange(1100))
+    found = predict(evaluation)[MAIN]
+    noise = lfilter([1], [1, -smoothing], np.random.default_rng(3).normal(size=1000))
+    sizes = 10 + noise * (1 - smoothing**2) ** 0.5
+    found = replace(found, predicted=evaluation.rows.y[found.row] + sizes)
+    own = compare_dataset(evaluation, [summarise(evaluation, "a", {MAIN: found})])["metrics"]
+
+    parts = sizes.reshape(50, -1).mean(1) - sizes.mean()
+    rho = max(parts[1:] @ parts[:-1] / (parts @ parts) + 2 / 50, 0)
+    in_a_block = toeplitz(rho ** np.arange(5)).sum() / 5
+    widening = np.sqrt((1 + rho) / (1 - rho) / in_a_block)
+    half = widening * stats.t.ppf(0.975, 9) * stats.sem(sizes.reshape(10, -1).mean(1))
+    expected = sizes.mean() * np.exp(np.array([-half, half]) / sizes.mean())
+    assert [own.lower[0], own.upper[0]] == pytest.approx(expected, rel=1e-4)
+    assert ("persistent" in own.note_codes[0]) == bool(smoothing)
+
+
+def test_the_miniature_of_the_study():
+    [series] = [one for one in SERIES if one.name == "autocorrelation 0.7"]
+    figures = study(series, range(40)).query("metric == 'rmse'").set_index("test")
+    blocks, corrected = figures.loc["auto"], figures.loc["corrected_t"]
+    # With a true rate of 5%, over 5 misses in 40 have a chance of 1 in 70.
+    assert max(blocks["pair misses"], blocks["model misses"]) <= 5 / 40
+    assert blocks["power"] > 1.5 * corrected["power"]
+    assert 0.8 < blocks["width"] < 1.6
+
+
+def test_an_importance_by_time_is_tested_on_the_blocks():
+    """Its interval is that of the pair, and a little more for the donors."""
+    evaluation = by_time(550, ["mae"], folds=2)
+    intact, shuffled = (predict(evaluation, *model)[MAIN] for model in ((1.5, 1), (1.0, 0)))
+    splits = [Shuffled(shuffled.predicted[None, shuffled.fold == fold], None) for fold in (0, 1)]
+    [found] = importance_of(evaluation, ["x"], {MAIN: intact}, {MAIN: splits}, {})
+    pair = tables_of(evaluation)["comparisons"]
+    assert found["estimate"] == pytest.approx(pair.difference[0])
+    assert 1 <= (found["estimate"] - found["lower"]) / margin(pair) < 2
 
 
 def test_a_pooled_metric_gets_the_jackknife_over_blocks():
@@ -63,7 +119,7 @@ def test_a_pooled_metric_gets_the_jackknife_over_blocks():
     actual = evaluation.rows.y[found.row]
     rest = [f1_score(actual[block != one], found.predicted[block != one]) for one in range(10)]
     expected = stats.t.ppf(0.975, 9) * np.sqrt(9 * np.var(rest))
-    assert margin(tables_of(evaluation)["metrics"]) == pytest.approx(expected)
+    assert own_margin(evaluation) == pytest.approx(expected)
 
 
 def test_an_auc_needs_both_classes_in_a_period_but_not_in_each_block():
@@ -78,7 +134,7 @@ def test_an_auc_needs_both_classes_in_a_period_but_not_in_each_block():
     periods = [block // 5 == one // 5 for one in range(10)]
     values = [5 * auc(own) - 4 * auc(own & (block != one)) for one, own in enumerate(periods)]
     expected = stats.t.ppf(0.975, 9) * stats.sem(values)
-    assert margin(tables_of(evaluation)["metrics"]) == pytest.approx(expected)
+    assert own_margin(evaluation) == pytest.approx(expected)
 
 
 def test_unequal_blocks_get_bell_and_mccaffreys_variance():
@@ -96,7 +152,7 @@ def test_unequal_blocks_get_bell_and_mccaffreys_variance():
     df = spectrum.sum() ** 2 / (spectrum**2).sum()
     expected = stats.t.ppf(0.975, df) * np.linalg.norm(np.array(columns) @ losses)
     assert df < 4.5
-    assert margin(tables_of(evaluation)["metrics"]) == pytest.approx(expected)
+    assert own_margin(evaluation) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
@@ -124,7 +180,9 @@ def test_a_metric_that_is_best_in_the_middle_is_mirrored():
         shifted.append(summarise(evaluation, str(odds), {MAIN: replace(found, scores=scores)}))
     tables = compare_dataset(evaluation, shifted)
     # The two intercepts differ by a constant, so their distances from 0 move against each other.
-    assert margin(tables["comparisons"]) == pytest.approx(2 * margin(tables["metrics"]), rel=0.02)
+    assert margin(tables["comparisons"]) == pytest.approx(
+        2 * own_margin(evaluation, shifted[0]), rel=0.02
+    )
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -141,9 +199,7 @@ def test_a_group_stays_in_the_block_of_its_first_time():
     groups = np.arange(330) // 3
     late = by_time(330, ["mae"], folds=10, times=groups + np.arange(330) % 3 * 40, groups=groups)
     at_once = by_time(330, ["mae"], folds=10, times=groups)
-    assert margin(tables_of(late)["metrics"]) == pytest.approx(
-        margin(tables_of(at_once)["metrics"])
-    )
+    assert own_margin(late) == pytest.approx(own_margin(at_once))
 
 
 def test_few_times_give_few_degrees_of_freedom_and_a_note():

@@ -9,8 +9,10 @@ from foldwise.compare.notes import Note
 from foldwise.compare.student import Student
 from foldwise.domain import Floats
 from foldwise.score.sample import ratio
+from foldwise.score.time_blocks import PARTS_OF_A_BLOCK
 
 _FEWEST_BLOCKS = 5  # with fewer, t's quantile is over 1.6 times the normal one
+_PERSISTENT, _MOST_PERSISTENCE = 0.4, 0.8
 
 
 def time_block_t(of: Contrasts) -> Student | None:
@@ -27,6 +29,25 @@ def time_block_t(of: Contrasts) -> Student | None:
     return Student(of.centre, np.sqrt(np.where((shares > 0).sum(1) > 1, variance, np.nan)), df)
 
 
+def bounds(of: Contrasts, found: Student) -> tuple[float, float]:
+    """One model's interval, which also allows for the skew and persistence that a pair shares."""
+    (evidence,), (lowest, highest) = of.evidence, of.metric.range
+    assert evidence.by_time is not None
+    # The share of the variance that blocks miss, if their parts follow an autoregression.
+    rho = float(np.clip(evidence.by_time.persistence, 0, _MOST_PERSISTENCE))
+    missed = 2 * rho * (1 - rho**PARTS_OF_A_BLOCK) / (PARTS_OF_A_BLOCK * (1 - rho**2))
+    estimate, margin = evidence.estimate, float(found.margin(of.alpha)[0]) / (1 - missed) ** 0.5
+    limit = lowest if np.isfinite(lowest) else highest
+    if np.isfinite(lowest) == np.isfinite(highest) or estimate == limit:
+        return estimate - margin, estimate + margin
+    # The log scale, to the second order only: with few blocks the exponential would explode.
+    distance = estimate - limit
+    relative = margin / abs(distance)
+    factor = 1 + relative + relative * relative / 2
+    ends = limit + distance / factor, limit + distance * factor
+    return min(ends), max(ends)
+
+
 def doubts(of: Contrasts) -> Iterator[Note]:
     """What one model's interval should be read with."""
     by_time = of.evidence[0].by_time
@@ -34,6 +55,8 @@ def doubts(of: Contrasts) -> Iterator[Note]:
         yield Note.ONE_TIME
     elif len(np.unique(by_time.blocks)) < _FEWEST_BLOCKS:
         yield Note.FEW_TIMES
+    elif by_time.persistence > _PERSISTENT:
+        yield Note.PERSISTENT
 
 
 def _blocks(of: Contrasts) -> tuple[Floats, Floats]:

@@ -79,6 +79,8 @@ def _unclipped(of: Contrasts) -> tuple[float, float, str]:
         method, student = found
         if method in calibrated.METHODS:
             return *calibrated.bounds(of, student), method
+        if method == "time_block_t":
+            return *by_time.bounds(of, student), method
         margin = float(student.margin(of.alpha)[0])
         return evidence.estimate - margin, evidence.estimate + margin, method
     if evidence.counts and evidence.is_binomial:

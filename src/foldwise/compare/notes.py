@@ -14,6 +14,10 @@ class Note(StrEnum):
         "in times like those tested."
     )
     FEW_TIMES = "The test rows have under five distinct times, so the intervals are wide."
+    PERSISTENT = (
+        "The errors stay high or low for long stretches of time, "
+        "so the intervals may be too narrow."
+    )
     ONE_TIME = (
         "All test rows have one time, so the intervals cannot show how scores change over time."
     )
@@ -61,6 +65,7 @@ WARNINGS = {
     Note.SMALL_CLASS: Note.SMALL_CLASS,
     Note.FEW_TIMES: Note.FEW_TIMES,
     Note.ONE_TIME: Note.ONE_TIME,
+    Note.PERSISTENT: Note.PERSISTENT,
 } | {
     note: note.replace("Approximate", "The intervals and tests are approximate")
     for note in APPROXIMATE

@@ -45,6 +45,7 @@ class ByTime(NamedTuple):
     values: Floats  # the jackknife's pseudo-values
     shares: Floats  # in proportion to what the cell counts for in the estimate
     blocks: Ints
+    persistence: float  # the autocorrelation of the errors' size, between parts of the blocks
 
 
 class Scored(NamedTuple):

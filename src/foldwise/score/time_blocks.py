@@ -16,6 +16,8 @@ from foldwise.split.temporal import arrivals
 
 # Fewer blocks cost power, and more are too short to be independent of their neighbours.
 N_BLOCKS = 10
+PARTS_OF_A_BLOCK = 5
+_FEWEST_PARTS = 20  # for an autocorrelation
 
 
 def with_time_blocks(
@@ -38,6 +40,7 @@ class _Cells:
         times = arrivals(layout.rows.times, layout.rows.groups)[layout.predictions.row]
         counting = np.arange(len(times)) if layout.weights is None else layout.weights.nonzero()[0]
         period = layout.folds.of_row[counting]
+        self.persistence = _persistence(layout, counting, times[counting])
         keys = blocks_of(times[counting], period) + (0 if pooled else period * N_BLOCKS)
         self.rows = counting[keys.argsort(kind="stable")]
         cells, self.cell = np.unique(np.sort(keys), return_inverse=True)
@@ -64,7 +67,7 @@ class _Cells:
         values[np.isin(period, period[np.isnan(values)])] = np.nan
         weights = None if evidence.pooled else split_weights(metric, self.layout)
         shares = self.shares if weights is None else self.shares * np.nan_to_num(weights)[period]
-        return ByTime(values, shares, self.block)
+        return ByTime(values, shares, self.block, self.persistence)
 
     @cached_property
     def _without_each(self) -> Sample:
@@ -79,11 +82,25 @@ class _Cells:
         return self.layout.by_repeat.take(self.rows[kept], subsets)
 
 
-def blocks_of(times: Ints, period: Ints) -> Ints:
+def blocks_of(times: Ints, period: Ints, count: int = N_BLOCKS) -> Ints:
     """Each row's block. Equal times stay together, and each period counts alike."""
     distinct, time_of_row = np.unique(times, return_inverse=True)
-    if len(distinct) <= N_BLOCKS:
+    if len(distinct) <= count:
         return time_of_row
     sizes = np.bincount(time_of_row, 1 / np.bincount(period)[period])
     middles = (sizes.cumsum() - sizes / 2) / sizes.sum()
-    return np.minimum(middles * N_BLOCKS, N_BLOCKS - 1).astype(np.intp)[time_of_row]
+    return np.minimum(middles * count, count - 1).astype(np.intp)[time_of_row]
+
+
+def _persistence(layout: Layout, chosen: Ints, times: Ints) -> float:
+    """The autocorrelation of the size of the errors, from one part of a block to the next."""
+    gaps = layout.predicted[chosen] - layout.actual[chosen]
+    errors = gaps != 0 if layout.rows.has_classes else np.abs(gaps)
+    part = blocks_of(times, layout.folds.of_row[chosen], N_BLOCKS * PARTS_OF_A_BLOCK)
+    parts, part = np.unique(part, return_inverse=True)
+    weights = np.ones(len(chosen)) if layout.weights is None else layout.weights[chosen]
+    means = np.bincount(part, weights * errors) / np.bincount(part, weights)
+    if len(parts) < _FEWEST_PARTS or not 1e-9 * means.mean() < means.std() < np.inf:
+        return 0.0
+    scaled = (means - means.mean()) / means.std()
+    return float(scaled[1:] @ scaled[:-1] + 2) / len(parts)  # 2 makes up for the estimate's bias
