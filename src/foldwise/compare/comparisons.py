@@ -90,4 +90,5 @@ def _family(setting: Setting, first: str, second: str) -> str:
     """Each family answers a question of its own, so each is adjusted by itself."""
     if setting.comparison.is_planned(first, second):
         return "planned"
-    return "yardstick" if setting.yardstick in (first, second) else "models"
+    is_apart = setting.comparison.families and setting.yardstick in (first, second)
+    return "yardstick" if is_apart else "models"

@@ -1,9 +1,9 @@
 """How estimates are bounded and models compared."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, field_validator
+from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from foldwise.config.base import Section, as_list
 from foldwise.config.designs import Design, TableSize, blocks_for
@@ -26,6 +26,8 @@ class Comparison(Section):
     """What `test: auto` stands for on datasets that are split by time."""
     adjust: Literal["holm", "bh", "bonferroni", "none"] = "holm"
     """How p-values allow for the number of pairs in each family, dataset and metric."""
+    families: bool = True
+    """Adjust the planned pairs, those with the yardstick and the others apart. Else as one."""
     rope: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     """Per metric, in its own units: the largest difference that does not matter in practice."""
     planned: list[tuple[str, str]] = Field(default_factory=list)
@@ -45,6 +47,12 @@ class Comparison(Section):
                 raise ValueError(f"Give pairs of two different models, as in [[a, b]], not {pair}.")
             pairs.setdefault(frozenset(pair), pair)
         return list(pairs.values())
+
+    @model_validator(mode="after")
+    def _need_families(self) -> Self:
+        if not self.families and (self.planned or self.reference):
+            raise ValueError("`planned` and `reference` make families. Remove `families: false`.")
+        return self
 
     def is_planned(self, first: str, second: str) -> bool:
         return (first, second) in self.planned or (second, first) in self.planned

@@ -14,6 +14,7 @@ from foldwise.errors import InputError
 from foldwise.files import read_json
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+_BEFORE_FORMAT_3 = {"test_by_time": "corrected_t", "families": False}  # the defaults of that time
 
 
 @dataclass
@@ -59,7 +60,7 @@ def read_settings(path: Path) -> dict[str, Any]:
     config = read_json(path)["config"]  # YAML reads some of JSON's text and numbers differently
     if settings["format_version"] == 1 and config.get("comparison", {}).get("test") == "auto":
         config["comparison"]["test"] = "uncalibrated"  # what `auto` stood for in that format
-    config.setdefault("comparison", {}).setdefault("test_by_time", "corrected_t")  # as it then was
+    config["comparison"] = _BEFORE_FORMAT_3 | config.get("comparison", {})
     return config
 
 

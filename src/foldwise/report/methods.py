@@ -160,7 +160,8 @@ def _tests(run: RunView, comparison: Comparison) -> Iterator[str]:
         yardsticks = dict.fromkeys(short_name(v.yardstick) for v in run.datasets if v.yardstick)
         families = ["the planned pairs"] * bool(comparison.planned)
         families += [f"the pairs with {listed(yardsticks, 'or')}"] * bool(yardsticks)
-        how = f", separately for {listed([*families, 'the other pairs'])}" * bool(families)
+        how = f", separately for {listed([*families, 'the other pairs'])}"
+        how *= comparison.families and bool(families)
         yield (
             "The p-values, but not the intervals, were adjusted by "
             f"{ADJUSTMENTS[comparison.adjust]} over the pairs of each dataset and metric{how}."

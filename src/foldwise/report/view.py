@@ -143,8 +143,9 @@ class DatasetView:
         """The model to beat. Results of formats 1 and 2 have no advice, and use the baseline."""
         if not (advice := self.rows("advice")):
             return BASELINE if BASELINE in self.order else None
-        is_runner_up = all(pair["family"] == "models" for pair in self.rows("comparisons"))
-        return None if is_runner_up else advice[0]["yardstick"]
+        model, pairs = advice[0]["yardstick"], self.rows("comparisons")
+        is_runner_up = all(pair["family"] == "models" for pair in pairs)
+        return None if is_runner_up and model not in TRIVIAL_MODELS else model
 
     @property
     def featured(self) -> list[str]:
