@@ -95,3 +95,8 @@ def test_results_and_the_saved_model(tmp_path, monkeypatch):
 def test_values_in_place_of_a_columns_name(tmp_path):
     with pytest.raises(foldwise.InputError, match=r"names of columns, not Series. \(subgroups\)"):
         foldwise.evaluate(X, Y, "tree", tmp_path, subgroups=Y)
+
+
+def test_labels_that_a_card_cannot_hold_come_back_as_text(tmp_path):
+    results = foldwise.evaluate(X, Y.astype("timedelta64[s]"), "tree", tmp_path, cv=2, cores=1)
+    assert set(results.final_model().predict(X)) == {"0 seconds", "1 seconds"}

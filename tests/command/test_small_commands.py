@@ -5,7 +5,7 @@ from project import table
 from typer.testing import CliRunner
 
 from foldwise import InputError
-from foldwise.cli.app import app
+from foldwise.cli.app import app, run_app
 from foldwise.config.load import Overrides, load_config
 from foldwise.fit import LEARNERS, STEPS
 from foldwise.score import METRICS
@@ -44,3 +44,16 @@ def test_init_writes_a_config_that_loads_and_overwrites_nothing(tmp_path):
         invoke("init", data, "--out", config)
     with pytest.raises(InputError, match="no column 'z'"):
         invoke("init", data, "--target", "z", "--out", tmp_path / "other.yaml")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["status", "x" * 300], "File name too long"), (["run", "cut.yaml"], "Save it as UTF-8")],
+)
+def test_a_bad_path_or_config_ends_in_a_message(arguments, message, tmp_path, monkeypatch, capsys):
+    (tmp_path / "cut.yaml").write_bytes("a: 1".encode("utf-16")[:-1])
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["foldwise", *arguments])
+    with pytest.raises(SystemExit):
+        run_app()
+    assert message in capsys.readouterr().err

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-import numpy as np
+import cloudpickle
 import pytest
 from fit.problems import mixed, refusal, run, run_object
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -20,7 +20,7 @@ AGAINST_HEIGHT = [0, -1, 0, 0, 0]
 
 
 def effect_of_height(fit, problem):
-    taller = problem.X + np.array([0, 20, 0, 0, 0])[np.minimum(np.arange(problem.X.shape[1]), 4)]
+    taller = problem.X + np.array([0, 20, 0, 0, 0])
     return fit.model.predict(taller) - fit.model.predict(problem.X)
 
 
@@ -67,6 +67,7 @@ def test_a_date_counts_as_one_column():
     problem = replace(problem, sources=("day", "day", "height", "a", "b"))
     fit = run(problem, "tree", params={"monotonic_cst": [0, 1, 0, -1]})
     assert fit.model.learner.monotonic_cst == [0, 0, 1, 0, -1]
+    assert "several" in refusal(problem, "tree", params={"monotonic_cst": {"day": 1}})
 
 
 @pytest.mark.parametrize(
@@ -82,8 +83,6 @@ def test_a_constraint_without_its_column_is_refused(value, settings, message):
 
 
 def test_positions_that_are_not_the_users_are_warned_of(tmp_path):
-    import cloudpickle
-
     late = make_pipeline(StandardScaler(), XGBRegressor(monotone_constraints=(0, 1, 0, 0, 0)))
     (tmp_path / "late").write_bytes(cloudpickle.dumps(late))
     for model in (

@@ -113,7 +113,12 @@ def store_arrays(
     splits = None
     if (cv := _cv(arrays, overrides)) is not None:
         codes = table.codes("group") if groups is None else np.asarray(groups)
-        if isinstance(cv, Integral) and cv > 1 and arrays.groups is None and groups is not None:
+        if (
+            isinstance(cv, Integral)
+            and int(cv) > 1
+            and arrays.groups is None
+            and groups is not None
+        ):
             cv = check_cv(cv, classifier=labels is not None, y=y)  # it does not request them
         splits = given_splits(cv, X, target.to_numpy(), codes, labels is not None, routes.to_split)
         _follow(splits, table, overrides)

@@ -20,7 +20,7 @@ def dates_in(X: Any) -> dict[str, pd.DatetimeIndex]:
         return {}
     levels = map(frame.index.get_level_values, range(frame.index.nlevels))
     timed = frame.loc[:, [dtype.kind in "MO" for dtype in frame.dtypes]]
-    found = {}
+    found: dict[str, pd.DatetimeIndex] = {}
     for values in [*(column for _, column in timed.items()), *levels]:
         name = "the index" if values.name is None else str(values.name)
         if isinstance(values.dtype, pd.PeriodDtype):

@@ -55,3 +55,6 @@ def run_app() -> None:
     except InputError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(_EXIT_BAD_INPUT)
+    except (OSError, UnicodeEncodeError) as error:  # the system refused a path or an argument
+        print(printable(error), file=sys.stderr)
+        sys.exit(1)

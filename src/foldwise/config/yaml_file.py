@@ -8,7 +8,7 @@ import yaml
 
 from foldwise import limits
 from foldwise.config.dataset import NAMING_COLUMNS
-from foldwise.errors import InputError
+from foldwise.errors import InputError, refusing
 
 _TAG = "tag:yaml.org,2002:"
 # These name columns and labels, so `positive: yes` and `drop: [01]` mean just that text.
@@ -62,7 +62,8 @@ def _read_text(path: Path) -> str:
         return raw.decode()
     from ftfy import guess_bytes
 
-    return guess_bytes(raw)[0]
+    with refusing(f"{path.name} is not text", "Save it as UTF-8."):
+        return guess_bytes(raw)[0]
 
 
 def _too_deep(path: Path) -> InputError:

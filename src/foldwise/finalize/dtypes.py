@@ -10,7 +10,7 @@ from foldwise.errors import InputError
 from foldwise.finalize.card import ColumnType
 from foldwise.given import class_name
 
-_PLAIN_VALUES = ("string", "integer", "floating", "boolean")  # which a card can hold
+PLAIN_VALUES = ("string", "integer", "floating", "boolean")  # which a card can hold
 
 
 def types_of(frame: pd.DataFrame) -> dict[str, ColumnType]:
@@ -19,7 +19,7 @@ def types_of(frame: pd.DataFrame) -> dict[str, ColumnType]:
     for name, column in frame.items():
         dtype = column.dtype
         if isinstance(dtype, pd.CategoricalDtype):
-            if infer_dtype(dtype.categories) in _PLAIN_VALUES:
+            if infer_dtype(dtype.categories) in PLAIN_VALUES:
                 levels = dtype.categories.tolist()
                 found[name] = ColumnType(dtype="category", levels=levels, ordered=dtype.ordered)
         elif infer_dtype(column) in ("string", "boolean"):

@@ -7,20 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.config.resolve import validated
 from foldwise.domain import Check, Rows
 from foldwise.errors import InputError, refusing, suggest
 from foldwise.finalize.card import Card, GivenForm
-from foldwise.finalize.dtypes import is_read_as_text, typed_like, types_of
+from foldwise.finalize.dtypes import PLAIN_VALUES, is_read_as_text, typed_like, types_of
 from foldwise.fit import Inputs
 from foldwise.given import Given, as_frame, class_name
 from foldwise.read import Schema, read_labelled, read_like, read_table, text_of
 
 
 def form_of(given: Given) -> GivenForm:
-    X, labels = given.X, None if given.labels is None else given.labels.tolist()
+    X, labels = given.X, None
+    if given.labels is not None:  # a card holds dates and the like as text
+        is_plain = infer_dtype(given.labels) in PLAIN_VALUES
+        labels = given.labels.tolist() if is_plain else list(map(class_name, given.labels))
     if isinstance(X, pd.DataFrame) or hasattr(X, "with_columns"):
         return GivenForm(
             kind="pandas" if isinstance(X, pd.DataFrame) else "polars",

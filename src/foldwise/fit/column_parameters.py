@@ -33,7 +33,7 @@ _LISTING_COLUMNS = (
 )
 
 
-def stated(model: ModelConfig, learner: Any) -> dict[str, list | dict]:
+def stated(model: ModelConfig, learner: Any) -> dict[str, Any]:
     """The learner's parameters that refer to columns, as lists and mappings."""
     params = model.params if is_builtin(model) else deep_params(learner)
     found = {
@@ -84,11 +84,13 @@ def name_faults(model: ModelConfig, learner: Any, inputs: Inputs, form: str) -> 
             yield f"`{key}` names {name!r}, which is not a feature. {suggest(name, columns)}"
         if _name(key) not in _MONOTONE or _reason_to_leave(model, learner, key, value, columns):
             continue
-        for name in (n for n, sign in _by_name(value, columns).items() if sign and n in labelled):
-            yield (
-                f"`{key}` constrains {name!r}, which holds categories, and they have no order. "
-                "Code that column as numbers, or leave it free."
-            )
+        for name in (name for name, sign in _by_name(value, columns).items() if sign):
+            way_out = "Code that column as numbers, or leave it free."
+            constrains = f"`{key}` constrains {name!r}, which"
+            if name in labelled:
+                yield f"{constrains} holds categories, and they have no order. {way_out}"
+            elif inputs.column_names.count(name) > 1:
+                yield f"{constrains} is a date, and becomes several features. {way_out}"
 
 
 def unaligned(model: ModelConfig, learner: Any, inputs: Inputs, form: str) -> Iterator[str]:
@@ -128,7 +130,7 @@ def _users_columns(model: ModelConfig, inputs: Inputs) -> list[str]:
 
 def _origins(inputs: Inputs, fitted: FittedModel, features: Sequence[Feature]) -> list[str]:
     """The user's column behind each column of the learner's input."""
-    source = {}
+    source: dict[str, str] = {}
     for feature, column in zip(inputs.features, inputs.column_names, strict=True):
         source |= {f"{feature.name}={level}": column for level in feature.levels or ()}
         source[feature.name] = column
