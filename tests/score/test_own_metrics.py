@@ -1,5 +1,8 @@
 """What users' functions and scorers are given, and what is made of their values."""
 
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,8 +15,11 @@ import foldwise
 from foldwise.compare import compare_dataset
 from foldwise.compare.subgroups import subgroup_table
 from foldwise.config.dataset import DatasetConfig
+from foldwise.config.resolve import resolve
 from foldwise.errors import InputError
+from foldwise.plan.keys import fit_causes
 from foldwise.read import read_dataset
+from foldwise.roles import metric_array
 from foldwise.score import metrics_for, score_split, summarise, try_metrics
 
 QUICK = {"folds": 3, "repeats": 1, "cores": 1}
@@ -178,3 +184,19 @@ def test_scorers_get_y_with_its_index_and_may_return_a_dict(tmp_path):
     assert list(scores.groups) == ["hits", "money"]
     for name, values in scores:
         assert values.tolist() == pytest.approx(expected[f"test_{name}"])
+
+
+def test_a_metrics_column_refits_only_the_models_that_are_tuned_on_it():
+    tuned = {"learner": "knn", "tune": {"grid": {"p": [1, 2]}, "metric": "recovered"}}
+    settings = {"datasets": {"a": {"path": "a.csv"}}, "models": {"knn": {}, "tuned": tuned}}
+    config = resolve(settings | {"metrics": [own("recovered", columns=["amount"])]}, Path())
+    array = metric_array("amount")
+    record = dict.fromkeys(("features", "classes", "sources", "positive"))
+    record["row_arrays"] = ["y", array]
+    code = SimpleNamespace(key="", is_foreign=False)
+
+    def causes(model, content):
+        return fit_causes(config, "a", model, record | {"files": {f"{array}.npy": content}}, code)
+
+    assert causes("knn", "old") == causes("knn", "new")
+    assert causes("tuned", "old") != causes("tuned", "new")

@@ -236,7 +236,7 @@ def test_equal_weights_change_no_estimate(scheme, n_classes):
 @pytest.mark.parametrize("weights", [skewed(), np.full(N, 0.1)], ids=["skewed", "equal"])
 def test_a_baseline_ranks_nothing_and_its_auc_has_no_spread(weights):
     rows = random_rows(N, weights=weights)
-    evaluation = evaluation_of(rows, ["roc_auc", "average_precision"], folds=4, repeats=2)
+    evaluation = evaluation_of(rows, ["roc_auc", "average_precision"], folds=5, repeats=10)
 
     def baseline(made):
         prior = 0.3 + 0.1 * made.fold

@@ -108,7 +108,7 @@ class StudiesVerdict:
             if any(row["p_adjusted"] is not None for row in rows):
                 yield f"{self.model} is not shown to do worse in any subgroup than in the rest."
             else:
-                yield "The subgroups have too few rows to be tested."
+                yield "The subgroups could not be tested. The notes of tables/subgroups say why."
 
     def _coverage(self) -> Iterator[str]:
         rows = self.own["prediction_intervals"]

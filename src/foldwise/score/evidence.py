@@ -48,7 +48,7 @@ class ByTime(NamedTuple):
     persistence: float  # the autocorrelation of the errors' size, between parts of the blocks
 
 
-class Scored(NamedTuple):
+class DesignScores(NamedTuple):
     """The metric on one design."""
 
     scores: Floats  # per split
@@ -129,20 +129,20 @@ def no_evidence(layout: Layout, reason: str, pooled: bool = False) -> Evidence:
     return Evidence(np.nan, pooled, scores, per_repeat, note=reason)
 
 
-def score_design(metric: Metric, layout: Layout, pooled: bool) -> Scored:
+def score_design(metric: Metric, layout: Layout, pooled: bool) -> DesignScores:
     scores = finite(metric.compute(layout.by_split))
     if pooled:
         per_repeat = finite(metric.compute(layout.by_repeat))
         if layout.by_pool is layout.by_repeat:
-            return Scored(scores, per_repeat, per_repeat)
-        return Scored(scores, per_repeat, finite(metric.compute(layout.by_pool)))
+            return DesignScores(scores, per_repeat, per_repeat)
+        return DesignScores(scores, per_repeat, finite(metric.compute(layout.by_pool)))
     weights = split_weights(metric, layout)
     repeats = Blocks(layout.repeat_of_split, layout.repeats.count)
     parts = scores
     if weights is not None:
         mean, share, count = _within_pools(scores, weights, layout.pools)
         parts = mean + count * share * (scores - mean)
-    return Scored(scores, _means(scores, repeats.weighted(weights)), parts)
+    return DesignScores(scores, _means(scores, repeats.weighted(weights)), parts)
 
 
 def ranking_nothing(metric: Metric) -> Metric:
