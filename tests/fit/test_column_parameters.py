@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import cloudpickle
+import numpy as np
 import pytest
 from fit.problems import mixed, refusal, run, run_object
 from sklearn.ensemble import HistGradientBoostingRegressor

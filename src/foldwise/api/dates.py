@@ -26,9 +26,10 @@ def dates_in(X: Any) -> dict[str, pd.DatetimeIndex]:
         if isinstance(values.dtype, pd.PeriodDtype):
             values = pd.PeriodIndex(values).to_timestamp()
         is_date = pd.api.types.infer_dtype(values) in ("datetime64", "datetime", "date")
-        if is_date and not values.hasnans and _BIRTH.isdisjoint(words_of(name)):
-            dates = pd.DatetimeIndex(pd.to_datetime(values, utc=True)).tz_localize(None)
-            found |= {name: dates} if dates.nunique() >= _FEWEST_DATES else {}
+        if is_date and _BIRTH.isdisjoint(words_of(name)):
+            dates = pd.DatetimeIndex(pd.to_datetime(values, errors="coerce", utc=True))
+            if not dates.hasnans and dates.nunique() >= _FEWEST_DATES:
+                found[name] = dates.tz_localize(None)
     return found
 
 
