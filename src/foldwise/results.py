@@ -1,6 +1,5 @@
 """A results folder, opened."""
 
-import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -14,6 +13,7 @@ from foldwise import report
 from foldwise.errors import InputError, require, require_names, require_path, suggest
 from foldwise.files import read_json
 from foldwise.given import INDEX_PREFIX, class_name
+from foldwise.saved_names import unpickle
 from foldwise.store.digests import file_digest
 from foldwise.store.earlier import read_whole
 from foldwise.store.folder import (
@@ -279,9 +279,9 @@ def _read(path: Path) -> pd.DataFrame:
 
 def _fold_models(path: Path) -> list[Any]:
     try:
-        by_split = pickle.loads(path.read_bytes())
+        by_split = unpickle(path.read_bytes())
         costs = by_split.pop("costs", None)
-        models = [pickle.loads(by_split[split]) for split in sorted(by_split)]
+        models = [unpickle(by_split[split]) for split in sorted(by_split)]
         return models if costs is None else [replace(model, costs=costs) for model in models]
     except Exception as error:  # a pickle can raise anything
         raise InputError(f"{path} cannot be loaded ({type(error).__name__}: {error}).") from error

@@ -13,6 +13,7 @@ from support import ROOT
 
 from foldwise import fit
 from foldwise.config.model import ModelConfig
+from foldwise.saved_names import current_name
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -106,7 +107,8 @@ def test_every_class_that_a_saved_model_may_name_is_still_in_its_place():
         found = resolve_name(path)
         assert f"{found.__module__}.{found.__name__}" == path
     for stored in (ROOT / "tests" / "formats").rglob("*.skops"):
-        assert set(skops.io.get_untrusted_types(file=stored)) <= set(fit.TRUSTED_TYPES)
+        names = map(current_name, skops.io.get_untrusted_types(file=stored))
+        assert set(names) <= set(fit.TRUSTED_TYPES)
 
 
 def test_taking_rows_carries_every_role():

@@ -2,7 +2,6 @@
 
 import io
 import json
-import pickle
 import shutil
 import warnings
 import zipfile
@@ -22,6 +21,7 @@ from foldwise.finalize.card import Card
 from foldwise.fit import TRUSTED_TYPES
 from foldwise.fit.fitted import FittedModel, predict_with
 from foldwise.fit.training import TrainingSet
+from foldwise.saved_names import current_name, unpickle, with_current_names
 from foldwise.store.data import row_arrays
 from foldwise.store.digests import file_digest
 from foldwise.store.folder import refuse_newer_format
@@ -77,7 +77,7 @@ def _as_skops(estimator: FittedModel) -> tuple[bytes, FittedModel]:
 def _as_pickle(estimator: FittedModel) -> tuple[bytes, FittedModel]:
     try:
         pickled = cloudpickle.dumps(estimator)
-        loaded = pickle.loads(pickled)
+        loaded = unpickle(pickled)
     except Exception as error:
         raise UnsavableModel(f"It cannot be pickled: {type(error).__name__}: {error}") from error
     content = io.BytesIO()
@@ -155,10 +155,12 @@ def load_estimator(path: Path, trusted: Trusted) -> Any:
         with zipfile.ZipFile(path) as archive:
             if _PICKLE_MEMBER in archive.namelist():
                 refuse_untrusted(path, {"pickle"}, trusted)
-                return pickle.loads(archive.read(_PICKLE_MEMBER))
-        needed = skops.io.get_untrusted_types(file=path)
+                return unpickle(archive.read(_PICKLE_MEMBER))
+        stored = skops.io.get_untrusted_types(file=path)
+        needed = list(map(current_name, stored))
         refuse_untrusted(path, set(needed) - set(TRUSTED_TYPES), trusted)
-        return skops.io.load(path, trusted=needed)
+        archive = path.read_bytes() if needed == stored else with_current_names(path)
+        return skops.io.loads(archive, trusted=needed)
     except InputError:
         raise
     except ImportError as error:
@@ -174,7 +176,9 @@ def load_estimator(path: Path, trusted: Trusted) -> Any:
 
 
 def refuse_untrusted(path: Path, needed: set[str], trusted: Trusted) -> None:
-    if trusted is not None and (unknown := sorted(needed - set(trusted))):
+    if trusted is not None and (
+        unknown := sorted(needed - {*trusted, *map(current_name, trusted)})
+    ):
         raise InputError(
             f"{path.name} uses code that foldwise does not know. If you trust it, add: "
             f"--trust {','.join(unknown)}"

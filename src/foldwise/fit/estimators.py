@@ -1,7 +1,6 @@
 """Making the estimator object of a learner or a step."""
 
 import inspect
-import pickle
 import random
 from collections.abc import Mapping
 from functools import cache
@@ -17,6 +16,7 @@ from sklearn.utils import get_tags
 from foldwise.config.model import ModelConfig
 from foldwise.fit.catalog import LEARNERS, STEPS, Entry, learner_entry, step_entry
 from foldwise.fit.fitted import ScoreKind
+from foldwise.saved_names import unpickle
 
 # scikit-learn hides these classes until a module is imported, which a config cannot do.
 _EXPERIMENTAL = {
@@ -30,7 +30,7 @@ def new_learner(model: ModelConfig, task: str, seed: int) -> Any:
     if model.pickle is None:
         is_own = model.learner not in LEARNERS
         return _construct(learner_entry(model), task, model.params, seed, is_own)
-    learner = clone(pickle.loads(Path(model.pickle).read_bytes()), safe=False)
+    learner = clone(unpickle(Path(model.pickle).read_bytes()), safe=False)
     if model.params:
         learner.set_params(**model.params)
     return _seeded(learner, seed)

@@ -1,4 +1,4 @@
-"""A fitted model. These classes are in stored files: keep their names, homes and attributes."""
+"""A fitted model. These classes are in stored files: a change needs `saved_names.py`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,7 @@
-"""The types that skops must be told to trust for a built-in model. None is ever removed."""
+"""The types that skops must be told to trust for a built-in model, by today's names.
+
+When one of foldwise's own moves, its former name goes into `saved_names.RENAMED`.
+"""
 
 _DISTANCES = (
     *("BrayCurtis", "Canberra", "Chebyshev", "Dice", "Euclidean", "Hamming", "Haversine"),

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from foldwise.domain import Check, Ints, Partition
 from foldwise.errors import InputError
 from foldwise.roles import POSITIONS
+from foldwise.saved_names import unpickle
 
 INDEX_PREFIX = "index:"  # of the stored table's columns that hold the frame's index
 _ABOUT_THE_MATRIX = ("free_text", "row_names")  # checks that do not concern an estimator object
@@ -44,7 +45,7 @@ class Given:
     @classmethod
     def load(cls, path: Path) -> Self:
         with path.open("rb") as file:
-            return replace(pickle.load(file), path=path)
+            return replace(unpickle(file), path=path)
 
     @property
     def X(self) -> Any:
@@ -59,8 +60,8 @@ class Given:
     def _arguments(self) -> tuple[Any, dict[str, Any]]:
         assert self.path is not None
         with self.path.open("rb") as file:
-            pickle.load(file)
-            return pickle.load(file), pickle.load(file) if file.peek(1) else {}  # older files end
+            unpickle(file)
+            return unpickle(file), unpickle(file) if file.peek(1) else {}  # older files end
 
     def adjust(self, dataset: Any) -> Any:
         """The dataset as read from the table, with the labels' own order, type and index."""

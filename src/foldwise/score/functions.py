@@ -1,7 +1,6 @@
 """Users' own functions as metrics."""
 
 import inspect
-import pickle
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,6 +18,7 @@ from foldwise.config.metrics import MetricConfig
 from foldwise.domain import Floats, Ints, Rows
 from foldwise.errors import InputError
 from foldwise.roles import metric_array
+from foldwise.saved_names import unpickle
 from foldwise.score.names import tasks_of
 from foldwise.score.properties import Metric
 from foldwise.score.sample import Sample
@@ -42,7 +42,7 @@ class UsersCode:
         """Loaded late, so that a fit does not depend on a metric that it never uses."""
         try:
             if self.entry.pickle:
-                function = pickle.loads(Path(self.entry.pickle).read_bytes())
+                function = unpickle(Path(self.entry.pickle).read_bytes())
             else:
                 function = resolve_name(self.entry.source)
         except (Exception, SystemExit) as error:

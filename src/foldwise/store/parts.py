@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from foldwise.domain import Predictions
 from foldwise.files import atomic
+from foldwise.saved_names import unpickle
 from foldwise.store.batches import Batch
 from foldwise.store.records import write_record
 
@@ -68,7 +69,7 @@ def read_outputs(
     """Each split's further output of this name, under its design, repeat and fold."""
     for path in dict.fromkeys(files.values()):
         if (file := path.with_suffix(f".{name}.pickle")).exists():
-            for batch, by_fold in pickle.loads(file.read_bytes()).items():
+            for batch, by_fold in unpickle(file.read_bytes()).items():
                 if files.get(batch) == path:
                     yield from (((*batch[:2], fold), value) for fold, value in by_fold.items())
 
