@@ -15,8 +15,10 @@ import foldwise
 from foldwise.compare import compare_dataset
 from foldwise.compare.subgroups import subgroup_table
 from foldwise.config.dataset import DatasetConfig
+from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import resolve
 from foldwise.errors import InputError
+from foldwise.fit.suitability import reasons_against
 from foldwise.plan.keys import fit_causes
 from foldwise.read import read_dataset
 from foldwise.roles import metric_array
@@ -200,3 +202,13 @@ def test_a_metrics_column_refits_only_the_models_that_are_tuned_on_it():
 
     assert causes("knn", "old") == causes("knn", "new")
     assert causes("tuned", "old") != causes("tuned", "new")
+
+
+def test_columns_are_refused_where_resampled_rows_lack_them():
+    rows, steps = random_rows(40), ["fit.own.Doubling", {"wrapper": {"metric": "recovered"}}]
+    metrics = metrics_for([own("recovered", columns=["amount"]), "accuracy"], rows)
+    late, first = (
+        list(reasons_against(ModelConfig(learner="knn", steps=order), rows, metrics, None))
+        for order in (steps, steps[::-1])
+    )
+    assert "Put `wrapper` first" in late[0] and not first

@@ -107,7 +107,8 @@ def _resolve_datasets(config: Config, folder: Path) -> dict[str, DatasetConfig]:
     named = []
     for name, dataset in config.datasets.items():
         dataset.resampling = _resampling_of(dataset, config.resampling)
-        dataset.metric_columns = metrics.columns_asked(config.metrics, dataset.task)
+        columns = metrics.columns_asked(config.metrics, dataset.task)
+        dataset = dataset.model_copy(update={"metric_columns": columns})
         _refuse_alike(list(dataset.external), "test sets", f"datasets.{name}.external")
         dataset.external = _by_name(dataset.external)
         named += _expand_glob(name, dataset, folder)

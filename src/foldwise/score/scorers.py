@@ -125,10 +125,10 @@ class UsersScorer(UsersCode):
         key = self.entry.settings.get("key")
         if key is None and not isinstance(returned, Mapping):
             return returned
-        scores = {str(name): score for name, score in returned.items()}
-        if key not in scores:
-            raise LookupError(f"set `key` to one of {', '.join(scores)}")
-        return scores[key]
+        by_key = {str(name): score for name, score in returned.items()}
+        if key not in by_key:
+            raise LookupError(f"set `key` to one of {', '.join(by_key)}")
+        return by_key[key]
 
     def needs(self, rows: Rows) -> Needs:
         """The least with which it gives a value."""
