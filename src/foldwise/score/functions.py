@@ -157,7 +157,7 @@ class UsersFunction(UsersCode):
             other = UsersFunction(self.entry, self.rows)
             other.ordering = given
             values.append(other.unbounded(trials(self.rows, "labels")[0]))
-        return {} if np.isnan(values[1]).all() or np.allclose(*values) else ordering
+        return {} if np.isnan(values[1]).all() or np.allclose(values[0], values[1]) else ordering
 
     def call(self, sample: Sample, rows: Ints, **arrays: np.ndarray) -> Any:
         actual, predicted = sample.actual[rows], sample.predicted[rows]
