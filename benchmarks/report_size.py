@@ -23,7 +23,7 @@ import pyarrow.parquet as pq
 from scipy.special import softmax
 
 from foldwise.compare import compare_dataset, compare_datasets
-from foldwise.compare.verdict_findings import complete_verdicts
+from foldwise.compare.verdict.whole import complete_verdicts
 from foldwise.config.designs import MAIN
 from foldwise.config.resolve import resolve
 from foldwise.config.run import BASELINE, Config

@@ -18,7 +18,7 @@ from scipy.special import expit
 from sklearn import set_config
 from sklearn.tree import DecisionTreeRegressor
 
-from foldwise.compare.subgroups import subgroup_table
+from foldwise.compare.subgroups.table import subgroup_table
 from foldwise.config.comparison import Comparison
 from foldwise.config.designs import MAIN, designs_for
 from foldwise.config.resampling import Resampling

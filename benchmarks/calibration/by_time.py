@@ -16,9 +16,9 @@ from joblib import Parallel, delayed
 
 from calibration.series import SERIES, Series
 from foldwise.compare.comparisons import compare_models
-from foldwise.compare.intervals import interval
+from foldwise.compare.context import context_of
+from foldwise.compare.inference.intervals import interval
 from foldwise.compare.notes import Note
-from foldwise.compare.setting import setting_of
 from foldwise.config.comparison import Comparison
 from foldwise.config.designs import MAIN, designs_for
 from foldwise.config.resampling import Resampling
@@ -38,10 +38,10 @@ def study(series: Series, seeds: Sequence[int]) -> pd.DataFrame:
     for seed in seeds:
         evaluation, summaries, truths = _simulate(series, seed)
         for test in ("auto", "corrected_t"):
-            setting = setting_of(replace(evaluation, comparison=Comparison(test=test)))
+            context = context_of(replace(evaluation, comparison=Comparison(test=test)))
             for metric, truth in list(truths.items())[: None if test == "auto" else 1]:
-                own = [interval(setting, metric, s.evidence[metric], s.splits) for s in summaries]
-                pairs = compare_models(setting, metric, summaries)
+                own = [interval(context, metric, s.evidence[metric], s.splits) for s in summaries]
+                pairs = compare_models(context, metric, summaries)
                 said[test, metric].append(
                     {
                         "truth": [*truth, *(a - b for a, b in combinations(truth, 2))],

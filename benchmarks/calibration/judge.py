@@ -12,10 +12,10 @@ import pandas as pd
 from calibration.scenarios import Scenario
 from calibration.simulate import Simulation, Trial
 from foldwise.compare.comparisons import compare_models
+from foldwise.compare.context import DatasetContext, context_of
 from foldwise.compare.dataset import tables_of
-from foldwise.compare.intervals import interval
+from foldwise.compare.inference.intervals import interval
 from foldwise.compare.notes import Note
-from foldwise.compare.setting import Setting, setting_of
 from foldwise.score.sample import ratio
 
 _WITHOUT_OWN_INTERVAL = ("five_by_two", "repeated_t")
@@ -39,9 +39,9 @@ def study(scenario: Scenario, seeds: Sequence[int]) -> pd.DataFrame:
         simulation = Simulation(scenario, seed)
         for method in scenario.methods:
             trial = simulation.trial(method)
-            setting = setting_of(trial.evaluation)
-            for metric in setting.metrics:
-                said[method, metric].append(say(scenario, setting, trial, metric))
+            context = context_of(trial.evaluation)
+            for metric in context.metrics:
+                said[method, metric].append(say(scenario, context, trial, metric))
     return pd.DataFrame(
         {"scenario": scenario.name, "method": method, "metric": metric, "datasets": len(seeds)}
         | dict(
@@ -51,11 +51,11 @@ def study(scenario: Scenario, seeds: Sequence[int]) -> pd.DataFrame:
     )
 
 
-def _say(scenario: Scenario, setting: Setting, trial: Trial, metric: str) -> Said:
+def _say(scenario: Scenario, context: DatasetContext, trial: Trial, metric: str) -> Said:
     """Of models that are equal by symmetry, the first stands for all."""
     shown = trial.summaries[:1] if scenario.equals else trial.summaries
-    bounds = [interval(setting, metric, one.evidence[metric], one.splits) for one in shown]
-    pairs = compare_models(setting, metric, trial.summaries)
+    bounds = [interval(context, metric, one.evidence[metric], one.splits) for one in shown]
+    pairs = compare_models(context, metric, trial.summaries)
     return {
         "estimate": [one.evidence[metric].estimate for one in shown],
         "lower": [one.lower for one in bounds],
@@ -69,8 +69,8 @@ def _say(scenario: Scenario, setting: Setting, trial: Trial, metric: str) -> Sai
     }
 
 
-def _advise(scenario: Scenario, setting: Setting, trial: Trial, metric: str) -> Said:
-    as_primary = replace(setting, metrics={metric: setting.metrics[metric]})
+def _advise(scenario: Scenario, context: DatasetContext, trial: Trial, metric: str) -> Said:
+    as_primary = replace(context, metrics={metric: context.metrics[metric]})
     return {"evidence": tables_of(as_primary, trial.summaries)["advice"]["evidence"][0]}
 
 

@@ -14,7 +14,7 @@ from statsmodels.stats.power import NormalIndPower
 import foldwise
 from foldwise.compare import compare_dataset
 from foldwise.compare.advice import size_to_settle
-from foldwise.compare.verdict_findings import complete_verdicts
+from foldwise.compare.verdict.whole import complete_verdicts
 from foldwise.config.comparison import Comparison
 from foldwise.config.load import Overrides, configure
 from foldwise.errors import InputError

@@ -14,9 +14,9 @@ from score.builders import evaluation_of, predict, random_rows, summaries_of
 from sklearn.metrics import f1_score, roc_auc_score
 
 from foldwise.compare import compare_dataset
-from foldwise.compare.by_time import time_block_t
-from foldwise.compare.contrasts import Contrasts
-from foldwise.compare.setting import setting_of
+from foldwise.compare.context import context_of
+from foldwise.compare.inference.by_time import time_block_t
+from foldwise.compare.inference.contrasts import Contrasts
 from foldwise.config.designs import MAIN
 from foldwise.config.load import read_settings
 from foldwise.domain import Partition
@@ -56,7 +56,7 @@ def margin(table):
 def own_margin(evaluation, summary=None):
     """Of the first model, before `bounds` allows for skew and persistence."""
     summary, [metric] = summary or summaries_of(evaluation, a=1.0)[0], evaluation.metrics
-    of = Contrasts(setting_of(evaluation), metric, [summary.evidence[metric]], summary.splits)
+    of = Contrasts(context_of(evaluation), metric, [summary.evidence[metric]], summary.splits)
     return time_block_t(of).margin(0.05)[0]
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 from score.builders import evaluation_of, predict, random_rows, summaries_of
 
 from foldwise.compare import compare_dataset
-from foldwise.compare.rank_tests import wilcoxon
+from foldwise.compare.inference.rank_tests import wilcoxon
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Rows
 from foldwise.errors import InputError

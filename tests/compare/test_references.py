@@ -9,8 +9,9 @@ from scipy import stats
 from score.builders import HOLDOUT, evaluation_of
 from support import reference
 
-from foldwise.compare import compare_dataset, mcnemar, rank_tests, student
-from foldwise.compare.adjust import adjust
+from foldwise.compare import compare_dataset
+from foldwise.compare.inference import mcnemar, rank_tests, student
+from foldwise.compare.inference.adjust import adjust
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Predictions, Rows
 from foldwise.imported.directions import Directions

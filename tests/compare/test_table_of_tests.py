@@ -21,7 +21,7 @@ TESTS["toy"] = TestEntry(
 )
 
 def toy(of):
-    from foldwise.compare.student import Student
+    from foldwise.compare.inference.student import Student
 
     n_further = of.values(lambda one: one.further.scores).shape[1]
     return Student(of.centre, 0 * of.centre + 0.01, 0 * of.centre + n_further)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from foldwise.compare import variances
+from foldwise.compare.inference import variances
 from foldwise.score.layout import Splits
 
 

@@ -5,7 +5,7 @@ from scipy import stats
 from score.builders import evaluation_of, random_rows, summaries_of
 
 from foldwise.compare import TABLES, compare_dataset, compare_datasets
-from foldwise.compare.rank_tests import wilcoxon
+from foldwise.compare.inference.rank_tests import wilcoxon
 from foldwise.config.comparison import Comparison
 from foldwise.imported.predictions import compare_predictions
 from foldwise.imported.scores import compare_scores

@@ -17,10 +17,10 @@ from foldwise.config.comparison import Comparison
 from foldwise.config.model import ModelConfig
 from foldwise.fit.catalog import LEARNERS
 from foldwise.fit.tuning.spaces import SPACES, InputShape, default_space
-from foldwise.report.latex import as_latex, latex_text
-from foldwise.report.markdown import markdown_text
+from foldwise.report.formats.latex import as_latex, latex_text
+from foldwise.report.formats.markdown import markdown_text
 from foldwise.report.method_names import ADJUSTMENTS
-from foldwise.report.model_descriptions import L2_PENALTIES, describe_model, describe_preprocessing
+from foldwise.report.methods.models import L2_PENALTIES, describe_model, describe_preprocessing
 from foldwise.report.table import Table
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])

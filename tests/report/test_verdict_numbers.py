@@ -6,7 +6,7 @@ import pytest
 from report.pages import numbers, report, squeezed, tables, titled
 from report_size import Data, Model, draw_all, simulate
 
-from foldwise.compare.verdict_findings import complete_verdicts
+from foldwise.compare.verdict.whole import complete_verdicts
 from foldwise.report import write_report
 from foldwise.report.terminal import show_tables
 from foldwise.store.run_tables import run_table

@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_validate
 
 import foldwise
 from foldwise.compare import compare_dataset
-from foldwise.compare.subgroups import subgroup_table
+from foldwise.compare.subgroups.table import subgroup_table
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import resolve

@@ -13,14 +13,14 @@ from sklearn import metrics as sk
 
 import foldwise
 from foldwise.compare.comparisons import compare_models
-from foldwise.compare.intervals import interval
-from foldwise.compare.setting import setting_of
-from foldwise.compare.subgroups import subgroup_table
+from foldwise.compare.context import context_of
+from foldwise.compare.inference.intervals import interval
+from foldwise.compare.subgroups.table import subgroup_table
 from foldwise.score import METRICS, summarise
 
 N = 120
 SPECS = [
-    {name: {key: setting.example for key, setting in metric.settings.items()}}
+    {name: {key: context.example for key, context in metric.settings.items()}}
     for name, metric in METRICS.items()
 ]
 SCHEMES = {
@@ -198,7 +198,7 @@ def test_curves_blocks_differences_classes_and_subgroups_count_each_row_by_its_w
     assert len(evaluation.designs) == 3
 
     pair = [summary, summarise(evaluation, "other", other)]
-    (difference,) = compare_models(setting_of(evaluation), "accuracy", pair)["difference"]
+    (difference,) = compare_models(context_of(evaluation), "accuracy", pair)["difference"]
     assert difference == pytest.approx(accuracy - accuracy_of(rows, other["main"]))
 
     support, _, recall, _ = summary.classified.per_class
@@ -245,7 +245,7 @@ def test_a_baseline_ranks_nothing_and_its_auc_has_no_spread(weights):
     made = {design: baseline(one) for design, one in predict(evaluation).items()}
     summary = summarise(evaluation, "baseline", made)
     bounds = interval(
-        setting_of(evaluation), "roc_auc", summary.evidence["roc_auc"], summary.splits
+        context_of(evaluation), "roc_auc", summary.evidence["roc_auc"], summary.splits
     )
     assert bounds[:2] == pytest.approx((0.5, 0.5))
     share = np.average(rows.y, weights=weights)

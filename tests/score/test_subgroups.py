@@ -8,8 +8,8 @@ from score.builders import HOLDOUT, evaluation_of, predict, random_rows
 from sklearn import metrics as sk
 from statsmodels.stats.multitest import multipletests
 
-from foldwise.compare.subgroups import subgroup_table
-from foldwise.compare.subgroups_levels import levels_of
+from foldwise.compare.subgroups.levels import levels_of
+from foldwise.compare.subgroups.table import subgroup_table
 from foldwise.score import METRICS
 
 EVERY_METRIC = [

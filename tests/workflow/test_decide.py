@@ -10,7 +10,7 @@ from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 
 import foldwise
-from foldwise.compare.verdict_costs import ignored_costs
+from foldwise.compare.verdict.costs import ignored_costs
 from foldwise.config.load import Overrides, configure
 from foldwise.config.model import ModelConfig
 from foldwise.domain import Rows

@@ -55,7 +55,7 @@ def compare(
 ) -> None:
     """Compare results made elsewhere: predictions, scores, or means with their deviations."""
     from foldwise.cli.compared_folder import datasets_table, failures_table, write_compared
-    from foldwise.compare.verdict_findings import complete_verdicts
+    from foldwise.compare.verdict.whole import complete_verdicts
     from foldwise.config.dataset import ReadOptions
     from foldwise.config.resolve import dataset_name, validated
     from foldwise.imported import predictions

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.compare import rank_tests
-from foldwise.compare.adjust import adjust
 from foldwise.compare.columns import Part, build_table
-from foldwise.compare.verdict_across import RanksVerdict, datasets_needed
-from foldwise.compare.verdict_text import names
+from foldwise.compare.inference import rank_tests
+from foldwise.compare.inference.adjust import adjust
+from foldwise.compare.verdict.across import RanksVerdict, datasets_needed
+from foldwise.compare.verdict.text import names
 from foldwise.config.comparison import Comparison
 from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.domain import Floats

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from foldwise.compare.columns import Part
-from foldwise.compare.setting import Setting
+from foldwise.compare.context import DatasetContext
 from foldwise.compare.standings import Standings, ranks_of
 from foldwise.config.run import TRIVIAL_MODELS
 
@@ -31,17 +31,17 @@ class Advice:
         return None if self.evidence == "none" else self.leader
 
 
-def with_yardstick(setting: Setting, estimates: Sequence[Part]) -> Setting:
+def with_yardstick(context: DatasetContext, estimates: Sequence[Part]) -> DatasetContext:
     """Name the model to beat: the reference, or else the best of the trivial models."""
-    name, metric = next(iter(setting.metrics.items()))
+    name, metric = next(iter(context.metrics.items()))
     ranked = ranks_of(metric, [row for row in estimates if row["metric"] == name])
-    choices = [setting.comparison.reference, *(m for m in ranked if m in TRIVIAL_MODELS)]
-    return replace(setting, yardstick=next((m for m in choices if m in ranked), None))
+    choices = [context.comparison.reference, *(m for m in ranked if m in TRIVIAL_MODELS)]
+    return replace(context, yardstick=next((m for m in choices if m in ranked), None))
 
 
 def advise(standings: Standings) -> Advice:
     """Set the best estimate against the yardstick, or against the runner-up if there is none."""
-    yardstick, contenders = standings.setting.yardstick, standings.contenders
+    yardstick, contenders = standings.context.yardstick, standings.contenders
     if not contenders:
         return Advice(None, yardstick)
     leader, *others = contenders
@@ -59,7 +59,7 @@ def advise(standings: Standings) -> Advice:
 def advice_row(standings: Standings, advice: Advice) -> Part:
     """The lead is the leader's, and is positive where that is better than the yardstick."""
     row = {
-        "dataset": standings.setting.dataset,
+        "dataset": standings.context.dataset,
         "model": advice.model,
         "metric": standings.name,
         "evidence": advice.evidence,

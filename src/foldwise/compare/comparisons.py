@@ -5,40 +5,42 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.compare.adjust import adjust, level_to_pass
-from foldwise.compare.choice import run_test
-from foldwise.compare.contrasts import Pairs
-from foldwise.compare.few_rows import within_the_rows
+from foldwise.compare.context import DatasetContext
+from foldwise.compare.inference.adjust import adjust, level_to_pass
+from foldwise.compare.inference.choice import run_test
+from foldwise.compare.inference.contrasts import Pairs
+from foldwise.compare.inference.few_rows import within_the_rows
+from foldwise.compare.inference.paired import on_repeats
+from foldwise.compare.inference.standard_errors import fallback_test
+from foldwise.compare.inference.student import Tested
 from foldwise.compare.notes import Note, join_notes
-from foldwise.compare.paired import on_repeats
-from foldwise.compare.setting import Setting
-from foldwise.compare.standard_errors import spare_test
-from foldwise.compare.student import Tested
 from foldwise.config.statistical_tests import TESTS
 from foldwise.score import Summary
 
 
-def compare_models(setting: Setting, name: str, summaries: Sequence[Summary]) -> dict[str, Any]:
-    pairs = Pairs(setting, name, [one.evidence[name] for one in summaries], summaries[0].splits)
+def compare_models(
+    context: DatasetContext, name: str, summaries: Sequence[Summary]
+) -> dict[str, Any]:
+    pairs = Pairs(context, name, [one.evidence[name] for one in summaries], summaries[0].splits)
     models = [summary.model for summary in summaries]
     tested, is_scarce = within_the_rows(run_test(pairs), pairs)
-    rows = comparison_rows(setting, name, models, tested)
+    rows = comparison_rows(context, name, models, tested)
     rows["test"] = np.full(len(pairs.centre), tested.test, dtype=object)
     if tested.test in TESTS and TESTS[tested.test].fallbacks:
-        rows["test"][pairs.lack_extra_fits] = spare_test(pairs)
+        rows["test"][pairs.lack_extra_fits] = fallback_test(pairs)
     for pair in np.flatnonzero(pairs.lack_extra_fits):
         rows["note"][pair] = join_notes(rows["note"][pair], Note.NO_EXTRA_FITS)
-    rows["note"][is_scarce] = join_notes("Too few rows to tell the uncertainty.", setting.caveat)
+    rows["note"][is_scarce] = join_notes("Too few rows to tell the uncertainty.", context.caveat)
     return rows | {"p_repeated_t": on_repeats(pairs).p_value}
 
 
 def comparison_rows(
-    setting: Setting, name: str, models: Sequence[str], tested: Tested
+    context: DatasetContext, name: str, models: Sequence[str], tested: Tested
 ) -> dict[str, Any]:
-    metric, rope = setting.metrics[name], setting.ropes[name]
-    alpha, method = 1 - setting.comparison.confidence, setting.comparison.adjust
+    metric, rope = context.metrics[name], context.ropes[name]
+    alpha, method = 1 - context.comparison.confidence, context.comparison.adjust
     model_a, model_b = (np.array(models, dtype=object)[i] for i in np.triu_indices(len(models), 1))
-    family = np.array([_family(setting, *pair) for pair in zip(model_a, model_b, strict=True)])
+    family = np.array([_family(context, *pair) for pair in zip(model_a, model_b, strict=True)])
     adjusted, detectable = np.full((2, len(family)), np.nan)
     for is_member in (family == one for one in np.unique(family)):
         adjusted[is_member] = adjust(tested.p_value[is_member], method)
@@ -54,7 +56,7 @@ def comparison_rows(
     mirrored = None
     if metric.higher_is_better is None:
         mirrored = f"A value above {metric.best:g} counts as one equally far below it."
-    common = join_notes(tested.note, setting.caveat, mirrored, *setting.uncalibrated)
+    common = join_notes(tested.note, context.caveat, mirrored, *context.uncalibrated)
     notes = np.full(len(winner), common, dtype=object)
     for applies, note in (
         (np.isinf(tested.statistic), "The difference never varies, so p is unreliable."),
@@ -64,7 +66,7 @@ def comparison_rows(
         notes[applies] = join_notes(note, common)
     notes[np.isnan(tested.belief.centre)] = "One of the two has no value; see the metrics table."
     return {
-        "dataset": setting.dataset,
+        "dataset": context.dataset,
         "metric": name,
         "model_a": model_a,
         "model_b": model_b,
@@ -86,9 +88,9 @@ def comparison_rows(
     }
 
 
-def _family(setting: Setting, first: str, second: str) -> str:
+def _family(context: DatasetContext, first: str, second: str) -> str:
     """Each family answers a question of its own, so each is adjusted by itself."""
-    if setting.comparison.is_planned(first, second):
+    if context.comparison.is_planned(first, second):
         return "planned"
-    is_apart = setting.comparison.families and setting.yardstick in (first, second)
+    is_apart = context.comparison.families and context.yardstick in (first, second)
     return "yardstick" if is_apart else "models"

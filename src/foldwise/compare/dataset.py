@@ -9,12 +9,12 @@ import pandas as pd
 from foldwise.compare.advice import advice_row, advise, with_yardstick
 from foldwise.compare.columns import Part, build_table
 from foldwise.compare.comparisons import compare_models
-from foldwise.compare.intervals import interval
+from foldwise.compare.context import DatasetContext, context_of
+from foldwise.compare.inference.intervals import interval
+from foldwise.compare.inference.student import variance
 from foldwise.compare.notes import codes_of, join_notes
-from foldwise.compare.setting import Setting, setting_of
 from foldwise.compare.standings import Standings
-from foldwise.compare.student import variance
-from foldwise.compare.verdicts import Verdict
+from foldwise.compare.verdict.scores import Verdict
 from foldwise.score import Evaluation, Summary
 from foldwise.score.binomial import METHODS, binomial_interval, normal_warning
 from foldwise.score.sample import defined_mean
@@ -26,31 +26,31 @@ def compare_dataset(
     evaluation: Evaluation, summaries: Sequence[Summary]
 ) -> dict[str, pd.DataFrame]:
     """Estimates, intervals, comparisons and the verdict. Rows follow the order of the summaries."""
-    return tables_of(setting_of(evaluation), summaries)
+    return tables_of(context_of(evaluation), summaries)
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a diverged model's figures become null
-def tables_of(setting: Setting, summaries: Sequence[Summary]) -> dict[str, pd.DataFrame]:
-    estimates = [_estimate(setting, name, one) for one in summaries for name in setting.metrics]
-    setting = with_yardstick(setting, estimates)
+def tables_of(context: DatasetContext, summaries: Sequence[Summary]) -> dict[str, pd.DataFrame]:
+    estimates = [_estimate(context, name, one) for one in summaries for name in context.metrics]
+    context = with_yardstick(context, estimates)
     comparisons = {
-        name: compare_models(setting, name, summaries)
-        for name, metric in setting.metrics.items()
+        name: compare_models(context, name, summaries)
+        for name, metric in context.metrics.items()
         if len(summaries) > 1 and metric.has_direction
     }
-    tables = judge(setting, estimates, comparisons, summaries)
+    tables = judge(context, estimates, comparisons, summaries)
     for table, rows_of in _OF_ONE_MODEL.items():
         parts = (
-            {"dataset": setting.dataset, "model": summary.model, **part}
+            {"dataset": context.dataset, "model": summary.model, **part}
             for summary in summaries
-            for part in rows_of(setting, summary)
+            for part in rows_of(context, summary)
         )
         tables[table] = build_table(table, parts)
     return tables
 
 
 def judge(
-    setting: Setting,
+    context: DatasetContext,
     estimates: Sequence[Part],
     comparisons: Mapping[str, Part],
     summaries: Sequence[Summary] = (),
@@ -58,30 +58,30 @@ def judge(
     """The tables that follow from the rows of metrics and of comparisons."""
     standings = [
         Standings(
-            setting, name, [r for r in estimates if r["metric"] == name], comparisons.get(name)
+            context, name, [r for r in estimates if r["metric"] == name], comparisons.get(name)
         )
-        for name, metric in setting.metrics.items()
+        for name, metric in context.metrics.items()
         if metric.has_direction
     ]
     by_model = zip(*(one.baselines() for one in standings), strict=True)
     advice = advise(standings[0])
     parts: dict[str, Sequence[Part]] = {
-        "metrics": [{**row, **_about(setting, row["metric"])} for row in estimates],
+        "metrics": [{**row, **_about(context, row["metric"])} for row in estimates],
         "baselines": [row for rows in by_model for row in rows],
         "comparisons": list(comparisons.values()),
         "leaderboard": standings[0].leaderboard(),
         "advice": [advice_row(standings[0], advice)],
         "verdicts": [
-            {"dataset": setting.dataset, "kind": kind, "text": text}
+            {"dataset": context.dataset, "kind": kind, "text": text}
             for kind, text in Verdict(standings[0], advice, summaries).sentences()
         ],
     }
     return {table: build_table(table, rows) for table, rows in parts.items()}
 
 
-def _about(setting: Setting, name: str) -> Part:
+def _about(context: DatasetContext, name: str) -> Part:
     """How to read the metric, so that stored results need no table of metrics."""
-    metric = setting.metrics[name]
+    metric = context.metrics[name]
     return {
         "title": metric.title or name.replace("_", " "),
         "description": getattr(metric, "description", None),
@@ -93,17 +93,17 @@ def _about(setting: Setting, name: str) -> Part:
     }
 
 
-def _estimate(setting: Setting, name: str, summary: Summary) -> Part:
+def _estimate(context: DatasetContext, name: str, summary: Summary) -> Part:
     evidence = summary.evidence[name]
-    bounds = interval(setting, name, evidence, summary.splits)
+    bounds = interval(context, name, evidence, summary.splits)
     return {
-        "dataset": setting.dataset,
+        "dataset": context.dataset,
         "model": summary.model,
         "metric": name,
         "estimate": evidence.estimate,
         "lower": bounds.lower,
         "upper": bounds.upper,
-        "confidence": setting.comparison.confidence,
+        "confidence": context.comparison.confidence,
         "interval_method": bounds.method,
         "aggregation": "pooled" if evidence.pooled else "mean",
         "split_mean": float(defined_mean(evidence.scores)),
@@ -115,16 +115,16 @@ def _estimate(setting: Setting, name: str, summary: Summary) -> Part:
     }
 
 
-def _scores(setting: Setting, summary: Summary) -> Iterator[Part]:
-    for name in setting.metrics:
+def _scores(context: DatasetContext, summary: Summary) -> Iterator[Part]:
+    for name in context.metrics:
         yield {"metric": name, "value": summary.evidence[name].scores, **summary.splits._asdict()}
 
 
-def _binomial(setting: Setting, summary: Summary) -> Iterator[Part]:
+def _binomial(context: DatasetContext, summary: Summary) -> Iterator[Part]:
     if summary.classified is None or summary.classified.counts is None:
         return
-    (successes, trials), confidence = summary.classified.counts, setting.comparison.confidence
-    dependent = "Too narrow: the rows are not independent." if setting.has_dependent_rows else None
+    (successes, trials), confidence = summary.classified.counts, context.comparison.confidence
+    dependent = "Too narrow: the rows are not independent." if context.has_dependent_rows else None
     for method in METHODS:
         lower, upper = binomial_interval(successes, trials, confidence, method)
         warning = normal_warning(successes, trials) if method == "normal" else None
@@ -140,10 +140,10 @@ def _binomial(setting: Setting, summary: Summary) -> Iterator[Part]:
         }
 
 
-def _confusion(setting: Setting, summary: Summary) -> Iterator[Part]:
+def _confusion(context: DatasetContext, summary: Summary) -> Iterator[Part]:
     if summary.classified is None:
         return
-    classes = np.array(setting.classes, dtype=object)
+    classes = np.array(context.classes, dtype=object)
     cells, counts = summary.classified.cells, summary.classified.mean_counts
     if len(classes) <= _MOST_CLASSES_WITH_EMPTY_CELLS:
         counts = np.bincount(cells, counts, len(classes) ** 2).astype(np.float64)
@@ -152,21 +152,21 @@ def _confusion(setting: Setting, summary: Summary) -> Iterator[Part]:
     yield {"actual": classes[actual], "predicted": classes[predicted], "mean_count": counts}
 
 
-def _per_class(setting: Setting, summary: Summary) -> Iterator[Part]:
+def _per_class(context: DatasetContext, summary: Summary) -> Iterator[Part]:
     if summary.classified is not None:
         columns = ("support", "precision", "recall", "f1")
         figures = dict(zip(columns, summary.classified.per_class, strict=True))
-        yield {"class": list(setting.classes or ()), **figures}
+        yield {"class": list(context.classes or ()), **figures}
 
 
-def _learning_curve(setting: Setting, summary: Summary) -> Iterator[Part]:
+def _learning_curve(context: DatasetContext, summary: Summary) -> Iterator[Part]:
     if not summary.curve:
         return
-    for name in setting.metrics:
+    for name in context.metrics:
         for fraction, point in sorted({**summary.curve, 1.0: summary}.items()):
             size = {"fraction": fraction, "n_train": point.splits.n_train.mean()}
             # Smaller training sets overlap less, so they must not widen the corrected t.
-            yield {**_estimate(setting, name, replace(point, splits=summary.splits)), **size}
+            yield {**_estimate(context, name, replace(point, splits=summary.splits)), **size}
 
 
 _OF_ONE_MODEL = {

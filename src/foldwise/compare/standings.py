@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.compare.columns import Part
-from foldwise.compare.setting import Setting
+from foldwise.compare.context import DatasetContext
 from foldwise.config.run import BASELINE, TRIVIAL_MODELS
 from foldwise.score.metrics import Scale
 
@@ -30,9 +30,13 @@ class Standings:
     """Reads the rows of the metrics and comparisons tables for one metric."""
 
     def __init__(
-        self, setting: Setting, name: str, estimates: Sequence[Part], comparisons: Part | None
+        self,
+        context: DatasetContext,
+        name: str,
+        estimates: Sequence[Part],
+        comparisons: Part | None,
     ) -> None:
-        self.setting, self.name, self.metric = setting, name, setting.metrics[name]
+        self.context, self.name, self.metric = context, name, context.metrics[name]
         self.rows = {row["model"]: row for row in estimates}
         self.comparisons = [comparisons] if comparisons else []
         self._comparisons: Part = comparisons or {"model_a": [], "model_b": []}
@@ -47,7 +51,7 @@ class Standings:
     @cached_property
     def contenders(self) -> list[str]:
         """The ranked models that could be advised, best first."""
-        return [m for m in self.ranks if m not in (*TRIVIAL_MODELS, self.setting.yardstick)]
+        return [m for m in self.ranks if m not in (*TRIVIAL_MODELS, self.context.yardstick)]
 
     @cached_property
     def among_best(self) -> list[str]:
@@ -83,7 +87,7 @@ class Standings:
 
     def baselines(self) -> list[Part]:
         return [
-            {**row, "chance": self.setting.chances.get(self.name), **self._against_baseline(model)}
+            {**row, "chance": self.context.chances.get(self.name), **self._against_baseline(model)}
             for model, row in self.rows.items()
             if model != BASELINE
         ]

@@ -1,7 +1,7 @@
 """The table of statistical tests.
 
 Planning must know a test's name and splits without loading NumPy, so an entry gives its
-functions by import path. `compare/choice.py` calls them.
+functions by import path. `compare/inference/choice.py` calls them.
 """
 
 from collections.abc import Callable
@@ -23,20 +23,23 @@ class TestEntry:
     fallbacks: tuple[str, ...] = ()  # tried before `USUAL`
 
 
-_ERRORS, _PAIRED = "foldwise.compare.standard_errors:", "foldwise.compare.paired:"
+_ERRORS, _PAIRED = (
+    "foldwise.compare.inference.standard_errors:",
+    "foldwise.compare.inference.paired:",
+)
 _WITHOUT_EXTRA_FITS = ("one_repeat_t", "wide_bootstrap")
 
 TESTS: dict[str, TestEntry] = {
     "calibrated_t": TestEntry(
         "a t test whose variance was calibrated on disjoint parts of the data",
-        error="foldwise.compare.calibrated:calibrated_t",
+        error="foldwise.compare.inference.calibrated:calibrated_t",
         needs=("fits", "shuffling", "several fits"),
         splits=lambda resampling, size: blocks_for(resampling, size, is_named=True),
         fallbacks=_WITHOUT_EXTRA_FITS,
     ),
     "few_repeats_t": TestEntry(
         "a corrected resampled t test with at least twice the bootstrap variance of the test rows",
-        error="foldwise.compare.calibrated:few_repeats_t",
+        error="foldwise.compare.inference.calibrated:few_repeats_t",
         needs=("several splits",),
         fallbacks=("one_repeat_t",),
     ),
@@ -52,7 +55,7 @@ TESTS: dict[str, TestEntry] = {
     ),
     "time_block_t": TestEntry(
         "a paired t test on up to ten consecutive blocks of time",
-        error="foldwise.compare.by_time:time_block_t",
+        error="foldwise.compare.inference.by_time:time_block_t",
         needs=("splits by time",),
     ),
     "corrected_t": TestEntry(

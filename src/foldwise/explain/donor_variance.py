@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldwise.compare.student import variance
+from foldwise.compare.inference.student import variance
 from foldwise.config.designs import MAIN
 from foldwise.domain import Floats, Ints, Predictions
 from foldwise.explain.shuffling import donors_of

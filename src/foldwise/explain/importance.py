@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from foldwise.compare.comparisons import compare_models
-from foldwise.compare.setting import setting_of
+from foldwise.compare.context import context_of
 from foldwise.config.designs import CURVE, MAIN
 from foldwise.domain import Predictions
 from foldwise.explain.donor_variance import DonorVariance
@@ -31,7 +31,7 @@ def importance_of(
         for name, repeats in evaluation.partitions.items()
         if name not in failed
     }
-    setting = setting_of(evaluation)
+    context = context_of(evaluation)
     summary = summarise(evaluation, "intact", intact, failed)
     donors = DonorVariance(evaluation, intact[MAIN])
     quantile = special.stdtrit(donors.count - 1, (1 + evaluation.comparison.confidence) / 2)
@@ -40,7 +40,7 @@ def importance_of(
         pair = [summary, summarise(evaluation, "shuffled", changed, failed)]
         of_donors = donors.by_metric(changed[MAIN])
         for name, metric in evaluation.metrics.items():
-            found = compare_models(setting, name, pair)
+            found = compare_models(context, name, pair)
             sign = -1 if metric.higher_is_better is False else 1
             lower, upper = (sign * found[end][0] for end in ("lower", "upper")[::sign])
             estimate = sign * found["difference"][0] + 0.0

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from foldwise.compare.setting import rope_for
+from foldwise.compare.context import rope_for
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Floats
 from foldwise.errors import InputError, suggest

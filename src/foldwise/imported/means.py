@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from foldwise.compare import student
 from foldwise.compare.advice import with_yardstick
 from foldwise.compare.comparisons import comparison_rows
+from foldwise.compare.context import DatasetContext
 from foldwise.compare.dataset import judge
-from foldwise.compare.paired import Tested
-from foldwise.compare.setting import Setting
+from foldwise.compare.inference import student
+from foldwise.compare.inference.paired import Tested
 from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
 from foldwise.imported import columns as checked
@@ -40,7 +40,7 @@ def compare_means(
         raise InputError("Each sd must be 0 or more, and each n a whole number from 2.")
     name, names, alpha = frame["metric"].iloc[0], list(frame["model"]), 1 - comparison.confidence
     scales = directions.scales({name: mean})
-    setting = Setting(
+    context = DatasetContext(
         frame["dataset"].iloc[0],
         comparison,
         scales,
@@ -50,15 +50,15 @@ def compare_means(
     errors = sd / np.sqrt(n)
     margins = student.Student(mean, errors, n - 1).margin(alpha)
     lower, upper = np.clip([mean - margins, mean + margins], *scales[name].range)
-    common = {"dataset": setting.dataset, "metric": name, "confidence": comparison.confidence}
+    common = {"dataset": context.dataset, "metric": name, "confidence": comparison.confidence}
     common |= {"interval_method": "t", "aggregation": "mean", "note": None}
     figures = {"model": names, "estimate": mean, "lower": lower, "upper": upper}
     figures |= {"split_mean": mean, "split_sd": sd, "n_splits": n}
     estimates = [common | {c: v[i] for c, v in figures.items()} for i in range(len(names))]
 
-    setting = with_yardstick(setting, estimates)
+    context = with_yardstick(context, estimates)
     pairs = np.transpose(np.triu_indices(len(names), 1))
     centres = scales[name].merit(mean) if scales[name].higher_is_better is None else mean
     found = student.welch(centres[pairs] @ [1, -1], errors[pairs], n[pairs])
     tested = Tested.by_t("welch", found, alpha, "Optimistic if the training sets overlap.")
-    return judge(setting, estimates, {name: comparison_rows(setting, name, names, tested)})
+    return judge(context, estimates, {name: comparison_rows(context, name, names, tested)})

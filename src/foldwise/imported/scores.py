@@ -7,8 +7,8 @@ import pandas as pd
 
 from foldwise.compare.across import compare_datasets
 from foldwise.compare.columns import build_table
+from foldwise.compare.context import DatasetContext
 from foldwise.compare.dataset import tables_of
-from foldwise.compare.setting import Setting
 from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
 from foldwise.frames import STR
@@ -163,7 +163,7 @@ def _of_splits(
     ]
     scales = {name: scales[name] for name in metrics}
     extent = f"{len(fold):,} splits"
-    setting = Setting(
+    context = DatasetContext(
         dataset,
         comparison,
         scales,
@@ -172,7 +172,7 @@ def _of_splits(
         reason=guess,
         n_tested=(len(fold),),
     )
-    tables = tables_of(setting, summaries)
+    tables = tables_of(context, summaries)
     if not has_sizes:
         tables["scores"].loc[:, ["n_train", "n_test"]] = pd.NA
     return with_remarks(tables, _uneven(list(models), values[:, 0]))

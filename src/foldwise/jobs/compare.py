@@ -11,7 +11,7 @@ import pandas as pd
 from foldwise.checks.acceptance import settled
 from foldwise.checks.shared_rows import row_signature
 from foldwise.compare import compare_dataset
-from foldwise.compare.verdict_rows import advised_or_best, records
+from foldwise.compare.records import advised_or_best, records
 from foldwise.config.designs import MAIN
 from foldwise.config.run import CHEAPEST_ANSWER, TRIVIAL_MODELS
 from foldwise.domain import Check, Rows

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.compare.subgroups import subgroup_table
+from foldwise.compare.subgroups.table import subgroup_table
 from foldwise.config.designs import MAIN
 from foldwise.config.run import ALL_ROWS
 from foldwise.domain import Floats, Predictions

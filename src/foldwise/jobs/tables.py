@@ -4,7 +4,7 @@ import platform
 
 from foldwise.checks.shared_rows import sharing_rows
 from foldwise.compare import compare_datasets
-from foldwise.compare.verdict_findings import complete_verdicts
+from foldwise.compare.verdict.whole import complete_verdicts
 from foldwise.files import write_json
 from foldwise.jobs.context import told
 from foldwise.jobs.handover import DatasetTables

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from foldwise.compare.verdict_rows import Record, grouped
-from foldwise.compare.verdict_studies import level_name
+from foldwise.compare.records import Record, grouped
+from foldwise.compare.verdict.studies import level_name
 from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.domain import Floats
 from foldwise.files import write_text
-from foldwise.report.cost_section import cost_yardstick
 from foldwise.report.model_styles import INK, ModelStyle, styles_of
 from foldwise.report.plots import class_curves, costs, estimates, scatter
 from foldwise.report.plots.estimates import IntervalRow
 from foldwise.report.plots.labels import shortened
 from foldwise.report.plots.predictions import PredictionsFile
+from foldwise.report.sections.costs import cost_yardstick
 from foldwise.report.view import MOST_SIDE_BY_SIDE, DatasetView, RunView, plot_path
 from foldwise.store.folder import model_path, table_path
 from foldwise.tasks import TASKS

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from foldwise.compare.verdict_rows import Record
-from foldwise.report import overview
+from foldwise.compare.records import Record
 from foldwise.report.blocks import Block, section
-from foldwise.report.dataset_sections import DatasetSections
-from foldwise.report.estimate_tables import leaderboard_table
-from foldwise.report.html import render
-from foldwise.report.rank_tables import rankings, ranks_table
+from foldwise.report.formats.html import render
+from foldwise.report.sections import overview
+from foldwise.report.sections.dataset import DatasetSections
+from foldwise.report.tables.estimate_tables import leaderboard_table
+from foldwise.report.tables.rank_tables import rankings, ranks_table
 from foldwise.report.view import RunView
 
 _MOST_PLOTS = 6

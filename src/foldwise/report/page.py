@@ -7,22 +7,22 @@ from pathlib import Path, PurePath
 
 import pandas as pd
 
-from foldwise.compare.verdict_rows import Record
+from foldwise.compare.records import Record
 from foldwise.config.comparison import Comparison
 from foldwise.config.run import TRIVIAL_MODELS, Config
 from foldwise.files import write_text
-from foldwise.report import overview
 from foldwise.report.blocks import Block, Items, Links, PageSection, Plot, Text, row, section
-from foldwise.report.dataset_sections import DatasetSections
 from foldwise.report.figure import convert_plots
-from foldwise.report.html import render
-from foldwise.report.markdown import markdown_text
-from foldwise.report.methods import methods_paragraphs
+from foldwise.report.formats.html import render
+from foldwise.report.formats.markdown import markdown_text
+from foldwise.report.methods.paragraphs import methods_paragraphs
 from foldwise.report.model_styles import ModelStyle
 from foldwise.report.paper_tables import write_paper_tables
 from foldwise.report.plots.estimates import alike_groups, rank_plot
-from foldwise.report.rank_tables import Ranking, rank_pairs_table, rankings, ranks_table
-from foldwise.report.terms import terms_section
+from foldwise.report.sections import overview
+from foldwise.report.sections.dataset import DatasetSections
+from foldwise.report.sections.terms import terms_section
+from foldwise.report.tables.rank_tables import Ranking, rank_pairs_table, rankings, ranks_table
 from foldwise.report.view import MOST_FEATURED, DatasetView, RunView
 from foldwise.wording import counted, describe_dataset, listed
 

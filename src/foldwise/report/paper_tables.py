@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from foldwise.compare.verdict_rows import grouped
+from foldwise.compare.records import grouped
 from foldwise.files import write_text
-from foldwise.report import estimate_tables, overview, study_tables
-from foldwise.report.latex import as_latex
-from foldwise.report.markdown import as_markdown
-from foldwise.report.rank_tables import Ranking, rank_pairs_table, ranks_table
+from foldwise.report.formats.latex import as_latex
+from foldwise.report.formats.markdown import as_markdown
+from foldwise.report.sections import overview
 from foldwise.report.table import Table
+from foldwise.report.tables import estimate_tables, study_tables
+from foldwise.report.tables.rank_tables import Ranking, rank_pairs_table, ranks_table
 from foldwise.report.view import DatasetView, RunView
 
 

@@ -7,7 +7,7 @@ from math import inf
 
 import pandas as pd
 
-from foldwise.compare.verdict_rows import Record, as_leads, grouped, records
+from foldwise.compare.records import Record, as_leads, grouped, records
 from foldwise.config.run import BASELINE, TRIVIAL_MODELS
 from foldwise.files import file_name
 from foldwise.report.model_styles import ModelStyle, styles_of

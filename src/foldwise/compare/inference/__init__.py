@@ -1,0 +1,1 @@
+"""Intervals and tests: how sure an estimate or a difference is."""

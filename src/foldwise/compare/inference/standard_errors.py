@@ -1,0 +1,62 @@
+"""The tests that give a standard error, which serves one model's interval and a pair's test."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from foldwise.compare.inference import student
+from foldwise.compare.inference.contrasts import Contrasts
+from foldwise.compare.inference.student import Student
+
+# Unstable learners can vary this much more under leave-one-out than their test rows show.
+_LEAVE_ONE_OUT_WIDENING = 3
+
+
+def corrected_t(contrasts: Contrasts) -> Student | None:
+    if contrasts.has(lambda one: one.replicates):
+        return None
+    values = contrasts.values(lambda one: one.pseudo_values)
+    return student.corrected_t(
+        contrasts.centre, values, contrasts.splits.n_train, contrasts.splits.n_test
+    )
+
+
+def one_repeat_t(contrasts: Contrasts) -> Student | None:
+    """The corrected t, with J at most the number of splits that test each row once."""
+    if (found := corrected_t(contrasts)) is None:
+        return None
+    overlap = contrasts.splits.n_test.sum() / contrasts.splits.n_train.sum()
+    with_repeats = 1 / np.maximum(found.df + 1, 1) + overlap
+    without = np.maximum(overlap / (1 + overlap) + overlap, with_repeats)
+    return replace(found, error=found.error * np.sqrt(without / with_repeats))
+
+
+def wide_bootstrap(contrasts: Contrasts) -> Student | None:
+    if not contrasts.has(lambda one: one.replicates):
+        return None
+    units = max(evidence.n_units for evidence in contrasts.evidence)
+    found = student.bootstrap_t(
+        contrasts.centre, contrasts.values(lambda one: one.replicates), units
+    )
+    return replace(found, error=_LEAVE_ONE_OUT_WIDENING * found.error)
+
+
+def conservative_z(contrasts: Contrasts) -> Student | None:
+    if not contrasts.has(lambda one: one.further.per_repeat):
+        return None
+    found = student.conservative_z(
+        contrasts.centre, contrasts.values(lambda one: one.further.per_repeat)
+    )
+    return with_fallback(found, contrasts.lack_extra_fits, contrasts)
+
+
+def fallback_test(contrasts: Contrasts) -> str:
+    return "wide_bootstrap" if contrasts.has(lambda one: one.replicates) else "one_repeat_t"
+
+
+def with_fallback(found: Student, lacks: np.ndarray, contrasts: Contrasts) -> Student:
+    """Where a model lacks the extra fits, a cautious error that needs none."""
+    spare = one_repeat_t(contrasts) or wide_bootstrap(contrasts)
+    assert spare is not None
+    error, df = np.where(lacks, [spare.error, spare.df], [found.error, found.df])
+    return Student(found.centre, error, df)

@@ -1,0 +1,1 @@
+"""Estimates within the levels of a column."""

@@ -1,0 +1,1 @@
+"""The advice and its evidence, in sentences."""

@@ -1,0 +1,113 @@
+"""The verdict across datasets. It follows Wilcoxon's test on the pairs."""
+
+from collections.abc import Iterator, Mapping
+from math import floor, log2
+
+from foldwise.compare.columns import Part, build_table
+from foldwise.compare.records import Record, records
+from foldwise.compare.verdict.text import Sentence, agree, aside, names
+from foldwise.config.comparison import Comparison
+from foldwise.wording import p_text
+
+_MOST_OTHER_LEADS = 3
+
+
+def datasets_needed(n_models: int, comparison: Comparison) -> int:
+    """Winning on all of n datasets has the exact p-value 2 / 2^n."""
+    pairs = n_models * (n_models - 1) // 2 if comparison.adjust in ("holm", "bonferroni") else 1
+    return floor(log2(2 * pairs / (1 - comparison.confidence))) + 1
+
+
+class RanksVerdict:
+    """`found` holds one metric's part of `ranks`, `rank_tests` and `rank_pairs`."""
+
+    def __init__(
+        self,
+        found: Mapping[str, Part],
+        task: str | None,
+        title: str,
+        comparison: Comparison,
+        shares_rows: bool,
+    ) -> None:
+        rows = {name: records(build_table(name, [part])) for name, part in found.items()}
+        self.title, self.comparison, self.shares_rows = title, comparison, shares_rows
+        self.tests = rows["rank_tests"][0]
+        self.datasets = f"{self.tests['n_datasets']} {task + ' ' if task else ''}datasets"
+        self.ranks = {row["model"]: row["mean_rank"] for row in rows.get("ranks", [])}
+        self.order = sorted(self.ranks, key=lambda model: (self.ranks[model], model))
+        self.pairs = {
+            frozenset((row["model_a"], row["model_b"])): row for row in rows.get("rank_pairs", [])
+        }
+
+    def sentences(self) -> Iterator[Sentence]:
+        if not self.order:
+            yield "ranks", f"The datasets have too few values of {self.title} in common to rank."
+        elif self.tests["iman_davenport_p"] is None:
+            cause = "share rows, so no test holds" if self.shares_rows else "are too few to test"
+            yield "advice", f"Choose a model for each dataset: {self.datasets} {cause} across them."
+            yield "estimate", f"{self._best_rank()}."
+        else:
+            yield "advice", self._advice()
+            yield "estimate", self._best_rank() + self._lead()
+            for text in self._details():
+                yield "ranks", text
+        if self.tests["left_out"]:
+            yield "ranks", f"Left out of the ranks: {self.tests['left_out']}."
+
+    def _advice(self) -> str:
+        unbeaten = [model for model in self.order if not self._better_than(model)] or self.order
+        if len(unbeaten) == len(self.order):
+            return f"Choose a model for each dataset: {self.datasets} show no overall winner."
+        if len(unbeaten) > 1:
+            return f"Use {names(unbeaten, 'or')}: {self.datasets} cannot tell them apart."
+        [best] = unbeaten
+        if any(best not in self._better_than(model) for model in self.order if model != best):
+            return f"Use {best}: across {self.datasets}, no other model beats it."
+        rest = "every other model" if len(self.order) > 2 else names([*{*self.order} - {best}])
+        return f"Use {best}: across {self.datasets}, it is better than {rest}."
+
+    def _best_rank(self) -> str:
+        best = self.ranks[self.order[0]]
+        first = [model for model in self.order if self.ranks[model] == best]
+        return (
+            f"{agree(first, 'has', 'are tied for')} the best mean rank on {self.title} ({best:.2f})"
+        )
+
+    def _lead(self) -> str:
+        best, second = self.order[:2]
+        if self.ranks[best] == self.ranks[second]:
+            return "."
+        pair = self._pair(best, second)
+        if pair["winner"] == second:
+            return f", but {second} is better by the size of its wins{self._p(pair)}."
+        if pair["winner"]:
+            return f", and its lead over {second} is significant{self._p(pair)}."
+        return f", but its lead over {second} is not significant{self._p(pair)}."
+
+    def _details(self) -> Iterator[str]:
+        losers: dict[tuple[str, ...], list[str]] = {}
+        for model in self.order:
+            if better := self._better_than(model):
+                losers.setdefault(better, []).append(model)
+        told = [f"{agree(m, 'is', 'are')} worse than {names(b)}" for b, m in losers.items()]
+        needed = datasets_needed(len(self.order), self.comparison)
+        if told and len(self.order) > 2:
+            more = " The table of pairs has the rest." * (len(told) > _MOST_OTHER_LEADS)
+            yield f"Pair by pair, {'; '.join(told[:_MOST_OTHER_LEADS])}.{more}"
+        elif not told and self.tests["n_datasets"] < needed:
+            yield f"These datasets are too few to tell any pair apart: that takes {needed}."
+        if len(self.order) > 2:
+            p_value, alpha = self.tests["iman_davenport_p"], 1 - self.comparison.confidence
+            outcome = "differ by more than chance" if p_value < alpha else "could differ by chance"
+            yield f"Taken together, the ranks {outcome} (Iman-Davenport {p_text(p_value, alpha)})."
+
+    def _better_than(self, model: str) -> tuple[str, ...]:
+        return tuple(m for m in self.order if m != model and self._pair(m, model)["winner"] == m)
+
+    def _pair(self, first: str, second: str) -> Record:
+        return self.pairs[frozenset((first, second))]
+
+    def _p(self, pair: Record) -> str:
+        is_adjusted = len(self.pairs) > 1 and self.comparison.adjust != "none"
+        p_value = p_text(pair["p_adjusted"], 1 - self.comparison.confidence)
+        return aside("adjusted " * is_adjusted + p_value)

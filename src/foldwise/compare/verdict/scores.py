@@ -1,0 +1,254 @@
+"""The verdict on one dataset: what to do, then how sure that is, and no more.
+
+Every figure is written as in the report's tables.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from foldwise.compare.advice import LIKELY_P, Advice, size_to_settle
+from foldwise.compare.columns import build_table
+from foldwise.compare.notes import WARNINGS, notes_in
+from foldwise.compare.records import PairFinding, Record, records
+from foldwise.compare.standings import Standings
+from foldwise.compare.verdict.pairs import PairPhrases
+from foldwise.compare.verdict.text import Sentence, agree, aside, names, short_name
+from foldwise.config.run import BASELINE, TRIVIAL_MODELS
+from foldwise.score import Summary
+from foldwise.wording import counted, percent, style_of_estimates
+
+_MOST_TOLD_IN_FULL = 3  # beaten models that get a sentence of their own
+_SLIGHT_P = 0.01
+_OF_TESTS = {
+    "repeated_t": "The test repeated_t treats repeats as new data. Between equally good models "
+    "it names a winner most of the time; use `test: auto` for a verdict to rely on.",
+    "welch": "Welch's test treats the scores as independent. If they come from overlapping "
+    "training sets, as in cross-validation, it is optimistic; give the per-split scores instead.",
+}
+
+
+class Verdict:
+    def __init__(
+        self, standings: Standings, advice: Advice, summaries: Sequence[Summary] = ()
+    ) -> None:
+        self.standings, self.context, self.advice = standings, standings.context, advice
+        self.summaries, self.yardstick = summaries, standings.context.yardstick
+        board = records(build_table("leaderboard", standings.leaderboard()))
+        self.rows = {row["model"]: row for row in board}
+        self.style = style_of_estimates(standings.metric.is_share, board)
+        self.pairs = PairPhrases(standings, board, self.style)
+        self.title, self.alpha = self.pairs.title, 1 - self.context.comparison.confidence
+
+    def sentences(self) -> Iterator[Sentence]:
+        yield from self._planned()
+        if leader := self.advice.leader:
+            if self.advice.yardstick:
+                yield "advice", self._advice(leader, self.advice.yardstick)
+            yield "estimate", self._estimate(leader)
+            if self.advice.model or not self.yardstick:
+                yield from self._against_leader(leader)
+            yield from self._against_yardstick(leader)
+            yield from self._optimism(leader)
+        elif self.yardstick:
+            yield "estimate", f"{self._estimate(self.yardstick)} No model has a value to compare."
+        if self.context.reason:
+            yield "metric", self.context.reason
+        yield from (("warning", text) for text in self._warnings())
+
+    def _planned(self) -> Iterator[Sentence]:
+        for first, second in self.context.comparison.planned:
+            if absent := [model for model in (first, second) if model not in self.standings.ranks]:
+                if first in self.rows or second in self.rows:
+                    cause = f"{agree(absent, 'has', 'have')} no {self.title}"
+                    yield "planned", f"{first} cannot be compared with {second}: {cause}."
+            else:
+                yield "planned", self.pairs.finding(first, second)
+
+    def _advice(self, leader: str, yardstick: str) -> str:
+        contenders, rival = self.standings.contenders, short_name(yardstick)
+        if self.advice.evidence == "clear":
+            if self.yardstick in TRIVIAL_MODELS:
+                return f"Use {leader}."
+            return f"Use {leader}: it is better than {rival} on {self.title}."
+        if self.advice.evidence == "likely":
+            remedy = self._to_settle(leader, yardstick)
+            return f"{leader} is probably better than {rival}; {remedy}."
+        if not self.yardstick:
+            tied = dict.fromkeys([leader, yardstick, *self._rivals(leader).get("as good", [])])
+            return f"Use {names([*tied], 'or')}: {self.context.extent} cannot tell them apart."
+        keep = "" if yardstick in TRIVIAL_MODELS else f" Keep {yardstick}."
+        if all(self.standings.beats(yardstick, model) for model in contenders):
+            subject = "All of these are" if len(contenders) > 1 else f"{leader} is"
+            return f"{subject} worse than {rival}.{keep}"
+        subject = "None of these is" if len(contenders) > 1 else f"{leader} is no"
+        return f"{subject} better than {rival}, as far as {self.context.extent} can show.{keep}"
+
+    def _to_settle(self, leader: str, yardstick: str) -> str:
+        pair = self.pairs.of(leader, yardstick)
+        if self.context.sample_size is None or pair["p_adjusted"] < self.alpha:
+            return "more data would settle it"
+        size, unit = self.context.sample_size
+        needed = size_to_settle(size, pair["p_value"], pair["p_adjusted"], self.alpha)
+        return f"about {counted(needed, unit)} would settle it"
+
+    def _estimate(self, model: str) -> str:
+        row, style = self.rows[model], self.style
+        value, bounds = style.value(row["estimate"]), style.interval(row)
+        verb = {"accuracy": "right", "error": "wrong"}.get(self.standings.name)
+        is_rate = verb and style.is_percent
+        text = f"is {verb} {value} of the time" if is_rate else f"has {self.title} {value}"
+        text += aside(bounds and f"{percent(self.context.comparison.confidence)} interval {bounds}")
+        if self.yardstick not in (None, model):
+            rival = style.value(self.rows[self.yardstick]["estimate"])
+            text += f", against {rival} for {self._in_plain_words(str(self.yardstick))}"
+        return f"{model} {text}{'; lower is better' * (self.pairs.is_loss and not is_rate)}."
+
+    def _in_plain_words(self, model: str) -> str:
+        if model not in TRIVIAL_MODELS:
+            return model
+        if (answer := _only_answer(model, self.summaries, self.context.classes)) is not None:
+            return f'always answering "{answer}" ({short_name(model)})'
+        if model == BASELINE and self.context.baseline_rule:
+            return f"{self.context.baseline_rule} ({short_name(model)})"
+        return short_name(model)
+
+    def _against_leader(self, leader: str) -> Iterator[Sentence]:
+        contenders = self.standings.contenders
+        if erratic := contenders[: contenders.index(leader)]:
+            text = f"{agree(erratic, 'has', 'have')} a better estimate, but too uncertain a one"
+            yield "rivals", f"{text} to show a lead over {short_name(str(self.yardstick))}."
+        found = self._rivals(leader)
+        close, behind = found.get("as good", []), found.get("behind", [])
+        if close and self.advice.model:
+            yield "rivals", self._as_good(leader, close)
+        if nearest := next((model for model in contenders if model in close + behind), None):
+            yield from self._in_full(leader, nearest)
+        if behind := [model for model in behind if model != nearest]:
+            text = f"{agree(behind, 'is', 'are')} behind {leader}"
+            yield "undecided", f"{text}, but not significantly."
+        yield from self._worse(leader, found.get("worse", []))
+        if untested := found.get("untested"):
+            yield "warning", f"Too few values exist to test {leader} against {names(untested)}."
+
+    def _optimism(self, leader: str) -> Iterator[Sentence]:
+        close = self._rivals(leader).get("as good", [])
+        ranks = self.standings.ranks
+        if self.advice.model and any(ranks[model] != ranks[leader] for model in close):
+            yield "optimism", "The best estimate is a little optimistic: chance helped to pick it."
+
+    def _rivals(self, leader: str) -> dict[str, list[str]]:
+        """The models that rank behind the leader, by how they stand to it."""
+        contenders = self.standings.contenders
+        found: dict[str, list[str]] = {}
+        for rival in contenders[contenders.index(leader) + 1 :]:
+            standing = self._standing(leader, rival)
+            if standing == "as good" and "worse" in found:  # it escapes only by a wide interval
+                standing = "behind"
+            found.setdefault(standing, []).append(rival)
+        return found
+
+    def _standing(self, leader: str, rival: str) -> str:
+        pair = self.pairs.of(leader, rival)
+        if self._winners_over(rival):
+            return "worse"
+        if pair["finding"] == PairFinding.UNTESTED:
+            return "untested"
+        is_probable = pair["finding"] == PairFinding.UNDECIDED and (
+            pair["p_adjusted"] < LIKELY_P or pair["p_value"] < self.alpha
+        )
+        return "behind" if is_probable else "as good"
+
+    def _winners_over(self, model: str) -> list[str]:
+        return [other for other in self.standings.ranks if self.standings.beats(other, model)]
+
+    def _as_good(self, leader: str, close: Sequence[str]) -> str:
+        subject = agree(close, "is", "are")
+        if all(self.pairs.is_within_rope(self.pairs.of(leader, model)) for model in close):
+            return f"{subject} as good, for any practical purpose."
+        return f"{subject} as good, as far as {self.context.extent} can show."
+
+    def _worse(self, leader: str, worse: Sequence[str]) -> Iterator[Sentence]:
+        beaten = [model for model in worse if self.standings.beats(leader, model)]
+        told = len(beaten) if len(beaten) <= _MOST_TOLD_IN_FULL else 1
+        for rival in beaten[:told]:
+            yield from self._in_full(leader, rival)
+        if beaten[told:]:
+            yield "ahead", f"Also worse than {leader}: {names(beaten[told:])}."
+        if others := [model for model in worse if model not in beaten]:
+            winners = {self._winners_over(model)[0] for model in others}
+            winner = short_name(winners.pop()) if len(winners) == 1 else "some other model"
+            yield "ahead", f"{agree(others, 'is', 'are')} worse than {winner}."
+        if slight := [model for model in beaten if self._is_slight(self.pairs.of(leader, model))]:
+            text = (
+                f"With unstable learners, such as trees, a lead like that over {names(slight)} "
+                "is sometimes luck. `test: calibrated_t` is the safer test."
+            )
+            yield "warning", text
+
+    def _in_full(self, first: str, second: str) -> Iterator[Sentence]:
+        """A planned pair has been told already."""
+        if not self.context.comparison.is_planned(first, second):
+            yield self.pairs.kind(first, second), self.pairs.finding(first, second)
+
+    def _against_yardstick(self, leader: str) -> Iterator[Sentence]:
+        if (yardstick := self.yardstick) is None:
+            return
+        beats, rival = self.standings.beats, short_name(yardstick)
+        others = [model for model in self.standings.contenders if model != leader]
+        better = [model for model in others if beats(model, yardstick)]
+        worse = [model for model in others if beats(yardstick, model)]
+        unclear = [model for model in others if model not in better + worse]
+        is_clear = self.advice.evidence == "clear"
+        if is_clear and others and better == others and yardstick == BASELINE:
+            yield "baseline", f"Every model beats {rival}."
+            return
+        yield from (("baseline", text) for _, text in self._in_full(leader, yardstick))
+        told = []
+        if better and not is_clear:
+            told.append(f"{agree(better, 'beats', 'beat')} {rival}.")
+        if unclear and is_clear:
+            told.append(f"{names(unclear)} cannot be told apart from {rival}.")
+        if worse and not (worse == others and beats(yardstick, leader)):
+            told.append(f"{agree(worse, 'is', 'are')} worse than {rival}.")
+        if told:
+            yield "baseline", " ".join(told)
+
+    def _warnings(self) -> Iterator[str]:
+        rows, ranked = self.standings.rows, self.standings.ranks
+        if not rows:
+            yield "No model was evaluated, so there is no verdict."
+        yield from self._about_reference()
+        if absent := [model for model in rows if model not in ranked]:
+            reasons = " ".join(dict.fromkeys(rows[model]["note"] or "" for model in absent))
+            yield f"{agree(absent, 'has', 'have')} no {self.title}. {reasons}".strip()
+        yield from (_OF_TESTS[test] for test in _OF_TESTS if test in self.standings.tests)
+        models = [model for model in ranked if model not in TRIVIAL_MODELS]
+        for note, warning in WARNINGS.items():
+            if noted := [m for m in models if note in notes_in(rows[m].get("note_codes"))]:
+                yield warning.format(names(noted))
+
+    def _about_reference(self) -> Iterator[str]:
+        if (reference := self.context.comparison.reference) is None:
+            return
+        if reference != self.yardstick:
+            yield f"The reference {reference} has no {self.title}, so it is not the yardstick here."
+            return
+        chosen = self.advice.model or reference
+        trivial = next((m for m in self.standings.ranks if m in TRIVIAL_MODELS), None)
+        if trivial not in (None, reference) and not self.standings.beats(chosen, trivial):
+            yield f"{chosen} is not shown to beat {self._in_plain_words(trivial)}."
+
+    def _is_slight(self, pair: Record) -> bool:
+        is_liberal = pair["test"] == "corrected_t" and self.context.can_be_halved
+        return is_liberal and pair["p_value"] > _SLIGHT_P
+
+
+def _only_answer(
+    model: str, summaries: Sequence[Summary], classes: Sequence[str] | None
+) -> str | None:
+    """The class that the model predicts, if it is the same for every row of every split."""
+    for summary in summaries:
+        if summary.model == model and summary.classified is not None and classes:
+            cells = summary.classified.cells[summary.classified.mean_counts > 0]
+            if len(answers := set(cells % len(classes))) == 1:
+                return classes[answers.pop()]
+    return None

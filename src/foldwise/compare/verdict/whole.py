@@ -1,0 +1,146 @@
+"""The whole verdict: that on the scores, with what the checks and the further tables found."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
+
+import pandas as pd
+
+from foldwise.compare.columns import build_table
+from foldwise.compare.records import Record, advised_or_best, grouped, records
+from foldwise.compare.verdict.costs import ignored_costs
+from foldwise.compare.verdict.studies import TABLES_READ, StudiesVerdict
+from foldwise.compare.verdict.text import Sentence, agree, names
+from foldwise.wording import OPENING_KINDS, is_in_verdict
+
+OwnRows = Mapping[str, list[Record]]  # one dataset's rows of each table
+
+_READ = (
+    *("verdicts", "advice", "datasets", "leaderboard", "checks", "models", "final_models"),
+    "decisions",
+    *TABLES_READ,
+)
+_REMARKS = ("optimism", "metric", "warning")  # the kinds that a run says once
+_SELECT = " The learner `select` gives a fair estimate for picking the best model."
+_DOUBT = "Do not rely on these scores yet. "
+
+
+def complete_verdicts(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The sentences across the datasets come first, and a caution opens each part."""
+    rows = {name: grouped(records(tables.get(name)), "dataset") for name in _READ}
+    datasets = {
+        dataset: {name: rows[name].get(dataset, []) for name in _READ}
+        for dataset in dict.fromkeys([*rows["datasets"], *rows["verdicts"]])
+        if dataset is not None
+    }
+    across = [(row["kind"], row["text"]) for row in rows["verdicts"].get(None, [])]
+    own_parts = {dataset: _of_dataset(own) for dataset, own in datasets.items()}
+    if len(datasets) > 1:
+        remarks = _shared_remarks(own_parts)
+        own_parts = {d: [s for s in part if s not in remarks] for d, part in own_parts.items()}
+        cautions, settings = [*_cautions_across(datasets)], [*_settings_across(datasets)]
+        across = [*_in_order(cautions, across, settings), *remarks.values()]
+    parts: dict[str | None, list[Sentence]] = {None: across, **own_parts}
+    return build_table(
+        "verdicts",
+        (
+            {"dataset": dataset, "kind": kind, "text": text}
+            for dataset, sentences in parts.items()
+            for kind, text in sentences
+        ),
+    )
+
+
+def undermining(checks: list[Record]) -> list[Record]:
+    return [check for check in checks if check.get("undermines")]
+
+
+def _of_dataset(own: OwnRows) -> list[Sentence]:
+    can_select = own["models"] and all(row["learner"] != "select" for row in own["models"])
+    scores = [
+        (row["kind"], row["text"] + _SELECT * bool(row["kind"] == "optimism" and can_select))
+        for row in own["verdicts"]
+    ]
+    cautions = [
+        ("caution", _DOUBT * (place == 0) + check["message"])
+        for place, check in enumerate(undermining(own["checks"]))
+    ]
+    findings = [*_failures(own), *_settings(own["checks"]), *_studies(own)]
+    scores[:0] = ignored_costs(own["decisions"])
+    return [*_in_order(cautions, scores, findings), *_final_model(own)]
+
+
+def _in_order(
+    cautions: list[Sentence], scores: list[Sentence], findings: list[Sentence]
+) -> list[Sentence]:
+    if cautions:
+        scores = [(kind, _if_real(text) if kind == "advice" else text) for kind, text in scores]
+    opening = [*takewhile(lambda sentence: sentence[0] in OPENING_KINDS, scores)]
+    return [*cautions, *opening, *findings, *scores[len(opening) :]]
+
+
+def _if_real(advice: str) -> str:
+    """Advice that begins with a model's name keeps the name's case."""
+    if advice.startswith(("Use ", "None of ", "All of ", "Choose a ")):
+        advice = advice[0].lower() + advice[1:]
+    return f"If the scores are real, {advice}"
+
+
+def _failures(own: OwnRows) -> Iterator[Sentence]:
+    if failed := [row["model"] for row in own["models"] if row["status"] == "failed"]:
+        yield "failed", f"{agree(failed, 'failed and is', 'failed and are')} not in this verdict."
+
+
+def _settings(checks: list[Record]) -> list[Sentence]:
+    """What the user set and did not get."""
+    unfollowed = (check for check in checks if is_in_verdict(check) and not check.get("undermines"))
+    return [("context", check["message"]) for check in unfollowed]
+
+
+def _settings_across(datasets: Mapping[str, OwnRows]) -> Iterator[Sentence]:
+    found = [check for own in datasets.values() for check in own["checks"]]
+    for checks in grouped(found, "message").values():
+        for kind, text in _settings(checks)[:1]:
+            yield kind, f"{names([*grouped(checks, 'dataset')])}: {text}"
+
+
+def _studies(own: OwnRows) -> list[Sentence]:
+    model = advised_or_best(own["advice"], own["leaderboard"])
+    best = next((row for row in own["leaderboard"] if row["model"] == model), None)
+    return [*StudiesVerdict(own, best).sentences()] if best else []
+
+
+def _cautions_across(datasets: Mapping[str, OwnRows]) -> Iterator[Sentence]:
+    found = [check for own in datasets.values() for check in undermining(own["checks"])]
+    if found:
+        doubted = names([*grouped(found, "dataset")])
+        yield "caution", f"Do not rely on the scores on {doubted} yet."
+    for message, checks in grouped(found, "message").items():
+        yield "caution", f"{names([*grouped(checks, 'dataset')])}: {message}"
+
+
+def _shared_remarks(parts: Mapping[str, Sequence[Sentence]]) -> dict[Sentence, Sentence]:
+    """Each remark that several datasets have, and how the run says it once."""
+    said = [{"dataset": d, "remark": s} for d, part in parts.items() for s in dict.fromkeys(part)]
+    shared = {}
+    for (kind, text), rows in grouped(said, "remark").items():
+        if kind in _REMARKS and len(rows) > 1:
+            where = f"{names([row['dataset'] for row in rows])}: " * (len(rows) < len(parts))
+            shared[kind, text] = kind, where + text
+    return shared
+
+
+def _final_model(own: OwnRows) -> Iterator[Sentence]:
+    if not (saved := [row["model"] for row in own["final_models"] if row["path"]]):
+        return
+    if (chosen := advised_or_best(own["advice"], own["leaderboard"])) not in (None, *saved):
+        yield "final_model", f"{chosen} could not be saved. The saved model is {names(saved)}."
+    if tested := fixed_test_set(own["datasets"][0]):
+        text = f"The saved model was trained on {tested} too, so do not score it there again."
+        yield "final_model", text
+
+
+def fixed_test_set(facts: Record) -> str | None:
+    """Its name in a sentence, if the user fixed one. They may expect it to stay unseen."""
+    if facts["scheme"] != "predefined" or facts["folds"] != 1:
+        return None
+    return f"the test file {facts['test_file']}" if facts.get("test_file") else "the test set"

@@ -1,0 +1,1 @@
+"""Writing blocks and tables as HTML, Markdown or LaTeX."""

@@ -1,0 +1,137 @@
+"""The first paragraph of the methods: the data, its splits, and the doubts that checks raised."""
+
+from collections.abc import Iterator, Sequence
+
+from foldwise.compare.records import Record, grouped
+from foldwise.compare.verdict.whole import undermining
+from foldwise.config.run import Config
+from foldwise.report.view import DatasetView
+from foldwise.wording import counted, describe_size, listed, percent
+
+
+def cautions(views: Sequence[DatasetView]) -> Iterator[str]:
+    for view in views:
+        if checks := undermining(view.rows("checks")):
+            yield f"Caution: the scores on {view.name} may be too good."
+            yield from (check["message"] for check in checks)
+
+
+def data_and_splits(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
+    described = [{"data": _data(view.facts), "scheme": _splits(view, config)} for view in views]
+    for scheme, rows in grouped(described, "scheme").items():
+        yield f"Models were evaluated {scheme}on {listed(row['data'] for row in rows)}."
+    yield from dict.fromkeys(sentence for view in views for sentence in _given_splits(view))
+    yield f"All models had the same splits (seed {config.seed})."
+    for view in views:
+        for sentence in _of_one_dataset(view, config):
+            yield (
+                f"In {view.name}, {sentence}"
+                if len(views) > 1
+                else sentence[0].upper() + sentence[1:]
+            )
+    if fractions := sorted(set(config.learning_curve) - {1.0}):
+        yield (
+            f"For learning curves, models were also fitted on {listed(map(percent, fractions))} "
+            "of each split's training rows."
+        )
+
+
+def _given_splits(view: DatasetView) -> list[str]:
+    return [row["message"] for row in view.rows("checks") if row["check"] == "given_splits"]
+
+
+def _splits(view: DatasetView, config: Config) -> str:
+    return "" if _given_splits(view) else f"by {_scheme(view.facts, config)}, "
+
+
+def _data(facts: Record) -> str:
+    kind = f" with {facts['classes']} classes" if facts["classes"] else ""
+    if facts["positive"] is not None:
+        kind += f", of which “{facts['positive']}” is positive{_events(facts.get('events'))}"
+    groups = f" in {counted(facts['groups'], 'group')}" if facts["groups"] else ""
+    size = describe_size(facts).replace(" rows", f" rows{groups}", 1)
+    return f"{facts['dataset']} ({size}, target “{facts['target']}”{kind})"
+
+
+def _events(count: int | None) -> str:
+    return "" if count is None else f", with {counted(count, 'event')}"
+
+
+def _of_one_dataset(view: DatasetView, config: Config) -> Iterator[str]:
+    facts = view.facts
+    if sizes := view.split_sizes:
+        mean = " on average" * (facts["folds"] * facts["repeats"] > 1)
+        tested = counted(round(sizes[1]), "test row")
+        text = f"a split had {sizes[0]:,.0f} training rows and {tested}{mean}"
+        if facts.get("tested_rows") not in (None, facts["rows"]):
+            tested = f"{facts['tested_rows']:,} distinct rows were tested"
+            text += f"; {tested}{_events(facts['tested_events'])}"
+        yield f"{text}."
+    if facts.get("incomplete_rows"):
+        yield (
+            f"feature values were missing in {counted(facts['incomplete_rows'], 'row')} and "
+            f"{counted(facts['incomplete_features'], 'feature')}; these rows were kept."
+        )
+    elif facts.get("incomplete_rows") == 0 and facts["features"]:
+        yield "no feature value was missing."
+    settings = config.datasets[view.name]
+    if facts.get("weight"):
+        yield _weighting(view, config)
+    if settings.costs:
+        costs = (
+            f"{cost:g} for predicting “{predicted}” where it was “{actual}”"
+            for actual, own in settings.costs.items()
+            for predicted, cost in own.items()
+        )
+        yield f"the cost was {listed(costs)}; any other mistake cost 1, and a right answer 0."
+    if deciding := [row["model"] for row in view.rows("decisions") if row["rule"] == "cost"]:
+        yield f"the class of least expected cost was predicted by {listed(deciding)}."
+    if settings.text:
+        yield (
+            f"the text in {listed(settings.text)} became word features (TF-IDF, or the presence "
+            "of each word for learners that take categories), learned from each split's training "
+            "rows; a pipeline that reads text got it as it was."
+        )
+
+
+def _weighting(view: DatasetView, config: Config) -> str:
+    def fitted_with(weighting: str) -> str:
+        models = {name: config.models[name] for name in view.contenders}
+        return listed(
+            name
+            for name, model in models.items()
+            if any(each.weighting == weighting for each in (model, *model.candidates.values()))
+        )
+
+    exceptions = [f"fitting {names}" for names in [fitted_with("metrics")] if names]
+    if names := fitted_with("learner"):
+        exceptions.append(f"any steps of {names} that cannot take weights")
+    but = f", except in {', and in '.join(exceptions)}" * bool(exceptions)
+    return f"rows were weighted by “{view.facts['weight']}” in all fits and metrics{but}."
+
+
+def _scheme(facts: Record, config: Config) -> str:
+    settings = config.datasets[facts["dataset"]]
+    folds, repeats, scheme = facts["folds"], facts["repeats"], facts["scheme"]
+    units = "groups" if facts["groups"] else "rows"
+    about = "about " * (units == "groups")
+    share = f"{about}{100 * settings.resampling.test_size:.3g}% of the rows"
+    text = {
+        "kfold": f"{repeats} repeats of " * (repeats > 1) + f"{folds}-fold cross-validation",
+        "holdout": f"{repeats} random holdouts of {share}"
+        if repeats > 1
+        else f"holding out {share}",
+        "loo": f"leave-one-{'group-' * (units == 'groups')}out cross-validation",
+        "temporal": f"testing on {folds} successive periods, each trained on the earlier rows",
+        "predefined": f"cross-validation on {folds} predefined folds"
+        if folds > 1
+        else "one predefined test set",
+    }[scheme]
+    if scheme in ("kfold", "holdout") and settings.resampling.stratify:
+        text += f", stratified by {'class' if facts['classes'] else 'quantile of the target'}"
+    if scheme == "temporal" and (gap := settings.resampling.gap):
+        length = gap if isinstance(gap, str) else f"{gap:g}"
+        text += f", with a gap of {length} before each period"
+    if facts["groups"]:
+        text += f", with no group ({listed(settings.group)}) in both training and test rows"
+    return text

@@ -1,0 +1,236 @@
+"""The methods section of a paper, from the config and from what the tables say was done."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from foldwise.compare.notes import APPROXIMATE, Note, notes_in
+from foldwise.compare.records import Record, grouped, records
+from foldwise.compare.verdict.text import short_name
+from foldwise.compare.verdict.whole import fixed_test_set
+from foldwise.config.comparison import Comparison
+from foldwise.config.run import BASELINE, CHEAPEST_ANSWER, Config
+from foldwise.fit.catalog import libraries_for
+from foldwise.report.method_names import ADJUSTMENTS, INTERVALS, TESTS
+from foldwise.report.methods.data import cautions, data_and_splits
+from foldwise.report.methods.models import L2_PENALTIES, describe_model, describe_preprocessing
+from foldwise.report.methods.studies import further_studies
+from foldwise.report.shown_metric import shown_metric
+from foldwise.report.tables.rank_tables import Ranking
+from foldwise.report.view import DatasetView, RunView
+from foldwise.tasks import Task
+from foldwise.wording import listed
+
+_LIBRARIES = ("foldwise", "scikit-learn", "numpy", "scipy", "pandas")
+
+
+def methods_paragraphs(
+    run: RunView, across: Sequence[Ranking], facts: Record, comparison: Comparison
+) -> list[str]:
+    statistics = [*_estimates(run), *_tests(run, comparison), *_ranks(across, comparison)]
+    parts = [[*cautions(run.datasets)]]
+    if "config" in facts:
+        config = Config.model_validate(facts["config"])
+        parts += [
+            [*data_and_splits(run.datasets, config)],
+            [*_models(run.datasets, config), *_final_models(run.datasets)],
+            statistics,
+            [*further_studies(run.datasets, config), _software(facts, config)],
+        ]
+    else:
+        source = facts.get("compared", {}).get("file")
+        origin = "The results were made elsewhere" + f", and read from {source}" * bool(source)
+        doubts = (
+            r["text"] for v in run.datasets for r in v.rows("verdicts") if r["kind"] == "caution"
+        )
+        parts += [[*dict.fromkeys(doubts)], [f"{origin}.", *statistics]]
+    return [" ".join(sentences) for sentences in parts if sentences]
+
+
+def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
+    tasks: dict[str, set[Task]] = {}
+    for view in views:
+        for model in view.contenders:
+            tasks.setdefault(model, set()).add(view.facts["task"])
+    models = {name: model for name, model in config.models.items() if name in tasks}
+    if models:
+        told = [f"{name} ({describe_model(model, tasks[name])})" for name, model in models.items()]
+        yield f"The {'models were' if len(told) > 1 else 'model was'} {listed(told)}."
+        yield "Other parameters had the defaults of foldwise or of the estimator's class."
+    guesses = {"classification": "majority class", "regression": "mean"}
+    guess = " or ".join(sorted({guesses[view.facts["task"]] for view in views}))
+    is_left_out = [v.facts["scheme"] == "loo" and not v.facts["groups"] for v in views]
+    source = "all rows" if all(is_left_out) else "the training rows"
+    aside = " (of all rows under leave-one-out)" * (any(is_left_out) and not all(is_left_out))
+    by_cost = [
+        any(row["model"] == BASELINE and row["rule"] == "cost" for row in view.rows("decisions"))
+        for view in views
+    ]
+    unless = ", unless it decided by cost" * (any(by_cost) and not all(by_cost))
+    guess = "cheapest class" if all(by_cost) else guess
+    yield f"A baseline predicted the {guess} of {source}{aside}{unless}."
+    if any(CHEAPEST_ANSWER in view.order for view in views):
+        yield f"{CHEAPEST_ANSWER} always predicted the class that was cheapest on those rows."
+    yield from _penalties(views, config)
+    forms: dict[str, set[str]] = {}
+    for row in (row for view in views for row in view.rows("models") if row.get("input")):
+        forms.setdefault(row["model"], set()).update(row["input"].split(", "))
+    yield from describe_preprocessing(models, forms)
+    for status, verb in (("failed", "failed"), ("skipped", "could not be used")):
+        absent = [row for view in views for row in view.rows("models") if row["status"] == status]
+        for model, rows in grouped(absent, "model").items():
+            yield f"The model {model} {verb} on {listed(row['dataset'] for row in rows)}."
+
+
+def _penalties(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
+    """Where the config does not tell them, as the fits on all rows had them."""
+    found = {(r["model"], r["penalty"]) for view in views for r in view.rows("coefficients")}
+    for model, penalty in sorted(found):
+        if config.models[model].tune or config.models[model].learner not in L2_PENALTIES:
+            yield f"The penalty of {model}, fitted on all rows, was {penalty}."
+
+
+def _estimates(run: RunView) -> Iterator[str]:
+    views = run.datasets
+    primary = [{"metric": view.primary.title, "dataset": view.name} for view in views]
+    yield f"The primary metric was {_by_dataset(grouped(primary, 'metric'))}."
+    yield from _definitions(views)
+    rows = [
+        row | {"metric": view.metrics[row["metric"]].title}
+        for view in views
+        for row in view.rows("metrics")
+        if row["estimate"] is not None
+    ]
+    folded = {view.name for view in views if view.facts.get("folds", 1) > 1}
+    pooling = [row | {"how": row["aggregation"]} for row in rows if row["dataset"] in folded]
+    if pooling:
+        ways = {"mean": "means over the splits", "pooled": "pooled over the folds of each repeat"}
+        yield f"Estimates were {_where(pooling, ways)}."
+    elif any(view.facts.get("repeats", 1) > 1 for view in views):
+        yield "Estimates were means over the splits."
+    if any(view.facts.get("weight") and view.facts["folds"] > 1 for view in views):
+        yield "With weights, a mean over the splits counted each by the weight of its test rows."
+    if bounded := [row | {"how": row["interval_method"]} for row in rows if row["interval_method"]]:
+        yield f"The {views[0].level} intervals came from {_where(bounded, INTERVALS)}."
+        if any(
+            r["how"] in ("corrected_t", "one_repeat_t", "few_repeats_t")
+            and r["aggregation"] == "pooled"
+            for r in bounded
+            if r["dataset"] in folded
+        ):
+            yield "For pooled metrics, jackknife pseudo-values stood in for the folds' scores."
+        if any(row["how"] == "calibrated_t" for row in bounded):
+            yield (
+                "The calibrated t's variance was estimated from a bootstrap of the rows (or "
+                "groups) and from cross-validations within disjoint parts of the data (ten random "
+                "halvings, or twelve blocks from 10,000 rows)."
+            )
+    notes = {note for row in rows for note in notes_in(row.get("note_codes"))}
+    if Note.WIDENED in notes:
+        yield "A proportion's interval was widened to hold the exact binomial one."
+    if Note.NO_EXTRA_FITS in notes:
+        yield "Where the test's extra fits gave no value, a method that needs none was used."
+    if notes & set(APPROXIMATE):
+        yield "With groups, periods or leave-one-out, intervals and tests are approximate."
+
+
+def _definitions(views: Sequence[DatasetView]) -> Iterator[str]:
+    """Of metrics whose name does not say it all: a user's own, and those with settings."""
+    own = {
+        shown.title: shown.description
+        for view in views
+        for name, shown in view.metrics.items()
+        if shown.description not in (None, shown_metric(name, {}).description)
+    }
+    for title, description in own.items():
+        yield f"The metric {title} was defined as: {description}."
+
+
+def _tests(run: RunView, comparison: Comparison) -> Iterator[str]:
+    if (table := run.tables.get("comparisons")) is None:
+        return
+    used = records(table.dropna(subset="p_value")[["dataset", "metric", "test"]].drop_duplicates())
+    if not used:
+        return
+    ways = [r | {"how": r["test"], "metric": run.shown(r["metric"]).title} for r in used]
+    level = f"{1 - comparison.confidence:.4g}"
+    yield f"Pairs were compared by {_where(ways, TESTS)}, two-sided at level {level}."
+    if comparison.adjust == "none":
+        yield "Neither p-values nor intervals were adjusted for multiple comparisons."
+    elif any(len(view.pairs) > 1 for view in run.datasets):
+        yardsticks = dict.fromkeys(short_name(v.yardstick) for v in run.datasets if v.yardstick)
+        families = ["the planned pairs"] * bool(comparison.planned)
+        families += [f"the pairs with {listed(yardsticks, 'or')}"] * bool(yardsticks)
+        how = f", separately for {listed([*families, 'the other pairs'])}"
+        how *= comparison.families and bool(families)
+        yield (
+            "The p-values, but not the intervals, were adjusted by "
+            f"{ADJUSTMENTS[comparison.adjust]} over the pairs of each dataset and metric{how}."
+        )
+
+
+def _ranks(across: Sequence[Ranking], comparison: Comparison) -> Iterator[str]:
+    if tested := [r for r in across if r.tests["critical_difference"] is not None]:
+        adjusted = ADJUSTMENTS.get(comparison.adjust)
+        yield (
+            "Across the datasets of one task, and without the baseline, ranks were compared by "
+            "Friedman's tie-corrected test with Iman and Davenport's F, "
+            "and pairs by Wilcoxon's signed-rank test"
+            f"{f', adjusted by {adjusted}' if adjusted else ''}."
+        )
+        yield from (f"Left out: {r.tests['left_out']}." for r in tested if r.tests["left_out"])
+
+
+def _final_models(views: Sequence[DatasetView]) -> Iterator[str]:
+    saved = [view for view in views if any(row["path"] for row in view.rows("final_models"))]
+    if saved:
+        yield "The final model was fitted on all rows."
+    for view in saved:
+        if tested := fixed_test_set(view.facts):
+            yield f"On {view.name}, that includes the rows of {tested}."
+
+
+def _software(facts: Mapping[str, Any], config: Config) -> str:
+    versions = facts["versions"]
+    named = {library for model in config.models.values() for library in libraries_for(model)}
+    named |= {
+        model.learner.partition(".")[0] for model in config.models.values() if "." in model.learner
+    }
+    libraries = [
+        name for name in dict.fromkeys([*_LIBRARIES, *sorted(named)]) if versions.get(name)
+    ]
+    told = [f"{name} {versions[name]}" for name in libraries]
+    return f"The software was {listed([*told, 'Python ' + versions['python']])}."
+
+
+def _by_dataset(by_metric: Mapping[str, Sequence[Record]]) -> str:
+    usual, *others = sorted(by_metric, key=lambda metric: -len(by_metric[metric]))
+    told = [f"{m} on {listed(r['dataset'] for r in by_metric[m])}" for m in others]
+    return usual + (f", but {'; '.join(told)}" if told else "")
+
+
+def _where(rows: Sequence[Record], words: Mapping[str, str]) -> str:
+    """Each way in the column `how`, with the metrics and datasets on which it was used."""
+    ways = grouped(rows, "how")
+    if len(ways) == 1:
+        return words.get(rows[0]["how"], rows[0]["how"])
+    told = []
+    for how, own in ways.items():
+        others = [r for r in rows if r["how"] != how]
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for dataset, found in grouped(own, "dataset").items():
+            alike.setdefault(tuple(grouped(found, "metric")), []).append(dataset)
+        places = "; also ".join(
+            _place(metrics, datasets, others) for metrics, datasets in alike.items()
+        )
+        told.append(f"{words.get(how, how)} ({places})")
+    return listed(told)
+
+
+def _place(metrics: Sequence[str], datasets: Sequence[str], others: Sequence[Record]) -> str:
+    """As much as it takes to set these apart from the others."""
+    words = []
+    if any(row["dataset"] in datasets for row in others):
+        words.append(f"for {listed(metrics)}")
+    if any(row["metric"] in metrics for row in others) or not words:
+        words.append(f"on {listed(datasets)}")
+    return " ".join(words)

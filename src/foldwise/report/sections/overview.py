@@ -1,0 +1,94 @@
+"""What a reader sees first: the verdict, the warnings, and every model on every dataset."""
+
+from collections.abc import Iterable, Sequence
+
+from foldwise.compare.records import Record, grouped
+from foldwise.report.blocks import Items, VerdictBox
+from foldwise.report.formatting import DASH
+from foldwise.report.table import Cell, Table
+from foldwise.report.tables.estimate_tables import estimate_cell, in_parts, model_cell
+from foldwise.report.view import DatasetView
+from foldwise.wording import headline, is_in_verdict, opening_and_detail, some_of
+
+_LONGEST_MESSAGE = 600
+
+
+def verdict(rows: Sequence[Record]) -> VerdictBox | None:
+    if not rows:
+        return None
+    opening, detail = ([row["text"] for row in part] for part in opening_and_detail(rows))
+    is_caution = rows[0]["kind"] == "caution"
+    if is_caution:  # only its first sentence is the headline
+        headline, *rest = opening[0].split(". ", 1)
+        opening[:1] = [headline + "." * len(rest), *rest]
+    return VerdictBox(opening, detail, is_caution)
+
+
+def headlines(views: Sequence[DatasetView]) -> Items | None:
+    """One line of advice for each dataset."""
+    items = [(f"{v.name}:", headline(v.rows("verdicts"))) for v in views if v.rows("verdicts")]
+    return Items(items) if items else None
+
+
+def warnings(views: list[DatasetView]) -> Items | None:
+    """Failures first. What holds for several datasets is told once."""
+    found = [{"told": told, "dataset": view.name} for view in views for told in _warnings_of(view)]
+    items = []
+    for (_, label, text), rows in sorted(grouped(found, "told").items(), key=lambda i: i[0][0]):
+        where = f"{some_of(row['dataset'] for row in rows)}: " if len(views) > 1 else ""
+        short = text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}…"
+        items.append(((where + label).strip(), short))
+    return Items(items, "warnings") if items else None
+
+
+def dataset_anchor(place: int) -> str:
+    return f"dataset-{place + 1}"
+
+
+def all_models_tables(views: Sequence[DatasetView], models: Sequence[str]) -> list[Table]:
+    """A row per dataset, on its primary metric, and a column per model."""
+    tables = []
+    for part, ending in in_parts(models):
+        table = Table(
+            f"Every model on every dataset, with {views[0].level} intervals{ending}",
+            "In bold: the models that no other beats on that dataset."
+            + " An arrow marks where lower is better." * any(v.primary.is_loss for v in views),
+            ["Dataset", *map(model_cell, part)],
+        )
+        for place, view in enumerate(views):
+            name = Cell(view.name, view.primary.marked, link=dataset_anchor(place))
+            table.rows.append([name, *(_model_on(view, model, table) for model in part)])
+        tables.append(table)
+    return tables
+
+
+def _model_on(view: DatasetView, model: str, table: Table) -> Cell:
+    rows = view.rows("leaderboard") or view.rows("metrics")
+    row = next((r for r in rows if (r["model"], r["metric"]) == (model, view.metric)), None)
+    if row and row["estimate"] is not None:
+        return estimate_cell(row, view.style, strong=bool(row.get("among_best")))
+    status = {r["model"]: r["status"] for r in view.rows("models")}.get(model)
+    reasons = {"failed": "The model failed.", "skipped": "The model was skipped."}
+    absent = "The metric has no value." if row else "The model was not run on this dataset."
+    return Cell(DASH, note=table.note(reasons.get(status or "", absent)))
+
+
+def _warnings_of(view: DatasetView) -> Iterable[tuple[int, str, str]]:
+    """Each with its place in the order, a label and a text."""
+    for row in view.rows("models"):
+        if row["status"] == "failed":
+            yield (
+                0,
+                f"{row['model']} failed.",
+                f"{row['message']}{' (see logs/)' * bool(row['log'])}",
+            )
+        elif row["status"] == "skipped":
+            yield 2, f"{row['model']} was skipped.", row["message"] or ""
+        elif row["message"]:
+            yield 3, f"{row['model']} warned:", row["message"]
+    for row in view.rows("checks"):
+        if row["level"] == "warning" and not is_in_verdict(row):
+            yield 1, "", row["message"]
+    for row in view.rows("final_models"):
+        if row["message"]:
+            yield 2, f"The final {row['model']} is not saved.", row["message"]

@@ -1,0 +1,130 @@
+"""The models' ranks across datasets, as tables to read."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from foldwise.compare.records import PairFinding, Record, grouped, records
+from foldwise.config.run import BASELINE
+from foldwise.report.formatting import p_value
+from foldwise.report.method_names import ADJUSTMENTS
+from foldwise.report.table import Cell, Table
+from foldwise.report.tables.estimate_tables import finding_cell, model_cell
+from foldwise.report.view import MOST_PAIRS, RunView
+from foldwise.wording import p_text
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The ranks on the primary metric among the datasets of one task."""
+
+    tests: Record
+    ranks: dict[str, float]  # best first
+    pairs: list[Record]
+    title: str  # of the metric
+
+    @property
+    def scope(self) -> str:
+        datasets = " ".join(filter(None, [self.tests["task"], "datasets"]))
+        return f"{self.title} across {self.tests['n_datasets']} {datasets}"
+
+    @property
+    def is_tested(self) -> bool:
+        return any(row["p_adjusted"] is not None for row in self.pairs)
+
+    @property
+    def differing(self) -> set[frozenset[int]]:
+        """The places of each pair that Wilcoxon's test tells apart, as the verdict does."""
+        place = {model: i for i, model in enumerate(self.ranks)}
+        decided = (row for row in self.pairs if row["winner"])
+        return {frozenset((place[row["model_a"]], place[row["model_b"]])) for row in decided}
+
+    def is_unbeaten(self, model: str) -> bool:
+        own = (row for row in self.pairs if model in (row["model_a"], row["model_b"]))
+        return self.is_tested and all(not row["winner"] or row["winner"] == model for row in own)
+
+
+def rankings(run: RunView) -> list[Ranking]:
+    found = []
+    datasets = records(run.tables.get("datasets"))  # none, for results made elsewhere
+    for task, of_task in grouped(records(run.tables.get("rank_tests")), "task").items():
+        votes = Counter(row["metric"] for row in datasets if row["task"] == task)
+        metric = max(sorted(votes), key=votes.__getitem__, default=of_task[0]["metric"])
+        ranks, pairs = (
+            [row for row in records(table[table["metric"] == metric]) if row["task"] == task]
+            for table in (run.tables["ranks"], run.tables["rank_pairs"])
+        )
+        ranks.sort(key=lambda row: (row["mean_rank"], row["model"] == BASELINE, row["model"]))
+        if ranks:
+            tests = next(row for row in of_task if row["metric"] == metric)
+            by_model = {row["model"]: row["mean_rank"] for row in ranks}
+            found.append(Ranking(tests, by_model, pairs, run.shown(metric).title))
+    return found
+
+
+def ranks_table(ranking: Ranking) -> Table:
+    tests, sentences = ranking.tests, ["Rank 1 is the best. The baseline is not ranked."]
+    if ranking.is_tested:
+        sentences.append("In bold: the models that no other beats, by Wilcoxon's test.")
+    alpha = 1 - tests["confidence"]
+    for name, statistic, p in (
+        ("Friedman's chi-squared", tests["friedman_chi2"], tests["friedman_p"]),
+        ("Iman-Davenport F", tests["iman_davenport_f"], tests["iman_davenport_p"]),
+    ):
+        if p is not None:
+            value = "infinite" if statistic is None else f"{statistic:.2f}"
+            sentences.append(f"{name} is {value} ({p_text(p, alpha)}).")
+    sentences += filter(
+        None, [tests["note"], tests["left_out"] and f"Left out: {tests['left_out']}."]
+    )
+    if BASELINE in ranking.ranks:  # as in results of format 1
+        sentences[0] = "Rank 1 is the best."
+    table = Table(f"Ranks by {ranking.scope}", " ".join(sentences), ["Model", "Mean rank"])
+    for model, rank in ranking.ranks.items():
+        is_best = ranking.is_unbeaten(model)
+        table.rows.append([model_cell(model, is_best), Cell(f"{rank:.2f}", strong=is_best)])
+    return table
+
+
+def rank_pairs_table(ranking: Ranking, adjust: str, *, whole: bool) -> Table:
+    place = {model: i for i, model in enumerate(ranking.ranks)}
+    pairs = [_turned(row) if _is_b_first(row, place) else row for row in ranking.pairs]
+    pairs.sort(key=lambda row: sorted([place[row["model_a"]], place[row["model_b"]]]))
+    is_adjusted = adjust != "none" and len(pairs) > 1
+    caption = (
+        "On how many datasets A wins, ties and loses. p comes from Wilcoxon's signed-rank test"
+    )
+    caption += f", adjusted by {ADJUSTMENTS[adjust]}." if is_adjusted else "."
+    if len(pairs) > MOST_PAIRS and not whole:
+        pairs = pairs[: len(place) - 1]
+        caption += " The other pairs are in tables/rank_pairs.csv."
+    header = ["A", "B", "Finding", "Wins", "Ties", "Losses", "Adjusted p" if is_adjusted else "p"]
+    table = Table(f"Pairs by {ranking.scope}", caption, header, text_columns=3)
+    for row in pairs:
+        table.rows.append(
+            [
+                *(model_cell(row[side]) for side in ("model_a", "model_b")),
+                finding_cell({"finding": _finding(row)}),
+                *(str(row[column]) for column in ("wins", "ties", "losses")),
+                p_value(row["p_adjusted"], ranking.tests["confidence"]),
+            ]
+        )
+    return table
+
+
+def _is_b_first(row: Record, place: dict[str, int]) -> bool:
+    if row["winner"]:
+        return bool(row["winner"] == row["model_b"])
+    return place[row["model_b"]] < place[row["model_a"]]
+
+
+def _finding(row: Record) -> PairFinding:
+    if row["winner"]:
+        return PairFinding.BETTER
+    if not row["wins"] and not row["losses"]:
+        return PairFinding.TIED
+    return PairFinding.UNTESTED if row["p_adjusted"] is None else PairFinding.UNDECIDED
+
+
+def _turned(row: Record) -> Record:
+    swaps = {"model_a": "model_b", "model_b": "model_a", "wins": "losses", "losses": "wins"}
+    return row | {column: row[other] for column, other in swaps.items()}
