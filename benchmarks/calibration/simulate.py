@@ -13,7 +13,7 @@ from foldwise.config.designs import MAIN, Design, designs_for
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Floats, Partition, Predictions, Rows
 from foldwise.score import Evaluation, Summary, metrics_for, score_split, summarise
-from foldwise.score.evidence import Further
+from foldwise.score.evidence import ExtraScores
 from foldwise.score.sample import defined_mean
 from foldwise.split import partition, size_of
 
@@ -127,5 +127,5 @@ def _decide(rows: Rows, output: Floats) -> tuple[np.ndarray, Floats | None]:
 
 
 def _uncalibrated(summary: Summary, metrics: Sequence[str]) -> Summary:
-    plain = {name: replace(summary.evidence[name], further=Further()) for name in metrics}
+    plain = {name: replace(summary.evidence[name], extra=ExtraScores()) for name in metrics}
     return replace(summary, evidence=plain)

@@ -114,7 +114,7 @@ def test_a_steady_learner_does_not_pay_for_what_it_learns_beyond_a_half():
 def test_the_rows_of_a_block_give_about_their_own_auc():
     evaluation = evaluation_of(random_rows(600), ["roc_auc"], **FIVE)
     made, y = predict(evaluation), evaluation.rows.y
-    found = summarise(evaluation, "m", made).evidence["roc_auc"].further.rows_alone.ravel()
+    found = summarise(evaluation, "m", made).evidence["roc_auc"].extra.rows_alone.ravel()
     main, exact = made["main"], []
     for half in evaluation.partitions["blocks_2x4"]:
         inside = half.test_fold[main.row] >= 0

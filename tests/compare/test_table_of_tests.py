@@ -23,7 +23,7 @@ TESTS["toy"] = TestEntry(
 def toy(of):
     from foldwise.compare.inference.student import Student
 
-    n_further = of.values(lambda one: one.further.scores).shape[1]
+    n_further = of.values(lambda one: one.extra.scores).shape[1]
     return Student(of.centre, 0 * of.centre + 0.01, 0 * of.centre + n_further)
 """
 

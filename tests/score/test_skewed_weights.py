@@ -194,7 +194,7 @@ def test_curves_blocks_differences_classes_and_subgroups_count_each_row_by_its_w
             assert point == pytest.approx(accuracy_of(rows, own))
         else:
             blocks = [accuracy_of(rows, own.take(own.repeat == r)) for r in range(design.repeats)]
-            assert summary.evidence["accuracy"].further.per_repeat.ravel() == pytest.approx(blocks)
+            assert summary.evidence["accuracy"].extra.per_repeat.ravel() == pytest.approx(blocks)
     assert len(evaluation.designs) == 3
 
     pair = [summary, summarise(evaluation, "other", other)]

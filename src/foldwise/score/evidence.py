@@ -26,7 +26,7 @@ class Tails(NamedTuple):
         return 2 * self.n_units / max(self.kurtosis - 1, 2)
 
 
-class Further(NamedTuple):
+class ExtraScores(NamedTuple):
     """What the test asked for: the metric on further splits, and on resamples of the rows."""
 
     scores: Floats | None = None  # per split
@@ -72,7 +72,7 @@ class Evidence:
     is_binomial: bool = False  # whether those are one share of independent rows
     per_row: tuple[np.ndarray, ...] = ()  # the metric is the mean of each: see `_with_rows`
     row_error: float = np.nan  # the standard error from the variance of the test rows alone
-    further: Further = Further()  # noqa: RUF009
+    extra: ExtraScores = ExtraScores()  # noqa: RUF009
     note: str | None = None
     by_time: ByTime | None = None
 
@@ -89,7 +89,7 @@ class Evidence:
             terms=flip(self.terms),
             pseudo_values=flip(self.pseudo_values),
             replicates=flip(self.replicates),
-            further=Further(*map(flip, self.further)),
+            extra=ExtraScores(*map(flip, self.extra)),
             by_time=self.by_time and self.by_time._replace(values=flip(self.by_time.values)),
         )
 

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from foldwise.domain import Floats, Ints
-from foldwise.score.evidence import Evidence, Further, Tails, finite
+from foldwise.score.evidence import Evidence, ExtraScores, Tails, finite
 from foldwise.score.layout import Layout
 from foldwise.score.metrics import Metric
 from foldwise.score.sample import Sample
@@ -30,9 +30,9 @@ class RowResamples:
         row, groups = main.predictions.row, main.rows.groups
         self.units = row if groups is None else groups[row]
 
-    def added_to(self, evidence: Evidence, metric: Metric) -> Further:
-        further = evidence.further
-        scores = np.r_[evidence.scores, [] if further.per_repeat is None else further.per_repeat]
+    def added_to(self, evidence: Evidence, metric: Metric) -> ExtraScores:
+        extra = evidence.extra
+        scores = np.r_[evidence.scores, [] if extra.per_repeat is None else extra.per_repeat]
         # A baseline ranks no row above another of its split, though pooled splits differ.
         rounding = 0 if self.main.weights is None else _ROUNDING
         is_flat = metric.needs == "scores" and np.nanstd(scores) <= rounding
@@ -41,12 +41,12 @@ class RowResamples:
             values = finite(metric.compute(sample))
             return np.full_like(values, evidence.estimate) if is_flat else values
 
-        if self.blocks and further.per_repeat is not None:
-            further = further._replace(
-                per_repeat=further.per_repeat.reshape(-1, self.n_blocks),
+        if self.blocks and extra.per_repeat is not None:
+            extra = extra._replace(
+                per_repeat=extra.per_repeat.reshape(-1, self.n_blocks),
                 rows_alone=score(self._in_blocks).reshape(-1, self.n_blocks),
             )
-        return further._replace(
+        return extra._replace(
             resampled=score(self._bootstrap),
             tails=self._tails(metric),
             squared_errors=self._squared_errors if metric.unit_power else None,

@@ -11,7 +11,7 @@ from foldwise.domain import Floats, Ints, Predictions
 from foldwise.score.evaluation import Evaluation
 from foldwise.score.evidence import (
     Evidence,
-    Further,
+    ExtraScores,
     counts_in_one_repeat,
     gather,
     missing_input,
@@ -68,7 +68,7 @@ def summarise(
             rows = RowResamples(layout)
             for name, one in found.items():
                 if one.pseudo_values is not None and not metrics[name].is_total():
-                    found[name] = replace(one, further=rows.added_to(one, metrics[name]))
+                    found[name] = replace(one, extra=rows.added_to(one, metrics[name]))
         return found
 
     main = lay_out(MAIN)
@@ -89,8 +89,8 @@ def summarise(
         elif design.name in predictions and not failure:
             evidence = _with_further(evidence, metrics, design, lay_out(design.name), main)
         else:
-            lack = Further(failure=failure or "There are no predictions for them.")
-            evidence = {name: replace(found, further=lack) for name, found in evidence.items()}
+            lack = ExtraScores(failure=failure or "There are no predictions for them.")
+            evidence = {name: replace(found, extra=lack) for name, found in evidence.items()}
     classified = _classified(main) if evaluation.rows.has_classes else None
     return Summary(model, main.splits, evidence, classified, curve)
 
@@ -107,11 +107,11 @@ def _with_further(
     for name, metric in metrics.items():
         found = evidence[name]
         if design.kind in (BLOCKS, HALVES) and metric.is_total():
-            evidence[name] = replace(found, further=Further(failure=NOT_COMPARED))
+            evidence[name] = replace(found, extra=ExtraScores(failure=NOT_COMPARED))
         elif not np.isnan(found.estimate) and not missing_input(metric, layout):
             scores, per_repeat, parts = score_design(metric, layout, found.pooled)
-            found = replace(found, further=Further(scores if found.pooled else parts, per_repeat))
-            evidence[name] = replace(found, further=rows.added_to(found, metric)) if rows else found
+            found = replace(found, extra=ExtraScores(scores if found.pooled else parts, per_repeat))
+            evidence[name] = replace(found, extra=rows.added_to(found, metric)) if rows else found
     return evidence
 
 

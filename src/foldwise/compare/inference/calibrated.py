@@ -33,7 +33,7 @@ def calibrated_t(contrasts: Contrasts) -> Student | None:
 
 def few_repeats_t(contrasts: Contrasts) -> Student | None:
     if (
-        not contrasts.has(lambda one: one.further.resampled)
+        not contrasts.has(lambda one: one.extra.resampled)
         or (folds := one_repeat_t(contrasts)) is None
     ):
         return None
@@ -44,7 +44,7 @@ def few_repeats_t(contrasts: Contrasts) -> Student | None:
 
 
 def _from_blocks(contrasts: Contrasts) -> variances.Variance | None:
-    if not contrasts.has(lambda one: one.further.rows_alone):
+    if not contrasts.has(lambda one: one.extra.rows_alone):
         return None
     per_repeat = contrasts.values(lambda one: one.per_repeat)
     of_repeats = variances.training_variance_of_repeats(per_repeat, contrasts.splits)
@@ -55,15 +55,15 @@ def _from_blocks(contrasts: Contrasts) -> variances.Variance | None:
     return variances.from_blocks(
         contrasts.centre,
         _test_rows(contrasts),
-        contrasts.values(lambda one: one.further.per_repeat),
-        contrasts.values(lambda one: one.further.rows_alone),
+        contrasts.values(lambda one: one.extra.per_repeat),
+        contrasts.values(lambda one: one.extra.rows_alone),
         of_repeats,
     )
 
 
 def _test_rows(contrasts: Contrasts) -> Floats:
     df = max(contrasts.context.n_units - 1, 1)
-    return variance(contrasts.values(lambda one: one.further.resampled)) * (df + 1) / df
+    return variance(contrasts.values(lambda one: one.extra.resampled)) * (df + 1) / df
 
 
 def _df(contrasts: Contrasts) -> Floats:
@@ -73,7 +73,7 @@ def _df(contrasts: Contrasts) -> Floats:
 def bounds(contrasts: Contrasts, found: Student) -> tuple[float, float]:
     """One model's interval, which also allows for skew and bias that two models would share."""
     (evidence,), estimate = contrasts.evidence, float(contrasts.centre[0])
-    tails, resampled = evidence.further.tails, evidence.further.resampled
+    tails, resampled = evidence.extra.tails, evidence.extra.resampled
     assert resampled is not None
     df = found.df if tails is None else np.minimum(found.df, tails.df)
     below = above = float(Student(found.centre, found.error, df).margin(contrasts.alpha)[0])
@@ -89,8 +89,8 @@ def bounds(contrasts: Contrasts, found: Student) -> tuple[float, float]:
 
 def doubts(contrasts: Contrasts) -> Iterator[Note]:
     """The signs of those cases in which one model's interval falls short in simulation."""
-    further, metric, classes = (
-        contrasts.evidence[0].further,
+    extra, metric, classes = (
+        contrasts.evidence[0].extra,
         contrasts.metric,
         contrasts.context.n_tested,
     )
@@ -103,11 +103,11 @@ def doubts(contrasts: Contrasts) -> Iterator[Note]:
         )
         if can_tell and found.training_rows[0] > most:
             yield Note.UNSTABLE
-    elif further.has_tuned_threshold:
+    elif extra.has_tuned_threshold:
         yield Note.TUNED_THRESHOLD
         if Note.NOT_CALIBRATED in contrasts.context.uncalibrated:
             yield Note.CAN_CALIBRATE
-    if _is_heavy(further.tails) or _is_heavy(further.squared_errors):
+    if _is_heavy(extra.tails) or _is_heavy(extra.squared_errors):
         yield Note.HEAVY_TAIL
     if metric.rests_on_one_class and len(classes) == 2 and min(classes) < _SMALL_CLASS:
         yield Note.SMALL_CLASS

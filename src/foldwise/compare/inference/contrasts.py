@@ -31,7 +31,7 @@ class Contrasts:
 
     @property
     def lack_extra_fits(self) -> np.ndarray:
-        marks = [np.nan if one.further.failure else 0 for one in self.evidence]
+        marks = [np.nan if one.extra.failure else 0 for one in self.evidence]
         return np.isnan(self.contrast(np.array(marks, float)))
 
     def contrast(self, per_model: Floats) -> Floats:

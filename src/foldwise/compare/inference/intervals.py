@@ -56,7 +56,7 @@ def interval(context: DatasetContext, name: str, evidence: Evidence, splits: Spl
 
 
 def _on_the_method(contrasts: Contrasts, method: str) -> Iterator[str | None]:
-    context, further = contrasts.context, contrasts.evidence[0].further
+    context, extra = contrasts.context, contrasts.evidence[0].extra
     yield from context.uncalibrated
     if (
         context.is_weighted
@@ -68,8 +68,8 @@ def _on_the_method(contrasts: Contrasts, method: str) -> Iterator[str | None]:
         yield from by_time.doubts(contrasts)
     if method in calibrated.METHODS:
         yield from calibrated.doubts(contrasts)
-    elif further.failure or further.rows_alone is not None:
-        yield from (Note.NO_EXTRA_FITS, further.failure)
+    elif extra.failure or extra.rows_alone is not None:
+        yield from (Note.NO_EXTRA_FITS, extra.failure)
 
 
 def _hides_variance_of_rows(context: DatasetContext, evidence: Evidence, width: float) -> bool:

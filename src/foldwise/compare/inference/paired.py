@@ -28,9 +28,9 @@ def repeated_t(pairs: Pairs, usual: Usual) -> Tested:
 
 
 def five_by_two(pairs: Pairs, usual: Usual) -> Tested | None:
-    if not pairs.has(lambda one: one.further.scores):
+    if not pairs.has(lambda one: one.extra.scores):
         return None
-    differences, main = pairs.values(lambda one: one.further.scores), usual()
+    differences, main = pairs.values(lambda one: one.extra.scores), usual()
     statistic, p_value = student.five_by_two_f(differences, pairs.tolerance)
     return replace(
         main,

@@ -42,10 +42,10 @@ def wide_bootstrap(contrasts: Contrasts) -> Student | None:
 
 
 def conservative_z(contrasts: Contrasts) -> Student | None:
-    if not contrasts.has(lambda one: one.further.per_repeat):
+    if not contrasts.has(lambda one: one.extra.per_repeat):
         return None
     found = student.conservative_z(
-        contrasts.centre, contrasts.values(lambda one: one.further.per_repeat)
+        contrasts.centre, contrasts.values(lambda one: one.extra.per_repeat)
     )
     return with_fallback(found, contrasts.lack_extra_fits, contrasts)
 
