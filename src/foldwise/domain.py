@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.tasks import TASKS
+from foldwise.tasks import TASKS, TaskType
 from foldwise.tasks import Task as Task
 
 Floats = NDArray[np.float64]
@@ -45,6 +45,7 @@ class Rows:
     positive: int | None = None  # set just where there are two classes
     roles: Mapping[str, NDArray] = field(default_factory=dict)  # each with an entry per row
     order: Sequence[str] | None = None  # of an ordered target's classes, lowest first
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the task's own, fit for JSON
 
     def take(self, positions: Ints) -> Self:
         """Some of the rows, with every role. Codes of groups and times keep their values."""
@@ -55,8 +56,17 @@ class Rows:
         return replace(self, roles={**self.roles, **roles})
 
     @property
+    def task_type(self) -> TaskType:
+        return TASKS[self.task]
+
+    @property
     def has_classes(self) -> bool:
-        return TASKS[self.task].has_classes
+        return self.task_type.has_classes
+
+    @property
+    def y_dtype(self) -> type:
+        """In which metrics take the target and the predictions."""
+        return np.intp if self.has_classes else np.float64
 
     @property
     def n_classes(self) -> int:

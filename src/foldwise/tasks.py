@@ -1,18 +1,117 @@
-"""The table of tasks: what a target can be."""
+"""The table of tasks: all that differs from one kind of target to another.
 
-from dataclasses import dataclass
-from typing import Literal
+Other code asks a task for a function, a word or a property, and never for its name.
+"""
 
-Task = Literal["classification", "regression"]
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from foldwise.lazy import lazy
+
+Function = Callable[..., Any]
 
 
-@dataclass(frozen=True)
-class TaskEntry:
-    has_classes: bool  # whether the target and the predictions are positions in a list of classes
-    tuning_metric: str  # what a search aims at, unless told
+@dataclass(frozen=True, kw_only=True)
+class TaskType:
+    """A field has a default only where doing nothing is right for any task."""
+
+    # The target. `Rows.y` holds positions in `Rows.classes`, or else the column's numbers.
+    has_classes: bool = False
+    has_residuals: bool = False  # whether a prediction is a number that estimates `y` itself
+    roles: tuple[str, ...] = ()  # in `ROLES`, of further columns that belong to the target
+    code_target: Function  # (frame, column, DatasetConfig, RawTable) -> Rows
+    code_new_target: Function  # (frame, Schema, classes, positive) -> Rows, coded as in training
+    strata: Function  # Rows -> a small integer per row
+
+    # Fitting
+    estimator_type: str | None  # in scikit-learn's tags
+    baseline: str  # the import path of its class
+
+    # Scoring
+    main_metrics: tuple[str, ...]  # the first is the primary metric, unless the config names one
+    tuning_metric: str  # what a search optimises, unless the config names one
+    row_errors: Function  # Layout -> how far off each prediction is
+    # Layout -> what metrics need of each prediction's training rows, for `Sample.columns`
+    training_columns: Function = lambda layout: {}
+    summarise: Function = lambda layout: None  # Layout -> what its tables need of one model
+    # By name: (DatasetContext, Summary) -> one model's rows
+    tables: Mapping[str, Function] = field(default_factory=dict)
+
+    # What some task lists here is for the tasks that list it, and all else is for every task.
+    options: tuple[str, ...] = ()  # config keys
+    checks: tuple[str, ...] = ()  # in `CHECKS`
+    plots: tuple[str, ...] = ()  # in `PLOTS`
+
+    # Words
+    stratified_by: str
+    baseline_answer: str  # as in "predicted the mean of the training rows"
+    baseline_rule: str  # as in "against 3.1 for always predicting the mean"
 
 
-TASKS: dict[Task, TaskEntry] = {
-    "classification": TaskEntry(has_classes=True, tuning_metric="accuracy"),
-    "regression": TaskEntry(has_classes=False, tuning_metric="rmse"),
+TASKS: dict[str, TaskType] = {
+    "classification": TaskType(
+        has_classes=True,
+        code_target=lazy("read.target:code_classes"),
+        code_new_target=lazy("read.target:code_new_classes"),
+        strata=lambda rows: rows.y,
+        estimator_type="classifier",
+        baseline="sklearn.dummy.DummyClassifier",
+        main_metrics=("accuracy", "roc_auc", "f1"),
+        tuning_metric="accuracy",
+        row_errors=lambda layout: layout.predicted != layout.actual,
+        summarise=lazy("score.confusion:confusion_of"),
+        tables={
+            "binomial": lazy("compare.class_tables:binomial"),
+            "confusion": lazy("compare.class_tables:confusion"),
+            "per_class": lazy("compare.class_tables:per_class"),
+        },
+        options=("positive", "class_order", "costs", "calibrate", "threshold", "predictions"),
+        checks=("leak", "weightless_class", "rare_class", "imbalance"),
+        plots=("roc", "precision_recall", "calibration", "decision_curve", "cost_curve"),
+        stratified_by="class",
+        baseline_answer="majority class",
+        baseline_rule="always answering the most common class",
+    ),
+    "regression": TaskType(
+        has_residuals=True,
+        code_target=lazy("read.target:code_numbers"),
+        code_new_target=lazy("read.target:code_new_numbers"),
+        strata=lazy("split.strata:quantile_bins"),
+        estimator_type="regressor",
+        baseline="sklearn.dummy.DummyRegressor",
+        main_metrics=("rmse", "mae", "r2"),
+        tuning_metric="rmse",
+        row_errors=lambda layout: abs(layout.predicted - layout.actual),
+        training_columns=lazy("score.layout:training_mean"),
+        options=("target_transform", "prediction_interval", "predictions"),
+        checks=("leak",),
+        plots=("predicted", "residuals", "prediction_intervals"),
+        stratified_by="quantile of the target",
+        baseline_answer="mean",
+        baseline_rule="always predicting the mean",
+    ),
 }
+
+if TYPE_CHECKING:
+    Task = TaskOrAuto = str
+else:
+    Task, TaskOrAuto = Literal[tuple(TASKS)], Literal[("auto", *TASKS)]
+
+
+def tasks_with(kind: Literal["options", "roles", "checks", "plots"], name: str) -> list[str]:
+    """The tasks that an option, a role, a check or a plot is for."""
+    return [task for task in TASKS if name in getattr(TASKS[task], kind)] or list(TASKS)
+
+
+def refusal(key: str, task: str) -> str | None:
+    """Why a config key does not suit the task, or None if it does."""
+    for tasks in (tasks_with("options", key), tasks_with("roles", key)):
+        if task not in tasks:
+            return f"`{key}` is for {' and '.join(tasks)}, and this is {task}."
+    return None
+
+
+def stored_task(name: str | None, classes: Sequence[str] | None) -> str:
+    """The task of a saved model. Formats 1 and 2 name none, and knew only two."""
+    return name or ("classification" if classes else "regression")
