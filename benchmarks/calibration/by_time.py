@@ -30,6 +30,7 @@ from foldwise.split import partition
 
 MODELS = ("weak", "strong", "baseline")
 _OTHER_HISTORIES = 40
+_WARNINGS = {Note.PERSISTENT, Note.FEW_TIMES}
 
 
 def study(series: Series, seeds: Sequence[int]) -> pd.DataFrame:
@@ -48,7 +49,7 @@ def study(series: Series, seeds: Sequence[int]) -> pd.DataFrame:
                         "lower": [*(one.lower for one in own), *pairs["lower"]],
                         "upper": [*(one.upper for one in own), *pairs["upper"]],
                         "difference": pairs["difference"][0],
-                        "is_warned": any(Note.PERSISTENT in one.notes for one in own),
+                        "is_warned": any(_WARNINGS & set(one.notes) for one in own),
                     }
                 )
     return pd.DataFrame(

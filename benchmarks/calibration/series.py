@@ -81,6 +81,7 @@ SERIES = [
     Series("fading signal", 1.1, fading=0.5),
     Series("panel, 20 × 110 times", 0.85, n_times=110, n_units=20),
     Series("panel, 100 × 5 times", 1.6, n_times=5, n_units=100, folds=4),
+    Series("panel, 100 × 5 independent times", 1.6, 0, n_times=5, n_units=100, folds=4),
     Series("two classes, 3 periods", 0.95, folds=3, has_classes=True, learner=LogisticRegression),
     Series("forest, 3 periods", 0.9, folds=3, learner=_FOREST),
 ]

@@ -210,6 +210,14 @@ def test_few_times_give_few_degrees_of_freedom_and_a_note():
     assert "few_times" in tables["metrics"].note_codes[0]
 
 
+@pytest.mark.parametrize("n_tested", [19, 20])
+def test_times_too_few_to_show_persistence_are_warned_of(n_tested):
+    n = 10 * (n_tested + 1)
+    evaluation = by_time(n, ["mae"], folds=n_tested, times=np.arange(n) // 10)
+    verdict = " ".join(tables_of(evaluation)["verdicts"].text)
+    assert ("far too narrow" in verdict) == (n_tested < 20)
+
+
 @pytest.mark.parametrize(("n_times", "method"), [(40, "time_block_t"), (2, "bootstrap")])
 def test_one_test_period_is_cut_into_blocks_unless_it_has_one_time(n_times, method):
     is_tested = np.arange(200) // 100

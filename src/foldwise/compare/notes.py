@@ -13,7 +13,10 @@ class Note(StrEnum):
         "Approximate: the scores are those of models fitted on this one history, "
         "in times like those tested."
     )
-    FEW_TIMES = "The test rows have under five distinct times, so the intervals are wide."
+    FEW_TIMES = (
+        "With so few distinct times to test on, the intervals are rough, "
+        "and far too narrow if neighbouring times are alike."
+    )
     PERSISTENT = (
         "The errors stay high or low for long stretches of time, "
         "so the intervals may be too narrow."

@@ -93,14 +93,19 @@ def blocks_of(times: Ints, period: Ints, count: int = N_BLOCKS) -> Ints:
 
 
 def _persistence(layout: Layout, chosen: Ints, times: Ints) -> float:
-    """The autocorrelation of the size of the errors, from one part of a block to the next."""
+    """The autocorrelation of the size of the errors, from one part of a block to the next.
+
+    NaN where there are too few distinct times to tell.
+    """
     gaps = layout.predicted[chosen] - layout.actual[chosen]
     errors = gaps != 0 if layout.rows.has_classes else np.abs(gaps)
     part = blocks_of(times, layout.folds.of_row[chosen], N_BLOCKS * PARTS_OF_A_BLOCK)
     parts, part = np.unique(part, return_inverse=True)
     weights = np.ones(len(chosen)) if layout.weights is None else layout.weights[chosen]
     means = np.bincount(part, weights * errors) / np.bincount(part, weights)
-    if len(parts) < _FEWEST_PARTS or not 1e-9 * means.mean() < means.std() < np.inf:
+    if len(parts) < _FEWEST_PARTS:
+        return np.nan
+    if not 1e-9 * means.mean() < means.std() < np.inf:
         return 0.0
     scaled = (means - means.mean()) / means.std()
     return float(scaled[1:] @ scaled[:-1] + 2) / len(parts)  # 2 makes up for the estimate's bias

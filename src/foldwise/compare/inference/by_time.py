@@ -11,7 +11,6 @@ from foldwise.domain import Floats
 from foldwise.score.sample import ratio
 from foldwise.score.time_blocks import PARTS_OF_A_BLOCK
 
-_FEWEST_BLOCKS = 5  # with fewer, t's quantile is over 1.6 times the normal one
 _PERSISTENT, _MOST_PERSISTENCE = 0.4, 0.8
 
 
@@ -36,7 +35,7 @@ def bounds(contrasts: Contrasts, found: Student) -> tuple[float, float]:
     (evidence,), (lowest, highest) = contrasts.evidence, contrasts.metric.range
     assert evidence.by_time is not None
     # The share of the variance that blocks miss, if their parts follow an autoregression.
-    rho = float(np.clip(evidence.by_time.persistence, 0, _MOST_PERSISTENCE))
+    rho = float(np.clip(np.nan_to_num(evidence.by_time.persistence), 0, _MOST_PERSISTENCE))
     missed = 2 * rho * (1 - rho**PARTS_OF_A_BLOCK) / (PARTS_OF_A_BLOCK * (1 - rho**2))
     estimate, margin = (
         evidence.estimate,
@@ -58,7 +57,7 @@ def doubts(contrasts: Contrasts) -> Iterator[Note]:
     by_time = contrasts.evidence[0].by_time
     if by_time is None:
         yield Note.ONE_TIME
-    elif len(np.unique(by_time.blocks)) < _FEWEST_BLOCKS:
+    elif np.isnan(by_time.persistence):
         yield Note.FEW_TIMES
     elif by_time.persistence > _PERSISTENT:
         yield Note.PERSISTENT
