@@ -22,6 +22,7 @@ from foldwise.store.folder import (
     table_path,
 )
 from foldwise.store.publish import RUN_FILE
+from foldwise.tasks import TASKS
 
 if TYPE_CHECKING:
     from foldwise.finalize.model import FinalModel
@@ -104,7 +105,10 @@ class Results:
         dataset = self._dataset(dataset)
         require(isinstance(n, Integral | None) and n is not True, "a whole number", n, "n")
         found, facts = self.predictions(model, dataset).reset_index(drop=True), self._facts(dataset)
-        worst = (_misclassified if pd.notna(facts["classes"]) else _largest_errors)(found).head(n)
+        task = TASKS[facts["task"]]
+        if not (task.has_classes or task.has_residuals):
+            raise InputError(f"In {facts['task']}, no single prediction is right or wrong.")
+        worst = (_misclassified if task.has_classes else _largest_errors)(found).head(n)
         data = self.data(dataset).drop(columns=facts["target"]).iloc[worst["row"]]
         return pd.concat([worst.set_axis(data.index), data], axis=1)
 

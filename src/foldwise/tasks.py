@@ -20,8 +20,9 @@ class TaskType:
     has_classes: bool = False
     has_residuals: bool = False  # whether a prediction is a number that estimates `y` itself
     roles: tuple[str, ...] = ()  # in `ROLES`, of further columns that belong to the target
-    code_target: Function  # (frame, column, DatasetConfig, RawTable) -> Rows
-    code_new_target: Function  # (frame, Schema, classes, positive) -> Rows, coded as in training
+    # (DatasetConfig, RawTable, a column for the target and each role) -> Rows, with those roles
+    code_target: Function
+    code_new_target: Function  # the same from (Schema, classes, positive, columns), as in training
     strata: Function  # Rows -> a small integer per row
 
     # Fitting
@@ -34,6 +35,8 @@ class TaskType:
     row_errors: Function  # Layout -> how far off each prediction is
     # Layout -> what metrics need of each prediction's training rows, for `Sample.columns`
     training_columns: Function = lambda layout: {}
+    # (test rows, training rows) -> the first, followed by what `training_columns` needs of the rest
+    with_training_rows: Function = lambda rows, trained_on: rows
     summarise: Function = lambda layout: None  # Layout -> what its tables need of one model
     # By name: (DatasetContext, Summary) -> one model's rows
     tables: Mapping[str, Function] = field(default_factory=dict)
@@ -53,7 +56,7 @@ TASKS: dict[str, TaskType] = {
     "classification": TaskType(
         has_classes=True,
         code_target=lazy("read.target:code_classes"),
-        code_new_target=lazy("read.target:code_new_classes"),
+        code_new_target=lazy("read.new_data:code_new_classes"),
         strata=lambda rows: rows.y,
         estimator_type="classifier",
         baseline="sklearn.dummy.DummyClassifier",
@@ -76,7 +79,7 @@ TASKS: dict[str, TaskType] = {
     "regression": TaskType(
         has_residuals=True,
         code_target=lazy("read.target:code_numbers"),
-        code_new_target=lazy("read.target:code_new_numbers"),
+        code_new_target=lazy("read.new_data:code_new_numbers"),
         strata=lazy("split.strata:quantile_bins"),
         estimator_type="regressor",
         baseline="sklearn.dummy.DummyRegressor",
@@ -84,6 +87,7 @@ TASKS: dict[str, TaskType] = {
         tuning_metric="rmse",
         row_errors=lambda layout: abs(layout.predicted - layout.actual),
         training_columns=lazy("score.layout:training_mean"),
+        with_training_rows=lazy("explain.external:with_training_mean"),
         options=("target_transform", "prediction_interval", "predictions"),
         checks=("leak",),
         plots=("predicted", "residuals", "prediction_intervals"),

@@ -66,34 +66,10 @@ def headline(verdict: Sequence[Mapping[str, Any]]) -> str:
     return " ".join(texts or [row["text"] for row in verdict[:1]])
 
 
-def describe_dataset(facts: Mapping[str, Any]) -> str:
-    """From a row of `tables/datasets`, with None for null."""
-    kind = f"{facts['classes']} classes" if facts["classes"] else "regression"
-    positive = f", positive: {facts['positive']}" if facts["positive"] is not None else ""
-    weight = f", weighted by {facts['weight']!r}" if facts.get("weight") else ""
-    return (
-        f"{describe_size(facts)}, target {facts['target']!r} ({kind}{positive}){weight}; "
-        f"{describe_scheme(facts)}"
-    )
-
-
 def describe_size(facts: Mapping[str, Any]) -> str:
     """Features are not counted in text, or in a sparse matrix that was given as it is."""
     features = f", {counted(facts['features'], 'feature')}" if facts["features"] else ""
     return counted(facts["rows"], "row") + features
-
-
-def describe_scheme(facts: Mapping[str, Any]) -> str:
-    folds, repeats, groups = facts["folds"], facts["repeats"], facts["groups"]
-    times = f"{repeats} x " if repeats > 1 else ""
-    words = {
-        "kfold": f"{times}{folds}-fold cross-validation",
-        "holdout": f"{repeats} holdouts" if repeats > 1 else "one holdout",
-        "loo": "leave one group out" if groups else "leave-one-out",
-        "temporal": f"{folds} test periods, each trained on its past",
-        "predefined": f"{folds} predefined folds" if folds > 1 else "one predefined test set",
-    }[facts["scheme"]]
-    return f"{words} over {groups:,} groups" if groups else words
 
 
 @dataclass(frozen=True)

@@ -175,7 +175,7 @@ def test_new_external_data_refits_only_the_model_on_all_rows(tmp_path):
 
 def test_bad_settings_are_refused_before_any_fit(tmp_path):
     project = Project.create(tmp_path, prediction_interval=0.9)
-    assert "Prediction intervals are for regression" in project.run(status=2).stderr
+    assert "`prediction_interval` is for regression" in project.run(status=2).stderr
     del project.config["prediction_interval"]
     table().drop(columns="x1").to_csv(tmp_path / "later.csv", index=False)
     project.config["datasets"]["three"]["external"] = {"later": "later.csv"}

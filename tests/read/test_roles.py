@@ -48,7 +48,7 @@ def test_all_faults_are_told_together_with_their_keys(read):
     [
         (VISITS, {"target": None}, "perhaps 'y'. Its columns are 'Id', 'site'", "target"),
         (VISITS, {"task": "regression"}, "holds text such as 'bad'", "task"),
-        (VISITS, {"target": "x", "positive": "1"}, "no positive class", "positive"),
+        (VISITS, {"target": "x", "positive": "1"}, "is for classification", "positive"),
         (VISITS, {"drop": "y"}, "is the target", "drop"),
         (VISITS, {"time": "site"}, "numbers, or dates", "time"),
         (VISITS, {"test_path": "/none/t.csv"}, "There is no file", "test_path"),

@@ -35,7 +35,7 @@ def test_weights_are_a_role_and_not_a_feature(read):
         (("", ""), {"subgroups": "y"}, "is the target"),
         (("", ""), {"costs": {"yes": {"noo": 5}}}, "no class 'noo'. Did you mean 'no'?"),
         (("", ""), {"costs": {"yes": {"no": 5, "NO": 4}}}, "given twice"),
-        (("", ""), {"costs": {"1": {"2": 5}}, "target": "w"}, "Costs need classes"),
+        (("", ""), {"costs": {"1": {"2": 5}}, "target": "w"}, "`costs` is for classification"),
         (("", ""), {"text": "note", "drop": "note"}, "both text and drop"),
     ],
 )

@@ -201,10 +201,10 @@ def test_curves_blocks_differences_classes_and_subgroups_count_each_row_by_its_w
     (difference,) = compare_models(context_of(evaluation), "accuracy", pair)["difference"]
     assert difference == pytest.approx(accuracy - accuracy_of(rows, other["main"]))
 
-    support, _, recall, _ = summary.classified.per_class
+    support, _, recall, _ = summary.of_task.per_class
     assert np.average(recall, weights=support) == pytest.approx(accuracy)
     assert recall[1] == pytest.approx(summary.evidence["recall"].estimate)
-    assert support.sum() == pytest.approx(summary.classified.mean_counts.sum())
+    assert support.sum() == pytest.approx(summary.of_task.mean_counts.sum())
 
     side = np.arange(N) % 2
     levels = subgroup_table(evaluation, "one", made, pd.DataFrame({"side": side.astype(str)}))

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foldwise.config.designs import CURVE, FIVE_BY_TWO, HALVES, MAIN, Design
-from foldwise.config.resampling import Resampling, Scheme
+from foldwise.config.resampling import Resampling
 from foldwise.domain import Rows
 from foldwise.errors import InputError
-from foldwise.split import SCHEMES, partition
+from foldwise.split import partition
 
 seeds = st.integers(0, 2**32)
 
@@ -28,10 +28,6 @@ def pairs(splits):
 
 def uneven_groups(rng, n_groups):
     return rng.permutation(np.repeat(np.arange(n_groups), rng.geometric(0.2, n_groups)))
-
-
-def test_each_scheme_has_an_entry():
-    assert set(SCHEMES) == set(Scheme.__args__)
 
 
 @given(seeds, st.integers(2, 12), st.integers(12, 200))

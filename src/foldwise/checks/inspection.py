@@ -42,7 +42,7 @@ class Inspection:
         kinds = {column.name: column.kind for column in dataset.schema.columns}
         self.is_label = np.array([kinds[source] == "label" for source in self.sources], bool)
         self.is_number = np.array([kinds[source] == "number" for source in self.sources], bool)
-        self.shuffles = resampling.scheme not in ("temporal", "predefined")
+        self.shuffles = resampling.scheme_type.can_shuffle
 
         self.sampled = _sample(
             self.rows, int(np.clip(_SAMPLE_CELLS // max(width, 1), *_SAMPLE_ROWS))

@@ -17,7 +17,7 @@ _COLLINEAR = 1e-10
 
 def exact_combination(data: Inspection, without: Collection[str]) -> dict[str, float]:
     """Each column's weight, or nothing where no few columns add up to the target."""
-    if data.rows.has_classes:
+    if not data.rows.task_type.has_residuals:
         return {}
     allowed = np.array([source not in without for source in data.sources], bool)
     numbers = np.flatnonzero(data.is_number & (data.n_distinct > 1) & allowed)

@@ -18,22 +18,20 @@ _Z_95 = 1.96
 
 def rare_class(data: Inspection) -> Iterator[Finding]:
     """Classes with too few rows, or groups, to be in every test set."""
-    rows, scheme = data.rows, data.resampling.scheme
-    if not rows.has_classes:
-        return
+    rows, scheme = data.rows, data.resampling.scheme_type
     classes, y, unit = rows.classes or (), rows.y, "row"
-    if rows.groups is not None and scheme != "loo":
+    if rows.groups is not None and not scheme.leaves_one_out:
         pairs = np.unique(rows.groups.astype(np.int64) * len(classes) + y)
         y, unit = pairs % len(classes), "group"
     n_folds = data.partitions[0].n_folds
     needed, reason = 2, "too few to be both trained on and tested"
     remedy = "Add rows, or merge rare classes"
-    if scheme == "holdout":
+    if "test_size" in scheme.keys:
         needed = max(2, round(1 / data.resampling.test_size))
         reason = "too few to be in the training and test set of every holdout"
-    elif scheme != "loo" and n_folds > 1:
+    elif not scheme.leaves_one_out and n_folds > 1:
         needed, reason = n_folds, f"too few to be in each of the {n_folds:,} folds"
-        if scheme != "predefined":
+        if not scheme.is_predefined:
             remedy = f"Add rows, merge rare classes, or {data.remedies.fewer_folds}"
     counts = np.bincount(y)
     rare = [
@@ -50,8 +48,6 @@ def rare_class(data: Inspection) -> Iterator[Finding]:
 
 
 def imbalance(data: Inspection) -> Iterator[Finding]:
-    if not data.rows.has_classes:
-        return
     classes, counts = data.rows.classes or (), np.bincount(data.rows.y)
     share = counts.max() / data.n
     if share > _DOMINANT_SHARE:
@@ -70,7 +66,7 @@ def small_test_set(data: Inspection) -> Iterator[Finding]:
         tested |= split.test_fold >= 0
     n_tested = int(tested.sum())
     remedy = "More repeats do not help: only more data does."
-    if n_tested < data.n and data.resampling.scheme == "holdout":
+    if n_tested < data.n and "test_size" in data.resampling.scheme_type.keys:
         remedy = f"To test all {data.n:,} rows, {data.remedies.kfold}; or add data."
     if n_tested < _FEWEST_TEST_ROWS:
         doubt = "so the estimates are rough"
@@ -90,7 +86,7 @@ def small_test_set(data: Inspection) -> Iterator[Finding]:
 
 def small_training_set(data: Inspection) -> Iterator[Finding]:
     """Groups that all begin early leave little past to train on before the last one appears."""
-    if data.resampling.scheme != "temporal" or data.rows.groups is None:
+    if not data.resampling.scheme_type.by_time or data.rows.groups is None:
         return
     split = data.partitions[0]
     largest = len(split.train(split.n_folds - 1))

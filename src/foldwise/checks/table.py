@@ -18,6 +18,7 @@ from foldwise.checks.remedies import listing
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Check, Partition
 from foldwise.read import Dataset
+from foldwise.tasks import tasks_with
 
 CHECKS: dict[str, Callable[[Inspection], Iterable[Finding]]] = {
     "leak": leaks.leak,
@@ -54,6 +55,7 @@ def run_checks(
     return [
         Check(name, finding.column, finding.message, finding.level, finding.undermines)
         for name, find in CHECKS.items()
+        if dataset.rows.task in tasks_with("checks", name)
         for finding in _condensed(list(find(data)))
     ]
 

@@ -7,10 +7,10 @@ from typing import Any
 
 def list_all() -> None:
     """The learners, steps, metrics, schemes and built-in sets."""
+    from foldwise.config.schemes import SCHEMES
     from foldwise.fit import LEARNERS, STEPS
     from foldwise.read import BUILTINS
     from foldwise.score import METRICS
-    from foldwise.split import SCHEMES
 
     _section("Learners (or any scikit-learn-compatible class, by import path)", LEARNERS)
     _section("Steps (or any transformer, by import path)", STEPS)

@@ -8,7 +8,9 @@ from typer import Option
 from typer.core import TyperCommand
 
 from foldwise.cli.text import split_commas
-from foldwise.wording import printable
+from foldwise.config.schemes import SCHEMES
+from foldwise.tasks import TASKS
+from foldwise.wording import listed, printable
 
 _PASSED_ON = "foldwise.snakemake_arguments"
 
@@ -35,10 +37,8 @@ def run(
     ] = None,
     folds: Annotated[int | None, Option(help="Folds per repeat. Default: 10.")] = None,
     repeats: Annotated[str | None, Option(metavar="N|auto", help="Default: 10.")] = None,
-    scheme: Annotated[
-        str | None, Option(help="kfold, holdout, loo, temporal or predefined.")
-    ] = None,
-    task: Annotated[str | None, Option(help="classification or regression.")] = None,
+    scheme: Annotated[str | None, Option(help=f"{listed(SCHEMES, 'or')}.")] = None,
+    task: Annotated[str | None, Option(help=f"{listed(TASKS, 'or')}.")] = None,
     positive: Annotated[str | None, Option(help="The class of interest among two.")] = None,
     drop: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
     group: Annotated[list[str] | None, Option(help="Keep these groups' rows together.")] = None,

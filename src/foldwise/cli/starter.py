@@ -9,9 +9,12 @@ import yaml
 
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.resolve import dataset_name
+from foldwise.config.schemes import SCHEMES
 from foldwise.errors import InputError
 from foldwise.read import read_dataset, read_table
 from foldwise.read.raw import match_name
+from foldwise.tasks import TASKS
+from foldwise.wording import listed
 
 _MOST_COLUMNS_SHOWN = 40
 _COSTS = """\
@@ -38,7 +41,7 @@ datasets:
 {costs}    # read: {{missing: ["n/a", -999]}}
 
 resampling:
-  # scheme: kfold          # holdout, kfold, loo, temporal or predefined
+  # scheme: kfold          # {schemes}
   folds: 10
   repeats: auto            # 10 on small tables, fewer on large ones
 
@@ -85,16 +88,18 @@ def starter_config(data: Path, target: str | None, folder: Path) -> str:
         print(f"Note: {note}", file=sys.stderr)
     shown = ", ".join(map(_quoted, columns[:_MOST_COLUMNS_SHOWN]))
     more = ", ..." if len(columns) > _MOST_COLUMNS_SHOWN else ""
+    likely = TASKS.get(task, TASKS["classification"])
     return _TEMPLATE.format(
         about="\n".join(_comment(text) for text in [f"Columns: {shown}{more}", *notes]),
         name=_quoted(name),
         path=_quoted(os.path.relpath(path, folder)),
         target=_quoted(target),
         task=task,
-        costs="" if task == "regression" else _COSTS,
-        more_models="" if task == "regression" else "  naive_bayes: {task: classification}\n",
-        primary="rmse" if task == "regression" else "accuracy",
-        metrics="rmse, mae, r2" if task == "regression" else "accuracy, roc_auc, f1",
+        costs=_COSTS * likely.has_classes,
+        more_models="  naive_bayes: {task: classification}\n" * likely.has_classes,
+        primary=likely.main_metrics[0],
+        metrics=", ".join(likely.main_metrics),
+        schemes=listed(SCHEMES, "or"),
     )
 
 

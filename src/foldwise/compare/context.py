@@ -41,6 +41,7 @@ class DatasetContext:
     yardstick: str | None = None  # the model to beat, known once there are estimates
     sample_size: tuple[int, str] | None = None  # the tested units: their number and noun
     baseline_rule: str | None = None  # what the baseline does, where foldwise fitted it
+    task: str | None = None  # unknown for scores that were made elsewhere
 
     @property
     def test(self) -> str:
@@ -49,12 +50,12 @@ class DatasetContext:
 
 def context_of(evaluation: Evaluation) -> DatasetContext:
     rows, metrics = evaluation.rows, evaluation.metrics
-    spread = 0.0 if rows.has_classes else float(np.std(rows.y))
+    spread = float(np.std(rows.y)) if rows.task_type.has_residuals else 0.0
     size, test = size_of(rows), evaluation.test
-    can_shuffle = evaluation.resampling.scheme not in ("temporal", "predefined")
+    can_shuffle = evaluation.resampling.scheme_type.can_shuffle
     allows_for_training = test in ("calibrated_t", "wide_bootstrap")
     caveat = Note.LEAVE_ONE_OUT if evaluation.is_leave_one_out and not allows_for_training else None
-    dependence = Note.TEMPORAL if evaluation.resampling.scheme == "temporal" else None
+    dependence = Note.TEMPORAL if evaluation.resampling.scheme_type.by_time else None
     dependence = dependence or (None if rows.groups is None else Note.GROUPED)
     return DatasetContext(
         evaluation.dataset,
@@ -67,19 +68,20 @@ def context_of(evaluation: Evaluation) -> DatasetContext:
         evaluation.reason,
         dependence or caveat,
         dependence is not None,
-        evaluation.resampling.stratify and evaluation.resampling.scheme in ("kfold", "holdout"),
+        evaluation.resampling.stratify and evaluation.resampling.scheme_type.is_random,
         can_shuffle
         and size.can_be_halved
         and evaluation.can_fit
         and evaluation.comparison.test != "auto",
         _count_tested(evaluation),
-        evaluation.resampling.scheme == "loo",
+        evaluation.resampling.scheme_type.leaves_one_out,
         _effective_units(evaluation),
         rows.weights is not None,
         test,
         _why_uncalibrated(evaluation, size) if can_shuffle else (),
         sample_size=_sample_size(evaluation),
         baseline_rule=_baseline_rule(evaluation) if evaluation.can_fit else None,
+        task=rows.task,
     )
 
 
@@ -132,7 +134,7 @@ def _is_tested(evaluation: Evaluation) -> np.ndarray:
 def _sample_size(evaluation: Evaluation) -> tuple[int, str]:
     is_tested, groups = _is_tested(evaluation), evaluation.rows.groups
     periods = evaluation.partitions[MAIN][0].n_folds
-    if evaluation.resampling.scheme == "temporal" and periods > 1:
+    if evaluation.resampling.scheme_type.by_time and periods > 1:
         return periods, "such test period"
     test = "" if is_tested.all() else "test "
     if groups is None:
@@ -149,7 +151,5 @@ def _extent(evaluation: Evaluation) -> str:
 
 
 def _baseline_rule(evaluation: Evaluation) -> str:
-    past = " of the past" * (evaluation.resampling.scheme == "temporal")
-    if evaluation.rows.has_classes:
-        return f"always answering the most common class{past}"
-    return f"always predicting the mean{past}"
+    past = " of the past" * (evaluation.resampling.scheme_type.by_time)
+    return evaluation.rows.task_type.baseline_rule + past

@@ -1,6 +1,6 @@
 """All the tables of one dataset, from its models' summaries."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,10 +16,8 @@ from foldwise.compare.notes import codes_of, join_notes
 from foldwise.compare.standings import Standings
 from foldwise.compare.verdict.scores import Verdict
 from foldwise.score import Evaluation, Summary
-from foldwise.score.binomial import METHODS, binomial_interval, normal_warning
 from foldwise.score.sample import defined_mean
-
-_MOST_CLASSES_WITH_EMPTY_CELLS = 100
+from foldwise.tasks import TASKS
 
 
 def compare_dataset(
@@ -39,7 +37,7 @@ def tables_of(context: DatasetContext, summaries: Sequence[Summary]) -> dict[str
         if len(summaries) > 1 and metric.has_direction
     }
     tables = judge(context, estimates, comparisons, summaries)
-    for table, rows_of in _OF_ONE_MODEL.items():
+    for table, rows_of in _tables_of_one_model(context.task).items():
         parts = (
             {"dataset": context.dataset, "model": summary.model, **part}
             for summary in summaries
@@ -120,45 +118,6 @@ def _scores(context: DatasetContext, summary: Summary) -> Iterator[Part]:
         yield {"metric": name, "value": summary.evidence[name].scores, **summary.splits._asdict()}
 
 
-def _binomial(context: DatasetContext, summary: Summary) -> Iterator[Part]:
-    if summary.classified is None or summary.classified.counts is None:
-        return
-    (successes, trials), confidence = summary.classified.counts, context.comparison.confidence
-    dependent = "Too narrow: the rows are not independent." if context.has_dependent_rows else None
-    for method in METHODS:
-        lower, upper = binomial_interval(successes, trials, confidence, method)
-        warning = normal_warning(successes, trials) if method == "normal" else None
-        yield {
-            "method": method,
-            "successes": successes,
-            "trials": trials,
-            "estimate": successes / trials,
-            "lower": lower,
-            "upper": upper,
-            "confidence": confidence,
-            "note": join_notes(dependent, warning),
-        }
-
-
-def _confusion(context: DatasetContext, summary: Summary) -> Iterator[Part]:
-    if summary.classified is None:
-        return
-    classes = np.array(context.classes, dtype=object)
-    cells, counts = summary.classified.cells, summary.classified.mean_counts
-    if len(classes) <= _MOST_CLASSES_WITH_EMPTY_CELLS:
-        counts = np.bincount(cells, counts, len(classes) ** 2).astype(np.float64)
-        cells = np.arange(len(counts))
-    actual, predicted = np.divmod(cells, len(classes))
-    yield {"actual": classes[actual], "predicted": classes[predicted], "mean_count": counts}
-
-
-def _per_class(context: DatasetContext, summary: Summary) -> Iterator[Part]:
-    if summary.classified is not None:
-        columns = ("support", "precision", "recall", "f1")
-        figures = dict(zip(columns, summary.classified.per_class, strict=True))
-        yield {"class": list(context.classes or ()), **figures}
-
-
 def _learning_curve(context: DatasetContext, summary: Summary) -> Iterator[Part]:
     if not summary.curve:
         return
@@ -169,10 +128,8 @@ def _learning_curve(context: DatasetContext, summary: Summary) -> Iterator[Part]
             yield {**_estimate(context, name, replace(point, splits=summary.splits)), **size}
 
 
-_OF_ONE_MODEL = {
-    "scores": _scores,
-    "binomial": _binomial,
-    "confusion": _confusion,
-    "per_class": _per_class,
-    "learning_curves": _learning_curve,
-}
+def _tables_of_one_model(task: str | None) -> dict[str, Callable[..., Iterable[Part]]]:
+    """What makes the rows of each table. Those of other tasks stay empty."""
+    empty = {name: lambda context, summary: () for one in TASKS.values() for name in one.tables}
+    own = TASKS[task].tables if task else {}
+    return {"scores": _scores, **empty, **own, "learning_curves": _learning_curve}

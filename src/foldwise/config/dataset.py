@@ -11,6 +11,7 @@ from foldwise.config.check_names import CHECK_NAMES
 from foldwise.config.resampling import Resampling
 from foldwise.errors import suggest
 from foldwise.roles import ROLES, Role
+from foldwise.tasks import TaskOrAuto
 
 NAMING_COLUMNS = ("target", *ROLES)
 Cost = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -70,7 +71,7 @@ class _SourceAndTarget(Section):
     builtin: str | None = None
     target: str | None = None
     """Optional for ARFF and built-in sets."""
-    task: Literal["auto", "classification", "regression"] = "auto"
+    task: TaskOrAuto = "auto"
     positive: str | None = None
     """The class of interest among two. Default: the rarer one."""
 

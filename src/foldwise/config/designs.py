@@ -79,13 +79,11 @@ def designs_for(
 ) -> list[Design]:
     """The main design first, then those that the test and the learning curve need."""
     repeats = _repeats(resampling, size)
-    batches = {"holdout": 1, "kfold": resampling.folds, "temporal": resampling.folds}.get(
-        resampling.scheme, _BATCHES_OF_UNKNOWN_FOLDS
-    )
+    batches = resampling.folds_per_repeat or _BATCHES_OF_UNKNOWN_FOLDS
     designs = [Design(MAIN, repeats, batches)]
-    # Shuffled halves would break the order in time, or the folds that the user fixed.
-    can_shuffle = resampling.scheme not in ("temporal", "predefined")
-    if can_shuffle and (further := comparison.further_design(resampling, size)):
+    if resampling.scheme_type.can_shuffle and (
+        further := comparison.further_design(resampling, size)
+    ):
         designs.append(further)
     fractions = sorted(set(learning_curve) - {1.0})
     return designs + [Design(CURVE, repeats, batches, fraction) for fraction in fractions]
@@ -95,8 +93,10 @@ def blocks_for(resampling: Resampling, size: TableSize | None, is_named: bool) -
     """The calibrated test's splits. Unless the user named it, they must fit in the budget."""
     if size and not size.can_be_halved:
         return None
-    per_repeat = {"kfold": resampling.folds, "loo": size.units if size else 100}
-    n_fits = _repeats(resampling, size) * per_repeat.get(resampling.scheme, 1)
+    per_repeat = resampling.folds_per_repeat or 1
+    if resampling.scheme_type.leaves_one_out:
+        per_repeat = size.units if size else 100
+    n_fits = _repeats(resampling, size) * per_repeat
     blocks, repeats, cost, most_folds = 2, 2 * HALVINGS, 1.0, _MOST_FOLDS_IN_A_HALF
     if size and size.is_large:
         blocks, repeats = _SMALL_BLOCKS, _SMALL_BLOCKS
@@ -112,16 +112,15 @@ def blocks_for(resampling: Resampling, size: TableSize | None, is_named: bool) -
 
 
 def _repeats(resampling: Resampling, size: TableSize | None) -> int:
-    if resampling.scheme not in ("holdout", "kfold") or _leaves_one_out(resampling, size):
+    if not resampling.scheme_type.is_random or _leaves_one_out(resampling, size):
         return 1
     if resampling.repeats != "auto":
         return resampling.repeats
     # The fewest fits that pay for the calibrated test. Splits matter less the more rows there are.
     n_fits = 100 if not size or size.rows < _MEDIUM_ROWS else 15 if size.is_large else 50
-    per_repeat = resampling.folds if resampling.scheme == "kfold" else 1
-    return min(10, max(2, ceil(n_fits / per_repeat)))
+    return min(10, max(2, ceil(n_fits / (resampling.folds_per_repeat or 1))))
 
 
 def _leaves_one_out(resampling: Resampling, size: TableSize | None) -> bool:
     is_fold_each = size is not None and resampling.folds == size.units
-    return resampling.scheme == "loo" or (resampling.scheme == "kfold" and is_fold_each)
+    return resampling.scheme_type.leaves_one_out or (resampling.scheme == "kfold" and is_fold_each)

@@ -13,6 +13,7 @@ from pydantic import (
 
 from foldwise.config.base import Names, Section
 from foldwise.config.tune import Tune
+from foldwise.tasks import Task
 
 
 class TunedThreshold(Section):
@@ -68,7 +69,7 @@ class ModelConfig(Section):
     """What must take the dataset's weights: steps and learner, the learner, or only the metrics."""
     environment: str | None = None
     """A conda file, or the folder of an existing environment, in which the model is fitted."""
-    task: Literal["classification", "regression"] | None = None
+    task: Task | None = None
     """Use the model only on datasets of this task."""
     pickle: str | None = None
     """A file that holds the estimator object. `foldwise.evaluate` sets it."""

@@ -2,19 +2,18 @@
 
 import re
 from math import inf
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, PositiveInt, field_validator
 
 from foldwise.config.base import Section
+from foldwise.config.schemes import SCHEMES, SchemeType
+from foldwise.config.schemes import SCHEMES_USING as SCHEMES_USING
 
-Scheme = Literal["holdout", "kfold", "loo", "temporal", "predefined"]
-# The keys that only some schemes use.
-SCHEMES_USING: dict[str, tuple[Scheme, ...]] = {
-    "folds": ("kfold", "temporal"),
-    "repeats": ("kfold", "holdout"),
-    "test_size": ("holdout",),
-}
+if TYPE_CHECKING:
+    Scheme = str
+else:
+    Scheme = Literal[tuple(SCHEMES)]
 
 _SECONDS = {
     "s sec second": 1,
@@ -52,6 +51,16 @@ class Resampling(Section):
     for dates, or else a number in the time column's units."""
     folds_per_job: PositiveInt | Literal["auto"] = "auto"
     """How the fits are cut into jobs. It never changes a result."""
+
+    @property
+    def scheme_type(self) -> SchemeType:
+        return SCHEMES[self.scheme]
+
+    @property
+    def folds_per_repeat(self) -> int | None:
+        """None where only the data tells."""
+        keys = self.scheme_type.keys
+        return self.folds if "folds" in keys else 1 if "test_size" in keys else None
 
     @field_validator("gap", mode="before")
     @classmethod

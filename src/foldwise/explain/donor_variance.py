@@ -48,7 +48,7 @@ class DonorVariance:
 
     def _donors(self) -> Iterator[Ints]:
         evaluation = self.evaluation
-        by_time = evaluation.resampling.scheme == "temporal"
+        by_time = evaluation.resampling.scheme_type.by_time
         for repeat, split in enumerate(evaluation.partitions[MAIN]):
             yield donors_of(split, evaluation.seed, repeat, evaluation.rows.weights, by_time)
 

@@ -29,9 +29,10 @@ def on_one_test_set(
     trained_on: Rows | None = None,
 ) -> Evaluation:
     """The test is always `auto`, since a test that was named for the splits may need them."""
-    tested = np.zeros(len(rows.y), np.intp)
-    if trained_on is not None and not rows.has_classes:
-        rows, tested = _with_training_mean(rows, trained_on), np.append(tested, -1)
+    n_tested = len(rows.y)
+    if trained_on is not None:
+        rows = rows.task_type.with_training_rows(rows, trained_on)
+    tested = np.where(np.arange(len(rows.y)) < n_tested, 0, -1)
     return Evaluation(
         dataset=dataset,
         rows=rows,
@@ -82,7 +83,7 @@ def against_development(metric: Metric, earlier: float, row: Mapping[str, Any]) 
     return {"development": earlier, "drop": drop, "note": note}
 
 
-def _with_training_mean(rows: Rows, trained_on: Rows) -> Rows:
+def with_training_mean(rows: Rows, trained_on: Rows) -> Rows:
     """One untested row stands for the training rows, for metrics that refer to their mean."""
     longer = rows.take(np.append(np.arange(len(rows.y)), 0))
     y = np.append(rows.y, np.average(trained_on.y, weights=trained_on.weights))

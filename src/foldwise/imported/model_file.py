@@ -12,6 +12,7 @@ from foldwise.imported import columns as checked
 from foldwise.imported.values import Predicted, class_codes, class_scores
 from foldwise.read import read_table
 from foldwise.read.raw import match_name
+from foldwise.tasks import refusal
 
 _SPLIT = ("repeat", "fold", "row")
 _VALUES = ("predicted", "actual")
@@ -21,6 +22,8 @@ _REMEDY = "Predict on the splits in splits/<dataset>.parquet, where everything c
 
 def read_predictions(path: Path, rows: Rows, partitions: Sequence[Partition]) -> Predictions:
     """Every tested row of every repeat must be there once, under the fold that tests it."""
+    if reason := refusal("predictions", rows.task):
+        raise InputError(reason)
     frame = read_table(Path(path), text=_VALUES if rows.has_classes else False)[0]
     found = {match_name(name, list(frame)): name for name in (*_SPLIT, *_VALUES)}
     frame = frame.rename(columns=found)

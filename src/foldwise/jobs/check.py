@@ -23,6 +23,7 @@ from foldwise.plan.outcomes import Checked, Prepared
 from foldwise.score import Evaluation, check_evaluation, check_metrics, try_metrics
 from foldwise.split.validation import training_sizes
 from foldwise.store.data import StoredData
+from foldwise.tasks import refusal
 from foldwise.wording import percent
 
 _MOST_COLUMNS_TO_SHUFFLE = 1_000
@@ -36,15 +37,9 @@ def check_inputs(job: Job) -> None:
     evaluations = {} if job.model else _check_datasets(job, data, faults)
     problems = {d: problem_of(job, data[d], d) for d in (data if job.model else evaluations)}
     is_whole = len(problems) == len(prepared)
-    if (
-        config.prediction_interval
-        and is_whole
-        and all(p.rows.has_classes for p in problems.values())
-    ):
-        faults.append(
-            "Prediction intervals are for regression, and the target has classes. "
-            "Remove the key. (prediction_interval)"
-        )
+    reasons = [refusal("prediction_interval", problem.rows.task) for problem in problems.values()]
+    if config.prediction_interval and is_whole and reasons and all(reasons):
+        faults.append(f"{reasons[0]} Remove the key. (prediction_interval)")
 
     checked = Checked({dataset: {} for dataset in data}, {dataset: {} for dataset in data})
     here = [name for name, model in config.models.items() if not model.environment]

@@ -12,6 +12,7 @@ from foldwise.score import available_metrics, primary_metric
 from foldwise.split import in_effect
 from foldwise.store.data import StoredData
 from foldwise.store.digests import digest
+from foldwise.tasks import refusal
 
 Told = TypeVar("Told", bound=Outcome)
 _INPUT_OF: dict[type, str] = {Fitted: "fits", Joined: "tables"}
@@ -54,7 +55,9 @@ def problem_of(job: Job, data: StoredData, dataset: str | None = None) -> Proble
         labels=given.labels if given else None,
         metrics=available_metrics(config.metrics, rows, settings.costs),
         primary=primary_metric(config.metrics, rows, settings.costs),
-        prediction_interval=None if rows.has_classes else config.prediction_interval,
+        prediction_interval=None
+        if refusal("prediction_interval", rows.task)
+        else config.prediction_interval,
     )
 
 

@@ -36,7 +36,7 @@ def _shuffled_predictions(repeat: Repeat) -> Maker | None:
     if kind == CURVE or (kind == MAIN and repeat.number >= repeats_to_shuffle(len(problem.X))):
         return None
     columns = columns_to_shuffle(problem, repeat.model)
-    by_time = problem.resampling.scheme == "temporal"
+    by_time = problem.resampling.scheme_type.by_time
     donors: Ints = donors_of(
         repeat.split, problem.seed, repeat.number, problem.rows.weights, by_time
     )

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from foldwise.config.metrics import entries
 from foldwise.config.model import ModelConfig
-from foldwise.config.resampling import SCHEMES_USING, Resampling
+from foldwise.config.resampling import Resampling
 from foldwise.config.run import Config
+from foldwise.config.schemes import SCHEMES_USING
 from foldwise.domain import Check
 from foldwise.score import Evaluation, usual_name
 

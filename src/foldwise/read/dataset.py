@@ -14,14 +14,14 @@ from foldwise.config.dataset import NAMING_COLUMNS, DatasetConfig
 from foldwise.domain import Check, Feature, Floats, Rows, Task
 from foldwise.read.builtin import read_builtin
 from foldwise.read.costs import cost_matrix
-from foldwise.read.faults import Fault, Faults, refuse_large_table
+from foldwise.read.faults import Faults, refuse_large_table
 from foldwise.read.formats import read_file
 from foldwise.read.metric_columns import metric_arrays
 from foldwise.read.raw import RawTable, Wanted
 from foldwise.read.roles import RoleColumns, find_roles, role_arrays
 from foldwise.read.schema import Schema, encode, text_of
-from foldwise.read.target import target_rows, with_order
 from foldwise.read.typed_table import TypedTable, as_frame
+from foldwise.tasks import TASKS, refusal
 
 
 @dataclass(frozen=True)
@@ -83,12 +83,26 @@ def read_dataset(name: str, config: DatasetConfig, task_hint: Task | None = None
     return dataset
 
 
-def _check_costs(config: DatasetConfig, rows: Rows) -> None:
-    if not config.costs:
-        return
-    if not rows.has_classes:
-        raise Fault("Costs need classes, and this is a regression. Leave them out.", "costs")
-    cost_matrix(config.costs, rows.classes or ())
+def _target_rows(frame: pd.DataFrame, training: TypedTable, faults: Faults) -> Rows | None:
+    """Code the target, and refuse the keys that do not suit its task. None after a fault."""
+    config, target = training.config, training.roles.target
+    if target not in frame:
+        return None
+    task = TASKS[training.task]
+    for key, value in config:
+        if value not in (None, [], {}) and (reason := refusal(key, training.task)):
+            faults.add(f"{reason} Leave it out, or set `task`.", key)
+        elif key in task.roles and not value:
+            faults.add(f"The task {training.task} needs `{key}`. Name its column.", key)
+    further = [frame[name] for name in training.further_targets if name in frame]
+    if len(further) < len(task.roles):
+        return None
+    rows = None
+    with faults.gathered("target"):
+        rows = task.code_target(config, training.table, frame[target], *further)
+        if config.costs and rows.classes:
+            cost_matrix(config.costs, rows.classes)
+    return rows
 
 
 def _build(
@@ -113,18 +127,14 @@ def _build(
             "text or categorical, or set read.separator if the columns were not separated.",
             "drop" if roles.of["drop"] else "path",
         )
-    rows = Rows("regression", np.empty(0))
-    if roles.target in frame:
-        with faults.gathered("target"):
-            rows = target_rows(frame[roles.target], config, table.file, table.checks)
-            rows = with_order(rows, config.class_order, table.columns[str(roles.target)])
-            _check_costs(config, rows)
-    rows = rows.with_roles(**role_arrays(frame, roles, faults))
+    rows, arrays = _target_rows(frame, training, faults), role_arrays(frame, roles, faults)
     faults.tell()
 
+    assert rows is not None
+    rows = rows.with_roles(**arrays)
     if test is not None:
         rows = rows.with_roles(folds=np.where(np.arange(len(frame)) < n_train, -1, 0))
-    schema = training.schema(rows.order)
+    schema = training.schema(rows)
     rows = rows.with_roles(**metric_arrays(frame, schema.metric_columns))
     checks = list(dict.fromkeys([*table.checks, *(test.checks if test else [])]))
     table.columns.clear()  # so that no more than two copies of the data are held at once

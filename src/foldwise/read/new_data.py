@@ -21,6 +21,8 @@ from foldwise.read.roles import RoleColumns, refuse_missing, role_arrays
 from foldwise.read.schema import Schema, SourceColumn, encode
 from foldwise.read.typed_table import as_frame, keep_rows_with, name_by_position
 from foldwise.read.units import other_units
+from foldwise.roles import ROLES
+from foldwise.tasks import TASKS, stored_task
 from foldwise.wording import counted
 
 
@@ -48,16 +50,19 @@ def read_labelled(
     positive: int | None,
     options: ReadOptions | None = None,
 ) -> tuple[pd.DataFrame, Floats, Rows, list[Check]]:
-    """New data to score on, without the rows that lack a target. No classes means regression.
+    """New data to score on, without the rows that lack a target.
 
     If training had weights, so must this. Its groups are used where it has their columns.
     """
     options, faults = _as_in_training(options or ReadOptions(), schema), Faults()
+    task = TASKS[stored_task(schema.task, classes)]
     weight = [] if schema.weight is None else [schema.weight]
     of_metrics = {column.name: column for column in schema.metric_columns.values()}
     with faults.gathered():
         table = _open(source, schema, options, empty_rows=False)
-        _rename(table, schema, [schema.target, *weight, *of_metrics], faults)
+        _rename(
+            table, schema, [schema.target, *schema.further_targets, *weight, *of_metrics], faults
+        )
         faults.tell()
         types = ColumnTypes(table, options)
         target = keep_rows_with(_target(types, schema.target, classes), schema.target, table)
@@ -67,6 +72,10 @@ def read_labelled(
         roles = RoleColumns(schema.target, {"weight": weight, "group": group})
         for name, role in roles.having(lambda role: role.arrays).items():
             refuse_missing(columns[name], name, role, table)
+        for name, role in zip(schema.further_targets, task.roles, strict=True):
+            is_label = ROLES[role].read_as == "labels"
+            columns[name] = types.labels(name) if is_label else types.convert(name, "number")
+            refuse_missing(columns[name], name, role, table)
         for name in of_metrics.keys() - {*columns, *schema.sources}:
             kind, day_first = of_metrics[name].kind, of_metrics[name].day_first
             is_text = kind == "label"
@@ -74,13 +83,21 @@ def read_labelled(
         frame = _typed(types, schema, columns | {schema.target: target}, faults)
         X, arrays = encode(frame, schema), role_arrays(frame, roles, faults)
         arrays |= metric_arrays(frame, schema.metric_columns)
+        further = (columns[name] for name in schema.further_targets)
+        rows = task.code_new_target(schema, classes, positive, target, *further)
     faults.tell()
-    if classes:
-        y = pd.Index(classes).get_indexer(target.astype(object)).astype(np.int64)
-        rows = Rows("classification", y, tuple(classes), positive, arrays, schema.class_order)
-    else:
-        rows = Rows("regression", target.to_numpy(float), roles=arrays)
-    return frame, X, rows, list(dict.fromkeys(table.checks))
+    return frame, X, rows.with_roles(**arrays), list(dict.fromkeys(table.checks))
+
+
+def code_new_classes(
+    schema: Schema, classes: Sequence[str], positive: int | None, target: pd.Series
+) -> Rows:
+    y = pd.Index(classes).get_indexer(target.astype(object)).astype(np.int64)
+    return Rows("classification", y, tuple(classes), positive, order=schema.class_order)
+
+
+def code_new_numbers(schema: Schema, classes: None, positive: None, target: pd.Series) -> Rows:
+    return Rows("regression", target.to_numpy(float))
 
 
 def _target(types: ColumnTypes, name: str, classes: Sequence[str] | None) -> pd.Series:
@@ -149,7 +166,14 @@ def _open(
 
 def _other_columns(schema: Schema) -> list[str]:
     of_metrics = (column.name for column in schema.metric_columns.values())
-    names = (schema.target, schema.id, schema.weight, *schema.group, *of_metrics)
+    names = (
+        schema.target,
+        *schema.further_targets,
+        schema.id,
+        schema.weight,
+        *schema.group,
+        *of_metrics,
+    )
     return [name for name in names if name is not None]
 
 
@@ -173,12 +197,13 @@ def _rename(table: RawTable, schema: Schema, to_score: list[str], faults: Faults
             None,
         )
     table.columns = {renamed.get(name, name): column for name, column in table.columns.items()}
+    targets = schema.target, *schema.further_targets
     for name in dict.fromkeys(to_score):
-        if name not in table.columns and name not in (schema.target, schema.weight):
+        if name not in table.columns and name not in (*targets, schema.weight):
             message = f"{table.file} lacks the column {name!r}, which a metric needs. Add it."
             faults.add(message, None)
         elif name not in table.columns:
-            role = "target" if name == schema.target else "weight"
+            role = "target" if name in targets else "weight"
             remedy = ", or use `foldwise predict` for rows without one" if role == "target" else ""
             message = f"{table.file} lacks the {role} column {name!r}, which scoring needs."
             faults.add(f"{message} Add it{remedy}.", None)

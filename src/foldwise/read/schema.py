@@ -1,7 +1,7 @@
 """How a table's columns become the encoded matrix."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -66,6 +66,9 @@ class Schema(BaseModel):
     version: Literal[1] = 1
     columns: tuple[SourceColumn, ...]
     target: str
+    task: str | None = None  # see `stored_task`
+    further_targets: tuple[str, ...] = ()  # a column for each of the task's roles
+    task_settings: dict[str, Any] = {}  # as in `Rows.settings`
     id: str | None = None
     text: tuple[str, ...] = ()  # features too, but not part of the matrix
     weight: str | None = None

@@ -1,7 +1,6 @@
-"""The target column: which task it sets, and its classes."""
+"""The target column: which task it sets, and how it is coded."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,12 @@ from foldwise.read.column_types import ColumnTypes, are_whole
 from foldwise.read.faults import Fault, listed
 from foldwise.read.quantities import unread_quantity
 from foldwise.read.raw import Column, RawTable, guess, name_key
-from foldwise.read.values import Spellings
+from foldwise.read.values import Reading, Spellings
+from foldwise.tasks import TASKS
 from foldwise.wording import counted
 
 _USUAL_NAMES = ("target", "class", "label", "outcome", "y")
+_GUESSED_TASKS = ("classification", "regression")
 _MOST_CLASS_CODES = 10
 _SHORTEST_SCALE = 5
 _FEWEST_ROWS_PER_CLASS = 5
@@ -42,58 +43,71 @@ def find_target(table: RawTable, name: str | None) -> str:
     return table.default_target
 
 
+def named_task(config: DatasetConfig) -> str:
+    """The config's task, or the one that a role implies. It may still be `auto`."""
+    implied = (name for name, task in TASKS.items() if any(map(config.columns_of, task.roles)))
+    return next(implied, "auto") if config.task == "auto" else config.task
+
+
 def type_target(
     types: ColumnTypes, name: str, task: str, categorical: bool, hint: Task | None
-) -> pd.Series:
-    """The target as numbers for regression, or as a category for classification.
+) -> tuple[Task, pd.Series]:
+    """Settle the task, and type the target: as a category if it has classes, or else as numbers.
 
     `hint` is the task that the metrics suit, which decides where numbers could be either.
     """
-    table = types.table
-    column = table.columns[name]
-    if column.value_labels and (task == "regression" or (task == "auto" and hint == "regression")):
+    table, hint = types.table, hint if hint in _GUESSED_TASKS else None
+    column, expected = table.columns[name], hint if task == "auto" else task
+    if column.value_labels and expected and not TASKS[expected].has_classes:
         column = table.columns[name] = column.as_stored()
     cells = Spellings(table, name, types.options)
     reading = cells.as_numbers()
-    if task == "regression":
-        if cells.share(reading) < 0.5:
-            raise Fault(
-                f"The target {name!r} of {table.file} holds text such as "
-                f"{listed(cells.examples(reading.stray), 3)}, and regression needs numbers. "
-                "Use classification, or another target.",
-                "task",
-            )
-        return types.convert(name, "number")
-
     values = np.unique(reading.values[np.isfinite(reading.values)])
-    if task == "auto" and column.declared != "labels" and not categorical:
-        if reading.stray.any():
-            measured = cells.fits(reading) and len(values) > 2 and not _are_codes(values)
-        else:
-            measured = not _are_class_codes(values, table.n_rows)
-        could_be_classes = (
-            are_whole(values) and _FEWEST_ROWS_PER_CLASS * len(values) <= table.n_rows
+    if task == "auto" and (column.declared == "labels" or categorical):
+        task = "classification"
+    elif task == "auto":
+        task = _guess_task(table, name, cells, reading, values, hint)
+    elif not TASKS[task].has_classes and cells.share(reading) < 0.5:
+        raise Fault(
+            f"The target {name!r} of {table.file} holds text such as "
+            f"{listed(cells.examples(reading.stray), 3)}, and {task} needs numbers. "
+            "Use classification, or another target.",
+            "task",
         )
-        settled = hint and not reading.stray.any() and (hint == "regression" or could_be_classes)
-        if settled:
-            measured = hint == "regression"
-        message = (
-            f"The target {name!r} has {counted(values, 'distinct number')}"
-            if measured or not reading.stray.any()
-            else f"The target {name!r} holds labels"
-        )
-        message += f" and the metrics suit {hint}" if settled else ""
-        message += f", so the task is {'regression' if measured else 'classification'}. "
-        table.checks.append(guess("task", message + "Set `task` if that is wrong.", name))
-        if measured:
-            return types.convert(name, "number")
-        if reading.stray.any():
-            table.checks += unread_quantity(cells)
+    if not TASKS[task].has_classes:
+        return task, types.convert(name, "number")
     if column.declared == "labels":
-        return types.labels(name)
+        return task, types.labels(name)
     # Among words, NA is a word too. Among numbers it means missing.
     numeric = len(values) > 1 and not reading.stray.any()
-    return types.labels(name, numbers.MISSING_NUMBERS - {"none"} if numeric else {"?"})
+    return task, types.labels(name, numbers.MISSING_NUMBERS - {"none"} if numeric else {"?"})
+
+
+def _guess_task(
+    table: RawTable,
+    name: str,
+    cells: Spellings,
+    reading: Reading,
+    values: np.ndarray,
+    hint: Task | None,
+) -> Task:
+    """Guess from the target's distinct numbers, and record the guess."""
+    has_words = reading.stray.any()
+    if has_words:
+        measured = cells.fits(reading) and len(values) > 2 and not _are_codes(values)
+    else:
+        measured = not _are_class_codes(values, table.n_rows)
+    task = "regression" if measured else "classification"
+    found = "holds labels" if has_words and not measured else None
+    message = f"The target {name!r} {found or 'has ' + counted(values, 'distinct number')}"
+    could_be_classes = are_whole(values) and _FEWEST_ROWS_PER_CLASS * len(values) <= table.n_rows
+    if hint and not has_words and (could_be_classes or not TASKS[hint].has_classes):
+        task, message = hint, f"{message} and the metrics suit {hint}"
+    message += f", so the task is {task}. Set `task` if that is wrong."
+    table.checks.append(guess("task", message, name))
+    if has_words and not measured:
+        table.checks += unread_quantity(cells)
+    return task
 
 
 def _are_codes(values: np.ndarray) -> bool:
@@ -110,42 +124,34 @@ def _are_class_codes(values: np.ndarray, n_rows: int) -> bool:
     return not is_scale and n_rows >= 2 * len(values)
 
 
-def with_order(rows: Rows, listed_order: Sequence[str], column: Column) -> Rows:
-    """With the order of the classes: the config's, or else the one that the format stores."""
-    if not rows.has_classes:
-        if listed_order:
-            raise Fault("A regression has no classes to put in order. Leave it out.", "class_order")
-        return rows
-    classes = rows.classes or ()
+def _class_order(
+    classes: Sequence[str], listed_order: Sequence[str], column: Column
+) -> tuple[str, ...] | None:
+    """The config's order of the classes, or else the one that the format stores."""
     stored = column.order or [column.value_labels[code] for code in sorted(column.value_labels)]
     spellings = pd.Series(list(listed_order or stored), dtype="category")
     order = tuple(dict.fromkeys(labels.respell(spellings, classes, True)))
     if not (unlisted := [name for name in classes if name not in order]):
-        return replace(rows, order=order)
+        return order
     if listed_order:
         raise Fault(
             f"The order lacks {listed(unlisted)}. List every class, lowest first.", "class_order"
         )
-    return rows
+    return None
 
 
-def target_rows(target: pd.Series, config: DatasetConfig, file: str, checks: list[Check]) -> Rows:
-    name = str(target.name)
-    if not isinstance(target.dtype, pd.CategoricalDtype):
-        y = target.to_numpy(float, copy=True)
-        if y.min() == y.max():
-            raise Fault(
-                f"The target {name!r} of {file} is {y[0]:g} in every row, so there is nothing "
-                "to predict. Choose another target."
-            )
-        if config.positive is not None:
-            raise Fault(
-                f"A regression on {name!r} has no positive class. Leave it out, or set task to "
-                "classification.",
-                "positive",
-            )
-        return Rows("regression", y)
+def code_numbers(config: DatasetConfig, table: RawTable, target: pd.Series) -> Rows:
+    y = target.to_numpy(float, copy=True)
+    if y.min() == y.max():
+        raise Fault(
+            f"The target {target.name!r} of {table.file} is {y[0]:g} in every row, so there is "
+            "nothing to predict. Choose another target."
+        )
+    return Rows("regression", y)
 
+
+def code_classes(config: DatasetConfig, table: RawTable, target: pd.Series) -> Rows:
+    name, file, checks = str(target.name), table.file, table.checks
     classes = tuple(target.cat.categories)
     if len(classes) == 1:
         raise Fault(
@@ -172,4 +178,5 @@ def target_rows(target: pd.Series, config: DatasetConfig, file: str, checks: lis
     elif len(classes) == 2:
         positive, remark = labels.default_positive(classes, y)
         checks += [Check("positive", name, remark)] if remark else []
-    return Rows("classification", y, classes, positive)
+    order = _class_order(classes, config.class_order, table.columns[name])
+    return Rows("classification", y, classes, positive, order=order)

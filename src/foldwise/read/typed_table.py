@@ -1,12 +1,12 @@
 """Typing a dataset's columns by their roles, and choosing its features."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pandas as pd
 from pandas.api.types import union_categoricals
 
 from foldwise.config.dataset import DatasetConfig
-from foldwise.domain import Check, Dtype, Task
+from foldwise.domain import Check, Dtype, Rows, Task
 from foldwise.frames import STR
 from foldwise.read.column_types import ColumnTypes, kind_of
 from foldwise.read.faults import Fault, Faults, listed
@@ -15,9 +15,10 @@ from foldwise.read.numbers import MISSING_NUMBERS, spellings
 from foldwise.read.raw import Column, Mask, RawTable, match_name
 from foldwise.read.roles import RoleColumns, refuse_missing
 from foldwise.read.schema import Schema, SourceColumn, varying_parts
-from foldwise.read.target import type_target
+from foldwise.read.target import named_task, type_target
 from foldwise.read.units import other_units, value_range
 from foldwise.roles import ROLES
+from foldwise.tasks import TASKS
 from foldwise.wording import counted
 
 _FEWEST_FREE_TEXTS = 20
@@ -70,10 +71,11 @@ class TypedTable:
         self.types = ColumnTypes(table, config.read)
         self.columns: dict[str, pd.Series] = {}
         self.filled_without_target: list[str] = []
+        self.task = named_task(config)
         if (target := roles.target) is not None:
             with faults.gathered("target"):
-                typed = type_target(
-                    self.types, target, config.task, target in roles.of["categorical"], task_hint
+                self.task, typed = type_target(
+                    self.types, target, self.task, target in roles.of["categorical"], task_hint
                 )
                 self.filled_without_target = _filled_in(table, typed.isna().to_numpy())
                 self.columns[target] = keep_rows_with(typed, target, table)
@@ -208,18 +210,26 @@ class TypedTable:
                 raise Fault(message)
             test.checks.append(Check("unknown_classes", self.roles.target, message))
 
-    def schema(self, class_order: Sequence[str] | None) -> Schema:
+    @property
+    def further_targets(self) -> list[str]:
+        """The columns that belong to the target, in the order of the task's roles."""
+        return [name for role in TASKS[self.task].roles for name in self.roles.of[role]]
+
+    def schema(self, rows: Rows) -> Schema:
         options = self.config.read
         return Schema(
             columns=tuple(
                 self._describe(name, j < _MOST_RANGES) for j, name in enumerate(self.features)
             ),
             target=str(self.roles.target),
+            task=rows.task,
+            further_targets=tuple(self.further_targets),
+            task_settings=dict(rows.settings),
             id=next(iter(self.roles.of["id"]), None),
             text=tuple(self.roles.of["text"]),
             weight=next(iter(self.roles.of["weight"]), None),
             group=tuple(self.roles.of["group"]),
-            class_order=None if class_order is None else tuple(class_order),
+            class_order=None if rows.order is None else tuple(rows.order),
             metric_columns={
                 name: self._for_metrics(self.table.find(name))
                 for name in self.config.columns_of("metric_columns")

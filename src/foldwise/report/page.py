@@ -23,8 +23,9 @@ from foldwise.report.sections import overview
 from foldwise.report.sections.dataset import DatasetSections
 from foldwise.report.sections.terms import terms_section
 from foldwise.report.tables.rank_tables import Ranking, rank_pairs_table, rankings, ranks_table
+from foldwise.report.terminal import describe_dataset
 from foldwise.report.view import MOST_FEATURED, DatasetView, RunView
-from foldwise.wording import counted, describe_dataset, listed
+from foldwise.wording import counted, listed
 
 MOST_BYTES = 4_800_000
 _MOST_DETAILED = 90  # models whose errors by class are shown, over all datasets

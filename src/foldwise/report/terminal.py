@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from foldwise.config.schemes import SCHEMES, SplitCounts
 from foldwise.wording import (
-    describe_dataset,
+    describe_size,
     headline,
     is_in_verdict,
     opening_and_detail,
@@ -46,6 +47,17 @@ def show_results(summary: Summary, out: Path) -> None:
 
 def show_tables(tables: Mapping[str, "pd.DataFrame"]) -> None:
     _show(summary_of(tables))
+
+
+def describe_dataset(facts: Mapping[str, Any]) -> str:
+    """One line on a row of `tables/datasets`, which has None for null."""
+    kind = f"{facts['classes']} classes" if facts["classes"] else facts["task"]
+    positive = f", positive: {facts['positive']}" if facts["positive"] is not None else ""
+    weight = f", weighted by {facts['weight']!r}" if facts.get("weight") else ""
+    groups = f" over {facts['groups']:,} groups" if facts["groups"] else ""
+    splits = SCHEMES[facts["scheme"]].in_brief(SplitCounts.of(facts))
+    target = f"target {facts['target']!r} ({kind}{positive})"
+    return f"{describe_size(facts)}, {target}{weight}; {splits}{groups}"
 
 
 def summary_of(tables: Mapping[str, "pd.DataFrame"]) -> dict[str, list[Row]]:

@@ -124,7 +124,8 @@ def _chosen(specs: Specs, rows: Rows, costs: Costs) -> dict[str, MetricConfig]:
     of_costs = [name for name in suitable if costs and METRICS[name].uses_costs]
     if not specs:
         first = of_costs or (["roc_auc"] if primary_reason(specs, rows) else [])
-        specs = [*first, *(name for name in suitable if METRICS[name].usual)]
+        usual = [name for name in suitable if METRICS[name].usual]
+        specs = list(dict.fromkeys([*first, rows.task_type.main_metrics[0], *usual]))
     asked = {name: resolved(name, entry) for name, entry in entries(specs).items()}
     chosen = {name: entry for name, entry in asked.items() if suits(entry, rows)}
     if not chosen:

@@ -40,15 +40,15 @@ class Evaluation:
             return "wide_bootstrap"
         if self.has_one_test_set:
             return "uncalibrated"
-        return "corrected_t" if self.resampling.scheme == "temporal" else "few_repeats_t"
+        return "corrected_t" if self.resampling.scheme_type.by_time else "few_repeats_t"
 
     @property
     def is_by_time(self) -> bool:
-        return self.resampling.scheme == "temporal" and self.rows.times is not None
+        return self.resampling.scheme_type.by_time and self.rows.times is not None
 
     @property
     def is_leave_one_out(self) -> bool:
-        return self.resampling.scheme == "loo" and self.rows.groups is None
+        return self.resampling.scheme_type.leaves_one_out and self.rows.groups is None
 
     @property
     def has_one_test_set(self) -> bool:
@@ -77,7 +77,7 @@ def _needs(evaluation: Evaluation) -> dict[str, tuple[bool, str]]:
         row_tests = {"mcnemar", "delong"}
     return {
         "shuffling": (
-            scheme not in ("temporal", "predefined"),
+            evaluation.resampling.scheme_type.can_shuffle,
             f"it shuffles the rows, which scheme {scheme} forbids",
         ),
         "splits by time": (evaluation.is_by_time, "it needs splits by time"),

@@ -243,7 +243,7 @@ def trials(rows: Rows, needs: str) -> list[Sample]:
     if rows.has_classes:
         chosen = np.union1d(chosen, counting[np.unique(rows.y[counting], return_index=True)[1]])
     rows = rows.take(chosen)
-    n, y = len(chosen), rows.y.astype(np.intp if rows.has_classes else np.float64)
+    n, y = len(chosen), rows.y.astype(rows.y_dtype)
     found = []
     for skill in (0.7, 0.2):
         predicted, scores = skill * y + (1 - skill) * random.permutation(y), None

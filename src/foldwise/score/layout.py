@@ -39,14 +39,13 @@ class Layout:
         self.fold_of_split = fold[is_start].astype(np.intp)
         self.folds = Blocks(is_start.cumsum() - 1, len(self.fold_of_split))
         self.repeats = Blocks(repeat.astype(np.intp), len(partitions))
-        dtype = np.intp if rows.has_classes else np.float64
-        self.actual = rows.y[predictions.row].astype(dtype, copy=False)
-        self.predicted = predictions.predicted.astype(dtype, copy=False)
+        self.actual = rows.y[predictions.row].astype(rows.y_dtype, copy=False)
+        self.predicted = predictions.predicted.astype(rows.y_dtype, copy=False)
         self.weights = None if rows.weights is None else rows.weights[predictions.row]
 
     @cached_property
     def splits(self) -> Splits:
-        n_train = self._training_sums(np.ones(len(self.rows.y)))
+        n_train = self.training_sums(np.ones(len(self.rows.y)))
         return Splits(self.repeat_of_split, self.fold_of_split, n_train, self.folds.sizes)
 
     @cached_property
@@ -111,16 +110,11 @@ class Layout:
         return np.unique(self.rows.groups[self.predictions.row], return_inverse=True)[1]
 
     @cached_property
-    def _train_mean(self) -> Floats | None:
-        if self.rows.has_classes:
-            return None
-        origin = float(self.rows.y[0])  # so that a constant target has exactly its own mean
-        weights = self.rows.weights
-        sizes = self.splits.n_train if weights is None else self._training_sums(weights)
-        means = origin + ratio(self._training_sums(times(self.rows.y - origin, weights)), sizes)
-        return means[self.folds.of_row]
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {**self.predictions.columns, **self.rows.task_type.training_columns(self)}
 
-    def _training_sums(self, values: Floats) -> Floats:
+    def training_sums(self, values: Floats) -> Floats:
+        """For each split, the sum of a value per row over its training rows."""
         sums = []
         for repeat, partition in enumerate(self.partitions):
             n, first, tested = partition.n_folds, partition.first_train, partition.test_fold
@@ -143,8 +137,17 @@ class Layout:
             self.actual,
             self.predicted,
             None if scores is None else scores.astype(np.float64, copy=False),
-            self._train_mean,
+            self._columns,
         )
+
+
+def training_mean(layout: Layout) -> dict[str, Floats]:
+    """For each prediction, the mean target of its split's training rows."""
+    y, weights = layout.rows.y, layout.rows.weights
+    origin = float(y[0])  # so that a constant target has exactly its own mean
+    sizes = layout.splits.n_train if weights is None else layout.training_sums(weights)
+    means = origin + ratio(layout.training_sums(times(y - origin, weights)), sizes)
+    return {"train_mean": means[layout.folds.of_row]}
 
 
 def weights_differ(rows: Rows) -> bool:

@@ -34,10 +34,15 @@ def metric_behind(scorer: str) -> Metric | None:
 def tasks_of(entry: MetricConfig) -> tuple[Task, ...]:
     if entry.task:
         return (entry.task,)
-    if entry.is_users_code:
-        return tuple(t for t in TASKS if TASKS[t].has_classes or entry.needs in (None, "labels"))
-    known = metric_behind(entry.source)
-    return known.tasks if known else tuple(TASKS)
+    if not entry.is_users_code and (known := metric_behind(entry.source)):
+        return known.tasks
+    # Functions and scorers set the predictions against the target alone.
+    takes_numbers = not entry.is_users_code or entry.needs in (None, "labels")
+    return tuple(
+        name
+        for name, task in TASKS.items()
+        if task.has_classes or (task.has_residuals and takes_numbers)
+    )
 
 
 def asked_task(specs: Specs) -> Task | None:

@@ -1,5 +1,7 @@
 """Scoring one set of rows, as searches and thresholds do."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from foldwise.domain import Floats, Rows
@@ -8,7 +10,11 @@ from foldwise.score.sample import Sample
 
 
 def score_split(
-    metric: Metric, rows: Rows, predicted: np.ndarray, scores: Floats | None = None
+    metric: Metric,
+    rows: Rows,
+    predicted: np.ndarray,
+    scores: Floats | None = None,
+    columns: Mapping[str, np.ndarray] | None = None,
 ) -> float:
     """One metric on one set of rows, with their weights, or NaN if it is undefined there.
 
@@ -17,4 +23,4 @@ def score_split(
     """
     if not len(rows.y) or (scores is None and not metric.judges_classes):
         return np.nan
-    return float(metric.compute(Sample.whole(rows, predicted, scores))[0])
+    return float(metric.compute(Sample.whole(rows, predicted, scores, columns))[0])

@@ -98,16 +98,16 @@ def correlation(sample: Sample) -> Floats:
 
 
 def rrse_train(sample: Sample) -> Floats:
-    if sample.train_mean is None:
+    if "train_mean" not in sample.columns:
         return rrse(sample)
-    reference = sample.subsets.sum((sample.actual - sample.train_mean) ** 2)
+    reference = sample.subsets.sum((sample.actual - sample.columns["train_mean"]) ** 2)
     return np.sqrt(ratio(_squared_error(sample), reference))
 
 
 def rae_train(sample: Sample) -> Floats:
-    if sample.train_mean is None:
+    if "train_mean" not in sample.columns:
         return rae(sample)
-    reference = sample.subsets.sum(np.abs(sample.actual - sample.train_mean))
+    reference = sample.subsets.sum(np.abs(sample.actual - sample.columns["train_mean"]))
     return ratio(_absolute_error(sample), reference)
 
 

@@ -97,7 +97,7 @@ class RowResamples:
     @cached_property
     def _squared_errors(self) -> Tails | None:
         main = self.main
-        if main.rows.has_classes:
+        if not main.rows.task_type.has_residuals:
             return None
         return self._tails_of(np.square(main.predicted - main.actual, dtype=float))
 

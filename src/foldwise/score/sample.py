@@ -1,6 +1,6 @@
 """Predictions with their actual values, and the sums that several metrics share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -29,15 +29,22 @@ class Sample:
     actual: np.ndarray
     predicted: np.ndarray
     scores: Floats | None = None
-    train_mean: Floats | None = None  # for each row, the mean target of its split's training rows
+    # Further values for each prediction: the model's own, and the task's `training_columns`.
+    columns: Mapping[str, np.ndarray] = field(default_factory=dict)
     shared: dict[str, Any] = field(default_factory=dict, init=False)  # work that two metrics need
 
     @classmethod
-    def whole(cls, rows: Rows, predicted: np.ndarray, scores: Floats | None = None) -> "Sample":
+    def whole(
+        cls,
+        rows: Rows,
+        predicted: np.ndarray,
+        scores: Floats | None = None,
+        columns: Mapping[str, np.ndarray] | None = None,
+    ) -> "Sample":
         """One prediction for each of the rows, in a single subset."""
-        dtype, n = np.intp if rows.has_classes else np.float64, len(rows.y)
+        dtype, n = rows.y_dtype, len(rows.y)
         coded = np.asarray(rows.y, dtype), np.asarray(predicted, dtype)
-        return cls(Blocks.whole(n, rows.weights), rows, np.arange(n), *coded, scores)
+        return cls(Blocks.whole(n, rows.weights), rows, np.arange(n), *coded, scores, columns or {})
 
     @property
     def n_classes(self) -> int:
@@ -53,10 +60,11 @@ class Sample:
 
     def take(self, positions: Ints, subsets: Subsets) -> "Sample":
         """Some of the rows, in subsets of their own."""
-        names = ("row", "actual", "predicted", "scores", "train_mean")
+        names = ("row", "actual", "predicted", "scores")
         arrays = {name: getattr(self, name) for name in names}
         taken = {name: values[positions] for name, values in arrays.items() if values is not None}
-        return replace(self, subsets=subsets, **taken)
+        columns = {name: values[positions] for name, values in self.columns.items()}
+        return replace(self, subsets=subsets, columns=columns, **taken)
 
     def mean(self, values: np.ndarray) -> Floats:
         return ratio(self.subsets.sum(values), self.subsets.sizes)

@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from foldwise.config.designs import BLOCKS, CURVE, HALVES, MAIN, Design
-from foldwise.domain import Floats, Ints, Predictions
+from foldwise.domain import Predictions
 from foldwise.score.evaluation import Evaluation
 from foldwise.score.evidence import (
     Evidence,
     ExtraScores,
-    counts_in_one_repeat,
     gather,
     missing_input,
     no_evidence,
@@ -20,20 +19,10 @@ from foldwise.score.evidence import (
     score_design,
 )
 from foldwise.score.layout import Layout, Splits
-from foldwise.score.metrics import METRICS, Metric
+from foldwise.score.metrics import Metric
 from foldwise.score.properties import NOT_COMPARED
 from foldwise.score.row_resamples import RowResamples
-from foldwise.score.sample import defined_mean, ratio
 from foldwise.score.time_blocks import with_time_blocks
-
-
-class Classified(NamedTuple):
-    """What a classifier gets whichever metrics are asked for."""
-
-    counts: tuple[int, int] | None  # right and tested rows in one repeat, if all count alike
-    cells: Ints  # actual x classes + predicted, for the cells of the confusion matrix in use
-    mean_counts: Floats
-    per_class: Floats  # rows of support, precision, recall and f1
 
 
 @dataclass(frozen=True)
@@ -41,7 +30,7 @@ class Summary:
     model: str
     splits: Splits
     evidence: dict[str, Evidence]  # by metric, the primary one first
-    classified: Classified | None = None
+    of_task: Any = None  # from the task's `summarise`
     curve: dict[float, "Summary"] = field(default_factory=dict)  # by training fraction
 
 
@@ -91,8 +80,7 @@ def summarise(
         else:
             lack = ExtraScores(failure=failure or "There are no predictions for them.")
             evidence = {name: replace(found, extra=lack) for name, found in evidence.items()}
-    classified = _classified(main) if evaluation.rows.has_classes else None
-    return Summary(model, main.splits, evidence, classified, curve)
+    return Summary(model, main.splits, evidence, main.rows.task_type.summarise(main), curve)
 
 
 def _with_further(
@@ -113,18 +101,3 @@ def _with_further(
             found = replace(found, extra=ExtraScores(scores if found.pooled else parts, per_repeat))
             evidence[name] = replace(found, extra=rows.added_to(found, metric)) if rows else found
     return evidence
-
-
-def _classified(layout: Layout) -> Classified:
-    n_classes = layout.by_repeat.n_classes
-    totals = np.bincount(layout.actual * n_classes + layout.predicted, layout.weights)
-    cells = np.flatnonzero(totals)
-    correct, actual, predicted = layout.by_pool.counts
-    support = actual.sum(0) / layout.repeats.count
-    shares = ((correct, predicted), (correct, actual), (2 * correct, actual + predicted))
-    return Classified(
-        counts_in_one_repeat(METRICS["accuracy"], layout) if layout.weights is None else None,
-        cells,
-        totals[cells] / layout.repeats.count,
-        np.array([support, *(defined_mean(ratio(*share), 0) for share in shares)]),
-    )

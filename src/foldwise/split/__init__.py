@@ -2,6 +2,6 @@
 
 from foldwise.split.designs import partition
 from foldwise.split.inner import inner_splits
-from foldwise.split.schemes import SCHEMES, in_effect, size_of
+from foldwise.split.schemes import in_effect, size_of
 
-__all__ = ["SCHEMES", "in_effect", "inner_splits", "partition", "size_of"]
+__all__ = ["in_effect", "inner_splits", "partition", "size_of"]

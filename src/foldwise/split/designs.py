@@ -9,7 +9,7 @@ from foldwise.errors import InputError
 from foldwise.split.chance import Chance, Purpose
 from foldwise.split.curve import thin
 from foldwise.split.dealing import deal
-from foldwise.split.schemes import SCHEMES, against_the_rest, count_units
+from foldwise.split.schemes import against_the_rest, count_units
 from foldwise.split.strata import strata_of
 from foldwise.split.validation import refuse_empty, refuse_one_class
 
@@ -20,12 +20,12 @@ def partition(
     rows: Rows, resampling: Resampling, seed: int, design: Design, repeat: int
 ) -> Partition:
     """The splits of one repeat. They never depend on how many repeats there are."""
-    if rows.folds is not None and resampling.scheme != "predefined":
+    if rows.folds is not None and not resampling.scheme_type.is_predefined:
         raise InputError(
             f"The data has predefined folds, but the scheme is {resampling.scheme}. Set "
             "resampling.scheme (--scheme) to predefined, or remove `fold` or `test_path`."
         )
-    if resampling.gap and resampling.scheme != "temporal":
+    if resampling.gap and not resampling.scheme_type.by_time:
         raise InputError(
             f"A gap needs splits by time, but the scheme is {resampling.scheme}. Name the column "
             "with `time` (--time), or set resampling.gap only for the datasets that have one."
@@ -42,13 +42,13 @@ def partition(
 
 def folds_within_half(resampling: Resampling) -> int:
     """The k of the k-fold that stands in for the main scheme within a half of the data."""
-    if resampling.scheme == "holdout":
+    if "test_size" in resampling.scheme_type.keys:
         return max(2, round(1 / resampling.test_size))
-    return resampling.folds if resampling.scheme == "kfold" else _FOLDS_FOR_LEAVE_ONE_OUT
+    return resampling.folds_per_repeat or _FOLDS_FOR_LEAVE_ONE_OUT
 
 
 def _main(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> Partition:
-    scheme = SCHEMES[resampling.scheme]
+    scheme = resampling.scheme_type
     split = scheme.split(rows, resampling, Chance(seed, Purpose.MAIN, repeat))
     refuse_empty(split)
     # Where another draw could do better, one unlucky repeat must not stop the run.
@@ -116,7 +116,7 @@ def _cut(strata: Ints, groups: Ints | None, n_blocks: int, chance: Chance) -> In
 
 def _require_halves(rows: Rows, resampling: Resampling, test: str, units_per_half: int) -> None:
     remedy = "Set comparison.test to auto."
-    if resampling.scheme in ("temporal", "predefined"):
+    if not resampling.scheme_type.can_shuffle:
         raise InputError(
             f"The test {test} shuffles the rows, which the scheme {resampling.scheme} forbids. "
             + remedy

@@ -21,7 +21,7 @@ def inner_splits(
     There are fewer than `folds` where rows, groups or times are too few, or where the gap leaves
     nothing to train on. Where all groups begin together, only the groups count.
     """
-    in_time = rows.times is not None and (rows.groups is None or resampling.scheme == "temporal")
+    in_time = rows.times is not None and (rows.groups is None or resampling.scheme_type.by_time)
     groups, times = _dense(rows.groups), _dense(rows.times) if in_time else None
     if times is not None and groups is not None and not arrivals(times, groups).any():
         times = None

@@ -1,8 +1,6 @@
-"""The ways of splitting, in one table."""
+"""How each scheme splits one repeat. Their table is `config.schemes.SCHEMES`."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -18,13 +16,6 @@ from foldwise.split.strata import strata_of
 from foldwise.split.temporal import expanding_window
 
 _FINEST_SHARE_OF_GROUPS = 100
-
-
-@dataclass(frozen=True)
-class SchemeEntry:
-    description: str
-    split: Callable[[Rows, Resampling, Chance], Partition]
-    is_random: bool = False
 
 
 def count_units(rows: Rows) -> tuple[int, str]:
@@ -55,7 +46,7 @@ def against_the_rest(test_fold: Ints) -> Partition:
     return Partition(test_fold.astype(np.int32), np.zeros(len(test_fold), np.int32))
 
 
-def _holdout(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
+def holdout(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
     _require_two_units(rows)
     strata = strata_of(rows, resampling.stratify)
     if rows.groups is None:
@@ -93,7 +84,7 @@ def _as_folds(share: float, n_groups: int) -> tuple[int, int]:
     return nearest.numerator, nearest.denominator
 
 
-def _kfold(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
+def kfold(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
     _require_two_units(rows)
     n, units = count_units(rows)
     if resampling.folds > n:
@@ -106,12 +97,12 @@ def _kfold(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
     return against_the_rest(deal(strata, rows.groups, resampling.folds, chance))
 
 
-def _leave_one_out(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
+def leave_one_out(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
     _require_two_units(rows)
     return against_the_rest(np.arange(len(rows.y)) if rows.groups is None else rows.groups)
 
 
-def _temporal(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
+def temporal(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
     if rows.times is None:
         raise InputError(
             "The scheme temporal needs the order of the rows in time. Name the column with "
@@ -127,7 +118,7 @@ def _temporal(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
     return split
 
 
-def _predefined(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
+def predefined(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
     if rows.folds is None:
         raise InputError(
             "The scheme predefined needs your folds. Name their column with `fold` or a test "
@@ -158,16 +149,3 @@ def _require_two_units(rows: Rows) -> None:
             "All rows are in one group, so none is left to test on. "
             "Name another column as `group` (--group), or remove it."
         )
-
-
-SCHEMES = {
-    "holdout": SchemeEntry(
-        "Test on a random share of the rows or groups, and train on the rest.", _holdout, True
-    ),
-    "kfold": SchemeEntry(
-        "Deal the rows or groups into folds, and test on each fold in turn.", _kfold, True
-    ),
-    "loo": SchemeEntry("Leave out one row, or one group, at a time.", _leave_one_out),
-    "temporal": SchemeEntry("Test on each period, trained on all that came before.", _temporal),
-    "predefined": SchemeEntry("Test on the folds of a column, or on a test file.", _predefined),
-}

@@ -9,18 +9,18 @@ _FEWEST_ROWS_PER_BIN = 10
 
 
 def strata_of(rows: Rows, stratify: bool) -> Ints:
-    """Each row's class or quantile bin, in 16 bits, which NumPy sorts in linear time."""
+    """Each row's stratum, in 16 bits, which NumPy sorts in linear time."""
+    strata = rows.task_type.strata(rows) if stratify else np.zeros(len(rows.y))
+    return strata.astype(np.uint16)
+
+
+def quantile_bins(rows: Rows) -> Ints:
     n = len(rows.y)
-    if not stratify:
-        return np.zeros(n, np.uint16)
-    if rows.has_classes:
-        return rows.y.astype(np.uint16)
     bins = max(1, min(_MOST_BINS, n // _FEWEST_ROWS_PER_BIN))
     edges = np.sort(rows.y)[np.arange(1, bins) * n // bins]
     # Both sides, so that a much-repeated value (many zeros, say) is not pooled with its neighbours.
     repeated = edges[1:][edges[1:] == edges[:-1]]
-    strata = np.searchsorted(edges, rows.y, side="right") + np.searchsorted(repeated, rows.y)
-    return strata.astype(np.uint16)
+    return np.searchsorted(edges, rows.y, side="right") + np.searchsorted(repeated, rows.y)
 
 
 def rarest_stratum(strata: Ints, groups: Ints) -> Ints:

@@ -19,6 +19,7 @@ def write_predictions(path: Path, data: StoredData, found: Predictions) -> None:
     columns |= prediction_columns(
         data.rows.classes, found.predicted, found.scores, found.score_kind, data.rows.y[found.row]
     )
+    columns |= {role: data.rows.roles[role][found.row] for role in data.rows.task_type.roles}
     columns |= found.columns
     for name in data.record["carried"]:
         columns = with_id(columns, name, data.table([name]).column(0).take(found.row))

@@ -45,7 +45,7 @@ def subgroup_table(
 ) -> pd.DataFrame:
     """From predictions by design. `columns` has a row for each of the dataset's rows."""
     main, blocks = _lay_out(evaluation, predictions)
-    is_temporal = evaluation.resampling.scheme == "temporal"
+    is_temporal = evaluation.resampling.scheme_type.by_time
     scorers = {
         str(name): ColumnScorer(main, blocks, levels_of(column), is_temporal)
         for name, column in columns.items()

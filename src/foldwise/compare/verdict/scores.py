@@ -247,8 +247,8 @@ def _only_answer(
 ) -> str | None:
     """The class that the model predicts, if it is the same for every row of every split."""
     for summary in summaries:
-        if summary.model == model and summary.classified is not None and classes:
-            cells = summary.classified.cells[summary.classified.mean_counts > 0]
+        if summary.model == model and classes and summary.of_task is not None:
+            cells = summary.of_task.cells[summary.of_task.mean_counts > 0]
             if len(answers := set(cells % len(classes))) == 1:
                 return classes[answers.pop()]
     return None

@@ -10,6 +10,7 @@ from foldwise.compare.records import Record, advised_or_best, grouped, records
 from foldwise.compare.verdict.costs import ignored_costs
 from foldwise.compare.verdict.studies import TABLES_READ, StudiesVerdict
 from foldwise.compare.verdict.text import Sentence, agree, names
+from foldwise.config.schemes import SCHEMES
 from foldwise.wording import OPENING_KINDS, is_in_verdict
 
 OwnRows = Mapping[str, list[Record]]  # one dataset's rows of each table
@@ -141,6 +142,6 @@ def _final_model(own: OwnRows) -> Iterator[Sentence]:
 
 def fixed_test_set(facts: Record) -> str | None:
     """Its name in a sentence, if the user fixed one. They may expect it to stay unseen."""
-    if facts["scheme"] != "predefined" or facts["folds"] != 1:
+    if not SCHEMES[facts["scheme"]].is_predefined or facts["folds"] != 1:
         return None
     return f"the test file {facts['test_file']}" if facts.get("test_file") else "the test set"

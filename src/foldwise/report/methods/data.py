@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from foldwise.compare.records import Record, grouped
 from foldwise.compare.verdict.whole import undermining
 from foldwise.config.run import Config
+from foldwise.config.schemes import SCHEMES, SplitCounts
 from foldwise.report.view import DatasetView
+from foldwise.tasks import TASKS
 from foldwise.wording import counted, describe_size, listed, percent
 
 
@@ -112,24 +114,11 @@ def _weighting(view: DatasetView, config: Config) -> str:
 
 def _scheme(facts: Record, config: Config) -> str:
     settings = config.datasets[facts["dataset"]]
-    folds, repeats, scheme = facts["folds"], facts["repeats"], facts["scheme"]
-    units = "groups" if facts["groups"] else "rows"
-    about = "about " * (units == "groups")
-    share = f"{about}{100 * settings.resampling.test_size:.3g}% of the rows"
-    text = {
-        "kfold": f"{repeats} repeats of " * (repeats > 1) + f"{folds}-fold cross-validation",
-        "holdout": f"{repeats} random holdouts of {share}"
-        if repeats > 1
-        else f"holding out {share}",
-        "loo": f"leave-one-{'group-' * (units == 'groups')}out cross-validation",
-        "temporal": f"testing on {folds} successive periods, each trained on the earlier rows",
-        "predefined": f"cross-validation on {folds} predefined folds"
-        if folds > 1
-        else "one predefined test set",
-    }[scheme]
-    if scheme in ("kfold", "holdout") and settings.resampling.stratify:
-        text += f", stratified by {'class' if facts['classes'] else 'quantile of the target'}"
-    if scheme == "temporal" and (gap := settings.resampling.gap):
+    resampling, scheme = settings.resampling, SCHEMES[facts["scheme"]]
+    text = scheme.in_full(SplitCounts.of(facts, resampling.test_size))
+    if scheme.is_random and resampling.stratify:
+        text += f", stratified by {TASKS[facts['task']].stratified_by}"
+    if scheme.by_time and (gap := resampling.gap):
         length = gap if isinstance(gap, str) else f"{gap:g}"
         text += f", with a gap of {length} before each period"
     if facts["groups"]:

@@ -9,6 +9,7 @@ from foldwise.compare.verdict.text import short_name
 from foldwise.compare.verdict.whole import fixed_test_set
 from foldwise.config.comparison import Comparison
 from foldwise.config.run import BASELINE, CHEAPEST_ANSWER, Config
+from foldwise.config.schemes import SCHEMES
 from foldwise.fit.catalog import libraries_for
 from foldwise.report.method_names import ADJUSTMENTS, INTERVALS, TESTS
 from foldwise.report.methods.data import cautions, data_and_splits
@@ -17,7 +18,7 @@ from foldwise.report.methods.studies import further_studies
 from foldwise.report.shown_metric import shown_metric
 from foldwise.report.tables.rank_tables import Ranking
 from foldwise.report.view import DatasetView, RunView
-from foldwise.tasks import Task
+from foldwise.tasks import TASKS, Task
 from foldwise.wording import listed
 
 _LIBRARIES = ("foldwise", "scikit-learn", "numpy", "scipy", "pandas")
@@ -56,9 +57,10 @@ def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
         told = [f"{name} ({describe_model(model, tasks[name])})" for name, model in models.items()]
         yield f"The {'models were' if len(told) > 1 else 'model was'} {listed(told)}."
         yield "Other parameters had the defaults of foldwise or of the estimator's class."
-    guesses = {"classification": "majority class", "regression": "mean"}
-    guess = " or ".join(sorted({guesses[view.facts["task"]] for view in views}))
-    is_left_out = [v.facts["scheme"] == "loo" and not v.facts["groups"] for v in views]
+    guess = " or ".join(sorted({TASKS[view.facts["task"]].baseline_answer for view in views}))
+    is_left_out = [
+        SCHEMES[v.facts["scheme"]].leaves_one_out and not v.facts["groups"] for v in views
+    ]
     source = "all rows" if all(is_left_out) else "the training rows"
     aside = " (of all rows under leave-one-out)" * (any(is_left_out) and not all(is_left_out))
     by_cost = [

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from foldwise.compare.records import grouped
 from foldwise.config.run import Config
+from foldwise.config.schemes import SCHEMES
 from foldwise.report.method_names import ADJUSTMENTS, INTERVALS
 from foldwise.report.view import DatasetView
 from foldwise.wording import counted, listed, percent
@@ -58,7 +59,7 @@ def further_studies(views: Sequence[DatasetView], config: Config) -> Iterator[st
 
 
 def _donors(view: DatasetView) -> str:
-    pool = "period" if view.facts["scheme"] == "temporal" else "repeat"
+    pool = "period" if SCHEMES[view.facts["scheme"]].by_time else "repeat"
     how = "drawn in proportion to its weight" if view.facts.get("weight") else "by permutation"
     return f"another test row of the same {pool}, {how}"
 
