@@ -1,11 +1,52 @@
-"""Telling the files of installed libraries from the user's own."""
+"""Installed libraries, as their metadata describes them: versions, requirements and files."""
 
 import csv
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from importlib import metadata
 from pathlib import Path
+
+READING_LIBRARIES = ("pandas", "pyarrow", "ftfy", "python-calamine")
+FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn")
+OTHER_LIBRARIES = ("foldwise", "snakemake", "skops")
+
+
+@cache
+def version(library: str) -> str | None:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def versions(libraries: Iterable[str]) -> dict[str, str | None]:
+    return {library: version(library) for library in libraries}
+
+
+def libraries_of(package: str) -> list[str]:
+    """Most libraries bear their package's name, which saves reading the files of all."""
+    return [package] if version(package) else _libraries_by_module().get(package, [])
+
+
+@cache
+def _libraries_by_module() -> dict[str, list[str]]:
+    return dict(metadata.packages_distributions())
+
+
+@cache
+def with_requirements(libraries: tuple[str, ...]) -> set[str]:
+    found: set[str] = set()
+    waiting = list(libraries)
+    while waiting:
+        library = waiting.pop()
+        if library not in found and version(library):
+            found.add(library)
+            required = [line for line in metadata.requires(library) or [] if "extra" not in line]
+            waiting += [re.split(r"[^\w.-]", line)[0] for line in required]
+    return found
 
 
 def is_installed(path: Path, search_path: Iterable[str] | None = None) -> bool:

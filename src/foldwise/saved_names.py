@@ -9,7 +9,9 @@ from typing import Any, BinaryIO
 
 # From a stored name to today's: a class or function, or a module that moved whole.
 # No entry is ever removed. When its target moves again, the entry follows it.
-RENAMED: dict[str, str] = {}
+RENAMED: dict[str, str] = {
+    "foldwise.given.session": "foldwise.plan.user_code.session",
+}
 
 _SKOPS_SCHEMA = "schema.json"
 

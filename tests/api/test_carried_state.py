@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from foldwise.errors import InputError
-from foldwise.given import session
+from foldwise.plan.user_code import session
 
 FILES = {
     "__init__": "",

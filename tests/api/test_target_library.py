@@ -9,8 +9,8 @@ import pytest
 
 import foldwise
 from foldwise.config.model import ModelConfig
-from foldwise.given.own_modules import own_file
-from foldwise.plan.code import user_code
+from foldwise.plan.user_code.fingerprint import user_code
+from foldwise.plan.user_code.modules import users_source
 
 LIBRARY = """
 import threading
@@ -45,8 +45,8 @@ def target(tmp_path, monkeypatch):
 
 
 def test_only_the_files_that_its_metadata_lists_are_the_librarys(target):
-    assert own_file("elsewhere") is None
-    assert own_file("beside") == target / "beside.py"
+    assert users_source("elsewhere") is None
+    assert users_source("beside") == target / "beside.py"
     code = user_code(ModelConfig(learner="beside.Model"), [str(target)])
     assert (list(code.names.values()), code.versions) == (["beside"], {"elsewhere": "1.2"})
 

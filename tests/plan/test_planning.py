@@ -10,7 +10,6 @@ from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import resolve
 from foldwise.files import write_text
 from foldwise.plan.clean import free_unused
-from foldwise.plan.code import UserCode, user_code
 from foldwise.plan.costs import cost_of_work
 from foldwise.plan.environment import environment_of
 from foldwise.plan.frozen import Run
@@ -20,6 +19,7 @@ from foldwise.plan.names import refuse_unknown_names
 from foldwise.plan.outcomes import Checked, Fitted
 from foldwise.plan.progress import Tracker
 from foldwise.plan.stored_work import force, survey
+from foldwise.plan.user_code.fingerprint import UserCode, user_code
 from foldwise.store.digests import digest
 from foldwise.store.folder import Folder
 from foldwise.store.lock import claim

@@ -23,7 +23,7 @@ def store_frame(frame: pd.DataFrame, name: str, folder: Folder) -> str:
 
 
 def store_object(given: Any, folder: Folder) -> str:
-    from foldwise.given import session  # a call with no objects needs no scikit-learn
+    from foldwise.plan.user_code import session  # a call with no objects needs no scikit-learn
 
     return store_bytes(session.dumps(given), ".pickle", folder)
 

@@ -21,7 +21,8 @@ from foldwise.finalize.storage import (
     refuse_untrusted,
 )
 from foldwise.fit import LEARNERS, STEPS, TRUSTED_TYPES, Problem, check_model, fit_final
-from foldwise.given import Given, session
+from foldwise.given import Given
+from foldwise.plan.user_code import session
 from foldwise.read import Schema
 from foldwise.score import available_metrics, metrics_for
 

@@ -20,13 +20,13 @@ from foldwise.finalize.storage import (
     save_training_data,
 )
 from foldwise.fit import choices_of, describe, fit_final
-from foldwise.given import session
 from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
 from foldwise.jobs.fit import ModelFailure, model_at_work
 from foldwise.jobs.handover import DatasetTables
 from foldwise.plan.job import Job
 from foldwise.plan.keys import model_versions
 from foldwise.plan.outcomes import Compared, Finalized
+from foldwise.plan.user_code import session
 from foldwise.store.data import StoredData
 from foldwise.store.digests import file_digest
 from foldwise.store.folder import FINAL_RECORD, model_path

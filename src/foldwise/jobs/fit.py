@@ -23,6 +23,7 @@ from foldwise.plan.job import Job, is_out_of_space
 from foldwise.plan.job_fits import share_of
 from foldwise.plan.keys import designs_of
 from foldwise.plan.outcomes import Checked, Fitted
+from foldwise.plan.own_version import source_fingerprint
 from foldwise.store.batches import Batch, stored_batches
 from foldwise.store.data import StoredData
 from foldwise.store.folder import SKIP_RECORD
@@ -44,7 +45,7 @@ def fit_model(job: Job) -> None:
     skipped = told(job, Checked)[0].skipped[job.dataset]
     if job.model in skipped or plan.config.models[job.model].predictions:
         if skipped.get(job.model):
-            write_record(fits / SKIP_RECORD, {})
+            write_record(fits / SKIP_RECORD, {"source": source_fingerprint()})
         Fitted().write(job.output)
         return
 

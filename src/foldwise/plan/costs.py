@@ -8,7 +8,7 @@ from typing import NamedTuple
 from foldwise.config.designs import MAIN
 from foldwise.config.run import Config
 from foldwise.fit.catalog import cost_of
-from foldwise.plan.keys import designs_of
+from foldwise.plan.keys import FITTING_CAUSE, designs_of
 from foldwise.plan.sources import files_of
 from foldwise.plan.stored_work import StoredWork, Work
 from foldwise.store.batches import batches_of
@@ -22,7 +22,7 @@ _BUILTIN_BYTES = 100_000
 _PACKED = (".parquet", ".gz", ".zip", ".xlsx", ".ods")
 _USUAL_PACKING = 5
 _BYTES_PER_LEAVE_ONE_OUT_FIT = 500  # a batch has a fit for every tenth row
-_CAUSES_THAT_KEEP_THE_PACE = ("the seed", "foldwise")
+_CAUSES_THAT_KEEP_THE_PACE = ("the seed", FITTING_CAUSE)
 
 
 class Cost(NamedTuple):

@@ -32,10 +32,16 @@ def explain(found: StoredWork) -> list[str]:
             f"This replaces the results for {_some(gone, 'datasets')} in {found.folder.out}. "
             "Their fits stay stored; another --out would keep both."
         )
-    if reused := [work for work in found.work if len(work.pending) < work.total]:
+    if any(work.expected for work in found.work):
+        lines.append(
+            "foldwise has changed, so the data is read again. What follows holds if it reads as "
+            "the same table."
+        )
+    all_work = [work.expected or work for work in found.work]
+    if reused := [work for work in all_work if len(work.pending) < work.total]:
         lines.append(f"Reusing the stored fits of {_describe(reused)}.")
     by_reason: dict[str, list[Work]] = defaultdict(list)
-    for work in found.work:
+    for work in all_work:
         if work.pending:
             count = len(work.pending)
             share = "" if count == work.total else f" ({count} of {work.total} splits)"

@@ -10,7 +10,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict
 
 from foldwise.config.run import Config
-from foldwise.plan.code import UserCode
+from foldwise.plan.user_code.fingerprint import UserCode
 from foldwise.store.folder import Folder
 
 PLAN_FILE = "plan.json"

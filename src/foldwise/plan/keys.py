@@ -11,33 +11,23 @@ from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import SCHEMES_USING
 from foldwise.config.resolve import with_paths
 from foldwise.config.run import Config
-from foldwise.fit.catalog import learner_entry, metrics_used
-from foldwise.plan import code
-from foldwise.plan.loaded import changed_since
-from foldwise.plan.own_code import own_code, own_files
+from foldwise.fit.catalog import metrics_used
+from foldwise.libraries import FITTING_LIBRARIES, OTHER_LIBRARIES, READING_LIBRARIES, versions
+from foldwise.plan.own_version import FITTING_VERSION, source_fingerprint
 from foldwise.plan.sources import PATH_KEYS, paths_of, source_digest
 from foldwise.plan.twins import fits_path
+from foldwise.plan.user_code.fingerprint import UserCode
+from foldwise.plan.user_code.loaded import changed_since
 from foldwise.roles import METRIC_ARRAY, metric_array
 from foldwise.score.names import asked_task, metric_behind, tasks_of
 from foldwise.store.digests import digest
 from foldwise.store.records import Hasher, Record
 
-# Tables name learners, steps and searchers as text, so whole packages count.
-_FITTING_CODE = ("jobs/fit", "split/", "fit/", "steps/")
-_SCORING_CODE = ("score/", "config/metrics", "fit/tuning/")
-_OUTPUT_CODE = ("jobs/outputs", "explain/")
-_NOT_FITTING = (
-    "fit/check",
-    "fit/deciding",
-    "fit/trusted",
-    "compare/",
-    "read/",
-    "checks/",
-    "score/evaluation",
-)
 # The content of the files is in the model's code, and `decide` works on stored probabilities.
 _NOT_SHAPING = {"resources", "pickle", "environment", "predictions", "decide"}
 _CODE = "the model's code or libraries"
+FITTING_CAUSE = "foldwise's way of fitting"
+_SOURCE_DIGITS = 8  # that end a read key
 
 
 def source_digests(config: Config, dataset: str, hasher: Hasher) -> list[str | None]:
@@ -47,9 +37,12 @@ def source_digests(config: Config, dataset: str, hasher: Hasher) -> list[str | N
 def read_key(
     config: Config, dataset: str, sources: list[str | None], is_hinted: bool = True
 ) -> str:
-    """Metrics that suit just one task are a hint, where the target could be read for either."""
+    """The fingerprint of reading a dataset. It ends with that of foldwise's source.
+
+    Metrics that suit just one task are a hint, where the target could be read for either.
+    """
     settings = config.datasets[dataset]
-    return digest(
+    reading = digest(
         [
             dataset,
             sources,
@@ -57,10 +50,15 @@ def read_key(
             [bool(settings.test_path), list(settings.external)],
             settings.model_dump(exclude={*PATH_KEYS, "resampling", "decide", "accept"}),
             asked_task(config.metrics) if is_hinted and settings.task == "auto" else None,
-            own_code(("read/", "jobs/prepare"), ("split/", "checks/", "score/")),
-            code.versions([*code.READING_LIBRARIES, *code.FITTING_LIBRARIES, "pyreadstat"]),
+            versions([*READING_LIBRARIES, *FITTING_LIBRARIES, "pyreadstat"]),
         ]
     )
+    return reading[:-_SOURCE_DIGITS] + source_fingerprint()[:_SOURCE_DIGITS]
+
+
+def by_any_foldwise(read: str) -> str:
+    """A pattern for the read keys of the same data and settings, whichever foldwise read it."""
+    return read[:-_SOURCE_DIGITS] + "?" * _SOURCE_DIGITS
 
 
 def data_key(config: Config, dataset: str, read: str) -> str:
@@ -70,7 +68,6 @@ def data_key(config: Config, dataset: str, read: str) -> str:
         config.datasets[dataset].resampling.model_dump(exclude={"folds_per_job"}),
         config.comparison.test,
         config.learning_curve,
-        own_code(("jobs/prepare",)),
     ]
     return f"{read}-{digest(splitting)}"
 
@@ -85,31 +82,34 @@ def designs_of(config: Config, dataset: str, data: Record | None) -> list[Design
 
 
 def fit_causes(
-    config: Config, dataset: str, model: str, data: Record, user_code: code.UserCode
+    config: Config, dataset: str, model: str, data: Record, user_code: UserCode
 ) -> dict[str, str]:
     """The parts of a model's fingerprint, under the words that explain a rerun."""
     settings = config.models[model]
     resampling = config.datasets[dataset].resampling
     unused = [key for key, schemes in SCHEMES_USING.items() if resampling.scheme not in schemes]
-    described = settings.model_dump(exclude={*_NOT_SHAPING, "task"})
+    # Unused keys are left out, so that a release which adds one keeps the fits.
+    described = settings.model_dump(exclude={*_NOT_SHAPING, "task"}, exclude_defaults=True)
+    splitting = resampling.model_dump(
+        exclude={"repeats", "folds_per_job", *unused}, exclude_none=True
+    )
     if settings.candidates:
         described["params"]["models"] = {
-            name: candidate.model_dump(exclude=_NOT_SHAPING)
+            name: candidate.model_dump(exclude=_NOT_SHAPING, exclude_defaults=True)
             for name, candidate in settings.candidates.items()
         }
-    outputs = config.outputs_of(model)
     parts = {
         "the data": _content(data),
         "the seed": config.seed,
-        "the resampling": resampling.model_dump(exclude={"repeats", "folds_per_job", *unused}),
+        "the resampling": splitting,
         "the model's settings": described,
-        "the metric that it optimises": _aims(config, dataset, settings, data),
+        "the metric that it optimises": _objectives(config, dataset, settings, data),
         "what is asked of each fit": [
-            outputs,
+            config.outputs_of(model),
             None if data["classes"] else config.prediction_interval,
         ],
         _CODE: user_code.key,
-        "foldwise": own_code(*fitting_code(settings, bool(outputs))),
+        FITTING_CAUSE: FITTING_VERSION,
     }
     causes = {cause: digest(part) for cause, part in parts.items()}
     # Fits that loaded a module which has changed since stay stored, and lead on to another folder.
@@ -121,20 +121,6 @@ def fit_causes(
     return causes
 
 
-def fitting_code(
-    model: ModelConfig, has_outputs: bool = False
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Where the code of the model's fits starts, and what that imports but does not run."""
-    paths = learner_entry(model).paths.values()
-    is_library = all(path.startswith("sklearn.") for path in paths)
-    own = () if is_library and not (model.pickle or model.steps) else ("learners/",)
-    unused = (
-        *(() if uses_metrics(model) else _SCORING_CODE),
-        *(() if has_outputs else _OUTPUT_CODE),
-    )
-    return (*_FITTING_CODE, *own), (*_NOT_FITTING, *unused)
-
-
 def uses_metrics(model: ModelConfig) -> bool:
     """Whether a metric or the positive class has a say in the fit."""
     chooses = model.tune or model.candidates or "wrapper" in dict(model.named_steps)
@@ -142,7 +128,7 @@ def uses_metrics(model: ModelConfig) -> bool:
     return bool(chooses or stops_early) or model.threshold is not None
 
 
-def _aims(config: Config, dataset: str, model: ModelConfig, data: Record) -> list[Any]:
+def _objectives(config: Config, dataset: str, model: ModelConfig, data: Record) -> list[Any]:
     """A metric's source is not among them: jobs note it when they load it."""
     if not uses_metrics(model):
         return []
@@ -184,14 +170,14 @@ def portable(config: Config, out: Path) -> dict[str, Any]:
     return relative.model_dump(exclude={"out"})
 
 
-def library_versions(user_code: Mapping[str, code.UserCode]) -> dict[str, str | None]:
-    found = code.versions([*code.OTHER_LIBRARIES, *code.FITTING_LIBRARIES, *code.READING_LIBRARIES])
+def library_versions(user_code: Mapping[str, UserCode]) -> dict[str, str | None]:
+    found = versions([*OTHER_LIBRARIES, *FITTING_LIBRARIES, *READING_LIBRARIES])
     for used in user_code.values():
         found |= dict(sorted(used.versions.items()))
     return found
 
 
-def model_versions(used: code.UserCode) -> dict[str, str | None]:
+def model_versions(used: UserCode) -> dict[str, str | None]:
     """Of the libraries that one model was fitted with."""
     found = library_versions({"": used})
     if used.environment:
@@ -200,14 +186,14 @@ def model_versions(used: code.UserCode) -> dict[str, str | None]:
 
 
 def run_key(
-    config: Config, out: Path, read: Mapping[str, str], user_code: Mapping[str, code.UserCode]
+    config: Config, out: Path, read: Mapping[str, str], user_code: Mapping[str, UserCode]
 ) -> str:
     return digest(
         [
             portable(config, out),
             read,
             {model: used.key for model, used in user_code.items()},
-            own_files(),
+            source_fingerprint(),
             library_versions(user_code),
         ]
     )

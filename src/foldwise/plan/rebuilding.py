@@ -8,8 +8,9 @@ from pathlib import Path
 import yaml
 
 from foldwise.files import file_name, read_json, write_text
-from foldwise.plan.code import UserCode, version
+from foldwise.libraries import version
 from foldwise.plan.environment import Environment, installed, version_in
+from foldwise.plan.user_code.fingerprint import UserCode
 
 FOLDER = "environment"
 

@@ -9,11 +9,12 @@ from foldwise import limits
 from foldwise.config.run import Config
 from foldwise.errors import InputError
 from foldwise.plan import keys
-from foldwise.plan.code import METRICS, UserCode, metrics_code, user_code
 from foldwise.plan.environment import environment_of
 from foldwise.plan.frozen import Run
-from foldwise.plan.loaded import changed_since
+from foldwise.plan.own_version import source_fingerprint
 from foldwise.plan.twins import fits_path, fitted_as
+from foldwise.plan.user_code.fingerprint import METRICS, UserCode, metrics_code, user_code
+from foldwise.plan.user_code.loaded import changed_since
 from foldwise.score.names import asked_task
 from foldwise.store.batches import batches_of, stored_batches
 from foldwise.store.digests import RememberedDigests, digest
@@ -35,6 +36,7 @@ class Work:
     only_if: str | None = None  # the task that the model needs, while the data's is unknown
     fits: Path | None = None  # unknown until the data has been read
     causes: dict[str, str] | None = None
+    expected: "Work | None" = None  # if the data reads as it did under another foldwise
 
 
 @dataclass
@@ -87,7 +89,11 @@ def survey(config: Config) -> StoredWork:
     )
     for dataset in config.datasets:
         data = found.data[dataset] = _survey_data(found, dataset)
-        found.work += [_survey_model(found, dataset, model, data) for model in config.models]
+        earlier = None if data else _reading(found, keys.by_any_foldwise(found.read_keys[dataset]))
+        for model in config.models:
+            found.work.append(work := _survey_model(found, dataset, model, data))
+            with suppress(KeyError, TypeError):  # that foldwise may have recorded other facts
+                work.expected = _survey_model(found, dataset, model, earlier) if earlier else None
     for name, expected in (found.published or {"published": {}})["published"].items():
         if found.hasher(folder.out / name) != expected:
             found.altered.append(folder.out / name)
@@ -117,6 +123,7 @@ def force(
         if reads or is_forced("fit_model"):
             found.discarded += folders
             work.pending, work.reason = list(range(work.total)), "Snakemake was told to repeat it"
+            work.expected = None
         elif is_forced("finalize_model"):
             found.discarded += [folder / FINAL_RECORD for folder in folders]
     return everything or bool(rules)
@@ -178,9 +185,9 @@ def _survey_model(found: StoredWork, dataset: str, model: str, data: Record | No
 
     causes = keys.fit_causes(found.config, dataset, model, data, found.user_code[model])
     fits = fits_path(found.config, dataset, model, digest(causes))
-    if found.config.models[model].task not in (None, data["task"]) or read_record(
-        fits / SKIP_RECORD
-    ):
+    # Another foldwise may be able to fit what this one skips.
+    is_skipped = (read_record(fits / SKIP_RECORD) or {}).get("source") == source_fingerprint()
+    if is_skipped or found.config.models[model].task not in (None, data["task"]):
         return Work(dataset, model, 0, [], fits=fits, causes=causes)
     stored = stored_batches(fits, found.hasher)
     found.damaged |= stored.damaged

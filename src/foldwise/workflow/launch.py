@@ -16,7 +16,7 @@ import yaml
 
 from foldwise.config.run import Config
 from foldwise.errors import InputError
-from foldwise.plan.code import version
+from foldwise.libraries import version
 from foldwise.plan.frozen import Run
 from foldwise.plan.job import is_out_of_space
 from foldwise.wording import listed

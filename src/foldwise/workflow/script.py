@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from foldwise.errors import InputError
-from foldwise.plan.code import METRICS, UserCode
 from foldwise.plan.job import Job, is_out_of_space
 from foldwise.plan.job_fits import folder_of
 from foldwise.plan.outcomes import Outcome
 from foldwise.plan.progress import start_counting
+from foldwise.plan.user_code.fingerprint import METRICS, UserCode
+from foldwise.plan.user_code.loaded import Recorder
 from foldwise.workflow.location import SCRIPTS
-from foldwise.workflow.recording import Recorder
 
 _FITTING_SCRIPTS = ("fit_model", "fit_final_model", "finalize_model")
 
@@ -91,11 +91,11 @@ def _watch_users_code(step: Step) -> None:
     job, plan = step.job, step.job.run.plan
     if step.script in _FITTING_SCRIPTS and job.model:
         if plan.user_code[job.model].is_foreign:
-            Recorder(job.out, [folder_of(job)], plan.user_code[job.model]).install()
+            Recorder(job.out, folder_of(job), plan.user_code[job.model]).install()
     else:
         files = {path: found for c in plan.user_code.values() for path, found in c.files.items()}
         known = UserCode(files=files, versions=plan.user_code[METRICS].versions)
         notes_metrics = step.script != "check_inputs" and plan.user_code[METRICS].is_foreign
-        Recorder(job.out, [job.run.path] if notes_metrics else [], known).install()
+        Recorder(job.out, job.run.path if notes_metrics else None, known).install()
     sys.path[:0] = plan.config.python_path
     importlib.invalidate_caches()  # the server may be older than the user's files

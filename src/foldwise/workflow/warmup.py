@@ -5,8 +5,8 @@ import pkgutil  # noqa: F401  (runpy imports it for every script)
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from foldwise.plan import keys, own_code
+from foldwise.plan import keys, own_version
 
-own_code.reached(("jobs/", "fit/", "steps/", "learners/"))
+own_version.source_fingerprint()
 keys.library_versions({})
 pq.write_table(pa.table({"text": ["a"], "number": [1.0]}), pa.BufferOutputStream())

@@ -1,14 +1,9 @@
 """Fingerprints of the libraries and user code that a result depends on. Nothing is imported."""
 
-import ast
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import cache
-from importlib import metadata
-from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import find_spec, resolve_name
+from collections.abc import Iterator, Sequence
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -16,15 +11,19 @@ from pydantic import BaseModel
 from foldwise.config.metrics import Specs, import_paths, pickles
 from foldwise.config.model import ModelConfig
 from foldwise.fit.catalog import libraries_for
-from foldwise.libraries import is_installed
+from foldwise.libraries import (
+    FITTING_LIBRARIES,
+    is_installed,
+    libraries_of,
+    versions,
+    with_requirements,
+)
 from foldwise.plan.environment import Environment
+from foldwise.plan.user_code.modules import code_in, imported_by, specs_along
 from foldwise.store.digests import digest, file_digest
 
-READING_LIBRARIES = ("pandas", "pyarrow", "ftfy", "python-calamine")
-FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn")
 METRICS = ""  # the key of the metrics' code among that of the models, none of which has this name
 _CORE_PACKAGES = ("foldwise", "sklearn", "numpy", "scipy", "__main__")
-OTHER_LIBRARIES = ("foldwise", "snakemake", "skops")
 
 
 class UserCode(BaseModel):
@@ -52,23 +51,6 @@ class UserCode(BaseModel):
         return [path for path, known in self.files.items() if file_digest(Path(path)) != known]
 
 
-@cache
-def version(library: str) -> str | None:
-    try:
-        return metadata.version(library)
-    except metadata.PackageNotFoundError:
-        return None
-
-
-def versions(libraries: Iterable[str]) -> dict[str, str | None]:
-    return {library: version(library) for library in libraries}
-
-
-def libraries_of(package: str) -> list[str]:
-    """Most libraries bear their package's name, which saves reading the files of all."""
-    return [package] if version(package) else _libraries_by_module().get(package, [])
-
-
 def user_code(
     model: ModelConfig,
     module_folders: Sequence[str],
@@ -92,7 +74,7 @@ def metrics_code(metrics: Specs, module_folders: Sequence[str]) -> UserCode:
 def _follow(
     names: list[str], objects: list[str], folders: Sequence[str], environment: Environment | None
 ) -> UserCode:
-    """Follow plain imports through the user's source. Jobs note whatever else they load."""
+    """Follow the imports through the user's source. Jobs note whatever else they load."""
     waiting = [name.replace(":", ".") for name in names if "." in name or ":" in name]
     code = UserCode(
         files={path: file_digest(Path(path)) for path in objects},
@@ -110,52 +92,18 @@ def _follow(
         is_local = PathFinder.find_spec(top, list(folders)) is not None
         if not is_local and (environment or top in sys.stdlib_module_names):
             continue
-        for spec in _specs_along(name, folders):
+        for spec in specs_along(name, folders):
             source = Path(spec.origin or next(iter(spec.submodule_search_locations or ()), ""))
             libraries = [] if is_local and not is_installed(source) else libraries_of(top)
-            code.versions |= versions(_with_requirements(tuple(libraries)))
+            code.versions |= versions(with_requirements(tuple(libraries)))
             if libraries and is_installed(source):
                 break
             if source.is_file() and str(source) not in code.files:
                 code.files[str(source)] = file_digest(source)
                 code.names[str(source)] = spec.name
-                waiting += _imports_in(_nodes_of(source), spec.parent or "")
+                for block in code_in(source):
+                    waiting += sorted(imported_by(block, spec.parent or ""))
     return code
-
-
-def _specs_along(name: str, module_folders: Sequence[str]) -> Iterator[ModuleSpec]:
-    """The modules that importing a dotted name would run."""
-    top, *rest = name.split(".")
-    try:
-        spec = PathFinder.find_spec(top, list(module_folders)) or find_spec(top)
-    except ValueError:
-        return
-    while spec:
-        yield spec
-        if not rest or not spec.submodule_search_locations:
-            return
-        parent, folders = spec.name, list(spec.submodule_search_locations)
-        # Asked by its bare name, since a dotted one needs its parent imported.
-        spec = PathFinder.find_spec(rest.pop(0), folders)
-        if spec:
-            spec.name = f"{parent}.{spec.name}"
-
-
-def _nodes_of(source: Path) -> list[ast.AST]:
-    try:
-        return list(ast.walk(ast.parse(source.read_bytes())))
-    except (SyntaxError, ValueError):
-        return []  # compiled or broken source; importing it will tell the user of the latter
-
-
-def _imports_in(nodes: Sequence[ast.AST], package: str) -> Iterator[str]:
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            with suppress(ImportError):
-                module = resolve_name("." * node.level + (node.module or ""), package)
-                yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 def _pickled_modules(path: Path) -> Iterator[str]:
@@ -168,21 +116,3 @@ def _pickled_modules(path: Path) -> Iterator[str]:
                 yield argument
     except (OSError, ValueError):
         return  # loading it will tell the user
-
-
-@cache
-def _libraries_by_module() -> dict[str, list[str]]:
-    return dict(metadata.packages_distributions())
-
-
-@cache
-def _with_requirements(libraries: tuple[str, ...]) -> set[str]:
-    found: set[str] = set()
-    waiting = list(libraries)
-    while waiting:
-        library = waiting.pop()
-        if library not in found and version(library):
-            found.add(library)
-            required = [line for line in metadata.requires(library) or [] if "extra" not in line]
-            waiting += [re.split(r"[^\w.-]", line)[0] for line in required]
-    return found

@@ -23,7 +23,7 @@ import sklearn
 from joblib.hashing import NumpyHasher
 
 from foldwise.errors import InputError
-from foldwise.given.own_modules import code_in, imported_by, own_file
+from foldwise.plan.user_code.modules import code_in, imported_by, users_source
 
 # The settings that can change what an estimator computes, with their defaults.
 _SKLEARN_DEFAULTS = {
@@ -194,7 +194,7 @@ def _digest(value: Any) -> str:
 def _used_variables(pickler: _NotingPickler) -> Iterator[tuple[str, Any]]:
     while waiting := pickler.modules - pickler.files.keys():
         for name in waiting:
-            pickler.files[name] = file = own_file(name)
+            pickler.files[name] = file = users_source(name)
             if file is not None:
                 package = name if file.stem == "__init__" else name.rpartition(".")[0]
                 module = sys.modules.get(name)
