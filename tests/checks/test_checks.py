@@ -367,7 +367,7 @@ def test_a_target_that_changes_with_time_is_a_caution(check, rng, kind):
 
 def test_a_quantity_that_groups_share_is_no_caution():
     [found] = all_checks(shared_file("housing.arff"))
-    assert found.column == "TAX" and not found.undermines
+    assert found.column == "TAX" and found.undermines is False  # NumPy's is no JSON
 
 
 def test_remedies_suit_evaluate_with_x_and_y(rng, tmp_path):

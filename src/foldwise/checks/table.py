@@ -53,7 +53,7 @@ def run_checks(
     """
     data = Inspection(dataset, resampling, partitions, is_given)
     return [
-        Check(name, finding.column, finding.message, finding.level, finding.undermines)
+        Check(name, finding.column, finding.message, finding.level, bool(finding.undermines))
         for name, find in CHECKS.items()
         if dataset.rows.task in tasks_with("checks", name)
         for finding in _condensed(list(find(data)))
