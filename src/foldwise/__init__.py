@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from foldwise.errors import InputError
+from foldwise.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from foldwise.api import evaluate
@@ -13,21 +14,20 @@ if TYPE_CHECKING:
 __all__ = ["FinalModel", "InputError", "Results", "evaluate", "load", "load_model"]
 
 # Imported on first use, so that the command starts without pandas.
-_HOMES = {
-    "evaluate": "api",
-    "load": "results",
-    "Results": "results",
-    "load_model": "finalize.model",
-    "FinalModel": "finalize.model",
-}
+_exported = lazy_exports(
+    __name__,
+    {
+        "api": ("evaluate",),
+        "finalize.model": ("FinalModel", "load_model"),
+        "results": ("Results", "load"),
+    },
+)
 
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("foldwise")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'foldwise' has no attribute {name!r}")
-    return getattr(import_module(f"foldwise.{_HOMES[name]}"), name)
+    return _exported(name)
 
 
 def __dir__() -> list[str]:

@@ -3,8 +3,9 @@
 Names load on first use, so that the table of metrics can be read without NumPy.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from foldwise.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from foldwise.score.choice import available_metrics as available_metrics
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from foldwise.score.summary import Summary as Summary
     from foldwise.score.summary import summarise as summarise
 
-_HOMES = {
+_EXPORTS = {
     "choice": (
         "available_metrics",
         "check_metrics",
@@ -39,10 +40,4 @@ _HOMES = {
     "one_split": ("score_split",),
     "summary": ("Summary", "summarise"),
 }
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_exports(__name__, _EXPORTS)

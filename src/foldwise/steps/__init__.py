@@ -3,26 +3,15 @@
 Names load on first use: every fit needs the encoder, and few need the rest.
 """
 
-from importlib import import_module
-from typing import Any
+from foldwise.lazy import lazy_exports
 
-_HOMES = {
-    "Autoencoder": "networks",
-    "CFS": "cfs",
-    "ChiSquaredRanking": "ranking",
-    "CondensedNeighbors": "editing",
-    "CorrelationRanking": "ranking",
-    "Encoder": "encoding",
-    "InfoGainRanking": "ranking",
-    "NeuralFeatures": "networks",
-    "ReducedNeighbors": "editing",
-    "WilsonEditing": "editing",
-    "WrapperSelection": "wrapper",
+_EXPORTS = {
+    "cfs": ("CFS",),
+    "editing": ("CondensedNeighbors", "ReducedNeighbors", "WilsonEditing"),
+    "encoding": ("Encoder",),
+    "networks": ("Autoencoder", "NeuralFeatures"),
+    "ranking": ("ChiSquaredRanking", "CorrelationRanking", "InfoGainRanking"),
+    "wrapper": ("WrapperSelection",),
 }
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__ = sorted(name for names in _EXPORTS.values() for name in names)
+__getattr__ = lazy_exports(__name__, _EXPORTS)
