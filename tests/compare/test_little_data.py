@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from compare.imported_frames import compare_predictions
 from scipy import stats
 from score.builders import evaluation_of, predict, random_rows, summaries_of
 
@@ -13,7 +14,6 @@ from foldwise.compare.inference.rank_tests import wilcoxon
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Rows
 from foldwise.errors import InputError
-from foldwise.imported.predictions import compare_predictions
 from foldwise.imported.scores import compare_scores
 from foldwise.score import summarise
 

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
+from compare.imported_frames import compare_predictions
 
 from foldwise import InputError
 from foldwise.config.comparison import Comparison
-from foldwise.imported.predictions import compare_predictions
 
 
 def test_a_predictions_file_of_foldwise_holds_one_model_and_repeats_add_no_rows():

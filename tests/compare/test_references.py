@@ -154,9 +154,11 @@ def test_ranks_across_datasets(table):
 def test_demsars_published_figures():
     printed = MULTI["printed_in_demsar"]
     ranks = np.array(printed["ranks"])
-    plain = rank_tests.friedman(ranks, correct_ties=False)
-    assert [plain.chi2, plain.f] == pytest.approx([printed["chi2"], printed["F"]], abs=0.01)
-    assert round(rank_tests.friedman(ranks).chi2, 2) == 10.23
+    found, (n, k) = rank_tests.friedman(ranks), ranks.shape
+    ties = np.concatenate([np.unique(row, return_counts=True)[1] for row in ranks])
+    correction = 1 - (ties**3 - ties).sum() / (n * k * (k**2 - 1))  # the paper makes none
+    assert found.chi2 * correction == pytest.approx(printed["chi2"], abs=0.01)
+    assert round(found.chi2, 2) == 10.23
     assert round(rank_tests.critical_difference(14, 4, 0.05), 2) == printed["cd_0.05"]
 
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from compare.imported_frames import compare_predictions
 from scipy import stats
 from score.builders import evaluation_of, random_rows, summaries_of
 
 from foldwise.compare import TABLES, compare_dataset, compare_datasets
 from foldwise.compare.inference.rank_tests import wilcoxon
 from foldwise.config.comparison import Comparison
-from foldwise.imported.predictions import compare_predictions
 from foldwise.imported.scores import compare_scores
 
 

@@ -20,8 +20,9 @@ from sklearn.utils import get_tags
 
 from foldwise.api.inputs import store_bytes, store_frame
 from foldwise.api.options import named_scorers, object_of, scorer_entries
-from foldwise.api.params import Routes, held_out_checks, route
+from foldwise.api.params import held_out_checks, route
 from foldwise.api.splitters import GivenSplits, given_splits
+from foldwise.api.table import Table, as_column, shape_of
 from foldwise.config.base import as_list
 from foldwise.config.dataset import NAMING_COLUMNS
 from foldwise.config.load import Overrides
@@ -33,12 +34,13 @@ from foldwise.given.arrays import index_checks
 from foldwise.read.formats.stored import storable
 from foldwise.score.names import asked_task
 from foldwise.store.folder import Folder
+from foldwise.tasks import TASKS
 
 _USUAL_FOLDS = 5  # as in cross_validate
 _MOST_CLASS_CODES = 10
 _WIDEST_FOR_CHECKS = 1000  # columns; a wider X is put in the table only for a built-in learner
 _MOST_CELLS_MADE_DENSE = 50_000_000  # 400 MB, and storing the table copies it
-_NEEDING_A_TABLE = ("drop", "test_path", "external", "read")
+_NEEDING_A_TABLE = ("test_path", "external", "read")
 _CHANGING_X = ("steps", "features", "drop", "input")
 # The roles that keep a column from being a feature, and what does their work outside X.
 _OUTSIDE_X = {
@@ -47,6 +49,7 @@ _OUTSIDE_X = {
     "fold": "give `cv=PredefinedSplit(...)`",
     "time": "sort the rows by it and give `cv=TimeSeriesSplit(...)`",
     "id": "make it the index",
+    "drop": "remove it from X",
 }
 _TASK_OF_MODULE = {
     "sklearn.metrics._classification": "classification",
@@ -74,21 +77,21 @@ def store_arrays(
     overrides: Overrides,
     folder: Folder,
 ) -> dict[str, Any]:
-    """Returns the dataset's settings, and adds what they imply to `overrides` and `models`."""
+    """Store `X` and `y`, and return the dataset's settings. `overrides` and `models` gain more."""
     options, X = overrides.dataset, _indexable(arrays.X)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     objects = [found for m in (models or {}).values() if (found := object_of(m)) is not None]
     routes = route(
         arrays.params, arrays.sample_weight, arrays.groups, models, arrays.cv, arrays.scoring
     )
-    _refuse_conflicts(arrays, routes, models or {}, overrides)
+    _refuse_conflicts(arrays, models or {}, overrides)
 
-    if len(shape := _shape(arrays.y)) == 2 and shape[0] == n_rows and shape[1] > 1:
+    if len(shape := shape_of(arrays.y)) == 2 and shape[0] == n_rows and shape[1] > 1:
         raise InputError(
             f"y has {shape[1]} columns. Several targets are not supported: evaluate one at a time. "
             "If the columns are one-hot classes, give y.argmax(axis=1)."
         )
-    target = _column(arrays.y, "y", n_rows)
+    target = as_column(arrays.y, "y", n_rows)
     if isinstance(X, pd.DataFrame) and target.name in X and target.equals(X[target.name]):
         raise InputError(
             f"X holds y itself, as its column {target.name!r}. Drop it from X, or give a column's "
@@ -99,36 +102,28 @@ def store_arrays(
     positive = _positive(labels, options)
     n_fitted = sum(not (model or {}).get("predictions") for model in (models or {}).values())
     is_needed = models is None or len(objects) < n_fitted or overrides.top.get("importance")
-    table = _Table(X, n_rows, options, bool(is_needed))
+    table = Table(_features(X, n_rows, options, bool(is_needed)), options)
     names = None if labels is None else list(map(class_name, labels))
     table.add("target", target.name, y if names is None else pd.Categorical.from_codes(y, names))
     if names and getattr(target.dtype, "ordered", False):
         options.setdefault("class_order", list(map(class_name, target.cat.categories)))
-    if routes.weights is not None:
-        table.add("weight", "weight", _column(routes.weights, "sample_weight", n_rows).array)
-    groups = None if routes.groups is None else _column(routes.groups, "groups", n_rows)
-    if groups is not None:
-        table.add("group", "group", groups.array)
+    table.add_argument("weight", "sample_weight", routes.weights)
+    groups = table.add_argument("group", "groups", routes.groups)
 
     splits = None
     if (cv := _cv(arrays, overrides)) is not None:
-        codes = table.codes("group") if groups is None else np.asarray(groups)
-        if (
-            isinstance(cv, Integral)
-            and int(cv) > 1
-            and arrays.groups is None
-            and groups is not None
-        ):
+        has_routed_groups = arrays.groups is None and groups is not None
+        if isinstance(cv, Integral) and int(cv) > 1 and has_routed_groups:
             cv = check_cv(cv, classifier=labels is not None, y=y)  # it does not request them
+        codes = table.codes("group") if groups is None else groups
         splits = given_splits(cv, X, target.to_numpy(), codes, labels is not None, routes.to_split)
         _follow(splits, table, overrides)
-    if entries := scorer_entries(arrays.scoring, arrays.y, labels, folder):
+    if entries := scorer_entries(arrays.scoring, folder, arrays.y, labels):
         for entry in entries:
             [(scorer, settings)] = entry.items()
-            for argument, values in routes.to_scorers.get(
-                "score" if "key" in settings else scorer, {}
-            ).items():
-                column = table.add("drop", argument, _column(values, argument, n_rows).array)
+            requested = routes.to_scorers.get("score" if "key" in settings else scorer, {})
+            for argument, values in requested.items():
+                column = table.add("drop", argument, as_column(values, argument, n_rows).array)
                 settings.setdefault("columns", {})[argument] = column
         overrides.metrics = [*entries, *(overrides.metrics or [])]
 
@@ -136,7 +131,7 @@ def store_arrays(
     paired = {"X": X, "y": arrays.y, "groups": arrays.groups, "sample_weight": arrays.sample_weight}
     checks = [*checks, *routes.checks, *index_checks(paired | dict(arrays.params or {}))]
     checks += held_out_checks(X, routes.to_fit)
-    to_fit = routes.to_fit | ({} if groups is None else {GIVEN_GROUPS: np.asarray(groups)})
+    to_fit = routes.to_fit | ({} if groups is None else {GIVEN_GROUPS: groups})
     given = Given(y, labels, positive, partitions, _index_of(X, arrays.y, n_rows), checks)
     return {
         "path": store_frame(table.frame, name, folder),
@@ -145,43 +140,25 @@ def store_arrays(
     }
 
 
-class _Table:
-    """`X`'s columns, and further ones whose roles are entered in the dataset's options."""
-
-    def __init__(self, X: Any, n_rows: int, options: dict[str, Any], is_needed: bool) -> None:
-        self.options = options
-        named = {str(name) for key in NAMING_COLUMNS for name in as_list(options.get(key))}
-        shape: tuple[int, ...] = getattr(X, "shape", ())
-        is_handy = len(shape) == 2 and shape[1] <= _WIDEST_FOR_CHECKS and not hasattr(X, "toarray")
-        if is_needed or named:
-            _refuse_large_sparse(X)
-        frame = as_frame(X) if is_needed or named or is_handy else None
-        if frame is None and is_needed:
-            raise InputError(
-                "Built-in learners and `importance` need X as rows and columns. Use only "
-                "estimator objects with this X."
-            )
-        self.frame = pd.DataFrame(index=range(n_rows))
-        if frame is not None:
-            self.frame = frame.reset_index(drop=True)
-            # Text in memory is meant as text, and is not to be read as numbers or dates.
-            for position, (name, cells) in enumerate(self.frame.items()):
-                if name not in named and infer_dtype(cells) in ("string", "mixed-integer"):
-                    self.frame.isetitem(position, cells.astype(STR).astype("category"))
-
-    def add(self, role: str, name: Any, values: Any) -> str:
-        name = name.strip() if isinstance(name, str) and name.strip() else "y"
-        while name.casefold() in {column.strip().casefold() for column in self.frame}:
-            name += "_"
-        self.frame = pd.concat([self.frame, pd.Series(values, name=name)], axis=1)
-        self.options[role] = [*self.options.get(role, ()), name] if role == "drop" else name
-        return name
-
-    def codes(self, role: str) -> NDArray | None:
-        columns = list(map(str, as_list(self.options.get(role))))
-        for absent in (column for column in columns if column not in self.frame):
-            raise InputError(f"X has no column {absent!r}. {suggest(absent, self.frame)} ({role})")
-        return self.frame.groupby(columns, observed=True).ngroup().to_numpy() if columns else None
+def _features(X: Any, n_rows: int, options: dict[str, Any], is_needed: bool) -> pd.DataFrame:
+    """`X` as a frame. It has no columns where only estimator objects can use `X`."""
+    named = {str(name) for key in NAMING_COLUMNS for name in as_list(options.get(key))}
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    is_small = len(shape) == 2 and shape[1] <= _WIDEST_FOR_CHECKS and not hasattr(X, "toarray")
+    if is_needed or named:
+        _refuse_large_sparse(X)
+    frame = as_frame(X) if is_needed or named or is_small else None
+    if frame is None and is_needed:
+        raise InputError(
+            "Built-in learners and `importance` need X as rows and columns. Use only "
+            "estimator objects with this X."
+        )
+    frame = pd.DataFrame(index=range(n_rows)) if frame is None else frame.reset_index(drop=True)
+    # Text in memory is meant as text, and is not to be read as numbers or dates.
+    for position, (name, cells) in enumerate(frame.items()):
+        if name not in named and infer_dtype(cells) in ("string", "mixed-integer"):
+            frame.isetitem(position, cells.astype(STR).astype("category"))
+    return frame
 
 
 def _refuse_large_sparse(X: Any) -> None:
@@ -209,33 +186,13 @@ def _indexable(X: Any) -> Any:
     return X
 
 
-def _shape(values: Any) -> tuple[int, ...]:
-    return tuple(values.shape if hasattr(values, "shape") else np.array(values, object).shape)
-
-
-def _column(given: Any, name: str, n_rows: int) -> pd.Series:
-    values = given.to_pandas() if hasattr(given, "to_pandas") else given
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        values = values.iloc[:, 0]
-    shape = _shape(values)
-    if shape not in [(n_rows,), (n_rows, 1)]:
-        raise InputError(
-            f"{name} must hold one value for each of the {n_rows:,} rows of X, but its shape is "
-            f"{shape}."
-        )
-    column = values if isinstance(values, pd.Series) else pd.Series(np.ravel(values))
-    if column.hasnans:
-        row = column.isna().to_numpy().argmax()
-        raise InputError(f"{name} is missing in row {row}. Leave out such rows, or fill them in.")
-    return column
-
-
 def _task(target: pd.Series, overrides: Overrides, objects: list[Any], scoring: Any) -> str:
     if (given := overrides.dataset.get("task", "auto")) != "auto":
         return given
     kinds = {get_tags(o).estimator_type for o in objects if _has_tags(o)}
-    if len(kinds := kinds & {"classifier", "regressor"}) == 1:
-        return "classification" if "classifier" in kinds else "regression"
+    tasks = [name for name, task in TASKS.items() if task.estimator_type in kinds - {None}]
+    if len({TASKS[name].estimator_type for name in tasks}) == 1:
+        return tasks[0]
     if target.dtype.kind not in "iuf":
         return "classification"
     asked = {*map(_task_of_scorer, named_scorers(scoring).values()), asked_task(overrides.metrics)}
@@ -267,7 +224,7 @@ def _coded(target: pd.Series, task: str) -> tuple[NDArray, NDArray | None]:
     values = np.asarray(target)
     if values.dtype == object:  # as pandas' nullable dtypes give
         values = np.asarray(pd.Series(values, dtype=object).infer_objects())
-    if task != "classification":
+    if not (task in TASKS and TASKS[task].has_classes):
         if values.dtype.kind not in "iufb" or not np.isfinite(values).all():
             raise InputError("Regression needs finite numbers in y. Check y, or use a classifier.")
         return values.astype(np.float64), None
@@ -308,18 +265,16 @@ def _cv(arrays: Arrays, overrides: Overrides) -> Any:
     return arrays.cv
 
 
-def _follow(splits: GivenSplits, table: _Table, overrides: Overrides) -> None:
+def _follow(splits: GivenSplits, table: Table, overrides: Overrides) -> None:
     overrides.resampling |= splits.resampling
     if splits.resampling["scheme"] == "temporal":  # so that inner splits keep the order too
         name = "position" if splits.times.dtype.kind == "i" else "time"
         table.add("time", name, splits.times)
     if not splits.keep_groups_apart and (columns := overrides.dataset.pop("group", None)):
-        overrides.dataset["drop"] = as_list(columns)
+        overrides.dataset["drop"] = [*as_list(overrides.dataset.get("drop")), *as_list(columns)]
 
 
-def _refuse_conflicts(
-    arrays: Arrays, routes: Routes, models: Mapping[str, Any], overrides: Overrides
-) -> None:
+def _refuse_conflicts(arrays: Arrays, models: Mapping[str, Any], overrides: Overrides) -> None:
     problems = [
         f"`{key}` is for a table with a target column: evaluate(frame, 'target', ...). In "
         "evaluate(X, y, ...), X is used as it is."
@@ -331,10 +286,6 @@ def _refuse_conflicts(
             f"`{key}` needs foldwise's own splits. Give either `cv` or `{key}`."
             for key in _own_splitting(overrides)
         ]
-    roles = {"group": ("groups", routes.groups), "weight": ("sample_weight", routes.weights)}
-    for key, (argument, values) in roles.items():
-        if values is not None and key in overrides.dataset:
-            problems.append(f"Give either `{argument}` or `{key}`, not both.")
     if any(object_of(model) is not None for model in models.values()):
         problems += [
             f"An estimator object gets X as it is, so the `{key}` column would be one of its "

@@ -1,4 +1,4 @@
-"""The course of one call of `evaluate`."""
+"""`evaluate`: store what is in memory, run the workflow, and open the results."""
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,12 +9,20 @@ import pandas as pd
 
 from foldwise.api.inputs import store_frame
 from foldwise.api.notebook import progress_bar
-from foldwise.api.options import metric_entries, named_models, overrides_from, stored_model
+from foldwise.api.options import (
+    metric_entries,
+    named_models,
+    overrides_from,
+    scorer_entries,
+    stored_model,
+)
+from foldwise.api.table import Table
 from foldwise.config.base import as_list
 from foldwise.config.dataset import NAMING_COLUMNS
 from foldwise.config.load import configure, settings_of
 from foldwise.config.resolve import absolute, results_folder
-from foldwise.errors import InputError, require, require_path
+from foldwise.errors import InputError, refusing, require, require_path
+from foldwise.given.arrays import index_checks
 from foldwise.results import Results
 from foldwise.store.folder import Folder
 from foldwise.store.lock import claim
@@ -57,10 +65,10 @@ def evaluate(
     - `out`: the results folder. Default: `results`. Fits that are stored there are reused.
     - `cv`: with `y`, a number of folds, a splitter or a list of (train, test) positions.
       Default: 5, unless an option such as `folds` or `repeats` asks for foldwise's own splits.
-    - `scoring`: with `y`, a scorer or its name, a list of names, or a dict of either. The first
+    - `scoring`: a scorer or its name, a list of names, or a dict of either. The first
       is the primary metric.
-    - `groups`: with `y`, each row's group, for the splitters and the tests.
-    - `sample_weight`: with `y`, each row's weight, for the fits and the metrics.
+    - `groups`: with data in memory, each row's group, for the splitters and the tests.
+    - `sample_weight`: with data in memory, each row's weight, for the fits and the metrics.
     - `params`: with `y`, further arguments for estimator objects' `fit`, as in `cross_validate`.
       With metadata routing on, they go to the fits, scorers and splitter that request them.
     - `metric`: the primary metric: a name, or `{name: settings}`, where the setting `metric` may
@@ -81,12 +89,10 @@ def evaluate(
     )
     require(isinstance(snakemake_args, list | tuple), "a list", snakemake_args, "snakemake_args")
     has_y = not (target is None or isinstance(target, str | int))
-    of_arrays = {"cv": cv, "scoring": scoring, "groups": groups, "sample_weight": sample_weight}
-    of_arrays["params"] = params
     if has_y:
         from foldwise.api.arrays import Arrays, store_arrays  # only this form needs scikit-learn
     else:
-        _refuse_arguments(of_arrays, frame_or_path)
+        _check_table_form(frame_or_path, cv, params, groups, sample_weight)
     overrides = overrides_from(options if has_y else options | {"target": target})
     resident.warm_up()
 
@@ -101,11 +107,14 @@ def evaluate(
     named = None if models is None else named_models(models, known)
 
     if has_y:
-        arrays = Arrays(frame_or_path, target, **of_arrays)
+        arrays = Arrays(frame_or_path, target, cv, scoring, groups, sample_weight, params)
         settings["datasets"] = {name: store_arrays(arrays, name, named, overrides, folder)}
-    elif not is_path:
-        frame = _with_named_levels(frame_or_path, overrides.dataset)
-        settings["datasets"] = {name: {"path": store_frame(frame, name, folder)}}
+    else:
+        if not is_path:
+            frame = _frame_of(frame_or_path, groups, sample_weight, overrides.dataset)
+            settings["datasets"] = {name: {"path": store_frame(frame, name, folder)}}
+        if scoring is not None:
+            overrides.metrics = [*scorer_entries(scoring, folder), *(overrides.metrics or [])]
     if named is not None:
         stored = {key: stored_model(model, folder) for key, model in named.items()}
         settings["models"], overrides.models = known | stored, list(stored)
@@ -138,12 +147,14 @@ def _is_estimator(given: Any) -> bool:
     return callable(getattr(given, "fit", None))
 
 
-def _refuse_arguments(of_arrays: Mapping[str, Any], table: Any) -> None:
-    instead = {"cv": "folds", "scoring": "metrics", "groups": "group", "sample_weight": "weight"}
+def _check_table_form(table: Any, cv: Any, params: Any, groups: Any, sample_weight: Any) -> None:
+    """Refuse the arguments that need `X` and `y`, or rows in memory."""
+    refused = [("cv", cv, "`folds`"), ("params", params, "`weight`, `group` or a model's settings")]
+    if isinstance(table, str | Path):
+        refused += [("groups", groups, "`group`"), ("sample_weight", sample_weight, "`weight`")]
     if problems := [
-        f"`{key}` is for evaluate(X, y, ...). With a target column, use "
-        + (f"`{instead[key]}`." if key in instead else "`weight`, `group` or a model's settings.")
-        for key, value in of_arrays.items()
+        f"`{key}` is for evaluate(X, y, ...). With a target column, use {instead}."
+        for key, value, instead in refused
         if value is not None
     ]:
         raise InputError(*problems)
@@ -158,12 +169,18 @@ def _once_each(entries: list[Any]) -> list[Any]:
     return [entry for position, entry in enumerate(entries) if entry not in entries[:position]]
 
 
-def _with_named_levels(table: Any, options: Mapping[str, Any]) -> pd.DataFrame:
-    """The index is not used as a feature, but an option may give one of its levels a role."""
-    frame = table if isinstance(table, pd.DataFrame) else table.to_pandas()
+@refusing("The data cannot be used", "Check the table, `groups` and `sample_weight`.")
+def _frame_of(data: Any, groups: Any, sample_weight: Any, options: dict[str, Any]) -> pd.DataFrame:
+    """The table with the groups, the weights and the levels of its index that an option names."""
+    frame = data if isinstance(data, pd.DataFrame) else data.to_pandas()
     named = [name for key in NAMING_COLUMNS for name in as_list(options.get(key))]
     levels = [n for n in frame.index.names if n is not None and n in named and n not in frame]
-    return frame.reset_index(levels) if levels else frame
+    table = Table((frame.reset_index(levels) if levels else frame).reset_index(drop=True), options)
+    table.add_argument("weight", "sample_weight", sample_weight)
+    table.add_argument("group", "groups", groups)
+    for check in index_checks({"frame": data, "groups": groups, "sample_weight": sample_weight}):
+        warnings.warn(check.message, stacklevel=4)
+    return table.frame
 
 
 def _warnings(results: Results) -> Iterator[str]:

@@ -152,7 +152,9 @@ def named_scorers(scoring: Any) -> dict[str, Any]:
     return {scorer if isinstance(scorer, str) else "score": scorer for scorer in listed}
 
 
-def scorer_entries(scoring: Any, y: Any, labels: NDArray | None, folder: Folder) -> list[Any]:
+def scorer_entries(
+    scoring: Any, folder: Folder, y: Any = None, labels: NDArray | None = None
+) -> list[Any]:
     """scikit-learn's `scoring` as the entries of the config's `metrics`."""
     from foldwise.score.scorers import ScorerOfSeries, keys_returned  # they load scikit-learn
 
@@ -162,6 +164,6 @@ def scorer_entries(scoring: Any, y: Any, labels: NDArray | None, folder: Folder)
 
     typed = {} if labels is None else {"labels": labels.tolist()}
     named = {name: entry(scorer) for name, scorer in named_scorers(scoring).items()}
-    if callable(scoring) and (keys := keys_returned(scoring, y, labels)):
+    if callable(scoring) and y is not None and (keys := keys_returned(scoring, y, labels)):
         named = {key: entry(scoring) | {"key": key} for key in keys}
     return metric_entries(named, folder) if named else []

@@ -155,14 +155,3 @@ def judge_predictions(
     if found.scheme == "predefined" and evaluation.has_one_test_set:
         tables["scores"].loc[:, "n_train"] = pd.NA
     return with_remarks(tables, found.warnings)
-
-
-def compare_predictions(
-    frame: pd.DataFrame,
-    dataset: str,
-    comparison: Comparison,
-    models: Sequence[str] | None = None,
-    metrics: Sequence[str] | None = None,
-) -> dict[str, pd.DataFrame]:
-    found = import_predictions(frame.reset_index(drop=True), models, metrics)
-    return judge_predictions(found, dataset, comparison, metrics)

@@ -30,13 +30,11 @@ def rank_within_datasets(scores: Floats) -> Floats:
     return ((np.sign(rounded(b - a, np.maximum(abs(a), abs(b)))) + 1) / 2).sum(2) + 0.5
 
 
-def friedman(ranks: Floats, correct_ties: bool = True) -> Friedman:
-    """Demšar's formula leaves out the correction for ties, and R's has it."""
+def friedman(ranks: Floats) -> Friedman:
+    """Friedman's test with R's correction for ties, which Demšar's formula leaves out."""
     n, k = ranks.shape
     centred = ranks - (k + 1) / 2
     between, total = n * (centred.mean(0) ** 2).sum(), (centred**2).sum()
-    if not correct_ties:
-        total = n * k * (k**2 - 1) / 12
     if total == 0:
         return Friedman(0, 1, 0, 1)
     chi2 = n * (k - 1) * between / total
