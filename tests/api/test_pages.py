@@ -68,7 +68,8 @@ class Interrupting(LogisticRegression):
         return super().fit(X, y)
 
 def attempt():
-    return foldwise.evaluate(X, y, Interrupting(), "other", cv=3, cores=1, finalize="none")
+    model = Interrupting(max_iter=5000)
+    return foldwise.evaluate(X, y, model, "other", cv=3, cores=1, finalize="none")
 
 try:
     attempt()
