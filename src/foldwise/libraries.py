@@ -38,15 +38,15 @@ def _libraries_by_module() -> dict[str, list[str]]:
 
 @cache
 def with_requirements(libraries: tuple[str, ...]) -> set[str]:
-    found: set[str] = set()
+    closure: set[str] = set()
     waiting = list(libraries)
     while waiting:
         library = waiting.pop()
-        if library not in found and version(library):
-            found.add(library)
+        if library not in closure and version(library):
+            closure.add(library)
             required = [line for line in metadata.requires(library) or [] if "extra" not in line]
             waiting += [re.split(r"[^\w.-]", line)[0] for line in required]
-    return found
+    return closure
 
 
 def is_installed(path: Path, search_path: Iterable[str] | None = None) -> bool:

@@ -87,14 +87,16 @@ class Results:
         After `evaluate(X, y, ...)` it has the index of `X`, and labels of the type of `y`.
         """
         dataset = self._dataset(dataset)
-        found = self._from_model_file("predictions", model, dataset, ".parquet", _read)
+        predictions = self._from_model_file("predictions", model, dataset, ".parquet", _read)
         if not self._was_given_as_arrays(dataset):
-            return found
+            return predictions
         data, facts = self.data(dataset), self._facts(dataset)
         if pd.notna(facts["classes"]):
             labels = {class_name(label): label for label in data[facts["target"]].unique()}
-            found = found.assign(**{key: found[key].map(labels) for key in ("actual", "predicted")})
-        return found.set_axis(data.index.take(found["row"]))
+            predictions = predictions.assign(
+                **{key: predictions[key].map(labels) for key in ("actual", "predicted")}
+            )
+        return predictions.set_axis(data.index.take(predictions["row"]))
 
     def mistakes(self, model: str, dataset: str | None = None, *, n: int = 20) -> pd.DataFrame:
         """The `n` rows that a model most often gets wrong, worst first, with their data.
@@ -104,11 +106,14 @@ class Results:
         """
         dataset = self._dataset(dataset)
         require(isinstance(n, Integral | None) and n is not True, "a whole number", n, "n")
-        found, facts = self.predictions(model, dataset).reset_index(drop=True), self._facts(dataset)
+        predictions, facts = (
+            self.predictions(model, dataset).reset_index(drop=True),
+            self._facts(dataset),
+        )
         task = TASKS[facts["task"]]
         if not (task.has_classes or task.has_residuals):
             raise InputError(f"In {facts['task']}, no single prediction is right or wrong.")
-        worst = (_misclassified if task.has_classes else _largest_errors)(found).head(n)
+        worst = (_misclassified if task.has_classes else _largest_errors)(predictions).head(n)
         data = self.data(dataset).drop(columns=facts["target"]).iloc[worst["row"]]
         return pd.concat([worst.set_axis(data.index), data], axis=1)
 
@@ -164,7 +169,7 @@ class Results:
         path = model_path(Path(), "models", dataset, name, ".skops")
         trust = None if self._is_own and not refit else trusted
         home = (self.out / path).parent
-        return self._from_file(path, lambda found: open_model(found, trust, refit, home))
+        return self._from_file(path, lambda file: open_model(file, trust, refit, home))
 
     def __repr__(self) -> str:
         return (
@@ -234,26 +239,30 @@ def _with_index(table: pd.DataFrame) -> pd.DataFrame:
     return table.set_index(levels).rename_axis(names)
 
 
-def _misclassified(found: pd.DataFrame) -> pd.DataFrame:
+def _misclassified(predictions: pd.DataFrame) -> pd.DataFrame:
     """Among rows that are wrong equally often, the most confident mistakes come first."""
-    is_wrong = found["actual"] != found["predicted"]
-    by_row = found.assign(wrong=is_wrong).groupby("row")
+    is_wrong = predictions["actual"] != predictions["predicted"]
+    by_row = predictions.assign(wrong=is_wrong).groupby("row")
     rows = by_row.agg(tests=("wrong", "size"), wrong=("wrong", "mean"), actual=("actual", "first"))
-    counts = found[is_wrong].groupby(["row", "predicted"]).size()
+    counts = predictions[is_wrong].groupby(["row", "predicted"]).size()
     usual = counts.sort_values(ascending=False, kind="stable").reset_index().drop_duplicates("row")
     rows = rows.join(usual.set_index("row")["predicted"], how="inner")
-    columns = found.columns.get_indexer([f"prob_{class_name(label)}" for label in found["actual"]])
+    columns = predictions.columns.get_indexer(
+        [f"prob_{class_name(label)}" for label in predictions["actual"]]
+    )
     order = {"wrong": False}
     if (columns >= 0).all():
         used, position = np.unique(columns, return_inverse=True)
-        of_actual = found.iloc[:, used].to_numpy()[np.arange(len(found)), position]
-        rows["prob_of_actual"] = pd.Series(of_actual).groupby(found["row"]).mean()
+        of_actual = predictions.iloc[:, used].to_numpy()[np.arange(len(predictions)), position]
+        rows["prob_of_actual"] = pd.Series(of_actual).groupby(predictions["row"]).mean()
         order["prob_of_actual"] = True
     return rows.sort_index().sort_values(list(order), ascending=list(order.values())).reset_index()
 
 
-def _largest_errors(found: pd.DataFrame) -> pd.DataFrame:
-    by_row = found.assign(error=(found["predicted"] - found["actual"]).abs()).groupby("row")
+def _largest_errors(predictions: pd.DataFrame) -> pd.DataFrame:
+    by_row = predictions.assign(
+        error=(predictions["predicted"] - predictions["actual"]).abs()
+    ).groupby("row")
     rows = by_row.agg(
         tests=("error", "size"),
         error=("error", "mean"),

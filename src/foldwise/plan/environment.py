@@ -43,15 +43,15 @@ def environment_of(given: str, folder: Folder, model: str) -> Environment:
             f"{given} is neither a conda file (.yaml) nor a folder that holds bin/python. {where}"
         )
     try:
-        found = _describe(path)
+        environment = _describe(path)
     except (OSError, ValueError, subprocess.SubprocessError) as error:
         raise InputError(f"{python_of(path)} does not run: {error} {where}") from error
-    if lacking := list(_lacking(found.versions)):
+    if lacking := list(_lacking(environment.versions)):
         raise InputError(
             f"The environment {given} lacks {', '.join(lacking)}. A model's environment needs "
             f"Python 3.11 or later, {', '.join(NEEDED)} and the model's own libraries. {where}"
         )
-    return found
+    return environment
 
 
 def deployment_note(conda_file: Path, folder: Folder) -> Path:
@@ -65,12 +65,12 @@ def python_of(environment: Path) -> Path:
 
 def installed(search_path: Iterable[str]) -> dict[str, Path]:
     """Each package's metadata folder. Their names hold the versions, so none has to be read."""
-    found: dict[str, Path] = {}
+    folders: dict[str, Path] = {}
     for folder in search_path:
         for path in sorted(Path(folder).glob("*-*.*-info")):
             name = path.name.partition("-")[0].lower().replace("_", "-").replace(".", "-")
-            found.setdefault(name, path)
-    return dict(sorted(found.items()))
+            folders.setdefault(name, path)
+    return dict(sorted(folders.items()))
 
 
 def version_in(metadata_folder: Path) -> str:
@@ -86,7 +86,7 @@ def _describe(path: Path) -> Environment:
         timeout=_SECONDS_TO_ANSWER,
     )
     python, search_path = json.loads(answer.stdout.splitlines()[-1])
-    versions = {name: version_in(found) for name, found in installed(search_path).items()}
+    versions = {name: version_in(info) for name, info in installed(search_path).items()}
     return Environment(
         folder=str(path),
         versions={"python": ".".join(map(str, python))} | versions,

@@ -12,32 +12,32 @@ from foldwise.store.digests import file_digest
 _MOST_NAMES = 6
 
 
-def explain(found: StoredWork) -> list[str]:
-    if found.is_up_to_date:
+def explain(stored: StoredWork) -> list[str]:
+    if stored.is_up_to_date:
         return ["Nothing has changed: all results are reused."]
     lines = [
         f"{path} is damaged and will be rebuilt."
-        for paths in found.damaged.values()
+        for paths in stored.damaged.values()
         for path in paths
     ]
-    for path in found.altered:
+    for path in stored.altered:
         if path.exists():
-            edited = found.folder.work / "edited"
+            edited = stored.folder.work / "edited"
             lines.append(f"{path} was altered. It will be rebuilt, and kept under {edited}.")
         else:
             lines.append(f"{path} is missing and will be rebuilt.")
-    earlier = found.published["causes"] if found.published else {}
-    if gone := [dataset for dataset in earlier if dataset not in found.config.datasets]:
+    earlier = stored.published["causes"] if stored.published else {}
+    if gone := [dataset for dataset in earlier if dataset not in stored.config.datasets]:
         lines.append(
-            f"This replaces the results for {_some(gone, 'datasets')} in {found.folder.out}. "
+            f"This replaces the results for {_some(gone, 'datasets')} in {stored.folder.out}. "
             "Their fits stay stored; another --out would keep both."
         )
-    if any(work.expected for work in found.work):
+    if any(work.expected for work in stored.work):
         lines.append(
             "foldwise has changed, so the data is read again. What follows holds if it reads as "
             "the same table."
         )
-    all_work = [work.expected or work for work in found.work]
+    all_work = [work.expected or work for work in stored.work]
     if reused := [work for work in all_work if len(work.pending) < work.total]:
         lines.append(f"Reusing the stored fits of {_describe(reused)}.")
     by_reason: dict[str, list[Work]] = defaultdict(list)

@@ -39,12 +39,12 @@ def large_tables(config: Config) -> list[str]:
 
 
 def make_plan(
-    found: StoredWork, cores: int, on_cluster: bool, *, list_all_jobs: bool = False
+    stored: StoredWork, cores: int, on_cluster: bool, *, list_all_jobs: bool = False
 ) -> Run:
     """`list_all_jobs` is for data that another rule may replace after the survey."""
-    config = found.config
+    config = stored.config
     sizes = {dataset: source_bytes(config, dataset) for dataset in config.datasets}
-    jobs = _fit_jobs(found, sizes, cores, on_cluster, list_all_jobs)
+    jobs = _fit_jobs(stored, sizes, cores, on_cluster, list_all_jobs)
     _refuse_too_many_jobs(jobs)
     # With few datasets, scoring each model apart keeps every core busy.
     is_crowded = on_cluster or len(sizes) >= 2 * cores
@@ -54,7 +54,7 @@ def make_plan(
         working_folder=str(Path.cwd()),
         on_cluster=on_cluster,
         cores=cores,
-        user_code=found.user_code,
+        user_code=stored.user_code,
         jobs=jobs,
         spare_threads=1 if on_cluster else max(1, cores // len(config.datasets)),
         plot_parts=max(1, min(cores // len(config.datasets), _MOST_PLOT_JOBS)),
@@ -73,47 +73,47 @@ def make_plan(
         ],
         submitted=large_tables(config) if on_cluster else [],
     )
-    return Run(found.folder, plan)
+    return Run(stored.folder, plan)
 
 
-def refuse_foreign_results(found: StoredWork) -> None:
-    """Tell of the likely clashes now, rather than when all the fits are done."""
-    out = found.folder.out
+def refuse_foreign_results(stored: StoredWork) -> None:
+    """Report the likely clashes now, rather than when all the fits are done."""
+    out = stored.folder.out
     paths = [out / RUN_FILE, out / "report.html", out / "methods.md"]
     paths += [out / "environment" / "requirements.txt"]
     paths += [out / f"tables/{name}.{kind}" for name in MAIN_TABLES for kind in ("csv", "parquet")]
-    for dataset in found.config.datasets:
+    for dataset in stored.config.datasets:
         paths += [table_path(out, kind, dataset) for kind in ("data", "splits")]
-    refuse_foreign(found.folder, paths)
+    refuse_foreign(stored.folder, paths)
 
 
-def freeze(found: StoredWork, run: Run) -> None:
+def freeze(stored: StoredWork, run: Run) -> None:
     """Write the plan for the jobs to read. The caller holds the folder's lock."""
-    for path in [*found.damaged, *found.discarded]:
+    for path in [*stored.damaged, *stored.discarded]:
         if path.is_dir():
             shutil.rmtree(path)
         path.unlink(missing_ok=True)
     write_text(run.path / PLAN_FILE, run.plan.model_dump_json())
     write_json(run.folder.latest_plan, run.plan.id)
-    found.hasher.save()
+    stored.hasher.save()
 
 
 def _fit_jobs(
-    found: StoredWork, sizes: dict[str, int], cores: int, on_cluster: bool, list_all: bool
+    stored: StoredWork, sizes: dict[str, int], cores: int, on_cluster: bool, list_all: bool
 ) -> dict[str, dict[str, FitJobs]]:
-    costs = [cost_of_work(found, work, sizes[work.dataset]) for work in found.work]
+    costs = [cost_of_work(stored, work, sizes[work.dataset]) for work in stored.work]
     total = sum(cost.seconds for cost in costs) or 1
     length = (
         max(_CLUSTER_JOB_SECONDS, total / _MOST_CLUSTER_JOBS) if on_cluster else _LOCAL_JOB_SECONDS
     )
-    is_busy = sum(1 for work in found.work if work.pending) >= 8 * cores
+    is_busy = sum(1 for work in stored.work if work.pending) >= 8 * cores
     jobs: dict[str, dict[str, FitJobs]] = {dataset: {} for dataset in sizes}
     groups: dict[str, list[float]] = {dataset: [0.0] for dataset in sizes}  # seconds in each
     # The longest go first, so that no core idles at the end.
-    ranked = sorted(zip(costs, found.work, strict=True), key=lambda pair: pair[0].seconds)
+    ranked = sorted(zip(costs, stored.work, strict=True), key=lambda pair: pair[0].seconds)
     for priority, (cost, work) in enumerate(ranked, start=1):
-        per_job = found.config.datasets[work.dataset].resampling.folds_per_job
-        if (twin := fitted_as(found.config, work.dataset, work.model)) != work.model:
+        per_job = stored.config.datasets[work.dataset].resampling.folds_per_job
+        if (twin := fitted_as(stored.config, work.dataset, work.model)) != work.model:
             jobs[work.dataset][work.model] = FitJobs(
                 parts=1,
                 pending=[],
@@ -127,19 +127,19 @@ def _fit_jobs(
         group = None
         if per_job != "auto":
             parts = math.ceil(work.total / per_job)
-        elif cost.seconds < length / 2 and _can_share_a_job(found, work, cost, on_cluster):
+        elif cost.seconds < length / 2 and _can_share_a_job(stored, work, cost, on_cluster):
             filled = groups[work.dataset]
             if filled[-1] + cost.seconds > length:
                 filled.append(0.0)
             filled[-1] += cost.seconds
             parts, group = 1, len(filled) - 1
         elif on_cluster:
-            parts = _cluster_parts(found.config.models[work.model].resources, cost, length)
+            parts = _cluster_parts(stored.config.models[work.model].resources, cost, length)
         else:
             # Costs are rough, so while models are few any of them must be able to use every core.
             parts = math.ceil(cost.seconds / total * 2 * cores) if is_busy else cores
         parts = max(1, min(parts, work.total))
-        is_counted = found.data[work.dataset] is not None
+        is_counted = stored.data[work.dataset] is not None
         pending = {position % parts for position in work.pending}
         jobs[work.dataset][work.model] = FitJobs(
             parts=parts,
@@ -153,10 +153,10 @@ def _fit_jobs(
     return jobs
 
 
-def _can_share_a_job(found: StoredWork, work: Work, cost: Cost, on_cluster: bool) -> bool:
+def _can_share_a_job(stored: StoredWork, work: Work, cost: Cost, on_cluster: bool) -> bool:
     """A learner of the user's own may take any time, and a local job of its own costs little."""
-    code = found.user_code[work.model]
-    is_plain = found.config.models[work.model].resources == Resources() and not code.environment
+    code = stored.user_code[work.model]
+    is_plain = stored.config.models[work.model].resources == Resources() and not code.environment
     return is_plain and (on_cluster or cost.is_measured or not code.is_foreign)
 
 

@@ -1,4 +1,4 @@
-"""The faults that a dry run can find without reading data or importing a learner."""
+"""The errors that a dry run can find without reading data or importing a learner."""
 
 from foldwise.config.run import Config
 from foldwise.errors import InputError, suggest

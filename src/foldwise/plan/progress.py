@@ -123,8 +123,8 @@ class Tracker:
                     running, busy_for = running + 1, max(busy_for, time.time() - last.st_mtime)
         pace = seconds / counted if counted else None
         if ended == len(jobs.pending):
-            found = ModelProgress(*names, "failed" if failure else "done", total, total, 0, pace)
-            return self._finished.setdefault((dataset, model), replace(found, failure=failure))
+            progress = ModelProgress(*names, "failed" if failure else "done", total, total, 0, pace)
+            return self._finished.setdefault((dataset, model), replace(progress, failure=failure))
         state: Literal["failed", "running", "waiting"] = (
             "failed" if failure else "running" if running else "waiting"
         )

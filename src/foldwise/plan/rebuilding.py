@@ -26,17 +26,21 @@ def write_environments(out: Path, user_code: Mapping[str, UserCode]) -> None:
 def _requirements() -> Iterator[str]:
     yield f"# Python {platform.python_version()} on {platform.system()} {platform.machine()}"
     yield f"# Install these, then foldwise {version('foldwise')} with: pip install --no-deps FOLDER"
-    for name, found in installed(sys.path).items():
-        pin = f"{name}=={version_in(found)}"
+    for name, metadata_folder in installed(sys.path).items():
+        pin = f"{name}=={version_in(metadata_folder)}"
         if name != "foldwise":
-            yield pin if _is_from_an_index(found) else f"# from a folder or URL of your own: {pin}"
+            yield (
+                pin
+                if _is_from_an_index(metadata_folder)
+                else f"# from a folder or URL of your own: {pin}"
+            )
 
 
-def _is_from_an_index(found: Path) -> bool:
+def _is_from_an_index(metadata_folder: Path) -> bool:
     """conda's packages name the folder in which they were built, but are on the index too."""
-    installer = found / "INSTALLER"
+    installer = metadata_folder / "INSTALLER"
     is_condas = installer.is_file() and installer.read_text().strip() == "conda"
-    return is_condas or not (found / "direct_url.json").exists()
+    return is_condas or not (metadata_folder / "direct_url.json").exists()
 
 
 def _conda_file(environment: Environment) -> dict[str, list]:
@@ -51,8 +55,8 @@ def _conda_file(environment: Environment) -> dict[str, list]:
         if Path(file).parent.suffix in (".dist-info", ".egg-info")
     }
     others = [
-        f"{name}=={found}"
-        for name, found in environment.versions.items()
+        f"{name}=={pinned}"
+        for name, pinned in environment.versions.items()
         if name not in {*from_conda, "python", "pip", "foldwise"}
     ]
     # A channel's address may hold a password, so only its name is kept.

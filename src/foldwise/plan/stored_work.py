@@ -80,7 +80,7 @@ class StoredWork:
 def survey(config: Config) -> StoredWork:
     _refuse_too_many_batches(config)
     folder = Folder(Path(str(config.out)))
-    found = StoredWork(
+    stored = StoredWork(
         config,
         folder,
         RememberedDigests(folder.work / "digests.json"),
@@ -88,20 +88,22 @@ def survey(config: Config) -> StoredWork:
         read_record(folder.published),
     )
     for dataset in config.datasets:
-        data = found.data[dataset] = _survey_data(found, dataset)
-        earlier = None if data else _reading(found, keys.by_any_foldwise(found.read_keys[dataset]))
+        data = stored.data[dataset] = _survey_data(stored, dataset)
+        earlier = (
+            None if data else _reading(stored, keys.by_any_foldwise(stored.read_keys[dataset]))
+        )
         for model in config.models:
-            found.work.append(work := _survey_model(found, dataset, model, data))
+            stored.work.append(work := _survey_model(stored, dataset, model, data))
             with suppress(KeyError, TypeError):  # that foldwise may have recorded other facts
-                work.expected = _survey_model(found, dataset, model, earlier) if earlier else None
-    for name, expected in (found.published or {"published": {}})["published"].items():
-        if found.hasher(folder.out / name) != expected:
-            found.altered.append(folder.out / name)
-    return found
+                work.expected = _survey_model(stored, dataset, model, earlier) if earlier else None
+    for name, expected in (stored.published or {"published": {}})["published"].items():
+        if stored.hasher(folder.out / name) != expected:
+            stored.altered.append(folder.out / name)
+    return stored
 
 
 def force(
-    found: StoredWork,
+    stored: StoredWork,
     everything: bool,
     rules: Collection[str] | None,
     known_as: Callable[[str], str | None] = lambda rule: rule,
@@ -115,28 +117,28 @@ def force(
         return everything or any(known_as(name) in (rules or ()) for name in names)
 
     reads = is_forced("prepare_dataset", "prepare_large_dataset")
-    for dataset, read in found.read_keys.items() if reads else ():
-        found.discarded.append(found.folder.data(keys.data_key(found.config, dataset, read)))
-    for work in found.work:
-        every = found.folder.all_fits(work.dataset, work.model)
+    for dataset, read in stored.read_keys.items() if reads else ():
+        stored.discarded.append(stored.folder.data(keys.data_key(stored.config, dataset, read)))
+    for work in stored.work:
+        every = stored.folder.all_fits(work.dataset, work.model)
         folders = [work.fits] if work.fits else [path for path in every.glob("*") if path.is_dir()]
         if reads or is_forced("fit_model"):
-            found.discarded += folders
+            stored.discarded += folders
             work.pending, work.reason = list(range(work.total)), "Snakemake was told to repeat it"
             work.expected = None
         elif is_forced("finalize_model"):
-            found.discarded += [folder / FINAL_RECORD for folder in folders]
+            stored.discarded += [folder / FINAL_RECORD for folder in folders]
     return everything or bool(rules)
 
 
 def _user_code(config: Config, folder: Folder) -> dict[str, UserCode]:
-    found = {METRICS: metrics_code(config.metrics, config.python_path)}
+    stored = {METRICS: metrics_code(config.metrics, config.python_path)}
     for name, model in config.models.items():
         environment = environment_of(model.environment, folder, name) if model.environment else None
-        found[name] = user_code(model, config.python_path, environment)
+        stored[name] = user_code(model, config.python_path, environment)
         # Its jobs then note the source of just those metrics that they load.
-        found[name].is_foreign |= keys.uses_metrics(model) and found[METRICS].is_foreign
-    return found
+        stored[name].is_foreign |= keys.uses_metrics(model) and stored[METRICS].is_foreign
+    return stored
 
 
 def _refuse_too_many_batches(config: Config) -> None:
@@ -149,61 +151,63 @@ def _refuse_too_many_batches(config: Config) -> None:
         )
 
 
-def _survey_data(found: StoredWork, dataset: str) -> Record | None:
+def _survey_data(stored: StoredWork, dataset: str) -> Record | None:
     """What an earlier run learned by reading the same data in the same way."""
-    sources = keys.source_digests(found.config, dataset, found.hasher)
-    read = found.read_keys[dataset] = keys.read_key(found.config, dataset, sources)
-    _note_damage(found, found.folder.data(keys.data_key(found.config, dataset, read)) / DATA_RECORD)
-    if data := _reading(found, read):
+    sources = keys.source_digests(stored.config, dataset, stored.hasher)
+    read = stored.read_keys[dataset] = keys.read_key(stored.config, dataset, sources)
+    _note_damage(
+        stored, stored.folder.data(keys.data_key(stored.config, dataset, read)) / DATA_RECORD
+    )
+    if data := _reading(stored, read):
         return data
     # A hint of the task that was guessed anyway gives the same table.
-    data = _reading(found, keys.read_key(found.config, dataset, sources, is_hinted=False))
-    return data if data and data["task"] == asked_task(found.config.metrics) else None
+    data = _reading(stored, keys.read_key(stored.config, dataset, sources, is_hinted=False))
+    return data if data and data["task"] == asked_task(stored.config.metrics) else None
 
 
-def _reading(found: StoredWork, read: str) -> Record | None:
-    readings = found.folder.data(read).parent.glob(f"{read}-*/{DATA_RECORD}")
+def _reading(stored: StoredWork, read: str) -> Record | None:
+    readings = stored.folder.data(read).parent.glob(f"{read}-*/{DATA_RECORD}")
     return next(filter(None, map(read_record, readings)), None)
 
 
-def _note_damage(found: StoredWork, record: Path) -> None:
-    if damaged := check_record(record, found.hasher)[1]:
-        found.damaged[record] = damaged
+def _note_damage(stored: StoredWork, record: Path) -> None:
+    if damaged := check_record(record, stored.hasher)[1]:
+        stored.damaged[record] = damaged
 
 
-def _survey_model(found: StoredWork, dataset: str, model: str, data: Record | None) -> Work:
-    has_own_fits = fitted_as(found.config, dataset, model) == model
-    is_fitted = has_own_fits and not found.config.models[model].predictions
-    batches = batches_of(keys.designs_of(found.config, dataset, data) if is_fitted else [])
-    earlier_models = (found.published or {"causes": {}})["causes"].get(dataset)
+def _survey_model(stored: StoredWork, dataset: str, model: str, data: Record | None) -> Work:
+    has_own_fits = fitted_as(stored.config, dataset, model) == model
+    is_fitted = has_own_fits and not stored.config.models[model].predictions
+    batches = batches_of(keys.designs_of(stored.config, dataset, data) if is_fitted else [])
+    earlier_models = (stored.published or {"causes": {}})["causes"].get(dataset)
     if data is None:
         reason = "the data is new" if earlier_models is None else _READ_AGAIN
         everything = list(range(len(batches)))
         return Work(
-            dataset, model, len(batches), everything, reason, found.config.models[model].task
+            dataset, model, len(batches), everything, reason, stored.config.models[model].task
         )
 
-    causes = keys.fit_causes(found.config, dataset, model, data, found.user_code[model])
-    fits = fits_path(found.config, dataset, model, digest(causes))
+    causes = keys.fit_causes(stored.config, dataset, model, data, stored.user_code[model])
+    fits = fits_path(stored.config, dataset, model, digest(causes))
     # Another foldwise may be able to fit what this one skips.
     is_skipped = (read_record(fits / SKIP_RECORD) or {}).get("source") == source_fingerprint()
-    if is_skipped or found.config.models[model].task not in (None, data["task"]):
+    if is_skipped or stored.config.models[model].task not in (None, data["task"]):
         return Work(dataset, model, 0, [], fits=fits, causes=causes)
-    stored = stored_batches(fits, found.hasher)
-    found.damaged |= stored.damaged
-    _note_damage(found, fits / FINAL_RECORD)
-    pending = [position for position, batch in enumerate(batches) if batch not in stored.files]
+    done = stored_batches(fits, stored.hasher)
+    stored.damaged |= done.damaged
+    _note_damage(stored, fits / FINAL_RECORD)
+    pending = [position for position, batch in enumerate(batches) if batch not in done.files]
 
     earlier = (earlier_models or {}).get(model)
-    if stored.damaged:
+    if done.damaged:
         reason = "stored fits are damaged"
     elif earlier and (
         changed := [cause for cause in causes if causes[cause] != earlier.get(cause)]
     ):
         reason = f"{' and '.join(changed)} changed"
-    elif found.published and [dataset, model] in found.published["failed"]:
+    elif stored.published and [dataset, model] in stored.published["failed"]:
         reason = "it failed last time"
-    elif earlier or stored.files:
+    elif earlier or done.files:
         reason = "these splits are not stored yet"
     else:
         reason = "the model is new"

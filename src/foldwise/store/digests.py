@@ -52,10 +52,10 @@ class RememberedDigests:
         key = digest(
             [str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         )
-        found = self._used.get(key) or self._earlier.get(key) or file_digest(path)
-        if found:
-            self._used[key] = found
-        return found
+        content = self._used.get(key) or self._earlier.get(key) or file_digest(path)
+        if content:
+            self._used[key] = content
+        return content
 
     def save(self) -> None:
         if self._used != self._earlier:

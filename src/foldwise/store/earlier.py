@@ -36,13 +36,13 @@ def read_whole(out: Path, run: Mapping[str, Any], read: Callable[[Path], Read]) 
     """`read(folder_of(out, run))`, done again if another run was published meanwhile."""
     before = folder_of(out, run)
     try:
-        found = read(before)
+        content = read(before)
     except (OSError, ValueError):
         if folder_of(out, run) == before:
             raise
     else:
         if folder_of(out, run) == before:
-            return found
+            return content
     return read_whole(out, run, read)
 
 
@@ -81,8 +81,8 @@ def listed_files(run: Mapping[str, Any]) -> dict[str, str]:
     """The digests of a run's files. No name leads out of its folder."""
     files = run.get("files")
     return {
-        name: found
-        for name, found in (files.items() if isinstance(files, dict) else ())
+        name: sha256
+        for name, sha256 in (files.items() if isinstance(files, dict) else ())
         if not Path(name).is_absolute() and ".." not in Path(name).parts
     }
 

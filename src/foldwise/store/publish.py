@@ -84,10 +84,10 @@ def remove(path: Path, root: Path) -> None:
 
 def _keep_if_edited(folder: Folder, name: str, digests: list[str]) -> str | None:
     """Returns the digest that the file had."""
-    found = file_digest(folder.out / name)
-    if found and found not in digests:
-        move(folder.out / name, folder.work / "edited" / found[:8] / name)
-    return found
+    present = file_digest(folder.out / name)
+    if present and present not in digests:
+        move(folder.out / name, folder.work / "edited" / present[:8] / name)
+    return present
 
 
 def _claims(folder: Folder) -> Path:

@@ -72,13 +72,13 @@ def imported_by(code: CodeType, package: str = "") -> set[str]:
     names = set(_import_statements(code))
     if _IMPORTING_BY_TEXT & set(code.co_names):
         names |= {text for text in code.co_consts if isinstance(text, str)}
-    found = set()
+    modules = set()
     for name in names:
         with suppress(ImportError):  # a relative import outside a package
             parts = resolve_name(name, package).split(".")
             if all(part.isidentifier() for part in parts):
-                found |= {".".join(parts[: end + 1]) for end in range(len(parts))}
-    return found
+                modules |= {".".join(parts[: end + 1]) for end in range(len(parts))}
+    return modules
 
 
 def _import_statements(code: CodeType) -> Iterator[str]:

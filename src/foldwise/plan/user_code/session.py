@@ -69,8 +69,8 @@ def dumps(given: Any) -> bytes:
 
 def sklearn_settings() -> dict[str, Any]:
     """What `sklearn.set_config` has changed."""
-    found = sklearn.get_config().items()
-    return {key: value for key, value in found if value != _SKLEARN_DEFAULTS.get(key, value)}
+    settings = sklearn.get_config().items()
+    return {key: value for key, value in settings if value != _SKLEARN_DEFAULTS.get(key, value)}
 
 
 @contextmanager
@@ -161,14 +161,14 @@ class _NotingPickler(cloudpickle.Pickler):
         self.names |= _names_in(code)
         self.modules |= imported_by(code, package)
 
-    def reducer_override(self, found: Any) -> Any:
-        reduced = super().reducer_override(found)
-        if isinstance(found, CodeType):
-            self.note(found)
-        elif isinstance(found, ModuleType):
-            self.modules.add(found.__name__)
-        elif reduced is NotImplemented and isinstance(found, type | FunctionType):
-            self.modules |= {each.__module__ for each in getattr(found, "__mro__", [found])}
+    def reducer_override(self, part: Any) -> Any:
+        reduced = super().reducer_override(part)
+        if isinstance(part, CodeType):
+            self.note(part)
+        elif isinstance(part, ModuleType):
+            self.modules.add(part.__name__)
+        elif reduced is NotImplemented and isinstance(part, type | FunctionType):
+            self.modules |= {each.__module__ for each in getattr(part, "__mro__", [part])}
         return reduced
 
 
