@@ -27,7 +27,7 @@ def notebook_html(tables: Mapping[str, pd.DataFrame], facts: Record, out: Path) 
             overview.verdict(view.rows("verdicts")),
             overview.warnings([view]),
             leaderboard_table(view),
-            DatasetSections(out, view).leaderboard_plot() if has_plot else None,
+            *(DatasetSections(out, view).plots_in("Leaderboard") if has_plot else ()),
         )
         blocks.append(section(view.name, *parts))
     return render("notebook", blocks, run.styles(facts))

@@ -12,7 +12,7 @@ from foldwise.config.run import BASELINE, TRIVIAL_MODELS
 from foldwise.files import file_name
 from foldwise.report.model_styles import ModelStyle, styles_of
 from foldwise.report.shown_metric import ShownMetric, shown_metric
-from foldwise.wording import NumberStyle, percent, style_of_differences, style_of_estimates
+from foldwise.wording import NumberStyle, listed, percent, style_of_differences, style_of_estimates
 
 MOST_FEATURED = 6  # lines in one plot
 MOST_PAIRS = 21  # above this, only the best model is set against the others
@@ -146,6 +146,24 @@ class DatasetView:
         model, pairs = advice[0]["yardstick"], self.rows("comparisons")
         is_runner_up = all(pair["family"] == "models" for pair in pairs)
         return None if is_runner_up and model not in TRIVIAL_MODELS else model
+
+    @property
+    def cost_yardstick(self) -> str | None:
+        """The user's reference, or else the cheapest constant answer, whatever the metric."""
+        if self.yardstick and self.yardstick not in TRIVIAL_MODELS:
+            return self.yardstick
+        rows = self.rows("decisions")
+        constants = [r for r in rows if r["model"] in TRIVIAL_MODELS and r["cost"] is not None]
+        return min(constants, key=lambda r: r["cost"])["model"] if constants else None
+
+    @property
+    def featured_note(self) -> str:
+        has_more = len(self.contenders) > MOST_FEATURED
+        return f" The best {MOST_FEATURED} models are shown." * has_more
+
+    @property
+    def off_scale_note(self) -> str:
+        return f" Too far behind to plot: {listed(self.off_scale)}." if self.off_scale else ""
 
     @property
     def featured(self) -> list[str]:

@@ -1,6 +1,6 @@
 """The section on a dataset's costs: how each model decides, and what that saves."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from foldwise.compare.records import Record, records
 from foldwise.compare.verdict.text import aside, short_name
@@ -15,22 +15,11 @@ from foldwise.wording import PERCENT, style_of_differences, style_of_estimates
 _RULES = {"cost": "least expected cost", "threshold": "its threshold"}
 
 
-def cost_section(
-    view: DatasetView, plot: Callable[[str, str, str], Plot | None]
-) -> PageSection | None:
-    """`plot` takes a plot's name, title and caption."""
+def cost_section(view: DatasetView, plots: Sequence[Plot | None]) -> PageSection | None:
     if not view.rows("decisions") or not view.contenders:
         return None
     costs = _Costs(view)
-    curve = plot(
-        "cost_curve",
-        "Cost against threshold",
-        f"The cost of predicting “{view.facts['positive']}” from each probability on. A mark is a "
-        "model as it decides now: its threshold and its cost. A tuned threshold is the median of "
-        "the splits, so its mark may lie off the line. The lowest point of a line flatters the "
-        "model, because it is chosen on the test rows.",
-    )
-    return section("Costs", costs.saved_model(), costs.table(), row(curve))
+    return section("Costs", costs.saved_model(), costs.table(), row(*plots))
 
 
 class _Costs:
@@ -38,7 +27,7 @@ class _Costs:
         self.view, self.decisions = view, {r["model"]: r for r in view.rows("decisions")}
         metric = view.rows("decisions")[0]["metric"]
         estimates = [r for r in view.rows("metrics") if r["metric"] == metric]
-        self.yardstick = cost_yardstick(view)
+        self.yardstick = view.cost_yardstick
         pairs = view.run.tables["comparisons"]
         pairs = pairs[(pairs["dataset"] == view.name) & (pairs["metric"] == metric)]
         self.savings = dict(filter(None, map(self._saving, records(pairs))))
@@ -112,16 +101,6 @@ class _Costs:
             return pair["model_b"], pair
         sources = {"difference": "difference", "lower": "upper", "upper": "lower"}
         return pair["model_a"], {new: pair[old] and -pair[old] for new, old in sources.items()}
-
-
-def cost_yardstick(view: DatasetView) -> str | None:
-    """The user's reference, or else the cheapest constant answer, whatever the primary metric."""
-    if view.yardstick and view.yardstick not in TRIVIAL_MODELS:
-        return view.yardstick
-    constants = [
-        r for r in view.rows("decisions") if r["model"] in TRIVIAL_MODELS and r["cost"] is not None
-    ]
-    return min(constants, key=lambda r: r["cost"])["model"] if constants else None
 
 
 def _threshold(final: Record, decision: Record) -> float | None:

@@ -1,17 +1,17 @@
-"""The sections about one dataset, with the captions that say how to read them."""
+"""The sections about one dataset."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from foldwise.compare.records import grouped
-from foldwise.compare.verdict.text import short_name
 from foldwise.compare.verdict.whole import fixed_test_set
-from foldwise.report.blocks import Block, Items, PageSection, Plot, Text, row, section
+from foldwise.report.blocks import Block, Items, PageSection, Plot, Row, Text, row, section
+from foldwise.report.drawing import PLOTS
 from foldwise.report.sections.costs import cost_section
 from foldwise.report.sections.studies import StudySections
 from foldwise.report.tables import estimate_tables, model_tables
-from foldwise.report.view import MOST_BANDS, MOST_DOTS, MOST_FEATURED, DatasetView, plot_path
-from foldwise.wording import counted, listed
+from foldwise.report.view import MOST_DOTS, MOST_FEATURED, DatasetView, plot_path
+from foldwise.wording import counted
 
 _MOST_LINES = 200  # of a final model's rules or tree
 _MOST_GUESSES = 60
@@ -24,6 +24,7 @@ class DatasetSections:
     adjust: str = "none"
     most_models: int = 0  # that get their errors by class and their final form shown
     plots: list[Plot] = field(default_factory=list)  # the most important first
+    placed: set[str] = field(default_factory=set)  # the sections whose plots are on the page
 
     def sections(self) -> list[PageSection | None]:
         view = self.view
@@ -34,10 +35,10 @@ class DatasetSections:
         ]
         if not view.facts:
             return of_scores
-        studies = StudySections(view, self.adjust, self._plot)
-        return [
+        studies = StudySections(view, self.adjust, self.plots_in)
+        results = [
             of_scores[0],
-            cost_section(view, self._plot),
+            cost_section(view, self.plots_in("Costs")),
             *of_scores[1:],
             studies.external(),
             studies.subgroups(),
@@ -47,7 +48,12 @@ class DatasetSections:
             self._errors_by_class(),
             studies.importance(),
             studies.coefficients(),
-            self._learning_curves(),
+            section("Learning curves", *self.plots_in("Learning curves")),
+        ]
+        others = dict.fromkeys(p.section for p in PLOTS.values() if p.section not in self.placed)
+        return [
+            *results,
+            *(section(title, *self._in_pairs(title)) for title in others),
             section(
                 "Choices inside the splits",
                 row(*model_tables.choice_tables(view)),
@@ -59,22 +65,22 @@ class DatasetSections:
             section("Timings", row(model_tables.timings_table(view)), is_folded=True),
         ]
 
-    def _plot(self, name: str, title: str, caption: str) -> Plot | None:
+    def plots_in(self, section_title: str) -> list[Plot | None]:
+        """A section's plots, with None for each that was not drawn."""
+        self.placed.add(section_title)
+        return [self._plot(name) for name, plot in PLOTS.items() if plot.section == section_title]
+
+    def _in_pairs(self, section_title: str) -> list[Row | None]:
+        plots = self.plots_in(section_title)
+        return [row(*plots[start : start + 2]) for start in range(0, len(plots), 2)]
+
+    def _plot(self, name: str) -> Plot | None:
         path = plot_path(self.view.name, name)
         if not (self.out / path).exists():
             return None
+        title, caption = PLOTS[name].words(self.view)
         self.plots.append(Plot(title, caption, path, (self.out / path).read_text("utf-8")))
         return self.plots[-1]
-
-    def leaderboard_plot(self) -> Plot | None:
-        yardstick = self.view.yardstick
-        return self._plot(
-            "leaderboard",
-            f"Estimates against {short_name(yardstick)}" if yardstick else "Estimates",
-            f"Lines are {self.view.level} intervals. Two models may differ even where their lines "
-            "overlap, because they are tested on the same rows: see the differences."
-            + self._off_scale(),
-        )
 
     def _leaderboard(self) -> PageSection | None:
         metric = self.view.primary
@@ -82,16 +88,10 @@ class DatasetSections:
             metric.description
         )
         table = estimate_tables.leaderboard_table(self.view)
-        return section("Leaderboard", row(table, self.leaderboard_plot()), aside=f"{aside}.")
+        return section("Leaderboard", row(table, *self.plots_in("Leaderboard")), aside=f"{aside}.")
 
     def _differences(self) -> PageSection | None:
         view, shown = self.view, self.view.shown_pairs
-        plot = self._plot(
-            "differences",
-            f"Leads with their {view.level} intervals",
-            "A filled dot marks a significant lead. An open dot's line may miss zero, because "
-            "the intervals are not adjusted for the number of pairs.",
-        )
         aside = (
             f"The best model against each other one. All {len(view.pairs)} pairs are in "
             "tables/comparisons.csv."
@@ -100,45 +100,14 @@ class DatasetSections:
             view, shown, len(view.pairs), self.adjust, view.lead_style
         )
         more = estimate_tables.probabilities_table(view, shown, self.adjust)
-        scores = self._plot(
-            "scores",
-            "Scores of the single splits",
-            "Dots are splits, and the box holds their middle half, with the median. Small test "
-            "sets scatter widely, so this is not the uncertainty of the estimate.",
-        )
-        aside = aside * (len(shown) < len(view.pairs)) + self._off_scale()
+        aside = aside * (len(shown) < len(view.pairs)) + view.off_scale_note
         folded = section("More on each pair", more, is_folded=True)
-        return section("Differences", row(plot, scores), table, folded, aside=aside.strip())
+        plots = self._in_pairs("Differences")
+        return section("Differences", *plots, table, folded, aside=aside.strip())
 
     def _curves(self) -> PageSection | None:
         positive = self.view.facts["positive"]
-        plots = row(
-            self._plot(
-                "roc",
-                "ROC curves",
-                "Nearer the top left is better. The diagonal is random guessing.",
-            ),
-            self._plot(
-                "precision_recall",
-                "Precision against recall",
-                "Higher is better. The level line is random guessing.",
-            ),
-        )
-        of_probabilities = row(
-            self._plot(
-                "calibration",
-                "Calibration" + " of the likeliest class" * (positive is None),
-                "On the diagonal, the probabilities match what was observed. Below it they are "
-                "too high. Each mark is a bin of predictions. " + self._bands(),
-            ),
-            self._plot(
-                "decision_curve",
-                "Decision curve",
-                "The net benefit of treating a row as positive when its probability reaches the "
-                "threshold: true positives per row, less false positives weighted by the "
-                "threshold's odds. A model helps where it lies above both simple rules.",
-            ),
-        )
+        plots = self._in_pairs("Ranking and calibration")
         whose = (
             "ROC and precision are means over each class against the rest"
             if positive is None
@@ -146,30 +115,17 @@ class DatasetSections:
         )
         aside = (
             f"{whose}. The held-out predictions are pooled, so an area may differ a little from "
-            f"the tables.{self._featured()} A model without probabilities may have no curve. "
+            f"the tables.{self.view.featured_note} A model without probabilities may have no curve. "
             "Except in the calibration plot, the marks on a curve only tell the models apart."
         ) + self._if_weighted(" Rows count by their weights.")
-        return section("Ranking and calibration", plots, of_probabilities, aside=aside)
+        return section("Ranking and calibration", *plots, aside=aside)
 
     def _residuals(self) -> PageSection | None:
-        plots = row(
-            self._plot(
-                "predicted",
-                "Predicted against actual",
-                "A perfect model has every dot on the diagonal.",
-            ),
-            self._plot(
-                "residuals",
-                "Residuals",
-                "An even band around zero is good. A bend means a missed pattern, and a funnel "
-                "that the errors grow with the value.",
-            ),
-        )
         repeat = " of the first repeat" * (self.view.facts["repeats"] > 1)
         sample = f", at most {MOST_DOTS} drawn at random" * (self.view.facts["rows"] > MOST_DOTS)
-        aside = f"Each dot is a held-out row{repeat}{sample}.{self._featured()}"
+        aside = f"Each dot is a held-out row{repeat}{sample}.{self.view.featured_note}"
         aside += self._if_weighted(" A dot's area follows the row's weight.")
-        return section("Predictions", plots, aside=aside)
+        return section("Predictions", *self._in_pairs("Predictions"), aside=aside)
 
     def _errors_by_class(self) -> PageSection | None:
         view = self.view
@@ -193,19 +149,6 @@ class DatasetSections:
             aside += " The other models are in tables/confusion.csv and tables/per_class.csv."
         others = section("The other models", row(*shown[MOST_FEATURED:]), is_folded=True)
         return section("Errors by class", row(*shown[:MOST_FEATURED]), others, aside=aside)
-
-    def _learning_curves(self) -> PageSection | None:
-        values = (point["estimate"] for point in self.view.rows("learning_curves"))
-        has_omissions = not all(map(self.view.fits_scale, values))
-        learning = self._plot(
-            "learning_curves",
-            "Estimates by the number of training rows",
-            "A curve that still improves at its right end would gain from more rows. Upright "
-            f"lines are {self.view.level} intervals, cut at the edge.{self._featured()}"
-            + " Points far behind the baseline, or without a value, are left out."
-            * has_omissions,
-        )
-        return section("Learning curves", learning)
 
     def _final_models(self) -> PageSection | None:
         finals = [r for r in self.view.rows("final_models") if r["path"] or r["description"]]
@@ -240,20 +183,5 @@ class DatasetSections:
             section("Accepted warnings", Items(accepted) if accepted else None),
         )
 
-    def _bands(self) -> str:
-        whose = f", for the best {MOST_BANDS} models" * (len(self.view.contenders) > MOST_BANDS)
-        caveat = " They treat rows as independent, so groups make them too narrow."
-        text = f"Bands join the bins' {self.view.level} intervals{whose}."
-        return text + caveat * bool(self.view.facts["groups"])
-
     def _if_weighted(self, text: str) -> str:
         return text * bool(self.view.facts.get("weight"))
-
-    def _off_scale(self) -> str:
-        models = self.view.off_scale
-        return f" Too far behind to plot: {listed(models)}." if models else ""
-
-    def _featured(self) -> str:
-        return f" The best {MOST_FEATURED} models are shown." * (
-            len(self.view.contenders) > MOST_FEATURED
-        )

@@ -7,20 +7,19 @@ from foldwise.compare.records import grouped
 from foldwise.report.blocks import PageSection, Plot, Text, row, section
 from foldwise.report.tables import study_tables
 from foldwise.report.tables.estimate_tables import metrics_tables
-from foldwise.report.view import MOST_DOTS, MOST_SIDE_BY_SIDE, DatasetView
+from foldwise.report.view import DatasetView
 
 
 @dataclass(frozen=True)
 class StudySections:
     view: DatasetView
     adjust: str
-    plot: Callable[[str, str, str], Plot | None]  # from its name, title and caption
+    plots: Callable[[str], list[Plot | None]]  # from their section's title
 
     def external(self) -> PageSection | None:
-        plot = self.plot("external", "Development against external data", self._lines())
         return section(
             "External validation",
-            plot,
+            *self.plots("External validation"),
             *map(self._test_set, grouped(self.view.rows("external"), "test_set")),
             aside="Each model was fitted on all development rows, and tested once on each "
             "external set. Nothing was trained or chosen on those.",
@@ -53,10 +52,7 @@ class StudySections:
         of_others = (study_tables.subgroups_table(view, model) for model in others)
         return section(
             "Subgroups",
-            row(
-                study_tables.subgroups_table(view, best),
-                self.plot("subgroups", "Estimates by subgroup", self._lines()),
-            ),
+            row(study_tables.subgroups_table(view, best), *self.plots("Subgroups")),
             section("All metrics by subgroup", *every_metric, is_folded=True),
             section("The other models by subgroup", row(*of_others), is_folded=True),
             aside="The held-out predictions, scored within each level. A small subgroup has a "
@@ -64,11 +60,11 @@ class StudySections:
         )
 
     def importance(self) -> PageSection | None:
-        plot = self.plot("importance", "The most important columns", self._lines())
+        plots = self.plots("Importance of the columns")
         tables = study_tables.importance_tables(self.view)
         return section(
             "Importance of the columns",
-            *([row(*tables, plot)] if len(self.view.featured) <= 2 else [plot, *tables]),
+            *([row(*tables, *plots)] if len(self.view.featured) <= 2 else [*plots, *tables]),
             aside=f"How much worse {self.view.primary.title} gets on held-out rows when a column "
             "is shuffled. It shows what a model relies on, and not what causes the target. "
             "Columns that carry the same information can all look unimportant.",
@@ -83,15 +79,5 @@ class StudySections:
         )
 
     def prediction_intervals(self) -> PageSection | None:
-        plot = self.plot(
-            "prediction_intervals",
-            "Actual values and their intervals",
-            f"Each upright line is the interval of a held-out row, of at most {MOST_DOTS}. Grey "
-            "dots are actual values outside their interval.",
-        )
-        return section("Prediction intervals", row(study_tables.coverage_table(self.view), plot))
-
-    def _lines(self) -> str:
-        some = f" The best {MOST_SIDE_BY_SIDE} models are shown."
-        has_more = len(self.view.contenders) > MOST_SIDE_BY_SIDE
-        return f"Lines are {self.view.level} intervals.{some * has_more}"
+        table, plots = study_tables.coverage_table(self.view), self.plots("Prediction intervals")
+        return section("Prediction intervals", row(table, *plots))

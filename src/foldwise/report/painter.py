@@ -1,0 +1,199 @@
+"""Drawing one dataset's plots. Each method gives an SVG, or None if there is nothing to show."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from foldwise.compare.records import Record, grouped
+from foldwise.compare.verdict.studies import level_name
+from foldwise.config.run import TRIVIAL_MODELS
+from foldwise.domain import Floats
+from foldwise.report.model_styles import INK, ModelStyle
+from foldwise.report.plots import class_curves, costs, estimates, scatter
+from foldwise.report.plots.estimates import IntervalRow
+from foldwise.report.plots.labels import shortened
+from foldwise.report.plots.predictions import PredictionsFile
+from foldwise.report.view import MOST_SIDE_BY_SIDE, DatasetView
+from foldwise.store.folder import model_path, table_path
+
+_OF_A_PAIR = ModelStyle(INK, "o", "●", ())
+_ROOM_IN_A_PAIR = 160
+_MOST_COLUMNS = 15
+_MOST_LABELS = 40
+
+
+@dataclass(frozen=True)
+class Painter:
+    out: Path
+    view: DatasetView
+    styles: Mapping[str, ModelStyle]
+
+    def leaderboard(self) -> str | None:
+        if not (board := self._board):
+            return None
+        intervals = [
+            IntervalRow(model, *self._numbers(row, "estimate"), self.styles[model])
+            for model, row in board.items()
+        ]
+        yardstick = self.view.yardstick or ""
+        line = self._factor * board[yardstick]["estimate"] if yardstick in board else None
+        return estimates.interval_plot(intervals, self._title, line, yardstick)
+
+    def differences(self) -> str | None:
+        view = self.view
+        # The leaderboard shows the gaps to the trivial models, which would dwarf the others here.
+        compared = set(self._board) - set(TRIVIAL_MODELS)
+        if len(compared) < 2:
+            compared |= set(self._board) & {view.yardstick}
+        differences = [
+            IntervalRow(
+                _pair_label(row), *self._numbers(row, "difference"), _OF_A_PAIR, bool(row["winner"])
+            )
+            for row in view.shown_pairs
+            if row["difference"] is not None and {row["model_a"], row["model_b"]} <= compared
+        ]
+        if not differences:
+            return None
+        unit = "percentage points" if view.style.is_percent else view.primary.title
+        title = f"lead of the first, in {unit}"
+        return estimates.interval_plot(differences, title, 0, "no difference")
+
+    def scores(self) -> str | None:
+        view = self.view
+        if (table := view.run.tables.get("scores")) is None:
+            return None
+        primary = table.loc[table["metric"] == view.metric].dropna(subset="value")
+        primary = primary[~primary["model"].isin(view.off_scale)]
+        scores = {
+            model: self._factor * values.to_numpy()
+            for model, values in primary.groupby("model")["value"]
+        }
+        # Under leave-one-out, the score of a split is that of one row.
+        if len(primary) <= len(scores) or primary["n_test"].eq(1).fillna(False).all():
+            return None
+        ordered = {model: scores[model] for model in view.order if model in scores}
+        return estimates.score_plot(ordered, self.styles, self._title)
+
+    def learning_curves(self) -> str | None:
+        rows = [r for r in self.view.rows("learning_curves") if self.view.fits_scale(r["estimate"])]
+        curves = self._lines(rows, lambda row: [row["n_train"], *self._numbers(row, "estimate")])
+        return estimates.learning_plot(curves, self.styles, self._title) if curves else None
+
+    def external(self) -> str | None:
+        if not (external := self.view.of_primary("external")):
+            return None
+        rows = [("development", row) for row in self.view.rows("leaderboard")]
+        rows += [(f"external: {row['test_set']}", row) for row in external]
+        return self._side_by_side(rows, self._title)
+
+    def subgroups(self) -> str | None:
+        levels = [(level_name(row), row) for row in self.view.of_primary("subgroups")]
+        return self._side_by_side(levels, self._title)
+
+    def importance(self) -> str | None:
+        view = self.view
+        places = {column: n for n, column in enumerate(view.important_columns[:_MOST_COLUMNS])}
+        columns = [(r["column"], r) for r in view.of_primary("importance") if r["column"] in places]
+        columns.sort(key=lambda labelled: places[labelled[0]])
+        return self._side_by_side(columns, f"loss when shuffled, in {view.unit}", 0)
+
+    def cost_curve(self) -> str | None:
+        view = self.view
+        curves = self._lines(view.rows("cost_curves"), lambda row: [row["threshold"], row["cost"]])
+        if not curves:
+            return None
+        decisions = {row["model"]: row for row in view.rows("decisions") if row["cost"] is not None}
+        marks = {
+            model: (row["threshold"], row["cost"])
+            for model, row in decisions.items()
+            if model in curves and row["threshold"] is not None
+        }
+        yardstick = view.cost_yardstick or ""
+        level = (yardstick, decisions[yardstick]["cost"]) if yardstick in decisions else None
+        return costs.cost_plot(curves, marks, self.styles, level)
+
+    def from_curves(self, plot: Callable[..., str | None]) -> str | None:
+        return plot(self._curves, self.styles) if self._curves else None
+
+    def from_dots(self, plot: Callable[..., str], needs_bounds: bool = False) -> str | None:
+        dots = {m: d for m, d in self._dots.items() if d.bounds is not None or not needs_bounds}
+        return plot(dots, self.styles, self.view.facts["target"]) if dots else None
+
+    @cached_property
+    def predictions(self) -> dict[str, PredictionsFile]:
+        """Of the best models."""
+        view, weights = self.view, None
+        if column := view.facts.get("weight"):
+            data = pd.read_parquet(table_path(self.out, "data", view.name), columns=[column])
+            weights = data[column].to_numpy(np.float64)
+        return {
+            model: PredictionsFile(path, weights)
+            for model in view.featured
+            if (path := model_path(self.out, "predictions", view.name, model, ".parquet")).exists()
+        }
+
+    @cached_property
+    def _curves(self) -> dict[str, class_curves.Curves]:
+        settings = self.view.facts["positive"], self.view.facts["classes"], self.view.confidence
+        return {
+            model: curves
+            for model, file in self.predictions.items()
+            if (curves := class_curves.curves_of(file, *settings))
+        }
+
+    @cached_property
+    def _dots(self) -> dict[str, scatter.Dots]:
+        return {model: scatter.dots_of(file) for model, file in self.predictions.items()}
+
+    @cached_property
+    def _board(self) -> dict[str, Record]:
+        rows = self.view.rows("leaderboard")
+        return {row["model"]: row for row in rows if self.view.fits_scale(row["estimate"])}
+
+    def _lines(
+        self, rows: Sequence[Record], point: Callable[[Record], list[float]]
+    ) -> dict[str, Floats]:
+        """The points of each of the best models."""
+        by_model = grouped(rows, "model")
+        return {
+            model: np.array([point(row) for row in by_model[model]])
+            for model in self.view.featured
+            if model in by_model
+        }
+
+    def _side_by_side(
+        self, rows: Sequence[tuple[str, Record]], title: str, reference: float | None = None
+    ) -> str | None:
+        """The best models' intervals, for rows that each come with a label."""
+        found = {(label, row["model"]): self._numbers(row, "estimate") for label, row in rows}
+        labels = list(dict.fromkeys(label for label, _ in found))[:_MOST_LABELS]
+        present = {model for _, model in found} - set(self.view.off_scale)
+        series = {
+            model: np.array([found.get((label, model), [np.nan] * 3) for label in labels])
+            for model in self.view.contenders[:MOST_SIDE_BY_SIDE]
+            if model in present
+        }
+        if not series:
+            return None
+        return estimates.models_interval_plot(labels, series, self.styles, title, reference)
+
+    @property
+    def _factor(self) -> float:
+        return 100 if self.view.style.is_percent else 1
+
+    @property
+    def _title(self) -> str:
+        return self.view.primary.titled("%" * self.view.style.is_percent)
+
+    def _numbers(self, row: Record, centre: str) -> tuple[float, float, float]:
+        numbers = np.array([row[centre], row["lower"], row["upper"]], float)
+        value, lower, upper = self._factor * numbers
+        return value, lower, upper
+
+
+def _pair_label(row: Record) -> str:
+    return " vs ".join(shortened(row[side], _ROOM_IN_A_PAIR) for side in ("model_a", "model_b"))
