@@ -8,7 +8,6 @@ from pydantic import Field, PositiveInt, field_validator
 
 from foldwise.config.base import Section
 from foldwise.config.schemes import SCHEMES, SchemeType
-from foldwise.config.schemes import SCHEMES_USING as SCHEMES_USING
 
 if TYPE_CHECKING:
     Scheme = str

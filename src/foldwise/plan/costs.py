@@ -46,7 +46,7 @@ def cost_of_work(found: StoredWork, work: Work, size: int) -> Cost:
             return Cost(measured, True)
     config = found.config
     seconds = cost_of(config.models[work.model]) * (_SECONDS_PER_FIT + _SECONDS_PER_BYTE * size)
-    if config.datasets[work.dataset].resampling.scheme == "loo":
+    if config.datasets[work.dataset].resampling.scheme_type.leaves_one_out:
         seconds *= max(1, size / _BYTES_PER_LEAVE_ONE_OUT_FIT)
     # With other settings or data it may be far slower, so its old pace only raises the guess.
     earlier = _latest(found.folder.all_fits(work.dataset, work.model))

@@ -8,9 +8,9 @@ from typing import Any
 from foldwise.config.designs import Design, TableSize
 from foldwise.config.metrics import Specs, columns_asked, definition, entries, picked
 from foldwise.config.model import ModelConfig
-from foldwise.config.resampling import SCHEMES_USING
 from foldwise.config.resolve import with_paths
 from foldwise.config.run import Config
+from foldwise.config.schemes import SCHEMES_USING
 from foldwise.fit.catalog import metrics_used
 from foldwise.libraries import FITTING_LIBRARIES, OTHER_LIBRARIES, READING_LIBRARIES, versions
 from foldwise.plan.own_version import FITTING_VERSION, source_fingerprint
@@ -22,6 +22,7 @@ from foldwise.roles import METRIC_ARRAY, metric_array
 from foldwise.score.names import asked_task, metric_behind, tasks_of
 from foldwise.store.digests import digest
 from foldwise.store.records import Hasher, Record
+from foldwise.tasks import refusal
 
 # The content of the files is in the model's code, and `decide` works on stored probabilities.
 _NOT_SHAPING = {"resources", "pickle", "environment", "predictions", "decide"}
@@ -106,7 +107,7 @@ def fit_causes(
         "the metric that it optimises": _objectives(config, dataset, settings, data),
         "what is asked of each fit": [
             config.outputs_of(model),
-            None if data["classes"] else config.prediction_interval,
+            None if refusal("prediction_interval", data["task"]) else config.prediction_interval,
         ],
         _CODE: user_code.key,
         FITTING_CAUSE: FITTING_VERSION,

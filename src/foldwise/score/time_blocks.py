@@ -97,8 +97,7 @@ def _persistence(layout: Layout, chosen: Ints, times: Ints) -> float:
 
     NaN where there are too few distinct times to tell.
     """
-    gaps = layout.predicted[chosen] - layout.actual[chosen]
-    errors = gaps != 0 if layout.rows.has_classes else np.abs(gaps)
+    errors = layout.rows.task_type.row_errors(layout)[chosen]
     part = blocks_of(times, layout.folds.of_row[chosen], N_BLOCKS * PARTS_OF_A_BLOCK)
     parts, part = np.unique(part, return_inverse=True)
     weights = np.ones(len(chosen)) if layout.weights is None else layout.weights[chosen]

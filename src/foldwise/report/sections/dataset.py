@@ -115,8 +115,8 @@ class DatasetSections:
         )
         aside = (
             f"{whose}. The held-out predictions are pooled, so an area may differ a little from "
-            f"the tables.{self.view.featured_note} A model without probabilities may have no curve. "
-            "Except in the calibration plot, the marks on a curve only tell the models apart."
+            f"the tables.{self.view.featured_note} A model without probabilities may have no "
+            "curve. Except in the calibration plot, the marks on a curve only tell models apart."
         ) + self._if_weighted(" Rows count by their weights.")
         return section("Ranking and calibration", *plots, aside=aside)
 
