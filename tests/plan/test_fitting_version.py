@@ -16,6 +16,7 @@ import pytest
 from foldwise.config.designs import BLOCKS, CURVE, FIVE_BY_TWO, HALVES, MAIN, Design
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
+from foldwise.config.schemes import SCHEMES
 from foldwise.domain import Feature, Rows
 from foldwise.errors import InputError
 from foldwise.fit import LEARNERS, STEPS, Problem, fit_final, fit_split, predict_with
@@ -23,7 +24,7 @@ from foldwise.jobs.outputs import OUTPUTS, Repeat
 from foldwise.libraries import FITTING_LIBRARIES, version, versions
 from foldwise.plan.own_version import FITTING_VERSION
 from foldwise.score import METRICS, available_metrics, score_split
-from foldwise.split import SCHEMES, partition
+from foldwise.split import partition
 
 RECORD = Path(__file__).with_name("recorded_fits.json")
 COMMAND = "python tests/plan/test_fitting_version.py"
