@@ -8,6 +8,7 @@ import sys
 import warnings
 from dataclasses import fields, is_dataclass, replace
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from foldwise.domain import Feature, Rows
 from foldwise.errors import InputError
 from foldwise.fit import LEARNERS, STEPS, Problem, fit_final, fit_split, predict_with
 from foldwise.jobs.outputs import OUTPUTS, Repeat
-from foldwise.libraries import FITTING_LIBRARIES, version, versions
+from foldwise.libraries import FITTING_LIBRARIES, libraries_of, versions
 from foldwise.plan.own_version import FITTING_VERSION
 from foldwise.score import METRICS, available_metrics, score_split
 from foldwise.split import partition
@@ -195,11 +196,15 @@ def computed(name):
 
 
 def is_same(found, recorded):
-    return found == pytest.approx(recorded, rel=1e-6, abs=1e-9, nan_ok=True)
+    def roughly(value):
+        return pytest.approx(value, 1e-6, 1e-9, nan_ok=True) if isinstance(value, float) else value
+
+    return found == list(map(roughly, recorded))
 
 
 def libraries():
-    return versions([*FITTING_LIBRARIES, *OPTIONAL])
+    optional = [library for package in OPTIONAL for library in libraries_of(package)]
+    return versions([*FITTING_LIBRARIES, *optional])
 
 
 @pytest.fixture(scope="module")
@@ -213,12 +218,12 @@ def test_the_record_is_of_this_fitting_version(record):
 
 @pytest.mark.parametrize("name", CASES)
 def test_fits_are_those_of_this_fitting_version(name, record):
-    if (library := name.split(",")[0]) in OPTIONAL and not version(library):
+    if (library := name.split(",")[0]) in OPTIONAL and not find_spec(library):
         pytest.skip(f"{library} is not installed")
     assert name in record["cases"], f"This case is new. Record it with: {COMMAND}"
     if is_same(found := computed(name), record["cases"][name]):
         return
-    if any(known not in (None, record["libraries"][each]) for each, known in libraries().items()):
+    if any(record["libraries"].get(each, now) != now for each, now in libraries().items()):
         pytest.skip(f"It was recorded with other libraries. After new pins, run: {COMMAND}")
     pytest.fail(
         f"{name} gives {found}, and gave {record['cases'][name]}. Users' stored fits would be "
