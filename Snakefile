@@ -1,12 +1,13 @@
 # foldwise: read -> split -> fit -> score -> compare -> report, with the final model beside it.
 #
 # Stored fits are found by their fingerprints before the graph is built, so the graph holds just
-# the jobs that remain. See docs/architecture.md.
+# the jobs that remain. Each rule names the function of src/foldwise/jobs that does its work, and
+# `dispatch` runs that in a worker process. See docs/architecture.md.
 
 from foldwise.workflow import dispatch
 from foldwise.workflow.attach import attach
 from foldwise.workflow.job_resources import resources_of
-from foldwise.workflow.warm import stop_on_signals
+from foldwise.workflow.pools import stop_on_signals
 
 # The config is config/config.yaml unless --configfile names another, which replaces it.
 flow = attach(workflow, config)
@@ -36,4 +37,4 @@ onstart:
 
 
 onsuccess:
-    dispatch.conclude(flow)
+    dispatch.show_verdict(flow)

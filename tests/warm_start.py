@@ -1,7 +1,7 @@
 """Running `foldwise` or `snakemake` in a fork of a process that has the libraries imported.
 
 Imports are most of a small run's time. Everything else is real: the command's own process,
-Snakemake, the fork server and a process per job.
+Snakemake, the fork server and its workers.
 """
 
 import multiprocessing
@@ -17,7 +17,7 @@ import psutil
 from foldwise.report import PRELOAD
 
 ENTRY_POINTS = {"foldwise": "foldwise.cli", "snakemake": "snakemake.cli"}
-_JOBS = ["prepare", "check", "fit", "score", "compare", "finalize", "tables", "report", "publish"]
+_JOBS = ["prepare", "check", "fit", "score", "combined", "finalize", "tables", "report", "publish"]
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
     [
@@ -28,7 +28,7 @@ _CONTEXT.set_forkserver_preload(
         "foldwise.cli.app",
         "foldwise.cli.evaluation",
         "foldwise.workflow.launcher_warmup",
-        "foldwise.workflow.server",
+        "foldwise.workflow.processes.forked",
         "foldwise.workflow.warmup",
         "foldwise.finalize.model",
         *PRELOAD,
@@ -67,18 +67,19 @@ def _run(command, cwd, environment, streams):
     for number in (1, 2):
         with (Path(streams) / str(number)).open("w") as stream:
             os.dup2(stream.fileno(), number)
-    _fork_the_server()
+    if environment.get("FOLDWISE_START_METHOD", "fork") == "fork":
+        _fork_the_server()
     import_module(ENTRY_POINTS[Path(command[0]).name]).main()
 
 
 def _fork_the_server():
-    from foldwise.workflow.server import serve
-    from foldwise.workflow.warm import SERVER
+    from foldwise.workflow.pools import job_pool
+    from foldwise.workflow.processes.fork_server import serve
 
     ours, theirs = socket.socketpair()
     if pid := os.fork():
         theirs.close()
-        SERVER._control, SERVER._process = ours, psutil.Process(pid)
+        job_pool()._control, job_pool()._server = ours, psutil.Process(pid)
         return
     ours.close()
     try:

@@ -1,4 +1,4 @@
-"""What follows when Slurm ends or holds a job. Slurm's commands and the fits are stand-ins."""
+"""What follows when Slurm ends or holds a job. Slurm's commands and the fits are fakes."""
 
 import asyncio
 import re
@@ -17,9 +17,8 @@ from foldwise.plan.outcomes import Fitted
 from foldwise.plan.progress import Tracker
 from foldwise.plan.stored_work import survey
 from foldwise.workflow import attempts, dispatch
-from foldwise.workflow.course import describe
+from foldwise.workflow.driver import dry_run
 from foldwise.workflow.launch import Execution
-from foldwise.workflow.script import Step
 
 slurm = pytest.importorskip("foldwise.workflow.slurm")
 KEY = "fit_model-0_d-quick0-0"
@@ -37,8 +36,8 @@ class Cluster(slurm.SlurmExecutor):
 
     def __init__(self, run):
         self.frozen = type(self).frozen = run
-        self.faults, self.commands, self.attempt, self.line = [], [], 1, ""
-        type(self).on_fault = self.faults.append
+        self.job_errors, self.commands, self.attempt, self.line = [], [], 1, ""
+        type(self).on_error = self.job_errors.append
         self._submitted_job_clusters, self.array_jobs, self.slurm_logdir = set(), set(), Path()
         self._main_event_loop, self.submitted, self.errors = None, [], []
         self._job_submission_executor = SimpleNamespace(submit=lambda call, *given: call(*given))
@@ -120,12 +119,14 @@ def clock(monkeypatch):
 @pytest.mark.parametrize("state", ["PREEMPTED", "NODE_FAIL"])
 def test_a_preempted_job_is_retried_unchanged_20_times(cluster, state):
     for attempt in range(1, 21):
-        assert (cluster.attempt, cluster.faults) == (attempt, [])
+        assert (cluster.attempt, cluster.job_errors) == (attempt, [])
         assert (cluster.resources.mem_mb, cluster.resources.runtime) == (1000, 10)
-        assert attempts.last_words(cluster.frozen, cluster.resources) is None
+        assert attempts.reason_for_giving_up(cluster.frozen, cluster.resources) is None
         assert cluster.is_active_as(state)  # Slurm may yet requeue it
         assert not cluster.is_active_as(state)
-    assert "20 times, last by preemption" in attempts.last_words(cluster.frozen, cluster.resources)
+    assert "20 times, last by preemption" in attempts.reason_for_giving_up(
+        cluster.frozen, cluster.resources
+    )
 
 
 def test_a_job_that_slurm_holds_for_good_is_cancelled_and_stops_the_run(cluster):
@@ -135,9 +136,9 @@ def test_a_job_that_slurm_holds_for_good_is_cancelled_and_stops_the_run(cluster)
 
     assert not cluster.is_active_as("PENDING", "PartitionTimeLimit")
 
-    [fault] = cluster.faults
-    assert fault.is_bad_input
-    assert "runtime=10" in fault.problems[0] and "PartitionTimeLimit" in fault.problems[1]
+    [stopped] = cluster.job_errors
+    assert stopped.is_bad_input
+    assert "runtime=10" in stopped.problems[0] and "PartitionTimeLimit" in stopped.problems[1]
     assert ("scancel", "1") in cluster.commands
     assert cluster.attempt == 1
 
@@ -156,7 +157,7 @@ QOSGrpCPUMinutesLimit MaxCpuPerAccount ReqNodeNotAvail"""
 def test_only_a_request_that_can_never_be_met_stops_the_run(cluster, reason):
     assert cluster.is_active_as("PENDING", reason)
     assert cluster.is_active_as("PENDING", reason) == (reason in MAY_START.split())
-    assert bool(cluster.faults) == (reason in NEVER_START.split())
+    assert bool(cluster.job_errors) == (reason in NEVER_START.split())
 
 
 @pytest.mark.parametrize("state", ["PENDING", "REQUEUE_HOLD"])
@@ -193,7 +194,7 @@ def test_a_silent_controller_is_shown(cluster, clock, monkeypatch):
 @pytest.mark.parametrize("error", [TIMED_OUT, "Unable to contact slurm controller", AT_THE_LIMIT])
 def test_a_submission_is_tried_again_and_counts_as_no_attempt(cluster, clock, error):
     assert cluster.submit(error, error, None) == ["100"]
-    assert (cluster.faults, cluster.attempt) == ([], 1)
+    assert (cluster.job_errors, cluster.attempt) == ([], 1)
 
 
 def test_a_job_that_arrived_though_sbatch_timed_out_is_not_submitted_twice(cluster, clock):
@@ -217,8 +218,8 @@ def test_a_copy_that_arrives_late_is_cancelled(cluster, clock):
 def test_nothing_is_submitted_again_while_the_queue_cannot_be_seen(cluster, clock):
     cluster.line = None
     assert cluster.submit(TIMED_OUT) == []
-    [fault] = cluster.faults
-    assert not fault.is_bad_input and TIMED_OUT in fault.problems[1]
+    [stopped] = cluster.job_errors
+    assert not stopped.is_bad_input and TIMED_OUT in stopped.problems[1]
     assert 30 * 60 <= clock.now < 32 * 60
 
 
@@ -230,7 +231,7 @@ def test_a_limit_on_submissions_is_waited_out_while_other_jobs_run(cluster, cloc
 
 def test_a_refusal_is_not_tried_again(cluster, clock):
     assert cluster.submit("Invalid partition name specified") == []
-    assert cluster.faults[0].is_bad_input
+    assert cluster.job_errors[0].is_bad_input
 
 
 @pytest.mark.parametrize(
@@ -245,15 +246,15 @@ def test_resources_that_the_executor_ignores_are_warned_of(tmp_path, arguments, 
     models = {"tree": {"resources": {"gpus": 1, "mem_mb": 900, "threads": 2}}, "knn": {}}
     settings = {"datasets": {"d": {"builtin": "iris"}}, "out": "out", "models": models}
     told = []
-    describe(resolve(settings, tmp_path), Execution(1, arguments=arguments), told.append)
+    dry_run(resolve(settings, tmp_path), Execution(1, arguments=arguments), told.append)
     assert re.findall(r"Warning: resources\.(\w+) of tree ", "\n".join(told)) == named
 
 
 def test_the_run_stops_if_even_the_job_that_records_a_failure_fails(cluster):
     for _ in range(4):
-        assert not cluster.faults
+        assert not cluster.job_errors
         cluster.is_active_as("FAILED")
-    assert "failed as well" in cluster.faults[0].problems[0]
+    assert "failed as well" in cluster.job_errors[0].problems[0]
 
 
 def share_a_job(cluster, monkeypatch, minutes):
@@ -263,11 +264,10 @@ def share_a_job(cluster, monkeypatch, minutes):
     class OutOfTime(Exception):
         pass
 
-    def fit(flow, steps, *_):
-        for step in steps:
-            if minutes[step.job.model] > cluster.resources.runtime:
-                raise OutOfTime
-            Fitted().write(step.job.output)
+    def fit(flow, function, job, *_):
+        if minutes[job.model] > cluster.resources.runtime:
+            raise OutOfTime
+        Fitted().write(job.output)
 
     monkeypatch.setattr(dispatch, "_run", fit)
     monkeypatch.setattr(dispatch, "unfinished_designs", lambda job: ["main"])
@@ -275,10 +275,10 @@ def share_a_job(cluster, monkeypatch, minutes):
         Job(run.folder.out, run.plan.id, {}, run.outcome(model), run.log(model), model=model)
         for model in minutes
     ]
-    while steps := [Step("fit_model", job) for job in jobs if not job.output.exists()]:
-        assert not cluster.faults and cluster.attempt <= 1 + attempts.MOST_RETRIES
+    while left := [job for job in jobs if not job.output.exists()]:
+        assert not cluster.job_errors and cluster.attempt <= 1 + attempts.MOST_RETRIES
         try:
-            dispatch._run_models(SimpleNamespace(run=run), steps, cluster.resources)
+            dispatch._run_models(SimpleNamespace(run=run), "fit_model", left, cluster.resources)
         except OutOfTime:
             cluster.is_active_as("TIMEOUT")
         except WorkflowError:

@@ -38,7 +38,7 @@ def project(undisturbed, tmp_path):
     return undisturbed.copy(tmp_path / "project")
 
 
-def test_failed_models_are_marked_and_only_they_are_retried(tmp_path):
+def test_failed_models_are_marked_and_only_they_are_retried(tmp_path, start_method):
     models = {fault: counting(fault, fault=fault) for fault in [*REASONS, "warn"]}
     models["hang"]["resources"] = {"runtime_minutes": 0.01}
     project = Project.create(tmp_path, models=models | {"good": counting("good")})
@@ -88,7 +88,7 @@ class Picky(Counting):
 """
 
 
-def test_a_crash_or_timeout_in_an_extra_fit_fails_no_model(tmp_path):
+def test_a_crash_or_timeout_in_an_extra_fit_fails_no_model(tmp_path, start_method):
     reasons = {fault: REASONS[fault] for fault in ("raise", "crash", "hang")} | {"quit": "enough"}
     models = {name: counting(name, fault=name) | {"learner": "picky.Picky"} for name in reasons}
     models["hang"]["resources"] = {"runtime_minutes": 0.1}
@@ -113,7 +113,7 @@ def test_plain_snakemake_also_ends_with_1_after_a_failed_model(project):
     assert set(foldwise.load(project.out).metrics["model"]) == {"a", "b", "baseline"}
 
 
-def test_a_run_killed_at_20_moments_ends_like_one_left_alone(tmp_path):
+def test_a_run_killed_at_random_moments_ends_like_one_left_alone(tmp_path, start_method):
     settings = {"resampling": {"folds": 3, "repeats": 2, "folds_per_job": 3}, "finalize": "best"}
     alone = Project.create(tmp_path / "alone", **settings)
     alone.run("--dry-run")  # so that no import is timed
@@ -123,7 +123,9 @@ def test_a_run_killed_at_20_moments_ends_like_one_left_alone(tmp_path):
     project = Project.create(tmp_path / "killed", **settings)
 
     generator = random.Random(0)
-    for moment in sorted(generator.uniform(0.05, 0.95) for _ in range(20)):
+    for moment in sorted(
+        generator.uniform(0.05, 0.95) for _ in range(20 if start_method == "fork" else 4)
+    ):
         # Without this record the run has work to do, however far the last one came.
         (project.out / "work" / "published.json").unlink(missing_ok=True)
         running = project.start()
@@ -143,7 +145,9 @@ def test_a_run_killed_at_20_moments_ends_like_one_left_alone(tmp_path):
     ("kill", "number"),
     [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL)],
 )
-def test_a_stopped_run_leaves_no_process_and_the_results_whole(project, undisturbed, kill, number):
+def test_a_stopped_run_leaves_no_process_and_the_results_whole(
+    project, undisturbed, kill, number, start_method
+):
     project.config["models"]["c"] = counting("c", fault="hang")
     running = project.start(cold=True)
     wait_until(project.is_fitting)
@@ -159,7 +163,7 @@ def test_a_stopped_run_leaves_no_process_and_the_results_whole(project, undistur
     assert "Fitting c on three" in project.run("--dry-run").stdout
 
 
-def test_a_full_disk_is_told_and_the_run_resumes(project, undisturbed):
+def test_a_full_disk_is_reported_and_the_run_resumes(project, undisturbed, start_method):
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
 

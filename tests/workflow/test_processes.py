@@ -52,7 +52,7 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.skipif(not Path("/dev/shm").is_dir(), reason="needs /dev/shm")
-def test_a_fits_own_processes_and_shared_memory_go_with_it(tmp_path):
+def test_a_fits_own_processes_and_shared_memory_go_with_it(tmp_path, start_method):
     models = {name: {"learner": f"forking.{name}"} for name in ("KilledWithAPool", "Parallel")}
     project = Project.create(tmp_path, models=models, resampling={"folds": 2, "repeats": 1})
     (tmp_path / "forking.py").write_text(LEARNERS)
@@ -66,7 +66,9 @@ def test_a_fits_own_processes_and_shared_memory_go_with_it(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
-def test_a_run_stops_with_the_program_that_called_it_and_keeps_its_fits(tmp_path, number):
+def test_a_run_stops_with_the_program_that_called_it_and_keeps_its_fits(
+    tmp_path, number, start_method
+):
     project = Project.create(tmp_path, models={"a": {"learner": "slow.HangsAtTheThird"}})
     (tmp_path / "slow.py").write_text(
         "from pathlib import Path\nfrom own_learners import Counting\n"
@@ -80,7 +82,7 @@ def test_a_run_stops_with_the_program_that_called_it_and_keeps_its_fits(tmp_path
     wait_until(lambda: (tmp_path / "fits.log").read_text().count("\n") == 3)
 
     os.killpg(caller.pid, number)
-    told = caller.communicate(timeout=120)[1]
+    errors = caller.communicate(timeout=120)[1]
 
     wait_until(lambda: not project.processes(), 20)
     if number == signal.SIGKILL:
@@ -89,7 +91,7 @@ def test_a_run_stops_with_the_program_that_called_it_and_keeps_its_fits(tmp_path
         (tmp_path / "mended").touch()
         project.run()
     else:
-        assert caller.returncode == 0, told
+        assert caller.returncode == 0, errors
     assert project.take_fits() == {" 3": 6 + 1}
     assert set(foldwise.load(project.out).metrics["model"]) == {"a", "baseline"}
 

@@ -10,7 +10,8 @@ rule score_model:
         flow.log("score_model/{dataset}/{model}"),
     localrule: True
     run:
-        dispatch.run_warm(flow, "score_model", input, output, log, wildcards)
+        job = flow.job(input, output, log, wildcards)
+        dispatch.run_job(flow, "foldwise.jobs.score:score_model", job)
 
 
 rule compare_models:
@@ -28,7 +29,8 @@ rule compare_models:
         dataset=flow.datasets(submitted=False),
     localrule: True
     run:
-        dispatch.compare_models(flow, input, output, log, wildcards)
+        job = flow.job(input, output, log, wildcards)
+        dispatch.run_job(flow, "foldwise.jobs.combined:score_compare_and_draw", job)
 
 
 rule compare_on_large_dataset:
@@ -47,8 +49,9 @@ rule compare_on_large_dataset:
     resources:
         **job_resources,
     run:
-        dispatch.refuse_if_given_up(flow, resources, wildcards)
-        dispatch.compare_models(flow, input, output, log, wildcards)
+        dispatch.stop_if_given_up(flow, resources, wildcards)
+        job = flow.job(input, output, log, wildcards)
+        dispatch.run_job(flow, "foldwise.jobs.combined:score_compare_and_draw", job)
 
 
 rule join_tables:
@@ -63,4 +66,5 @@ rule join_tables:
         flow.log("join_tables"),
     localrule: True
     run:
-        dispatch.run_warm(flow, "join_tables", input, output, log, wildcards)
+        job = flow.job(input, output, log, wildcards)
+        dispatch.run_job(flow, "foldwise.jobs.tables:join_tables", job)

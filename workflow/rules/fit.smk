@@ -13,7 +13,8 @@ rule fit_model:
     resources:
         **job_resources,
     run:
-        dispatch.fit_models(flow, input, output, log, wildcards, threads, resources)
+        job = flow.job(input, output, log, wildcards, threads)
+        dispatch.run_fits(flow, "foldwise.jobs.fit:fit_model", job, wildcards, resources)
 
 
 rule finalize_model:
@@ -31,4 +32,6 @@ rule finalize_model:
     resources:
         **job_resources,
     run:
-        dispatch.finalize_model(flow, input, output, log, wildcards, threads, resources)
+        job = flow.job(input, output, log, wildcards, threads)
+        function = "foldwise.jobs.finalize:finalize_model"
+        dispatch.run_final_fit(flow, function, job, wildcards, resources)

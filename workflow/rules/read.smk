@@ -10,7 +10,8 @@ rule prepare_dataset:
         dataset=flow.datasets(submitted=False),
     localrule: True
     run:
-        dispatch.run_warm(flow, "prepare_dataset", input, output, log, wildcards)
+        job = flow.job(input, output, log, wildcards)
+        dispatch.run_job(flow, "foldwise.jobs.prepare:prepare_dataset", job)
 
 
 rule prepare_large_dataset:
@@ -27,12 +28,13 @@ rule prepare_large_dataset:
     resources:
         **job_resources,
     run:
-        dispatch.refuse_if_given_up(flow, resources, wildcards)
-        dispatch.run_warm(flow, "prepare_dataset", input, output, log, wildcards)
+        dispatch.stop_if_given_up(flow, resources, wildcards)
+        job = flow.job(input, output, log, wildcards)
+        dispatch.run_job(flow, "foldwise.jobs.prepare:prepare_dataset", job)
 
 
 rule check_inputs:
-    """Tell of all bad input before any model is fitted."""
+    """Report all bad input before any model is fitted."""
     input:
         prepared=flow.each_dataset("prepared"),
     output:
@@ -41,4 +43,5 @@ rule check_inputs:
         flow.log("check_inputs"),
     localrule: True
     run:
-        dispatch.check_inputs(flow, input, output, log, wildcards)
+        job = flow.job(input, output, log, wildcards)
+        dispatch.run_in_each_environment(flow, "foldwise.jobs.check:check_inputs", job)

@@ -8,7 +8,8 @@ rule draw_plots:
         flow.log("draw_plots/{dataset}/{part}"),
     localrule: True
     run:
-        dispatch.run_warm(flow, "draw_plots", input, output, log, wildcards)
+        job = flow.job(input, output, log, wildcards)
+        dispatch.run_job(flow, "foldwise.jobs.report:draw_plots", job)
 
 
 rule write_report:
@@ -22,7 +23,8 @@ rule write_report:
         flow.log("write_report"),
     localrule: True
     run:
-        dispatch.run_warm(flow, "write_report", input, output, log, wildcards)
+        job = flow.job(input, output, log, wildcards)
+        dispatch.run_job(flow, "foldwise.jobs.report:write_report", job)
 
 
 rule publish_results:
@@ -42,7 +44,8 @@ rule publish_results:
         flow.log("publish_results"),
     localrule: True
     run:
-        dispatch.run_warm(flow, "publish_results", input, output, log, wildcards)
+        job = flow.job(input, output, log, wildcards)
+        dispatch.run_job(flow, "foldwise.jobs.publish:publish_results", job)
 
 
 rule find_result:

@@ -8,7 +8,7 @@ from foldwise.cli.progress import show_progress
 from foldwise.config.run import Config
 from foldwise.report.terminal import show_results
 from foldwise.wording import printable
-from foldwise.workflow.course import RunStopped, conduct, describe
+from foldwise.workflow import driver
 from foldwise.workflow.launch import Execution
 
 _EXIT_FAILED = 1
@@ -20,19 +20,19 @@ def evaluate(
 ) -> int:
     """Returns the exit status."""
 
-    def tell(text: str) -> None:
+    def log(text: str) -> None:
         if not quiet:
             print(printable(text), flush=True)
 
     try:
         if dry_run:
-            describe(config, execution, tell)
+            driver.dry_run(config, execution, log)
             return 0
         watch = partial(show_progress, is_shown=not quiet, has_bar=not verbose)
-        published = conduct(config, execution, tell, watch, show_output=verbose)
+        published = driver.run_workflow(config, execution, log, watch, show_output=verbose)
     except KeyboardInterrupt:
         return _complain("Interrupted. The same command resumes the run.", _EXIT_INTERRUPTED)
-    except RunStopped as error:
+    except driver.RunStopped as error:
         return _complain(str(error), _EXIT_FAILED)
     if published and not quiet:
         show_results(published["summary"], Path(str(config.out)))

@@ -43,6 +43,14 @@ def finalize_model(job: Job) -> None:
     outcome.write(job.output)
 
 
+def store_final_model(job: Job) -> None:
+    """Do the part that needs the model's own environment. It leaves an outcome only if it fails."""
+    try:
+        fit_final_model(job, job.model)
+    except ModelFailure as error:
+        Finalized(job.dataset, job.model, failure=str(error)).write(job.output)
+
+
 def fit_final_model(job: Job, name: str) -> Record:
     """Fit and store the model, unless that is done. Raises `ModelFailure`."""
     data = stored_data(job)

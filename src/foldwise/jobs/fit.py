@@ -24,6 +24,7 @@ from foldwise.plan.job_fits import share_of
 from foldwise.plan.keys import designs_of
 from foldwise.plan.outcomes import Checked, Fitted
 from foldwise.plan.own_version import source_fingerprint
+from foldwise.plan.progress import start_counting
 from foldwise.store.batches import Batch, stored_batches
 from foldwise.store.data import StoredData
 from foldwise.store.folder import SKIP_RECORD
@@ -36,10 +37,11 @@ _LONGEST_MESSAGE = 300
 
 
 class ModelFailure(Exception):
-    """The model is at fault, and not the run."""
+    """An error that fails the model, and not the run."""
 
 
 def fit_model(job: Job) -> None:
+    start_counting(job.output)
     data, plan = stored_data(job), job.run.plan
     fits = fits_folder(job, job.model, data)
     skipped = told(job, Checked)[0].skipped[job.dataset]

@@ -35,16 +35,21 @@ def score_model(job: Job) -> None:
     if job.model in skipped:
         reason = skipped[job.model]
         outcome = replace(outcome, status="skipped" if reason else "unused", message=reason)
-    elif failures := [fit for fit in told(job, Fitted) if fit.failure]:
+    elif failures := [fit for fit in _fit_outcomes(job) if fit.failure]:
         outcome = replace(outcome, message=failures[0].failure, log=_stage_log(job, failures[0]))
     else:
         outcome = _scored(job, data, outcome)
     outcome.write(job.output)
 
 
+def _fit_outcomes(job: Job) -> list[Fitted]:
+    """Snakemake knows only the outcome of a group's job, and not those of its models."""
+    return [Fitted.read(path) for path in job.run.fit_outcomes(job.dataset, job.model)]
+
+
 def _stage_log(job: Job, fit: Fitted) -> str:
     source = job.out / str(fit.log)
-    output = source.read_text(errors="replace") if source.exists() else ""
+    output = source.read_text("utf-8", "replace") if source.exists() else ""
     log = model_path(job.run.stage, "logs", job.dataset, job.model, ".log")
     write_text(log, f"{output}\n{fit.failure}\n")
     return log.relative_to(job.run.stage).as_posix()
@@ -93,7 +98,7 @@ def _scored(job: Job, data: StoredData, outcome: Scored) -> Scored:
 def _stored(job: Job, data: StoredData) -> ModelFits | None:
     failed = {
         design: f"The fit failed: {error}"
-        for fit in told(job, Fitted)
+        for fit in _fit_outcomes(job)
         for design, error in fit.failed_designs.items()
     }
     designs = [

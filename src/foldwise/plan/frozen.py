@@ -46,6 +46,12 @@ class Plan(BaseModel):
     scored_together: list[str]  # datasets whose models are scored in the job that compares them
     submitted: list[str]  # datasets that a cluster reads and scores
 
+    def scores_together(self, dataset: str) -> bool:
+        return dataset in self.scored_together or dataset in self.submitted
+
+    def draws_together(self, dataset: str) -> bool:
+        return self.plot_parts == 1 or dataset in self.submitted
+
 
 @dataclass(frozen=True)
 class Run:
@@ -72,9 +78,9 @@ class Run:
         return self.path / "stage"
 
     @property
-    def faults(self) -> Path:
-        """Where a job on another machine tells why it stopped the run."""
-        return self.path / "faults"
+    def errors(self) -> Path:
+        """Where a job on another machine says why it stopped the run."""
+        return self.path / "errors"
 
     def outcome(self, name: str) -> Path:
         return self.path / f"{name}.json"
@@ -83,23 +89,33 @@ class Run:
         return self.path / "logs" / f"{name}.log"
 
     def fit_jobs(self, dataset: str, model: str) -> tuple[str, FitJobs]:
-        """The model whose jobs make this one's fits, and those jobs. All go by their stand-ins."""
+        """Return the model whose jobs make this one's fits, and those jobs. Takes placeholders."""
         jobs, name = self.plan.jobs[self.datasets[dataset]], self.models[model]
         name = jobs[name].fitted_as or name
-        return next(short for short, full in self.models.items() if full == name), jobs[name]
+        return _placeholder(self.models, name), jobs[name]
+
+    def fit_outcomes(self, dataset: str, model: str) -> list[Path]:
+        """Return the outcome files of the jobs that make this model's fits. Takes names."""
+        dataset, model = _placeholder(self.datasets, dataset), _placeholder(self.models, model)
+        model, jobs = self.fit_jobs(dataset, model)
+        return [self.outcome(f"fitted/{dataset}/{model}/{part}") for part in jobs.pending]
 
     @cached_property
     def datasets(self) -> dict[str, str]:
-        return stand_ins(self.config.datasets)
+        return placeholders(self.config.datasets)
 
     @cached_property
     def models(self) -> dict[str, str]:
-        return stand_ins(self.config.models)
+        return placeholders(self.config.models)
 
 
-def stand_ins(names: Iterable[str]) -> dict[str, str]:
-    """Users' names never reach Snakemake or a shell: jobs go by plain stand-ins."""
+def placeholders(names: Iterable[str]) -> dict[str, str]:
+    """Map a plain placeholder to each name, since users' names never reach Snakemake or a shell."""
     return {
         f"{number}_{re.sub(r'[^A-Za-z0-9]+', '_', name)[:30]}": name
         for number, name in enumerate(names)
     }
+
+
+def _placeholder(names: dict[str, str], name: str) -> str:
+    return next(placeholder for placeholder in names if names[placeholder] == name)

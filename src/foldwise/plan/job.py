@@ -1,4 +1,4 @@
-"""What a rule's script is given."""
+"""What a rule gives to its function in `foldwise.jobs`."""
 
 import errno
 import json

@@ -1,6 +1,6 @@
-"""What each job tells later jobs. An outcome is a small JSON file, and the job's one output."""
+"""What each job leaves for later jobs. An outcome is a small JSON file, and its one output."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -32,6 +32,14 @@ class Checked(Outcome):
     skipped: dict[str, dict[str, str | None]]
     checks: dict[str, dict[str, list[dict[str, Any]]]]  # by dataset and model
     of_settings: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # checks by dataset
+
+    def joined(self, other: Self) -> Self:
+        """Add what was found of the models in another environment."""
+        return replace(
+            self,
+            skipped={name: own | other.skipped[name] for name, own in self.skipped.items()},
+            checks={name: own | other.checks[name] for name, own in self.checks.items()},
+        )
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""The glue to Snakemake: launching it, feeding its rules, and running their scripts warm."""
+"""The glue to Snakemake: launching it, feeding its rules, and running their jobs in processes."""

@@ -1,4 +1,4 @@
-"""Finding or making the run that a Snakefile is to carry out."""
+"""Finding or making the run that a Snakefile is to run."""
 
 import atexit
 import shutil
@@ -27,9 +27,11 @@ from foldwise.plan.job_shares import (
 from foldwise.plan.stored_work import StoredWork, force, survey
 from foldwise.store.folder import Folder
 from foldwise.store.lock import lock, unlock
-from foldwise.workflow.dispatch import FAULTS
+from foldwise.workflow import preload
+from foldwise.workflow.dispatch import ERRORS
 from foldwise.workflow.environments import deploy
 from foldwise.workflow.location import EXAMPLE_CONFIG
+from foldwise.workflow.pools import stop_on_signals
 from foldwise.workflow.wiring import Wiring
 
 # The launcher has made the plan already, and works in the results folder.
@@ -106,17 +108,17 @@ def _plan(
     known_as: Callable[[str], str | None],
 ) -> Run:
     """Only a real run has an executor. --summary, --dag and --report write nothing."""
-    tell = partial(print, file=sys.stderr)
+    log = partial(print, file=sys.stderr)
     is_real = workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
     if is_real:
         lock(found.folder)
         atexit.register(unlock, found.folder)
-        if deploy(found.config, tell):
+        if deploy(found.config, log):
             found = survey(found.config)
     asked = workflow.dag_settings
     is_forced = force(found, asked.forceall, asked.forcerun, known_as)
     proviso = ["Unless another rule remakes the data:"] if flow.is_module else []
-    tell("\n".join([*proviso, *explain(found)]))
+    log("\n".join([*proviso, *explain(found)]))
     on_cluster = is_real and not workflow.executor_plugin.common_settings.local_exec
     if last and not is_forced:
         run = last
@@ -130,6 +132,9 @@ def _plan(
         if is_forced:  # all jobs run again, since only what they stage is published
             shutil.rmtree(run.path, ignore_errors=True)
         freeze(found, run)
+        if not last or is_forced:
+            preload.start_workers(run)
+        stop_on_signals()  # a workflow that imports this one does not run its `onstart`
     return run
 
 
@@ -138,6 +143,6 @@ def _follow_slurm(workflow: Any, run: Run) -> Run:
     if plugin is not None and plugin.name == "slurm":
         from foldwise.workflow.slurm import SlurmExecutor
 
-        SlurmExecutor.frozen, SlurmExecutor.on_fault = run, FAULTS.append
+        SlurmExecutor.frozen, SlurmExecutor.on_error = run, ERRORS.append
         plugin.executor = SlurmExecutor
     return run

@@ -19,7 +19,7 @@ _WORDS = {
     "time": "at its time limit",
     "preempted": "by preemption",
     "cancelled": "by a cancellation",
-    "unknown": "for a reason that the cluster did not tell",
+    "unknown": "for a reason that the cluster did not give",
 }
 
 
@@ -45,9 +45,9 @@ class History:
         return first * 2 ** self._count("memory")
 
     def minutes(self, first: float | None) -> int | None:
-        told = [a.next_minutes for a in self.attempts if a.cause in ("time", "unknown")]
-        if any(told):
-            return max(filter(None, told))
+        suggested = [a.next_minutes for a in self.attempts if a.cause in ("time", "unknown")]
+        if any(suggested):
+            return max(filter(None, suggested))
         return math.ceil(first) * 2 ** self._count("time") if first else None
 
     def _count(self, cause: Cause) -> int:
@@ -78,7 +78,7 @@ def starts_afresh(run: Run, key: str, after_attempt: int) -> bool:
     return _file(run, f"{key}-afresh-{after_attempt}").exists()
 
 
-def last_words(run: Run, resources: Any) -> str | None:
+def reason_for_giving_up(run: Run, resources: Any) -> str | None:
     """Why the job with these resources is given up, if it is."""
     earlier = history(run, resources.foldwise_job, resources.attempt)
     if not earlier.is_given_up:
@@ -102,7 +102,7 @@ def lacked_memory(run: Run, job_id: str) -> bool:
 
 
 def _noted(run: Run, key: str, attempt: int) -> list[Attempt]:
-    """Only the Slurm executor tells why. Of any other, just the number of attempts is known."""
+    """Only the Slurm executor says why. Of any other, just the number of attempts is known."""
     known: list[Attempt] = []
     if attempt > 1:
         with suppress(OSError, ValueError):

@@ -21,7 +21,7 @@ from foldwise.plan.frozen import Run
 from foldwise.plan.job import is_out_of_space
 from foldwise.wording import listed
 from foldwise.workflow.location import PROFILES, SNAKEFILE
-from foldwise.workflow.warm import INTERRUPTED, stop_on_signals, stop_servers
+from foldwise.workflow.pools import INTERRUPTED, stop_on_signals, stop_pools
 
 # With any of these options, Snakemake runs no job.
 _SHOWING = (
@@ -131,10 +131,10 @@ class Execution:
 
 
 @dataclass
-class Ending(logging.Filter):
-    """How Snakemake ended. As a filter on its logger, it sees each error as it is told."""
+class SnakemakeResult(logging.Filter):
+    """How Snakemake ended. As a filter on its logger, it sees each error as it is logged."""
 
-    is_well: bool = False
+    succeeded: bool = False
     is_out_of_space: bool = False
     errors: list[str] = field(default_factory=list)
 
@@ -149,26 +149,26 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def run_snakemake(run: Run, execution: Execution, *, show_output: bool) -> Ending:
+def run_snakemake(run: Run, execution: Execution, *, show_output: bool) -> SnakemakeResult:
     """Raises KeyboardInterrupt after Ctrl-C."""
     stop_on_signals()
     options = _options_for(run, execution)
     from snakemake.cli import args_to_api
     from snakemake.logging import logger
 
-    ending, working_folder = Ending(), Path.cwd()
-    logger.filters.append(ending)
+    result, working_folder = SnakemakeResult(), Path.cwd()
+    logger.filters.append(result)
     with _output_to(None if show_output else run.folder.snakemake_log):
         try:
-            ending.is_well = args_to_api(options, execution.parsed[0])
+            result.succeeded = args_to_api(options, execution.parsed[0])
         except Exception as error:
             logger.error(str(error))
         finally:
             os.chdir(working_folder)
-            stop_servers()
+            stop_pools()
     if INTERRUPTED.is_set():
         raise KeyboardInterrupt
-    return ending
+    return result
 
 
 def _parse(arguments: tuple[str, ...]) -> tuple[ArgumentParser, Namespace]:
@@ -178,12 +178,12 @@ def _parse(arguments: tuple[str, ...]) -> tuple[ArgumentParser, Namespace]:
     gc.freeze()
     gc.enable()
     try:
-        with redirect_stderr(StringIO()) as told:
+        with redirect_stderr(StringIO()) as printed:
             return parse_args(list(arguments))
-    except SystemExit as ending:
-        if not ending.code:  # --help
+    except SystemExit as stop:
+        if not stop.code:  # --help
             raise
-        last = told.getvalue().splitlines()[-1:]
+        last = printed.getvalue().splitlines()[-1:]
         raise InputError("Snakemake refused its arguments.", *last) from None
     except Exception as error:
         raise InputError("Snakemake refused its arguments.", str(error)) from error

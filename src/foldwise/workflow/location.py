@@ -7,6 +7,5 @@ _PACKAGE = Path(__file__).parent.parent
 ROOT = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parent.parent
 SNAKEFILE = ROOT / "Snakefile"
 PROFILES = ROOT / "profiles"
-SCRIPTS = ROOT / "scripts"
 EXAMPLE_CONFIG = ROOT / "config" / "config.yaml"
 DEPLOYMENT_SNAKEFILE = ROOT / "workflow" / "deploy_environment.smk"

@@ -1,51 +1,54 @@
-"""What the fork server imports for each script, in the order in which a run needs it."""
+"""What workers import ahead of each job, in the order in which a run needs it."""
 
 from foldwise import report
-from foldwise.config.model import ModelConfig
 from foldwise.config.run import Config
 from foldwise.fit.catalog import modules_for
-from foldwise.workflow.script import Step
+from foldwise.plan.frozen import Run
+from foldwise.workflow.pools import job_pool
 
-_MODULES = {
-    "prepare_dataset": [
-        "foldwise.workflow.script",
-        "foldwise.jobs.prepare",
-        "foldwise.workflow.warmup",
-    ],
-    "check_inputs": ["foldwise.jobs.check"],
-    "fit_model": ["foldwise.jobs.fit"],
-    "score_model": ["foldwise.jobs.score"],
-    "compare_models": ["foldwise.jobs.compare"],
-    "finalize_model": ["foldwise.jobs.finalize"],
-    "fit_final_model": ["foldwise.jobs.finalize", "skops.io"],
-    "join_tables": ["foldwise.jobs.tables"],
-    "draw_plots": ["foldwise.jobs.report", *report.PRELOAD],
-    "write_report": ["foldwise.jobs.report", *report.PRELOAD],
-    "publish_results": ["foldwise.jobs.publish"],
+# For each module of `foldwise.jobs`, what it would otherwise import in the middle of a job.
+_IMPORTED_LATE = {
+    "prepare": ["foldwise.workflow.execute", "foldwise.workflow.warmup"],
+    "check": [],
+    "fit": [],
+    "score": [],
+    "combined": report.PRELOAD,
+    "finalize": [],
+    "tables": [],
+    "report": report.PRELOAD,
+    "publish": [],
 }
+_SAVING = "skops.io"
 
 
-def for_step(step: Step, config: Config) -> list[str]:
-    script, job = step
-    models = [config.models[job.model]] if job.model else []
-    if script == "check_inputs" and not job.model:
-        models = [model for model in config.models.values() if not model.environment]
-    return _MODULES[script] + ([] if script == "score_model" else _of_models(models))
-
-
-def for_run(config: Config) -> list[str]:
-    models = _of_models([model for model in config.models.values() if not model.environment])
-    return _all(models) + ([] if config.finalize == "none" else ["skops.io"])
+def start_workers(run: Run) -> None:
+    """Have this run's modules imported while Snakemake starts."""
+    saving = [] if run.config.finalize == "none" else [_SAVING]
+    fits = sum(len(jobs.pending) for models in run.plan.jobs.values() for jobs in models.values())
+    workers = 1 if run.plan.on_cluster else max(1, min(run.plan.cores, fits))
+    job_pool().start(_of_all_jobs(_of_models(run.config)) + saving, workers)
 
 
 def for_any_run() -> list[str]:
-    return [*_all([]), "skops.io"]
+    return [*_of_all_jobs([]), _SAVING]
 
 
-def _all(of_models: list[str]) -> list[str]:
-    by_script = _MODULES | {"check_inputs": _MODULES["check_inputs"] + of_models}
-    return list(dict.fromkeys(module for modules in by_script.values() for module in modules))
+def for_job(function: str, model: str, config: Config) -> list[str]:
+    module = function.partition(":")[0]
+    name = module.rpartition(".")[2]
+    modules = [module, *_IMPORTED_LATE[name]]
+    if name in ("check", "fit", "finalize"):
+        modules += modules_for(config.models[model]) if model else _of_models(config)
+    return modules
 
 
-def _of_models(models: list[ModelConfig]) -> list[str]:
+def _of_all_jobs(of_models: list[str]) -> list[str]:
+    late = _IMPORTED_LATE | {"check": of_models}
+    modules = [module for name in late for module in (f"foldwise.jobs.{name}", *late[name])]
+    return list(dict.fromkeys(modules))
+
+
+def _of_models(config: Config) -> list[str]:
+    """The modules of all models that have no environment of their own."""
+    models = [model for model in config.models.values() if not model.environment]
     return [module for model in models for module in modules_for(model)]

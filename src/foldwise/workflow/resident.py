@@ -1,7 +1,6 @@
-"""Runs for a Python program, in two processes that stay warm between its calls.
+"""Runs for a Python program, from a launcher process that is kept warm between its calls.
 
-Snakemake takes over the working folder and the signals, so each run has a fork of the first. The
-second is the jobs' fork server. Both end when the program does, however it ends.
+Snakemake takes over the working folder and the signals, so each run has a worker of its own.
 """
 
 import importlib
@@ -13,7 +12,6 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,30 +22,37 @@ from foldwise.libraries import is_installed
 from foldwise.plan.frozen import Run
 from foldwise.plan.progress import Progress, Tracker
 from foldwise.store.folder import Folder
-from foldwise.workflow import preload
-from foldwise.workflow.course import RunStopped, conduct
+from foldwise.workflow import driver
+from foldwise.workflow.execute import JobError
 from foldwise.workflow.launch import Execution
-from foldwise.workflow.script import JobError
-from foldwise.workflow.warm import SERVER, Died, ForkServer, Interrupted
+from foldwise.workflow.pools import new_pool, stop_pools
+from foldwise.workflow.processes.pool import Pool, PoolStopped, WorkerDied
 
-_LAUNCHER_MODULES = ["foldwise.workflow.launcher_warmup"]
+_LAUNCHER_MODULES = ["foldwise.workflow.pool_warmup", "foldwise.workflow.launcher_warmup"]
 _SECONDS_BETWEEN_LOOKS = 0.2
 
-
-@dataclass(frozen=True)
-class _Residents:
-    setting: list[Any]
-    launcher: ForkServer
-    jobs: ForkServer
-
-
-_residents: _Residents | None = None
+_launchers: Pool | None = None
+_started_with: list[Any] = []
 _replacing = threading.Lock()
 
 
-def warm_up() -> None:
-    """Start the processes, without waiting for them."""
-    _current()
+def warm_up() -> Pool:
+    """Start the launchers without waiting for them; anew after a change such as `pip install`."""
+    global _launchers, _started_with
+    search_path = [str(Path(entry).absolute()) for entry in sys.path if entry]
+    libraries = [path for path in map(Path, search_path) if is_installed(path) and path.exists()]
+    own = Path(__file__).parent.parent.rglob("*.py")
+    state = [os.getpid(), dict(os.environ), search_path]
+    state += [path.stat().st_mtime_ns for path in (*libraries, *own)]
+    with _replacing:
+        if _launchers is None or state != _started_with:
+            old, variables = _launchers, {"PYTHONPATH": os.pathsep.join(search_path)}
+            # A notebook's interrupt goes to the kernel's whole process group.
+            _launchers, _started_with = new_pool(variables=variables, is_detached=True), state
+            if old and not old.is_busy:  # else another thread's run is using it
+                old.stop(wait=False)
+        _launchers.start(_LAUNCHER_MODULES)
+        return _launchers
 
 
 def carry_out(
@@ -58,10 +63,10 @@ def carry_out(
     arguments: Sequence[str] = (),
     on_progress: Callable[[Progress], None] | None = None,
 ) -> None:
-    """Raises InputError or RuntimeError. An interrupt stops the run, and its fits are kept."""
+    """Run and publish. Raises InputError or RuntimeError. An interrupt keeps the finished fits."""
     if cores is not None and (not isinstance(cores, int) or cores < 1):
         raise InputError(f"`cores` must be a whole number from 1, not {cores!r}.")
-    residents, folder = _current(), Folder(Path(str(config.out)))
+    launchers, folder = warm_up(), Folder(Path(str(config.out)))
     execution = Execution(cores, profile, arguments=[str(argument) for argument in arguments])
     warned: set[str] = set()
 
@@ -72,16 +77,13 @@ def carry_out(
 
     warn(execution.ignored_resources(config))
     is_watched = on_progress or not execution.is_plain
-    before, tracker, pause = _latest(folder), None, _SECONDS_BETWEEN_LOOKS
+    before, tracker, pause = _latest_run(folder), None, _SECONDS_BETWEEN_LOOKS
     try:
-        with residents.launcher.call(
-            f"{__name__}.in_fork",
-            [config, execution, str(Path.cwd())],
-            _LAUNCHER_MODULES,
-            [residents.jobs.start().fileno()],
-        ) as call:
-            while is_watched and not call.connection.poll(pause):
-                if tracker is None and (latest := _latest(folder)) and latest != before:
+        with launchers.call(
+            f"{__name__}:run_in_launcher", [config, execution, str(Path.cwd())], _LAUNCHER_MODULES
+        ) as launcher:
+            while is_watched and not launcher.wait(pause):
+                if tracker is None and (latest := _latest_run(folder)) and latest != before:
                     tracker = Tracker(Run.load(folder, latest))
                 started = time.monotonic()
                 progress = tracker.look() if tracker else Progress("Reading", [])
@@ -89,58 +91,35 @@ def carry_out(
                 warn(progress.waits)
                 if on_progress:
                     on_progress(progress)
-            fault = call.answer()
-    except (Died, Interrupted) as error:
-        told = residents.launcher.errors
-        raise RuntimeError(f"The run's process ended early. {told}".strip()) from error
-    if fault and fault.is_bad_input:
-        raise InputError(*fault.problems)
-    if fault:
-        raise RuntimeError("\n".join([*fault.problems, residents.jobs.errors]).strip())
+            error = launcher.answer()
+    except (WorkerDied, PoolStopped) as cause:
+        raise RuntimeError(f"The run's process ended early. {launchers.errors}".strip()) from cause
+    launchers.start(_LAUNCHER_MODULES)  # for the next call
+    if error and error.is_bad_input:
+        raise InputError(*error.problems)
+    if error:
+        raise RuntimeError("\n".join(error.problems).strip())
 
 
-def in_fork(config: Config, execution: Execution, folder: str, server: int) -> JobError | None:
+def run_in_launcher(config: Config, execution: Execution, folder: str) -> JobError | None:
     os.chdir(folder)
     importlib.invalidate_caches()
-    SERVER.adopt(server)
     try:
-        conduct(config, execution)
+        driver.run_workflow(config, execution)
     except InputError as error:
         return JobError(error.problems, is_bad_input=True)
-    except RunStopped as error:
+    except driver.RunStopped as error:
         return JobError([str(error)])
     except KeyboardInterrupt:
         return JobError(["The run was interrupted. The same call resumes it."])
     except Exception:
         return JobError([traceback.format_exc()])
+    finally:
+        stop_pools()
     return None
 
 
-def _current() -> _Residents:
-    """Started anew once they would differ from a new process, as after `pip install`."""
-    global _residents
-    search_path = [str(Path(entry).absolute()) for entry in sys.path if entry]
-    libraries = [path for path in map(Path, search_path) if is_installed(path) and path.exists()]
-    own = Path(__file__).parent.parent.rglob("*.py")
-    setting = [os.getpid(), dict(os.environ), search_path]
-    setting += [path.stat().st_mtime_ns for path in (*libraries, *own)]
-    with _replacing:
-        old = _residents
-        if old and old.setting == setting and not (old.launcher.has_ended or old.jobs.has_ended):
-            return old
-        if old and not old.launcher.calls:  # else another thread's run is using them
-            old.launcher.stop(wait=False)
-            old.jobs.stop(wait=False)
-        variables = {"PYTHONPATH": os.pathsep.join(search_path)}
-        # A notebook's interrupt goes to the kernel's whole process group.
-        launcher, jobs = (ForkServer(variables=variables, is_detached=True) for _ in range(2))
-        jobs.start(preload.for_any_run())
-        launcher.start(_LAUNCHER_MODULES)
-        _residents = _Residents(setting, launcher, jobs)
-        return _residents
-
-
-def _latest(folder: Folder) -> str | None:
+def _latest_run(folder: Folder) -> str | None:
     with suppress(OSError, ValueError):
         return str(read_json(folder.latest_plan))
     return None

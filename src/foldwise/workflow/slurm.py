@@ -1,4 +1,4 @@
-"""Snakemake's Slurm executor, taught to tell why a job ended and when to stop trying.
+"""Snakemake's Slurm executor, extended to say why a job ended and when to stop trying.
 
 It replaces the methods that the executor interface documents, and uses the plugin's job name,
 comments and threads for submitting.
@@ -22,7 +22,7 @@ from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 from foldwise.plan.frozen import Run
 from foldwise.plan.progress import note_waits
 from foldwise.workflow import attempts
-from foldwise.workflow.script import JobError
+from foldwise.workflow.execute import JobError
 
 _CAUSES: dict[str, attempts.Cause] = {
     "OUT_OF_MEMORY": "memory",
@@ -89,7 +89,7 @@ class _Waits:
 
 class SlurmExecutor(Executor):
     frozen: Run
-    on_fault: Callable[[JobError], None]
+    on_error: Callable[[JobError], None]
     next_seconds_between_status_checks: float
 
     def __post_init__(self, test_mode: bool = False) -> None:
@@ -220,9 +220,11 @@ class SlurmExecutor(Executor):
         if last.state in _CAUSES and last.state != "FORGOTTEN":
             return last
         if not last.state.startswith("FORGOTTEN") and (
-            told := _ask("sacct", "-X", "-n", "-P", "-o", "State", "-j", number, *self._clusters())
+            answer := _ask(
+                "sacct", "-X", "-n", "-P", "-o", "State", "-j", number, *self._clusters()
+            )
         ):
-            return last._replace(state=told.split()[0])
+            return last._replace(state=answer.split()[0])
         outputs = [Path(path) for path in info.job.output]
         is_done = outputs and all(path.exists() for path in outputs)
         return last._replace(state="COMPLETED" if is_done else "FORGOTTEN")
@@ -231,8 +233,8 @@ class SlurmExecutor(Executor):
         number, run = str(info.external_jobid), type(self).frozen
         key = info.job.resources.get("foldwise_job")
         if _is_ours(info) and not attempts.starts_afresh(run, key, info.job.attempt):
-            if faults := sorted(run.faults.glob("*.json")):  # trying again would not help
-                return self._stop(JobError.read(faults[0]))
+            if errors := sorted(run.errors.glob("*.json")):  # trying again would not help
+                return self._stop(JobError.read(errors[0]))
             cause, resources = _CAUSES[queued.state], info.job.resources
             if cause == "unknown" and attempts.lacked_memory(run, number):
                 cause = "memory"
@@ -260,12 +262,12 @@ class SlurmExecutor(Executor):
         problems = [f"Slurm refused a job that asked for {', '.join(asked)}.", reason]
         return self._stop(JobError(problems, is_bad_input=True))
 
-    def _stop(self, fault: JobError) -> None:
+    def _stop(self, error: JobError) -> None:
         if not self._is_stopping:
             self._is_stopping = True
-            type(self).on_fault(fault)
-            error = WorkflowError("\n".join(fault.problems))
-            self.workflow.scheduler.executor_error_callback(error)
+            type(self).on_error(error)
+            raised = WorkflowError("\n".join(error.problems))
+            self.workflow.scheduler.executor_error_callback(raised)
 
     def _queue(self) -> dict[str, Queued] | None:
         options = ["--noheader", "--array", "--states=all", "--format=%i|%T|%l|%P|%r|%k"]
@@ -278,8 +280,8 @@ class SlurmExecutor(Executor):
     def _longer(self, minutes: int | None, partition: str) -> int | None:
         if not minutes:
             return None
-        told = partition and _ask("sinfo", "-h", "-o", "%l", "-p", partition, *self._clusters())
-        most = _minutes(told.split()[-1]) if told else None
+        answer = partition and _ask("sinfo", "-h", "-o", "%l", "-p", partition, *self._clusters())
+        most = _minutes(answer.split()[-1]) if answer else None
         return max(minutes, min(2 * minutes, most or 2 * minutes))
 
     def _clusters(self) -> list[str]:

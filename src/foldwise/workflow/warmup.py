@@ -1,6 +1,4 @@
-"""Importing this does once, in the fork server, what each job would otherwise do on first use."""
-
-import pkgutil  # noqa: F401  (runpy imports it for every script)
+"""Importing this does once, ahead of the jobs, what each job would otherwise do on first use."""
 
 import pyarrow as pa
 import pyarrow.parquet as pq

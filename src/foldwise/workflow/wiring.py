@@ -1,17 +1,20 @@
-"""What the rules ask of a run: each job's inputs and threads."""
+"""What the rules ask of a run: each job's inputs and threads, and the job itself."""
 
 import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from foldwise.config.model import ModelConfig
+from foldwise.config.resolve import absolute
 from foldwise.config.run import BASELINE, Config
 from foldwise.files import file_name
 from foldwise.fit.catalog import learner_entry
-from foldwise.plan.frozen import FitJobs, Run, stand_ins
+from foldwise.plan.frozen import FitJobs, Run, placeholders
+from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Compared
 from foldwise.plan.sources import paths_of
 from foldwise.store.folder import Folder
@@ -43,6 +46,21 @@ class Wiring:
     def run(self) -> Run:
         return self.make_run()
 
+    def job(self, input: Any, output: Any, log: Any, wildcards: Any, threads: int = 1) -> Job:
+        """Turn what Snakemake gives a rule into what a function of `foldwise.jobs` takes."""
+        paths = {name: [one] if isinstance(one, str) else one for name, one in input.items()}
+        return Job(
+            out=self.folder.out,
+            run_id=self.run.plan.id,
+            input={name: [Path(path).absolute() for path in paths[name]] for name in paths},
+            output=absolute(output[0], Path.cwd()),
+            log=absolute(log[0], Path.cwd()),
+            threads=threads,
+            dataset=self.run.datasets.get(wildcards.get("dataset"), ""),
+            model=self.run.models.get(wildcards.get("model"), ""),
+            part=int(wildcards.get("part", 0)),
+        )
+
     def result(self, name: str) -> str:
         return os.path.relpath(self.folder.out / name)
 
@@ -58,7 +76,7 @@ class Wiring:
 
     def datasets(self, *, submitted: bool) -> str:
         """A constraint that shares the datasets between a local rule and its submitted twin."""
-        names = stand_ins(self.config.datasets).items()
+        names = placeholders(self.config.datasets).items()
         large = "|".join(short for short, name in names if name in self.submitted) or "-"
         return large if submitted else rf"(?!(?:{large})\.)\w+"
 
@@ -72,7 +90,7 @@ class Wiring:
         )
 
     def sources(self, wildcards: Any) -> list[str]:
-        """Only another workflow can make the data. Alone, a missing file is told as bad input.
+        """Only another workflow can make the data. Alone, a missing file is reported as bad input.
 
         Each dataset waits for all, since a run publishes only what its own jobs have staged.
         """
@@ -83,11 +101,11 @@ class Wiring:
         return self._fits(wildcards.dataset, wildcards.model)
 
     def fits_to_score(self, wildcards: Any) -> list[str]:
-        models = self.run.models if self.scores_together(wildcards.dataset) else ()
+        models = self.run.models if self._scores_together(wildcards) else ()
         return sorted({path for model in models for path in self._fits(wildcards.dataset, model)})
 
     def scores(self, wildcards: Any) -> list[str]:
-        models = () if self.scores_together(wildcards.dataset) else self.run.models
+        models = () if self._scores_together(wildcards) else self.run.models
         return [self.outcome(f"scored/{wildcards.dataset}/{model}") for model in models]
 
     def finals(self, wildcards: Any) -> list[str]:
@@ -101,20 +119,13 @@ class Wiring:
     def plots(self, wildcards: Any) -> list[str]:
         return [
             self.outcome(f"drawn/{dataset}/{part}")
-            for dataset in self.run.datasets
-            if not self.draws_together(dataset)
+            for dataset, name in self.run.datasets.items()
+            if not self.run.plan.draws_together(name)
             for part in range(self.run.plan.plot_parts)
         ]
 
-    def scores_together(self, dataset: str) -> bool:
-        name = self.run.datasets[dataset]
-        return name in self.run.plan.scored_together or name in self.submitted
-
-    def draws_together(self, dataset: str) -> bool:
-        return self.run.plan.plot_parts == 1 or self.run.datasets[dataset] in self.submitted
-
     def members(self, wildcards: Any) -> list[str]:
-        """The stand-ins of the models that a fit job fits."""
+        """The placeholders of the models that a fit job fits."""
         if wildcards.model in self.run.models:
             return [wildcards.model]
         return [
@@ -153,6 +164,9 @@ class Wiring:
     @cached_property
     def _path(self) -> str:
         return os.path.relpath(self.folder.run(self.id))
+
+    def _scores_together(self, wildcards: Any) -> bool:
+        return self.run.plan.scores_together(self.run.datasets[wildcards.dataset])
 
     def _fits(self, dataset: str, model: str) -> list[str]:
         model, jobs = self.run.fit_jobs(dataset, model)

@@ -1,0 +1,20 @@
+"""Compare a dataset's models, and score and draw too where jobs for that are not worth starting."""
+
+from dataclasses import replace
+
+from foldwise.jobs.compare import compare_models
+from foldwise.jobs.report import draw_plots
+from foldwise.jobs.score import score_model
+from foldwise.plan.job import Job
+
+
+def score_compare_and_draw(job: Job) -> None:
+    run, scored, folder = job.run, job.input.get("scored", []), job.output.with_suffix("")
+    if run.plan.scores_together(job.dataset):
+        scored = [folder / f"{placeholder}.json" for placeholder in run.models]
+        for model, output in zip(run.models.values(), scored, strict=True):
+            score_model(replace(job, model=model, output=output))
+    compare_models(replace(job, input=job.input | {"scored": scored}))
+    for part in range(run.plan.plot_parts if run.plan.draws_together(job.dataset) else 0):
+        output = folder / f"drawn-{part}.json"
+        draw_plots(replace(job, input={"compared": [job.output]}, output=output, part=part))

@@ -1,0 +1,1 @@
+"""Calling a function in another process. `pool.Pool` is the interface; it knows nothing of jobs."""
