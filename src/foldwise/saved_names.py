@@ -10,6 +10,13 @@ from typing import Any, BinaryIO
 # From a stored name to today's: a class or function, or a module that moved whole.
 # No entry is ever removed. When its target moves again, the entry follows it.
 RENAMED: dict[str, str] = {
+    "foldwise.fit.added_columns": "foldwise.fit.transforms",
+    "foldwise.fit.fitted.CommonLevels": "foldwise.fit.transforms.CommonLevels",
+    "foldwise.fit.fitted.KeptColumns": "foldwise.fit.transforms.KeptColumns",
+    "foldwise.fit.fitted.NamedColumns": "foldwise.fit.transforms.NamedColumns",
+    "foldwise.fit.fitted.ScaledNumbers": "foldwise.fit.transforms.ScaledNumbers",
+    "foldwise.fit.fitted.SparseRows": "foldwise.fit.transforms.SparseRows",
+    "foldwise.fit.fitted.TextAlone": "foldwise.fit.transforms.TextAlone",
     "foldwise.given.session": "foldwise.plan.user_code.session",
 }
 

@@ -28,6 +28,9 @@ class TaskType:
     # Fitting
     estimator_type: str | None  # in scikit-learn's tags
     baseline: str  # the import path of its class
+    # (ModelConfig, FitContext, FittedModel, Rows) -> the `y` that the learner gets
+    learner_target: Function
+    predict: Function  # (FittedModel, the learner's input, the number of classes) -> Prediction
 
     # Scoring
     main_metrics: tuple[str, ...]  # the first is the primary metric, unless the config names one
@@ -60,6 +63,8 @@ TASKS: dict[str, TaskType] = {
         strata=lambda rows: rows.y,
         estimator_type="classifier",
         baseline="sklearn.dummy.DummyClassifier",
+        learner_target=lazy("fit.pipeline.learner:class_labels"),
+        predict=lazy("fit.fitted:predict_classes"),
         main_metrics=("accuracy", "roc_auc", "f1"),
         tuning_metric="accuracy",
         row_errors=lambda layout: layout.predicted != layout.actual,
@@ -83,6 +88,8 @@ TASKS: dict[str, TaskType] = {
         strata=lazy("split.strata:quantile_bins"),
         estimator_type="regressor",
         baseline="sklearn.dummy.DummyRegressor",
+        learner_target=lazy("fit.pipeline.learner:numeric_target"),
+        predict=lazy("fit.fitted:predict_numbers"),
         main_metrics=("rmse", "mae", "r2"),
         tuning_metric="rmse",
         row_errors=lambda layout: abs(layout.predicted - layout.actual),
@@ -98,7 +105,8 @@ TASKS: dict[str, TaskType] = {
 }
 
 if TYPE_CHECKING:
-    Task = TaskOrAuto = str
+    Task = str
+    TaskOrAuto = str
 else:
     Task, TaskOrAuto = Literal[tuple(TASKS)], Literal[("auto", *TASKS)]
 

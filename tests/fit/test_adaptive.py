@@ -11,9 +11,9 @@ from foldwise.config.tune import Range
 from foldwise.domain import Feature
 from foldwise.errors import InputError
 from foldwise.fit import LEARNERS, check_model, fit_final, unsuited
-from foldwise.fit.tuning import spaces
+from foldwise.fit.parts import tuned
+from foldwise.fit.spaces import SPACES, InputShape
 from foldwise.fit.tuning.fold import InnerFold
-from foldwise.fit.tuning.spaces import SPACES, InputShape
 from foldwise.score import available_metrics
 
 pytest.importorskip("optuna")
@@ -38,7 +38,7 @@ def scored(monkeypatch):
     calls, score = [], InnerFold.score
 
     def spy(self, model):
-        calls.append((repr(model.params), self.scorer.metric))
+        calls.append((repr(model.config.params), self.scorer.metric))
         return score(self, model)
 
     monkeypatch.setattr(InnerFold, "score", spy)
@@ -214,6 +214,6 @@ def test_bad_settings_are_refused_with_the_way_out(monkeypatch):
             validated(ModelConfig, {"tune": tune})
     with pytest.raises(InputError, match=r"no default search space for sklearn\.svm\.SVC"):
         check_model("m", ModelConfig(learner="sklearn.svm.SVC", tune="default"))
-    monkeypatch.setattr(spaces, "find_spec", lambda name: None)
+    monkeypatch.setattr(tuned, "find_spec", lambda name: None)
     with pytest.raises(InputError, match="pip install optuna"):
         check_model("m", ModelConfig(learner="svm", tune="default"))

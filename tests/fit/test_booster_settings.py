@@ -67,8 +67,7 @@ def test_the_positive_class_of_a_parameter_is_the_datasets(learner, settings, mo
     def by_position(context, folds, rows):  # stratified folds would follow the classes' order
         return [(np.arange(60), np.arange(60, 90))]
 
-    for module in ("early_stopping", "tuning.contest"):
-        monkeypatch.setattr(f"foldwise.fit.{module}.inner_splits", by_position)
+    monkeypatch.setattr("foldwise.fit.inner.inner_splits", by_position)
     first, second = (run(one_column(positive), learner, **settings) for positive in (0, 1))
     np.testing.assert_array_equal(first.scores, second.scores[:, ::-1])
     np.testing.assert_array_equal(first.predicted, 1 - second.predicted)

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 from foldwise.config.model import ModelConfig
 from foldwise.errors import InputError
 from foldwise.fit import check_model, unsuited
-from foldwise.fit.suitability import variants
+from foldwise.fit.parts import compile_model
 
 
 def faults(**settings):
@@ -81,7 +81,7 @@ def test_all_faults_are_told_together():
 def test_a_sound_model_may_not_suit_the_task(settings, n_classes, told):
     model = ModelConfig(**{"learner": "knn"} | settings)
     check_model("m", model)
-    assert told in unsuited(model, mixed(n_classes).rows)
+    assert told in unsuited(model, mixed(n_classes))
 
 
 @pytest.mark.parametrize(
@@ -120,5 +120,6 @@ def test_select_keeps_a_candidates_settings_and_fills_in_the_rest():
         learner="select", params={"models": models}, features=["x", "z"], input="matrix"
     )
     check_model("m", model)
-    found = [(m.features, m.input, m.missing_indicators) for m in variants(model).values()]
+    configs = [each.config for each in compile_model(model).alternatives().values()]
+    found = [(m.features, m.input, m.missing_indicators) for m in configs]
     assert found == [(["x"], "matrix", True), (["x", "z"], "matrix", False)]

@@ -14,7 +14,7 @@ from xgboost import XGBRegressor
 
 from foldwise.config.model import ModelConfig
 from foldwise.domain import Feature
-from foldwise.fit import input_checks
+from foldwise.fit.advice.inputs import input_checks
 
 # The columns are colour, height, noise, shape and weight. The target rises with height.
 AGAINST_HEIGHT = [0, -1, 0, 0, 0]

@@ -1,7 +1,5 @@
 """One contract for every learner and step."""
 
-import subprocess
-import sys
 from dataclasses import replace
 from pkgutil import resolve_name
 
@@ -13,6 +11,7 @@ from support import ROOT
 
 from foldwise import fit
 from foldwise.config.model import ModelConfig
+from foldwise.fit.parts import compile_model
 from foldwise.saved_names import current_name
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -45,7 +44,7 @@ CASES = [
     pytest.param(model, n_classes, id=f"{name}-{n_classes}")
     for name, settings in MODELS.items()
     for n_classes in (0, 2, 3)
-    if not fit.unsuited(model := ModelConfig(**settings), mixed(n_classes).rows)
+    if not fit.unsuited(model := ModelConfig(**settings), mixed(n_classes))
 ]
 
 
@@ -73,7 +72,7 @@ def test_fit_predict_save_and_load(model, n_classes):
     loaded = skops.io.loads(skops.io.dumps(final), trusted=list(fit.TRUSTED_TYPES))
     new = np.vstack([X, [-1, np.nan, np.nan, -1, 1e6]])
     np.testing.assert_equal(*(vars(fit.predict_with(m, new, n_classes)) for m in (final, loaded)))
-    assert fit.choices_of(loaded) == fit.choices_of(final)
+    assert loaded.choices == final.choices
     assert fit.describe(loaded, problem.rows.classes) == fit.describe(final, problem.rows.classes)
 
 
@@ -85,20 +84,13 @@ def test_training_rows_of_one_class_predict_that_class(model):
     assert split.score_kind == usual.score_kind
 
 
-def test_the_catalog_loads_nothing_heavy():
-    code = (
-        "import sys; from foldwise.fit import LEARNERS, cost_of, modules_for;"
-        "print({'numpy', 'pandas', 'sklearn'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
 def test_modules_and_cost_follow_the_model():
     select = ModelConfig(**MODELS["select"], steps=["cfs", "mine.Step"])
-    modules = set(fit.modules_for(select))
-    assert modules > {"sklearn.linear_model", "foldwise.steps.cfs", "foldwise.fit.tuning.search"}
+    modules = set(compile_model(select).modules())
+    assert modules > {"sklearn.linear_model", "foldwise.steps.cfs", "foldwise.fit.tuning.searchers"}
     assert "mine" not in modules
-    assert fit.cost_of(ModelConfig(**MODELS["tuned"])) > fit.cost_of(ModelConfig(learner="knn"))
+    tuned, plain = map(compile_model, (ModelConfig(**MODELS["tuned"]), ModelConfig(learner="knn")))
+    assert tuned.cost() > plain.cost()
 
 
 def test_every_class_that_a_saved_model_may_name_is_still_in_its_place():

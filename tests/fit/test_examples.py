@@ -4,6 +4,7 @@ from support import ROOT
 
 from foldwise import fit
 from foldwise.config.load import Overrides, load_config
+from foldwise.config.resampling import Resampling
 from foldwise.read import read_dataset
 
 
@@ -14,9 +15,10 @@ def example(name):
 def test_the_tour_and_the_manual_have_every_learner_and_step():
     config, used = example("every_method"), set()
     datasets = [read_dataset(*named) for named in config.datasets.items()]
+    problems = [fit.Problem(d.X, d.features, d.rows, Resampling(), 0) for d in datasets]
     for name, model in config.models.items():
         fit.check_model(name, model)
-        assert not all(fit.unsuited(model, data.rows) for data in datasets)
+        assert not all(fit.unsuited(model, problem) for problem in problems)
         used |= {model.learner, *dict(model.named_steps)}
     assert used >= {*(name for name, e in fit.LEARNERS.items() if not e.library), *fit.STEPS}
     manual = (ROOT / "docs" / "models.md").read_text()

@@ -37,7 +37,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Feature, Rows
-from foldwise.fit import Problem, StepCache, describe, fit_final, input_checks, predict_with
+from foldwise.fit import Problem, StepCache, describe, fit_final, predict_with
+from foldwise.fit.advice.inputs import input_checks
 
 Y = mixed().rows.y
 

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from foldwise.domain import Feature
 from foldwise.fit import predict_with
-from foldwise.fit.tuning.contest import Contest
+from foldwise.fit.tuning.search import Search
 
 ROWS = np.arange(600)
 
@@ -31,7 +31,7 @@ def noisy(n_classes):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_every_split_stores_log_odds_and_ranks_as_its_winner_does(n_classes, monkeypatch):
     turns = cycle([0, 1])
-    monkeypatch.setattr(Contest, "winner", lambda self, candidates, _: candidates[next(turns)])
+    monkeypatch.setattr(Search, "winner", lambda self, candidates, _: candidates[next(turns)])
     problem, tests = noisy(n_classes), np.split(ROWS, 10)
     y, winners, pooled, own = problem.rows.y, [], [], {"linear": [], "svm": []}
     for test in tests:

@@ -11,8 +11,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 from foldwise.domain import Feature
-from foldwise.fit.tuning import contest, fold
-from foldwise.fit.tuning.contest import Contest
+from foldwise.fit.parts.early_stopped import EarlyStopped
+from foldwise.fit.parts.pipeline import Pipeline as PipelinePart
+from foldwise.fit.tuning.search import Search
 from foldwise.steps.encoding import Encoder
 
 GRIDS = {
@@ -47,13 +48,13 @@ def first_of_the_best(results):
 @pytest.fixture
 def scores(monkeypatch):
     """Each search's scores, by candidate and inner fold."""
-    found, winner = [], Contest.winner
+    found, winner = [], Search.winner
 
     def spy(self, candidates, by_fold):
         found.append(np.array(by_fold))
         return winner(self, candidates, by_fold)
 
-    monkeypatch.setattr(Contest, "winner", spy)
+    monkeypatch.setattr(Search, "winner", spy)
     return found
 
 
@@ -105,8 +106,8 @@ def test_sharing_changes_no_bit_of_any_score(
     problem = table(n_classes, **{} if name == "knn" else {"weights": 1.0 + np.arange(120) % 3})
     settings = settings | {"weighting": "learner"}
     run(problem, name, tune={"grid": grid, "metric": metric}, **settings)
-    for module in (contest, fold):
-        monkeypatch.setattr(module, "is_plain", lambda model: False)
+    for part in (PipelinePart, EarlyStopped):
+        monkeypatch.setattr(part, "shares_input", False)
     run(problem, name, tune={"grid": grid, "metric": metric}, **settings)
     assert np.isfinite(scores[0]).all()
     np.testing.assert_array_equal(*scores)
@@ -127,11 +128,11 @@ def test_each_inner_fold_is_encoded_once_and_one_fit_serves_all_sizes(
     name, tune, n_fits, monkeypatch
 ):
     calls = []
-    for function in (fold.prepare, fold.fit_prepared):
+    for function in (PipelinePart.prepare, PipelinePart.fit_prepared):
         counted = lambda *given, f=function: calls.append(f.__name__) or f(*given)  # noqa: E731
-        monkeypatch.setattr(fold, function.__name__, counted)
+        monkeypatch.setattr(PipelinePart, function.__name__, counted)
     run(mixed(), name, tune=tune)
-    assert calls == (["prepare"] + ["fit_prepared"] * n_fits) * 3
+    assert calls == (["prepare"] + ["fit_prepared"] * n_fits) * 3 + ["prepare"]  # the winner's
 
 
 def test_one_query_serves_all_numbers_of_neighbours(monkeypatch):

@@ -26,8 +26,9 @@ from sklearn.svm import SVR
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Feature, Rows
-from foldwise.fit import Problem, adjustment, describe, fit_final, fit_split, predict_with
-from foldwise.fit.conformal import conformal_quantile, rows_needed
+from foldwise.fit import Problem, describe, fit_final, fit_split, predict_with
+from foldwise.fit.postprocessing import calibration
+from foldwise.fit.postprocessing.conformal import conformal_quantile, rows_needed
 from foldwise.score import available_metrics
 
 Y = mixed(0).rows.y
@@ -160,5 +161,5 @@ def test_a_sigmoid_passes_no_c_where_the_penalty_is_called_alpha(monkeypatch):
         assert (alpha, C) == (0, "deprecated")
         return LogisticRegression(**others)
 
-    monkeypatch.setattr(adjustment, "LogisticRegression", newer)
+    monkeypatch.setattr(calibration, "LogisticRegression", newer)
     assert run(mixed(), "svm", calibrate="sigmoid").score_kind == "prob"

@@ -3,7 +3,8 @@ from fit.problems import mixed, run
 
 from foldwise.config.model import ModelConfig
 from foldwise.config.tune import Range
-from foldwise.fit.tuning.advice import edge_checks, edge_of, tuning_checks
+from foldwise.fit.advice.tuning import edge_checks, tuning_checks
+from foldwise.fit.spaces import edge_of
 
 GRID = {"grid": {"n_neighbors": [3, 5, 7]}}
 KNN = {"learner": "knn", "tune": GRID}
@@ -81,7 +82,7 @@ def test_only_a_value_that_keeps_lying_at_the_edge_warns():
 
 def test_the_default_space_reports_its_own_edges(monkeypatch):
     pytest.importorskip("optuna")
-    from foldwise.fit.tuning.spaces import SPACES
+    from foldwise.fit.spaces import SPACES
 
     # Larger leaves lower the log loss, so the search beats the untuned tree.
     leaves = {"min_samples_leaf": Range(low=2, high=8, integer=True)}

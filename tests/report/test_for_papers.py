@@ -16,11 +16,11 @@ from report_size import Data, Model, models_of
 from foldwise.config.comparison import Comparison
 from foldwise.config.model import ModelConfig
 from foldwise.fit.catalog import LEARNERS
-from foldwise.fit.tuning.spaces import SPACES, InputShape, default_space
+from foldwise.fit.spaces import SPACES, InputShape, default_space
 from foldwise.report.formats.latex import as_latex, latex_text
 from foldwise.report.formats.markdown import markdown_text
 from foldwise.report.method_names import ADJUSTMENTS
-from foldwise.report.methods.models import L2_PENALTIES, describe_model, describe_preprocessing
+from foldwise.report.methods.models import describe_model, describe_preprocessing
 from foldwise.report.table import Table
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -159,10 +159,10 @@ def test_a_model_is_described_in_full():
     assert describe_model(model, ["classification"]).split("; ") == [
         "scikit-learn's KNeighborsClassifier with weights=distance",
         "after the steps wilson, then pca with n_components=3",
-        "tuned for accuracy in 3 inner folds by up to 5 random draws of n_neighbors from 1 to 30 "
-        "on a log scale",
         "with isotonic calibration on inner folds",
         "with the threshold chosen for a recall of 0.9 in inner folds",
+        "tuned for accuracy in 3 inner folds by up to 5 random draws of n_neighbors from 1 to 30 "
+        "on a log scale",
     ]
 
 
@@ -183,7 +183,8 @@ def test_each_setting_of_a_model_is_described(settings, said):
 
 
 def test_the_stated_penalties_are_scikit_learns_defaults():
-    for learner, (name, value) in L2_PENALTIES.items():
+    for learner in ("linear", "svm", "mlp"):
+        name, value = LEARNERS[learner].l2_penalty
         assert pydoc.locate(LEARNERS[learner].paths["classification"])().get_params()[name] == value
     assert describe_model(ModelConfig(learner="linear"), ["regression"]).endswith("no penalty")
 

@@ -11,8 +11,8 @@ from foldwise.api.options import named_scorers, object_of
 from foldwise.config.run import BASELINE
 from foldwise.domain import Check
 from foldwise.errors import InputError, suggest
-from foldwise.fit.routing import Request, argument_fault, requests_of, routed, unset_fault
-from foldwise.fit.weights import WEIGHTS, is_routing
+from foldwise.fit.pipeline.routing import Request, argument_error, requests_of, routed, unset_error
+from foldwise.fit.pipeline.weights import WEIGHTS, is_routing
 from foldwise.given import as_frame
 
 Requests = dict[str, list[Request]]  # by the name of a model or a scorer
@@ -52,7 +52,7 @@ def route(
         f"{fault} (params, models.{name})"
         for name, estimator in objects.items()
         for key in params
-        if (fault := argument_fault(estimator, key))
+        if (fault := argument_error(estimator, key))
     ]:
         raise InputError(*faults)
     unseen = [key for key in params if not key.endswith("groups") or groups is None]
@@ -109,7 +109,7 @@ def _names(requests: Requests) -> list[str]:
 
 def _refuse_unclear(params: Mapping[str, Any], requests: list[list[Request]]) -> None:
     every = [request for each in requests for request in each]
-    faults = [unset_fault(one) for one in every if one.alias is None and one.name in params]
+    faults = [unset_error(one) for one in every if one.alias is None and one.name in params]
     known = {request.name for request in every}
     faults += [
         f"Nothing requests {key!r}. {suggest(key, known)}" for key in params if key not in known

@@ -87,10 +87,6 @@ class Tune(Section):
     def follows_primary(self) -> bool:
         return self.metric is None and bool(self.search)
 
-    def aim(self, primary: str | None) -> str | None:
-        """The metric to optimise, or None for the task's usual one."""
-        return primary if self.follows_primary else self.metric
-
     @property
     def n_candidates(self) -> int:
         return prod(map(len, self.grid.values())) if self.grid else self.trials

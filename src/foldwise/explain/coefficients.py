@@ -14,10 +14,10 @@ from sklearn.linear_model import LogisticRegression
 from foldwise.compare.notes import join_notes
 from foldwise.domain import Feature, Floats, Ints, Rows
 from foldwise.explain.separation import Separation
-from foldwise.fit.added_columns import MissingFlags
 from foldwise.fit.fitted import FittedModel
 from foldwise.fit.inputs import Inputs
 from foldwise.fit.target import TARGET_TRANSFORMS
+from foldwise.fit.transforms import MissingFlags
 
 INTERCEPT = "(intercept)"
 _ROWS_AT_ONCE = 500

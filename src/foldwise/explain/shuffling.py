@@ -11,7 +11,7 @@ from foldwise.config.model import ModelConfig
 from foldwise.domain import Floats, Ints, Partition
 from foldwise.fit import Inputs, Problem, predict_with
 from foldwise.fit.fitted import FittedModel, Prediction
-from foldwise.fit.step_state import own_columns
+from foldwise.fit.pipeline.state import own_columns
 from foldwise.given import as_frame, shuffled
 
 _STREAM = 0x5F1E

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from foldwise.config.model import ModelConfig
+from foldwise.tasks import TASKS
 
 Takes = Literal["nothing", "columns", "numbers", "scaled"]
-Role = Literal["learn", "scale", "edit", "select", "transform"]
+Role = Literal["learn", "scale", "edit", "select", "wrapper", "transform"]
 
 _ROUNDING = 1e-9
 
@@ -29,7 +30,10 @@ class Entry:
     most_levels: int | None = None  # per category, if it takes a frame although it `takes` numbers
     suits_weights: bool = False  # a step that is right with weights, whatever its `fit` takes
     # With a target that varies by almost nothing: fit it as it is, standardise it, or warn.
-    awkward_target: Literal["fit", "rescale", "warn"] = "warn"
+    flat_target: Literal["fit", "rescale", "warn"] = "warn"
+    float32_features: bool = False  # it holds its input in 32 bits
+    l2_penalty: tuple[str, float] | None = None  # the parameter, and scikit-learn's default
+    is_booster: bool = False  # a `learners.boosters.Booster`, which can stop early
     library: str | None = None  # an optional one, which the class imports
     aliases: Mapping[str, str] = field(default_factory=dict)  # other names of its parameters
 
@@ -37,13 +41,23 @@ class Entry:
     def tasks(self) -> tuple[str, ...]:
         return tuple(self.paths)
 
+    @property
+    def modules(self) -> set[str]:
+        """Those of its classes, unless they are the user's own."""
+        homes = {path.rpartition(".")[0] for path in self.paths.values()}
+        return {home for home in homes if home.startswith(("sklearn.", "foldwise."))}
+
 
 def _pair(stem: str, classifier: str = "Classifier", regressor: str = "Regressor") -> dict:
     return {"classification": stem + classifier, "regression": stem + regressor}
 
 
-def _any_task(path: str) -> dict[str, str]:
+def _both(path: str) -> dict[str, str]:
     return _pair(path, "", "")
+
+
+def _any_task(path: str) -> dict[str, str]:
+    return dict.fromkeys(TASKS, path)
 
 
 def _classes(path: str) -> dict[str, str]:
@@ -53,11 +67,13 @@ def _classes(path: str) -> dict[str, str]:
 def _booster(title: str, cost: float, **aliases: str) -> Entry:
     return Entry(
         f"Gradient-boosted trees of {title}",
-        _any_task(f"foldwise.learners.boosters.{title}"),
+        _both(f"foldwise.learners.boosters.{title}"),
         takes="columns",
         cost=cost,
         argmax_margin=0,
-        awkward_target="rescale",
+        flat_target="rescale",
+        float32_features=title != "LightGBM",
+        is_booster=True,
         library=title.lower(),
         aliases=aliases,
     )
@@ -66,22 +82,23 @@ def _booster(title: str, cost: float, **aliases: str) -> Entry:
 LEARNERS: dict[str, Entry] = {
     "baseline": Entry(
         "The training rows' majority class or mean",
-        _pair("sklearn.dummy.Dummy"),
+        {name: task.baseline for name, task in TASKS.items()},
         takes="nothing",
-        awkward_target="fit",
+        flat_target="fit",
         cost=0.1,
         argmax_margin=_ROUNDING,
     ),
     "tree": Entry(
         "A decision tree (CART), unpruned",
         _pair("sklearn.tree.DecisionTree"),
-        awkward_target="rescale",
+        float32_features=True,
+        flat_target="rescale",
         argmax_margin=0,
     ),
     "knn": Entry(
         "The k nearest neighbours",
         _pair("sklearn.neighbors.KNeighbors"),
-        awkward_target="fit",
+        flat_target="fit",
         takes="scaled",
         argmax_margin=0,
     ),
@@ -95,27 +112,34 @@ LEARNERS: dict[str, Entry] = {
     "linear": Entry(
         "Logistic regression, or least squares",
         _pair("sklearn.linear_model.", "LogisticRegression", "LinearRegression"),
-        awkward_target="fit",
+        flat_target="fit",
         takes="scaled",
         cost=1.5,
+        l2_penalty=("C", 1),
         argmax_margin=_ROUNDING,
         defaults={"max_iter": 1000, "copy_X": False},  # each fit gets a matrix of its own
     ),
     "svm": Entry(
-        "A support vector machine", _pair("sklearn.svm.", "SVC", "SVR"), takes="scaled", cost=10
+        "A support vector machine",
+        _pair("sklearn.svm.", "SVC", "SVR"),
+        takes="scaled",
+        cost=10,
+        l2_penalty=("C", 1),
     ),
     "mlp": Entry(
         "A neural network (multilayer perceptron)",
         _pair("sklearn.neural_network.MLP"),
         takes="scaled",
         cost=200,
+        l2_penalty=("alpha", 1e-4),
         argmax_margin=_ROUNDING,
         defaults={"max_iter": 1000},
     ),
     "forest": Entry(
         "A random forest",
         _pair("sklearn.ensemble.RandomForest"),
-        awkward_target="rescale",
+        float32_features=True,
+        flat_target="rescale",
         cost=40,
         argmax_margin=0,
         gains_from_threads=True,
@@ -124,7 +148,7 @@ LEARNERS: dict[str, Entry] = {
     "boosting": Entry(
         "Gradient-boosted trees on histograms",
         _pair("sklearn.ensemble.HistGradientBoosting"),
-        awkward_target="fit",
+        flat_target="fit",
         most_levels=255,
         cost=30,
         gains_from_threads=True,
@@ -169,14 +193,14 @@ LEARNERS: dict[str, Entry] = {
     "model_tree": Entry(
         "A tree with linear leaves, pruned and smoothed (M5)",
         {"regression": "foldwise.learners.ModelTree"},
-        awkward_target="fit",
+        flat_target="fit",
         takes="columns",
         cost=15,
         readable=True,
     ),
     "select": Entry(
         "The best of other models, picked by inner resampling",
-        _any_task("foldwise.fit.recipe.fit_model"),
+        _any_task("foldwise.fit.parts.selected.Selected"),
     ),
 }
 
@@ -234,24 +258,23 @@ STEPS: dict[str, Entry] = {
     ),
     "correlation": Entry(
         "Keep the k columns most correlated with the target",
-        _any_task("foldwise.steps.ranking.CorrelationRanking"),
+        _both("foldwise.steps.ranking.CorrelationRanking"),
         "columns",
         "select",
     ),
     "cfs": Entry(
         "Keep columns that go with the target but not with each other",
-        _any_task("foldwise.steps.cfs.CFS"),
+        _both("foldwise.steps.cfs.CFS"),
         "columns",
         "select",
         cost=5,
     ),
     "wrapper": Entry(
         "Add columns one by one while the model's inner score rises",
-        _any_task("foldwise.steps.wrapper.WrapperSelection"),
+        _both("foldwise.steps.wrapper.WrapperSelection"),
         "columns",
-        "select",
-        cost=200,
-        suits_weights=True,
+        "wrapper",
+        cost=200,  # in fits of the model
     ),
     "pca": Entry(
         "Principal components", _any_task("sklearn.decomposition.PCA"), "scaled", "transform"
@@ -274,22 +297,23 @@ STEPS: dict[str, Entry] = {
     ),
     "neural_features": Entry(
         "The hidden layer of a network that predicts the target",
-        _any_task("foldwise.steps.networks.NeuralFeatures"),
+        _both("foldwise.steps.networks.NeuralFeatures"),
         "scaled",
         "transform",
         cost=100,
     ),
 }
 
-INNER_FOLDS = 3
-CALIBRATION_FOLDS = 5
-INTERVAL_FOLDS = 5
-STOPPING_FOLDS = 5
+INNER_FOLDS = 3  # of `select` and `wrapper`
 _UNKNOWN_COST = 20
 
 
+def is_builtin(model: ModelConfig) -> bool:
+    return model.pickle is None and model.learner in LEARNERS
+
+
 def learner_entry(model: ModelConfig) -> Entry:
-    if model.pickle is None and model.learner in LEARNERS:
+    if is_builtin(model):
         return LEARNERS[model.learner]
     return Entry("", _any_task(model.learner), cost=_UNKNOWN_COST)
 
@@ -298,53 +322,12 @@ def step_entry(name: str) -> Entry:
     return STEPS.get(name) or Entry("", _any_task(name), role="transform", cost=_UNKNOWN_COST)
 
 
-def metrics_used(model: ModelConfig, primary: str | None = None) -> dict[str, str]:
-    """The metrics that the model's searches name, by their config key. Some follow `primary`."""
+def metrics_used(model: ModelConfig) -> dict[str, str]:
+    """The metrics that the model's searches name, by their config key."""
     named = {
-        "tune.metric": model.tune and model.tune.aim(primary),
+        "tune.metric": model.tune and model.tune.metric,
         "threshold.metric": model.tuned_threshold and model.tuned_threshold.metric,
         "params.metric": model.params.get("metric") if model.candidates else None,
         "steps.wrapper.metric": dict(model.named_steps).get("wrapper", {}).get("metric"),
     }
     return {key: str(metric) for key, metric in named.items() if metric is not None}
-
-
-def libraries_for(model: ModelConfig) -> list[str]:
-    """The optional libraries that fitting the model imports."""
-    own = [learner_entry(model).library, "optuna" if model.tune and model.tune.search else None]
-    return sorted({*filter(None, own)}.union(*map(libraries_for, model.candidates.values())))
-
-
-def modules_for(model: ModelConfig) -> list[str]:
-    """The library modules that fitting the model imports. Users' own modules are left out."""
-    entries = [learner_entry(model), *(step_entry(name) for name, _ in model.named_steps)]
-    homes = {path.rpartition(".")[0] for entry in entries for path in entry.paths.values()}
-    modules = {home for home in homes if home.startswith(("sklearn.", "foldwise."))}
-    modules |= {"foldwise.fit.splits", *libraries_for(model)}
-    if model.steps:
-        modules.add("foldwise.fit.stepping")
-    if "wrapper" in dict(model.named_steps):
-        modules.add("foldwise.fit.inner")
-    if model.tune or model.candidates:
-        modules.add("foldwise.fit.tuning.search")
-    if model.calibrate or model.threshold is not None:
-        modules.add("foldwise.fit.adjustment")
-    return sorted(modules.union(*map(modules_for, model.candidates.values())))
-
-
-def cost_of(model: ModelConfig) -> float:
-    """The rough time of one split, in fits of `tree`."""
-    learner = learner_entry(model).cost
-    if model.candidates:
-        learner = sum(map(cost_of, model.candidates.values())) * INNER_FOLDS
-    names = [name for name, _ in model.named_steps]
-    cost = learner + sum(
-        step_entry(name).cost * (learner if name == "wrapper" else 1) for name in names
-    )
-    if model.calibrate:
-        cost *= 1 + CALIBRATION_FOLDS
-    elif model.tuned_threshold:
-        cost *= 1 + model.tuned_threshold.folds
-    if tune := model.tune:
-        cost *= 1 + tune.folds * tune.n_candidates
-    return cost

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from foldwise.fit.fitted import FittedModel, ScaledNumbers, SparseRows
+from foldwise.fit.fitted import FittedModel
+from foldwise.fit.transforms import ScaledNumbers, SparseRows
 from foldwise.learners.inputs import NativeMixin
 
 _DEEPEST = 4

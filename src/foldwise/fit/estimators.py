@@ -40,8 +40,9 @@ def new_step(name: str, params: Mapping[str, Any], task: str, seed: int) -> Any:
     return _construct(step_entry(name), task, params, seed, is_own=name not in STEPS)
 
 
-def is_builtin(model: ModelConfig) -> bool:
-    return model.pickle is None and model.learner in LEARNERS
+def resamples(name: str, params: Mapping[str, Any], task: str) -> bool:
+    """Whether the step returns new rows, which have no roles."""
+    return name not in STEPS and hasattr(new_step(name, params, task, 0), "fit_resample")
 
 
 def deep_params(estimator: Any) -> dict[str, Any]:

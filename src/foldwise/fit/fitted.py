@@ -2,26 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn import get_config
 
-from foldwise.domain import Feature, Floats, Ints
+from foldwise.domain import Floats, Ints
 from foldwise.fit.inputs import Inputs
 from foldwise.fit.target import transformed, transformed_back
-from foldwise.frames import STR
-from foldwise.learners.inputs import PackedFeatures, categorical_mask
 from foldwise.score.decision import cheapest_class
+from foldwise.tasks import TASKS, stored_task
 
 ScoreKind = Literal["prob", "score"]
 Choice = tuple[str, str, str]  # kind, name, value
 
 LOWEST_SCORE = float(np.finfo(float).min)
-_UNSEEN = "(unseen)"
 
 
 class PredictionError(ValueError):
@@ -34,103 +31,6 @@ class Prediction:
     scores: Floats | None = None  # a column for each of the dataset's classes
     score_kind: ScoreKind | None = None
     columns: Mapping[str, NDArray] = field(default_factory=dict)  # further values, by name
-
-
-@dataclass
-class KeptColumns:
-    """What remains of a selection step."""
-
-    columns: Ints
-
-    def transform(self, X: Floats) -> Floats:
-        return X.take(self.columns, axis=1)
-
-
-@dataclass
-class ScaledNumbers:
-    """A fitted scaler on the numeric columns. Codes and missing values pass through."""
-
-    scaler: Any
-    columns: Ints
-
-    def transform(self, X: Floats) -> Floats:
-        scaled = X.copy()
-        scaled[:, self.columns] = self.scaler.transform(X[:, self.columns])
-        return scaled
-
-
-@dataclass
-class CommonLevels:
-    """Makes a level missing if training lacked it, or had too many levels that were commoner."""
-
-    columns: Ints
-    codes: Sequence[Ints]  # that each of those columns keeps
-
-    @classmethod
-    def learned(cls, X: Floats, features: Sequence[Feature], most: int | None) -> Self:
-        columns, kept = np.flatnonzero(categorical_mask(features)), []
-        for values in X[:, columns].T:
-            counts = np.bincount(values[values >= 0].astype(np.intp))
-            kept.append(np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:most])
-        return cls(columns, kept)
-
-    def transform(self, X: Floats) -> Floats:
-        X = X.copy()
-        for column, codes in zip(self.columns, self.codes, strict=True):
-            X[~np.isin(X[:, column], codes), column] = np.nan
-        return X
-
-
-@dataclass
-class SparseRows:
-    def transform(self, X: Any) -> Any:
-        return csr_matrix(X)
-
-
-@dataclass
-class TextAlone:
-    """One text column, as a vectorizer takes it."""
-
-    column: str
-
-    def transform_with(self, X: Any, text: Mapping[str, NDArray]) -> NDArray:
-        return text[self.column]
-
-
-@dataclass
-class NamedColumns(PackedFeatures):
-    """The matrix as a DataFrame, with the user's names and dtypes."""
-
-    features: Sequence[Feature]
-    label_dtype: str  # for labels whose format does not say
-    text_dtype: str  # for labels that were stored as text
-    text: tuple[str, ...] = ()  # the text columns, which come last
-
-    def transform(self, X: Floats) -> pd.DataFrame:
-        return pd.DataFrame({f.name: self._column(f, X[:, j]) for j, f in enumerate(self.features)})
-
-    def transform_with(self, X: Floats, text: Mapping[str, NDArray]) -> pd.DataFrame:
-        frame = self.transform(X)
-        for name in self.text:
-            frame[name] = text[name]
-        return frame
-
-    def _column(self, feature: Feature, values: Floats) -> Any:
-        """New data with missing values or fractions cannot keep the dtype int64 or bool."""
-        if feature.levels is None:
-            stays_whole = feature.dtype == "int64" and (values == np.rint(values)).all()
-            return values.astype(np.int64) if stays_whole else values
-        levels = list(feature.levels)
-        codes = np.where(values < 0, len(levels), np.nan_to_num(values, nan=-1)).astype(np.intp)
-        if feature.dtype == "bool":
-            flags = np.array([*(level.lower() == "true" for level in levels), np.nan])[codes]
-            return flags if np.isnan(flags).any() else flags.astype(bool)
-        if (codes == len(levels)).any():
-            levels.append(max(levels, key=len, default="") + _UNSEEN)
-        dtype = self.text_dtype if feature.dtype == "str" else feature.dtype or self.label_dtype
-        return pd.Series(pd.Categorical.from_codes(codes, levels)).astype(
-            STR if dtype == "str" else dtype
-        )
 
 
 @dataclass
@@ -150,6 +50,7 @@ class FittedModel:
     choices: list[Choice] = field(default_factory=list)
     input_names: list[str] | None = None  # of the learner's columns, where steps made new ones
     # Older files lack what follows, so each needs a plain default, which the class holds.
+    task: str | None = None
     form: str | None = None  # of the learner's input
     sparse_steps: tuple[int, ...] = ()  # the transforms whose output stays sparse
     target_transform: str | None = None
@@ -197,11 +98,6 @@ class FittedModel:
         return {name: transformed_back(end, self.interval_transform) for name, end in ends.items()}
 
 
-def choices_of(estimator: FittedModel) -> list[Choice]:
-    """What was chosen in fitting: attributes, parameters, a model and a threshold."""
-    return list(estimator.choices)
-
-
 def predict_with(
     estimator: FittedModel, inputs: Inputs | Floats, n_classes: int | None
 ) -> Prediction:
@@ -211,23 +107,30 @@ def predict_with(
 
 def predict_transformed(estimator: FittedModel, inputs: Any, n_classes: int | None) -> Prediction:
     """The same, from what `estimator.transform` made of the rows."""
-    n_rows = inputs.shape[0] if hasattr(inputs, "shape") else len(inputs)
-    if estimator.classes is None or not n_classes:
-        predicted = _one_per_row(_ask(estimator.learner, "predict", inputs), n_rows)
-        predicted = _finite(estimator.in_target_units(predicted.astype(np.float64)), "predictions")
-        return Prediction(predicted, columns=estimator.interval(predicted))
+    classes = None if estimator.classes is None else estimator.classes.tolist()
+    return TASKS[stored_task(estimator.task, classes)].predict(estimator, inputs, n_classes)
+
+
+def predict_numbers(estimator: FittedModel, inputs: Any, n_classes: None) -> Prediction:
+    predicted = _one_per_row(_ask(estimator.learner, "predict", inputs), _n_rows(inputs))
+    predicted = _finite(estimator.in_target_units(predicted.astype(np.float64)), "predictions")
+    return Prediction(predicted, columns=estimator.interval(predicted))
+
+
+def predict_classes(estimator: FittedModel, inputs: Any, n_classes: int) -> Prediction:
+    n_rows, classes = _n_rows(inputs), np.asarray(estimator.classes)
     scores, kind = _learner_scores(estimator, inputs, n_rows), estimator.score_kind
     if scores is not None and estimator.calibrators:
         scores = calibrated(estimator.calibrators, scores)
-    predicted = estimator.classes[_positions(estimator, inputs, scores, n_rows)]
+    predicted = classes[_positions(estimator, inputs, scores, n_rows)]
     if scores is None or kind is None:
         return Prediction(predicted)
     if estimator.reports_log_odds:
         scores = _log_odds(estimator, scores)
-    if len(estimator.classes) < n_classes:
+    if len(classes) < n_classes:
         absent = 0.0 if kind == "prob" else LOWEST_SCORE
         scores, known = np.full((n_rows, n_classes), absent), scores
-        scores[:, estimator.classes] = known
+        scores[:, classes] = known
     if estimator.costs is not None and kind == "prob":
         predicted = cheapest_class(scores, estimator.costs)
     return Prediction(predicted, scores, kind)
@@ -254,6 +157,10 @@ def dense(X: Any) -> Any:
     return X.toarray() if hasattr(X, "toarray") else X
 
 
+def _n_rows(inputs: Any) -> int:
+    return inputs.shape[0] if hasattr(inputs, "shape") else len(inputs)
+
+
 def _log_odds(model: FittedModel, scores: Floats) -> Floats:
     if model.calibrators or model.learner_kind == "prob" or model.learner is None:
         shares = np.clip(scores, np.finfo(float).tiny, 1 - np.finfo(float).epsneg)
@@ -263,7 +170,7 @@ def _log_odds(model: FittedModel, scores: Floats) -> Floats:
 
 
 def _ask(learner: Any, method: str, inputs: Any) -> Any:
-    """CatBoost predicts on every core, unless each call is given the threads."""
+    """Call a method of the learner. CatBoost uses every core, unless each call says otherwise."""
     last, threads = learner, {}
     # A pipeline hands further arguments to its last step, unless it routes metadata.
     while type(last).__name__ == "Pipeline" and not get_config()["enable_metadata_routing"]:
@@ -319,11 +226,11 @@ def _learner_scores(model: FittedModel, inputs: Any, n_rows: int) -> Floats | No
     return scores
 
 
-def _find_labels(model: FittedModel, found: NDArray) -> Ints:
+def _find_labels(model: FittedModel, returned: NDArray) -> Ints:
     labels = [] if model.labels is None else model.labels.tolist()
     position_of = {label: position for position, label in enumerate(labels)}
     try:
-        return np.array([position_of[label] for label in found.tolist()], np.intp)
+        return np.array([position_of[label] for label in returned.tolist()], np.intp)
     except KeyError as error:
         raise PredictionError(
             f"The learner returned the label {error.args[0]!r}, which it was not trained on. "

@@ -9,11 +9,14 @@ import numpy as np
 from foldwise.config.model import ModelConfig
 from foldwise.domain import Ints
 from foldwise.fit.cache import StepCache
-from foldwise.fit.estimators import is_builtin
+from foldwise.fit.catalog import is_builtin
 from foldwise.fit.fitted import Choice, FittedModel, Prediction, predict_with
+from foldwise.fit.part import Model
+from foldwise.fit.parts import compile_model
+from foldwise.fit.parts.intervals import WithIntervals
 from foldwise.fit.problem import Problem
-from foldwise.fit.recipe import fit_model, without_weight_0
-from foldwise.fit.training import FitContext, TrainingSet
+from foldwise.fit.training import FitContext
+from foldwise.tasks import refusal
 
 _FINAL = -1  # the repeat and fold of the fit on all rows
 
@@ -47,13 +50,17 @@ def fit_split(
     fold: int,
     cache: StepCache | None = None,
 ) -> SplitFit:
-    if problem.resampling.scheme == "loo" and model.learner == "baseline" and is_builtin(model):
+    if (
+        problem.resampling.scheme_type.leaves_one_out
+        and model.learner == "baseline"
+        and is_builtin(model)
+    ):
         # Leaving a row out tips balanced classes against it, every time.
         train = np.arange(len(problem.X))
-    context = _context(problem, split_seed(problem.seed, repeat, fold), cache)
+    context = context_for(problem, split_seed(problem.seed, repeat, fold), cache)
     spared = cache.spared_seconds if cache else 0.0
     started, wall_started = process_time(), perf_counter()
-    fitted = _fit(model, problem, context, problem.data.take(train))
+    fitted = model_for(model, problem).fit(context, problem.data.take(train))
     fit_ended = process_time()
     prediction = predict_with(fitted, problem.inputs.take(test), problem.rows.n_classes)
     # A shared step counts in full for each model, so that the models' times can be compared.
@@ -69,24 +76,19 @@ def fit_split(
 
 def fit_final(model: ModelConfig, problem: Problem) -> FittedModel:
     """The model fitted on all rows, with nothing in it but what predicting needs."""
-    context = _context(problem, split_seed(problem.seed, _FINAL, _FINAL))
-    return _fit(model, problem, context, problem.data)
+    context = context_for(problem, split_seed(problem.seed, _FINAL, _FINAL))
+    return model_for(model, problem).fit(context, problem.data)
 
 
-def _fit(
-    model: ModelConfig, problem: Problem, context: FitContext, data: TrainingSet
-) -> FittedModel:
-    data = without_weight_0(model, data)
-    fitted = fit_model(model, context, data)
-    if (level := problem.prediction_interval) and not data.rows.has_classes:
-        from foldwise.fit.conformal import half_width
-
-        fitted.half_width = half_width(model, context, data, level, fit_model)
-        fitted.interval_transform = model.target_transform
-    return fitted
+def model_for(config: ModelConfig, problem: Problem) -> Model:
+    """The compiled model, with prediction intervals where they are asked for and possible."""
+    level = (
+        None if refusal(WithIntervals.setting, problem.rows.task) else problem.prediction_interval
+    )
+    return compile_model(config, level)
 
 
-def _context(problem: Problem, seed: int, cache: StepCache | None = None) -> FitContext:
+def context_for(problem: Problem, seed: int, cache: StepCache | None = None) -> FitContext:
     return FitContext(
         problem.resampling,
         has_groups_or_times=problem.rows.groups is not None or problem.rows.times is not None,

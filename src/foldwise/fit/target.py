@@ -53,7 +53,7 @@ def mean_and_sd(y: Floats, weights: Floats | None) -> tuple[float, float]:
     return mean, float(sd) or 1.0
 
 
-def is_awkward(y: Floats) -> bool:
+def is_nearly_constant(y: Floats) -> bool:
     """Whether the target varies by almost nothing, for its size or in itself."""
     mean, sd = mean_and_sd(y, None)
     return bool(np.ptp(y) > 0) and sd * _WIDEST_RATIO < max(abs(mean), 1)

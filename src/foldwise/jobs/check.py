@@ -11,9 +11,11 @@ from foldwise.config.run import TRIVIAL_MODELS, Config
 from foldwise.domain import Check
 from foldwise.errors import InputError
 from foldwise.explain.shuffling import columns_to_shuffle
-from foldwise.fit import Problem, check_gap, check_model, input_checks, ranking_checks, unsuited
-from foldwise.fit.conformal import rows_needed
-from foldwise.fit.deciding import deciding_checks, missing_probabilities
+from foldwise.fit import Problem, check_gap, check_model, unsuited
+from foldwise.fit.advice.deciding import deciding_checks, missing_probabilities
+from foldwise.fit.advice.decision_values import ranking_checks
+from foldwise.fit.advice.inputs import input_checks
+from foldwise.fit.postprocessing.conformal import rows_needed
 from foldwise.jobs.context import problem_of, stored_data, told
 from foldwise.jobs.deciding import unmet_decide
 from foldwise.jobs.evaluation import evaluation_of

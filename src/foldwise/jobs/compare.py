@@ -16,7 +16,7 @@ from foldwise.config.designs import MAIN
 from foldwise.config.run import CHEAPEST_ANSWER, TRIVIAL_MODELS
 from foldwise.domain import Check, Rows
 from foldwise.explain.external import external_rows
-from foldwise.fit.tuning.advice import edge_checks, tuning_checks
+from foldwise.fit.advice.tuning import edge_checks, tuning_checks
 from foldwise.jobs.context import stored_data, told
 from foldwise.jobs.evaluation import evaluation_of, external_evaluations
 from foldwise.jobs.handover import DatasetTables, ModelResults

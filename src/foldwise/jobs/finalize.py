@@ -19,7 +19,7 @@ from foldwise.finalize.storage import (
     save_estimator,
     save_training_data,
 )
-from foldwise.fit import choices_of, describe, fit_final
+from foldwise.fit import describe, fit_final
 from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
 from foldwise.jobs.fit import ModelFailure, model_at_work
 from foldwise.jobs.handover import DatasetTables
@@ -62,7 +62,7 @@ def fit_final_model(job: Job, name: str) -> Record:
         estimator, classes = fit_final(model, problem), data.rows.classes
         facts = {
             "description": None if estimator.takes_given else describe(estimator, classes),
-            "choices": choices_of(estimator),
+            "choices": estimator.choices,
             "threshold": estimator.threshold,
             "has_probabilities": estimator.score_kind == "prob",
             "sklearn_config": session.sklearn_settings(),

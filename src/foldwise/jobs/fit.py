@@ -17,7 +17,7 @@ from foldwise.config.run import ALL_ROWS
 from foldwise.domain import Ints, Predictions
 from foldwise.fit import Problem, StepCache, fit_final, fit_split, predict_with
 from foldwise.fit.fitted import Prediction
-from foldwise.fit.step_state import own_columns
+from foldwise.fit.pipeline.state import own_columns
 from foldwise.jobs.context import fits_folder, inputs_of, problem_of, stored_data, told
 from foldwise.plan.job import Job, is_out_of_space
 from foldwise.plan.job_fits import share_of

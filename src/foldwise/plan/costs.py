@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from foldwise.config.designs import MAIN
 from foldwise.config.run import Config
-from foldwise.fit.catalog import cost_of
+from foldwise.fit.parts import compile_model
 from foldwise.plan.keys import FITTING_CAUSE, designs_of
 from foldwise.plan.sources import files_of
 from foldwise.plan.stored_work import StoredWork, Work
@@ -45,7 +45,9 @@ def cost_of_work(found: StoredWork, work: Work, size: int) -> Cost:
         if measured := _seconds_as_in(fits, found, work):
             return Cost(measured, True)
     config = found.config
-    seconds = cost_of(config.models[work.model]) * (_SECONDS_PER_FIT + _SECONDS_PER_BYTE * size)
+    seconds = compile_model(config.models[work.model]).cost() * (
+        _SECONDS_PER_FIT + _SECONDS_PER_BYTE * size
+    )
     if config.datasets[work.dataset].resampling.scheme_type.leaves_one_out:
         seconds *= max(1, size / _BYTES_PER_LEAVE_ONE_OUT_FIT)
     # With other settings or data it may be far slower, so its old pace only raises the guess.

@@ -2,7 +2,7 @@
 
 from foldwise import report
 from foldwise.config.run import Config
-from foldwise.fit.catalog import modules_for
+from foldwise.fit.parts import compile_model
 from foldwise.plan.frozen import Run
 from foldwise.workflow.pools import job_pool
 
@@ -38,7 +38,7 @@ def for_job(function: str, model: str, config: Config) -> list[str]:
     name = module.rpartition(".")[2]
     modules = [module, *_IMPORTED_LATE[name]]
     if name in ("check", "fit", "finalize"):
-        modules += modules_for(config.models[model]) if model else _of_models(config)
+        modules += compile_model(config.models[model]).modules() if model else _of_models(config)
     return modules
 
 
@@ -51,4 +51,4 @@ def _of_all_jobs(of_models: list[str]) -> list[str]:
 def _of_models(config: Config) -> list[str]:
     """The modules of all models that have no environment of their own."""
     models = [model for model in config.models.values() if not model.environment]
-    return [module for model in models for module in modules_for(model)]
+    return [module for model in models for module in compile_model(model).modules()]

@@ -1,1 +1,1 @@
-"""Tuning and `select`: both pick one of several configs by inner resampling."""
+"""Picking one of several models by inner resampling, for `tune` and `select`."""

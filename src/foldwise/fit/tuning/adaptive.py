@@ -5,15 +5,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from foldwise.config.model import ModelConfig
 from foldwise.config.tune import Range, Space, Tune
 from foldwise.fit.catalog import learner_entry
 from foldwise.fit.estimators import new_learner
-from foldwise.fit.tuning.advice import edge_of
-from foldwise.fit.tuning.candidates import Candidate, with_values
-from foldwise.fit.tuning.contest import FAILED, Contest
-from foldwise.fit.tuning.fold import InnerFold, is_plain
-from foldwise.fit.tuning.spaces import WITH_STANDARD_TARGET, InputShape, default_space
+from foldwise.fit.part import Model
+from foldwise.fit.spaces import InputShape, default_space, edge_of
+from foldwise.fit.tuning.fold import InnerFold
+from foldwise.fit.tuning.search import FAILED, Candidate, MakeCandidate, Search
 
 _ROUNDS = "n_estimators"
 _PATIENCE = 20  # rounds without a lower loss
@@ -24,16 +22,13 @@ _UNTUNED = ("parameter", "tune", "untuned")
 _FoldScore = tuple[float, int | None, dict[str, Any]]  # as from `InnerFold.score_stopped`
 
 
-def adaptive_search(model: ModelConfig, tune: Tune, contest: Contest) -> Candidate:
+def adaptive_search(tune: Tune, candidate: MakeCandidate, search: Search) -> Candidate:
     if not tune.is_default:
-        return _Study(model, tune.space, contest).run(tune.trials)[0]
-    if model.learner in WITH_STANDARD_TARGET and not contest.rows.has_classes:
-        scale = model.target_transform or "standardize"
-        model = model.model_copy(update={"target_transform": scale})
-    if not (space := default_space(model, _shape(model, contest))):
-        return with_values(model, {})
-    untuned = Candidate(with_values(model, {}).model, [_UNTUNED])
-    best, values = _Study(model, space, contest).run(tune.trials, untuned)
+        return _Study(candidate, tune.space, search).run(tune.trials)[0]
+    untuned = candidate({}).model
+    if not (space := default_space(untuned.config, _shape(untuned, search))):
+        return Candidate(untuned, [])
+    best, values = _Study(candidate, space, search).run(tune.trials, Candidate(untuned, [_UNTUNED]))
     # These ranges depend on the split's rows, so only here is it known where they end.
     sides = {name: edge_of(name, values[name], space[name]) for name in values if name in space}
     edges = [("edge", name, side) for name, side in sides.items() if side]
@@ -41,37 +36,37 @@ def adaptive_search(model: ModelConfig, tune: Tune, contest: Contest) -> Candida
 
 
 class _Study:
-    def __init__(self, model: ModelConfig, space: Space, contest: Contest) -> None:
+    def __init__(self, candidate: MakeCandidate, space: Space, search: Search) -> None:
         import optuna
 
-        self.model, self.space, self.contest, self.optuna = model, space, contest, optuna
-        self.rounds = _rounds_to_stop_at(model, space, contest)
+        self.candidate, self.space, self.search, self.optuna = candidate, space, search, optuna
+        self.rounds = _rounds_to_stop_at(candidate, space, search)
         self._scored: dict[tuple[str, InnerFold], _FoldScore] = {}
 
     def run(self, trials: int, rival: Candidate | None = None) -> tuple[Candidate, dict[str, Any]]:
         """The best candidate that went through all folds, and its values. `rival` wins a tie."""
-        optuna, contest = self.optuna, self.contest
+        optuna, search = self.optuna, self.search
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         study = optuna.create_study(
             direction="maximize",
             sampler=optuna.samplers.TPESampler(
-                seed=contest.context.seed,
+                seed=search.context.seed,
                 n_startup_trials=min(_MOST_RANDOM_TRIALS, trials // 2),
             ),
             pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=_ONE_IN),
         )
         outcomes = [self._try(study) for _ in range(trials)]
         values, scores = zip(*filter(None, outcomes), strict=True)
-        candidates = [with_values(self.model, each) for each in values]
+        candidates = [self.candidate(each) for each in values]
         if rival:
-            by_fold = np.array([contest.score_candidate(rival, fold) for fold in contest.folds])
+            by_fold = np.array([search.score_candidate(rival, fold) for fold in search.folds])
             candidates, values, scores = [rival, *candidates], ({}, *values), (by_fold, *scores)
-        best = contest.winner(candidates, scores)
+        best = search.winner(candidates, scores)
         return best, values[candidates.index(best)]
 
     def _try(self, study: Any) -> tuple[dict[str, Any], Any] | None:
         """The next candidate's values and scores, or None if it is dropped."""
-        trial, folds = study.ask(), self.contest.folds
+        trial, folds = study.ask(), self.search.folds
         drawn = (key for key in self.space if not (self.rounds and key == _ROUNDS))
         values = {key: _suggest(trial, key, self.space[key]) for key in drawn}
         scores, stops, mean = [], [], FAILED
@@ -101,16 +96,16 @@ class _Study:
 
     @staticmethod
     def _has_winner(study: Any) -> bool:
-        """A candidate that fails on a later fold must not have pushed out all the others."""
+        """Whether a trial went through all folds. Until then, pruning could leave no winner."""
         return any(t.state.name == "COMPLETE" and t.value > FAILED for t in study.get_trials(False))
 
     def _score(self, values: dict[str, Any], fold: InnerFold) -> _FoldScore:
-        candidate = with_values(self.model, values)
+        candidate = self.candidate(values)
         if not self.rounds:
-            return self.contest.score_candidate(candidate, fold), None, {}
+            return self.search.score_candidate(candidate, fold), None, {}
         stopping = {_ROUNDS: int(self.rounds.high), "early_stopping_rounds": _PATIENCE}
-        with self.contest.attempt(candidate):
-            return fold.score_stopped(with_values(self.model, values | stopping).model)
+        with self.search.attempt(candidate):
+            return fold.score_stopped(self.candidate(values | stopping).model)
         return FAILED, None, {}
 
 
@@ -123,25 +118,27 @@ def _suggest(trial: Any, key: str, values: list[Any] | Range) -> Any:
     return trial.suggest_float(key, values.low, values.high, log=values.log)
 
 
-def _rounds_to_stop_at(model: ModelConfig, space: Space, contest: Contest) -> Range | None:
+def _rounds_to_stop_at(candidate: MakeCandidate, space: Space, search: Search) -> Range | None:
     """A booster's range of rounds, where early stopping can replace drawing from it."""
-    rounds, fixed = space.get(_ROUNDS), with_values(model, {}).model
-    if not (isinstance(rounds, Range) and learner_entry(model).library and is_plain(fixed)):
+    rounds, fixed = space.get(_ROUNDS), candidate({}).model
+    if not (
+        isinstance(rounds, Range) and learner_entry(fixed.config).is_booster and fixed.shares_input
+    ):
         return None
     lows = {key: values.low for key, values in space.items() if isinstance(values, Range)}
     listed = [{key: v} for key, values in space.items() if isinstance(values, list) for v in values]
     firsts = {key: value for each in reversed(listed) for key, value in each.items()}
-    models = (with_values(model, lows | firsts | each).model for each in [{}, *listed])
-    boosters = (new_learner(each, contest.rows.task, 0) for each in models)
+    models = (candidate(lows | firsts | each).model for each in [{}, *listed])
+    boosters = (new_learner(each.config, search.rows.task, 0) for each in models)
     return rounds if all(b.keeps_earlier_rounds and not b.stops_early for b in boosters) else None
 
 
-def _shape(model: ModelConfig, contest: Contest) -> InputShape:
-    """Steps change the number of rows and the columns' spread, so look at what they give."""
-    smallest = min(contest.folds, key=lambda fold: len(fold.training.rows.y))
-    prepared, _ = smallest.inputs(with_values(model, {}).model)
-    spread = _total_variance(prepared.X) if model.learner == "svm" else 1
-    return InputShape(contest.rows.task, len(prepared.rows.y), spread or 1)
+def _shape(model: Model, search: Search) -> InputShape:
+    """The shape of the learner's input, after the steps."""
+    smallest = min(search.folds, key=lambda fold: len(fold.training.rows.y))
+    prepared, _ = smallest.inputs(model)
+    spread = _total_variance(prepared.X) if model.config.learner == "svm" else 1
+    return InputShape(search.rows.task, len(prepared.rows.y), spread or 1)
 
 
 def _total_variance(X: Any) -> float:

@@ -4,82 +4,76 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from foldwise.config.model import ModelConfig
-from foldwise.fit.estimators import is_builtin, new_learner
+from foldwise.fit.estimators import new_learner
 from foldwise.fit.fitted import FittedModel, predict_transformed
 from foldwise.fit.inner import InnerScorer
-from foldwise.fit.learning import LearnerInput, fit_prepared, prepare, stops_before_steps
-from foldwise.fit.training import Fit, FitContext, TrainingSet
+from foldwise.fit.part import Model
+from foldwise.fit.pipeline.learner import fit_learner
+from foldwise.fit.training import FitContext, LearnerInput, TrainingSet
 from foldwise.fit.tuning.sharing import SHARING
 
 
-def is_plain(model: ModelConfig) -> bool:
-    """Whether the model is one fit of a built-in learner, on input that no parameter shapes."""
-    adjusts = model.tune or model.candidates or model.calibrate or model.threshold is not None
-    splits_again = "wrapper" in dict(model.named_steps) or stops_before_steps(model)
-    return is_builtin(model) and not adjusts and not splits_again
-
-
-def input_key(model: ModelConfig) -> str:
-    """Equal for plain models that give their learners the same input."""
-    return repr([value for name, value in model if name != "params"])
+def input_key(model: Model) -> str:
+    """A key that is equal for models that give their learners the same input."""
+    return repr([value for name, value in model.config if name != "params"])
 
 
 class InnerFold:
     """Keeps the output of the steps and the encoding for as long as candidates agree on them."""
 
     def __init__(
-        self,
-        training: TrainingSet,
-        held_out: TrainingSet,
-        context: FitContext,
-        scorer: InnerScorer,
-        fit: Fit,
+        self, training: TrainingSet, held_out: TrainingSet, context: FitContext, scorer: InnerScorer
     ) -> None:
-        self.training, self.held_out = training, held_out
-        self.context, self.scorer, self.fit = context, scorer, fit
+        self.training, self.held_out, self.context, self.scorer = (
+            training,
+            held_out,
+            context,
+            scorer,
+        )
         self._kept: tuple[str, LearnerInput, Any] | None = None
 
-    def inputs(self, model: ModelConfig) -> tuple[LearnerInput, Any]:
+    def inputs(self, model: Model) -> tuple[LearnerInput, Any]:
         """The learner's training input, and its input for the held-out rows."""
         key = input_key(model)
         if self._kept is None or self._kept[0] != key:
             self.release()
-            prepared = prepare(model, self.context, self.training)
+            prepared = model.prepare(self.context, self.training)
             self._kept = key, prepared, prepared.fitted.transform(self.held_out.inputs)
         return self._kept[1:]
 
     def release(self) -> None:
         self._kept = None
 
-    def score(self, model: ModelConfig) -> float:
-        if not is_plain(model):
-            return self.scorer(self.fit(model, self.context, self.training), self.held_out)
+    def score(self, model: Model) -> float:
+        if not model.shares_input:
+            return self.scorer(model.fit(self.context, self.training), self.held_out)
         prepared, X = self.inputs(model)
-        if model.learner == "linear":  # least squares overwrites its input
+        if model.config.learner == "linear":  # least squares overwrites its input
             prepared = replace(prepared, X=prepared.X.copy())
-        return self._score_fitted(fit_prepared(model, self.context, prepared), X)
+        return self._score_fitted(model.fit_prepared(self.context, prepared), X)
 
-    def can_share(self, model: ModelConfig) -> bool:
-        learner = new_learner(model, self.training.rows.task, self.context.seed)
-        return SHARING[model.learner].holds(learner, self.inputs(model)[0].X)
+    def can_share(self, model: Model) -> bool:
+        learner = new_learner(model.config, self.training.rows.task, self.context.seed)
+        return SHARING[model.config.learner].holds(learner, self.inputs(model)[0].X)
 
-    def score_sizes(self, largest: ModelConfig, sizes: Sequence[int]) -> list[float]:
+    def score_sizes(self, largest: Model, sizes: Sequence[int]) -> list[float]:
         """The scores of models that are `largest` but for their sizes, which rise."""
         prepared, X = self.inputs(largest)
-        fitted = fit_prepared(largest, self.context, prepared)
+        fitted = largest.fit_prepared(self.context, prepared)
         if fitted.learner is None:  # the fold has one class
             return [self._score_fitted(fitted, X)] * len(sizes)
-        stand_ins = SHARING[largest.learner].stand_ins(fitted.learner, X, sizes)
-        return [self._score_fitted(replace(fitted, learner=each), X) for each in stand_ins]
+        truncated = SHARING[largest.config.learner].truncated(fitted.learner, X, sizes)
+        return [self._score_fitted(replace(fitted, learner=each), X) for each in truncated]
 
-    def score_stopped(self, booster: ModelConfig) -> tuple[float, int | None, dict[str, Any]]:
+    def score_stopped(self, booster: Model) -> tuple[float, int | None, dict[str, Any]]:
         """The score of a booster that stops early on the held-out rows, and its rounds.
 
         Last come the parameters that its library chose, which a fit of that length needs too.
         """
         prepared, X = self.inputs(booster)
-        fitted = fit_prepared(booster, self.context, prepared, validation=(X, self.held_out.rows))
+        fitted = fit_learner(
+            booster.config, self.context, prepared, validation=(X, self.held_out.rows)
+        )
         score, learner = self._score_fitted(fitted, X), fitted.learner
         if learner is None:  # the fold has one class
             return score, None, {}

@@ -1,6 +1,6 @@
 """One fit that answers for every number of trees, rounds or neighbours.
 
-Each stand-in predicts exactly what a fit of that size would, to the last bit.
+Each truncated learner predicts exactly what a fit of that size would, to the last bit.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from foldwise.domain import Floats
 
-StandIns = Iterator[Any]  # one for each size, in rising order; valid only for the X that was given
+Truncated = Iterator[Any]  # one for each size, in rising order; valid only for the X that was given
 
 
 @dataclass(frozen=True)
 class Sharing:
     parameter: str
-    stand_ins: Callable[[Any, Any, Sequence[int]], StandIns]  # of the largest fit, X and the sizes
+    truncated: Callable[[Any, Any, Sequence[int]], Truncated]  # of the largest fit, X and the sizes
     holds: Callable[[Any, Any], bool]  # for this unfitted learner and its training input
 
 
@@ -36,7 +36,7 @@ class _Answers:
         return self.labels() if self.labels else self.outputs
 
 
-def _first_trees(forest: Any, X: Floats, sizes: Sequence[int]) -> StandIns:
+def _first_trees(forest: Any, X: Floats, sizes: Sequence[int]) -> Truncated:
     """A forest seeds its trees one after another, and adds up their answers in that order."""
     X, total = np.asarray(X, np.float32), np.float64(0)
     has_classes = hasattr(forest, "classes_")
@@ -51,7 +51,7 @@ def _most_likely(learner: Any, shares: Floats) -> Callable[[], NDArray]:
     return lambda: learner.classes_[shares.argmax(axis=1)]
 
 
-def _first_stages(boosting: Any, X: Any, sizes: Sequence[int]) -> StandIns:
+def _first_stages(boosting: Any, X: Any, sizes: Sequence[int]) -> Truncated:
     def labels_at(stage: int) -> Callable[[], NDArray]:
         return lambda: next(islice(boosting.staged_predict(X), stage - 1, None))
 
@@ -63,11 +63,11 @@ def _first_stages(boosting: Any, X: Any, sizes: Sequence[int]) -> StandIns:
         yield from [answers] * wanted.count(stage)
 
 
-def _first_rounds(booster: Any, X: Floats, sizes: Sequence[int]) -> StandIns:
+def _first_rounds(booster: Any, X: Floats, sizes: Sequence[int]) -> Truncated:
     return map(booster.first_rounds, sizes)
 
 
-def _nearest(knn: Any, X: Any, sizes: Sequence[int]) -> StandIns:
+def _nearest(knn: Any, X: Any, sizes: Sequence[int]) -> Truncated:
     """Where a tie in distance could change the answer, that size makes its own query."""
     distances, neighbours = knn.kneighbors(X, sizes[-1] + 1)
     has_tie = (np.diff(distances, axis=1) == 0).any(axis=0)
@@ -81,8 +81,8 @@ def _nearest(knn: Any, X: Any, sizes: Sequence[int]) -> StandIns:
 
 
 def _answering(distances: Floats, neighbours: NDArray) -> Callable[..., Any]:
-    found = np.ascontiguousarray(distances), np.ascontiguousarray(neighbours)
-    return lambda X, return_distance=True: found if return_distance else found[1]
+    nearest = np.ascontiguousarray(distances), np.ascontiguousarray(neighbours)
+    return lambda X, return_distance=True: nearest if return_distance else nearest[1]
 
 
 _BOOSTER = Sharing(

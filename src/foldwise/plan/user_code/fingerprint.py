@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from foldwise.config.metrics import Specs, import_paths, pickles
 from foldwise.config.model import ModelConfig
-from foldwise.fit.catalog import libraries_for
+from foldwise.fit.parts import compile_model
 from foldwise.libraries import (
     FITTING_LIBRARIES,
     is_installed,
@@ -60,7 +60,7 @@ def user_code(
     named = [name for m in models for name in (m.learner, *dict(m.named_steps))]
     objects = [m.pickle for m in models if m.pickle]
     code = _follow(named, objects, module_folders, environment)
-    for package in () if environment else libraries_for(model):
+    for package in () if environment else compile_model(model).libraries():
         code.versions |= versions(libraries_of(package))
     if model.predictions:
         code.files[model.predictions] = file_digest(Path(model.predictions))

@@ -10,10 +10,11 @@ from foldwise.compare.verdict.whole import fixed_test_set
 from foldwise.config.comparison import Comparison
 from foldwise.config.run import BASELINE, CHEAPEST_ANSWER, Config
 from foldwise.config.schemes import SCHEMES
-from foldwise.fit.catalog import libraries_for
+from foldwise.fit.catalog import learner_entry
+from foldwise.fit.parts import compile_model
 from foldwise.report.method_names import ADJUSTMENTS, INTERVALS, TESTS
 from foldwise.report.methods.data import cautions, data_and_splits
-from foldwise.report.methods.models import L2_PENALTIES, describe_model, describe_preprocessing
+from foldwise.report.methods.models import describe_model, describe_preprocessing
 from foldwise.report.methods.studies import further_studies
 from foldwise.report.shown_metric import shown_metric
 from foldwise.report.tables.rank_tables import Ranking
@@ -87,7 +88,7 @@ def _penalties(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
     """Where the config does not tell them, as the fits on all rows had them."""
     found = {(r["model"], r["penalty"]) for view in views for r in view.rows("coefficients")}
     for model, penalty in sorted(found):
-        if config.models[model].tune or config.models[model].learner not in L2_PENALTIES:
+        if config.models[model].tune or not learner_entry(config.models[model]).l2_penalty:
             yield f"The penalty of {model}, fitted on all rows, was {penalty}."
 
 
@@ -193,7 +194,9 @@ def _final_models(views: Sequence[DatasetView]) -> Iterator[str]:
 
 def _software(facts: Mapping[str, Any], config: Config) -> str:
     versions = facts["versions"]
-    named = {library for model in config.models.values() for library in libraries_for(model)}
+    named = {
+        library for model in config.models.values() for library in compile_model(model).libraries()
+    }
     named |= {
         model.learner.partition(".")[0] for model in config.models.values() if "." in model.learner
     }

@@ -1,0 +1,1 @@
+"""Warnings about models that can be fitted, but perhaps not as their user meant."""

@@ -1,0 +1,1 @@
+"""Finding the errors of a learner and its steps, before any fit."""

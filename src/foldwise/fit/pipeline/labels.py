@@ -1,0 +1,113 @@
+"""Class names in a learner's parameters, and the labels that it is trained on."""
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldwise.config.model import ModelConfig
+from foldwise.domain import Ints, Rows
+from foldwise.fit.catalog import is_builtin
+from foldwise.fit.estimators import deep_params
+
+_NAMING_A_CLASS = ("pos_label", "constant")
+# The libraries take the higher of two labels for the positive class that these refer to.
+_CLASS_FACTORS = ("scale_pos_weight", "pos_bagging_fraction", "neg_bagging_fraction")
+_ONE_SIDED = (*_CLASS_FACTORS, "base_score", "monotone_constraints", "monotonic_cst")
+_NAMING_A_METRIC = ("metric", "eval_metric", "loss_function", "scoring")
+_ONE_SIDED_METRIC = re.compile(r"\b(f1|precision|recall|average_precision|aucpr|prauc|focal)\b")
+_IN_THE_CLASSES_ORDER = ("class_weights", "class_prior", "priors")
+
+
+def agree_on_labels(learner: Any, model: ModelConfig, rows: Rows, present: Ints) -> NDArray:
+    """The labels to train on, with class names in the learner's parameters made to match.
+
+    They are the names themselves where a parameter that foldwise does not know holds one.
+    Where a parameter refers to the positive class, that class gets the label 1.
+    """
+    params, names = deep_params(learner) or model.params, rows.classes or ()
+    known = {
+        key: value
+        for key, value in params.items()
+        if key.rpartition("__")[2] in ("class_weight", *_NAMING_A_CLASS)
+        and hasattr(learner, "set_params")
+    }
+    by_name = not is_builtin(model) and any(
+        holds_a_name(value, names) for key, value in params.items() if key not in known
+    )
+    labels = np.array(names, object)[present] if by_name else np.arange(len(present))
+    needs_order = by_name or any(name in _IN_THE_CLASSES_ORDER for name, _ in _settings(params))
+    if rows.positive == 0 and not needs_order and any(_one_sided(params)):
+        labels = np.array([1, 0])
+    label_of = dict(zip((names[code] for code in present), labels.tolist(), strict=True))
+    for key, value in known.items():
+        if isinstance(value, Mapping):
+            weights = {class_name(name, names): weight for name, weight in value.items()}
+            if None in weights:
+                raise ValueError(f"`{key}` names a class that is not among {list(names)}.")
+            learner.set_params(**{key: {label_of[n]: weights.get(n, 1.0) for n in label_of}})
+        elif key.endswith(_NAMING_A_CLASS) and (name := class_name(value, names)) in label_of:
+            learner.set_params(**{key: label_of[name]})
+    return labels
+
+
+def warn_of_another_positive(learner: Any, model: ModelConfig, rows: Rows, labels: NDArray) -> None:
+    """Warn of each parameter whose positive class is not the dataset's."""
+    for name in dict.fromkeys(_one_sided(deep_params(learner) or model.params)):
+        if rows.positive is None and name in _CLASS_FACTORS:
+            message = f"`{name}` is for two classes, and there are {rows.n_classes}."
+            warnings.warn(f"{message} Use `class_weight`.", stacklevel=1)
+        elif rows.classes and rows.positive is not None and labels.argmax() != rows.positive:
+            ours, theirs = rows.classes[rows.positive], rows.classes[1 - rows.positive]
+            warnings.warn(
+                f"`{name}` takes {theirs!r} for the positive class, and the metrics take {ours!r}. "
+                f"Code the target as 1 for {ours!r} and 0 for {theirs!r}.",
+                stacklevel=1,
+            )
+
+
+def _one_sided(params: Mapping[str, Any]) -> Iterator[str]:
+    """The names of the parameters that treat the positive class differently from the other."""
+    for name, value in _settings(params):
+        judges_one = name in _NAMING_A_METRIC and _ONE_SIDED_METRIC.search(str(value).lower())
+        is_neutral = isinstance(value, int | float) and value == 1
+        if judges_one or (name in _ONE_SIDED and not is_neutral):
+            yield name
+
+
+def _settings(params: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The parameters that are set, by their bare names, with those that a search object tries."""
+    for key, value in params.items():
+        name = key.rpartition("__")[2]
+        if name in ("param_grid", "param_distributions"):
+            for grid in value if isinstance(value, list | tuple) else [value]:
+                yield from _settings(grid if isinstance(grid, Mapping) else {})
+        elif value is not None:
+            yield name, value
+
+
+def class_name(given: Any, names: tuple[str, ...]) -> str | None:
+    """The class that a parameter means. YAML and Python spell some names as numbers or flags."""
+    spellings = [str(given)]
+    if isinstance(given, bool):
+        spellings += [str(given).lower(), str(given).upper()]
+    elif isinstance(given, int | float):
+        spellings += [f"{given:g}", str(float(given))]
+    return next((name for name in spellings if name in names), None)
+
+
+def holds_a_name(value: Any, names: tuple[str, ...]) -> bool:
+    items = value if isinstance(value, Mapping | list | tuple | set) else [value]
+    return any(isinstance(item, str) and item in names for item in items)
+
+
+def with_class_names(params: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any] | None:
+    """A step's parameters with classes spelled as in `names`, or None if they name no class."""
+    spelled = dict(params)
+    for key, value in params.items():
+        if isinstance(value, Mapping) and all(class_name(name, names) for name in value):
+            spelled[key] = {class_name(name, names): item for name, item in value.items()}
+    return spelled if any(holds_a_name(value, names) for value in spelled.values()) else None

@@ -1,0 +1,1 @@
+"""What is learned from out-of-fold predictions: calibration, thresholds and intervals."""
