@@ -112,6 +112,18 @@ class Partition:
             return self.trains[fold]
         return np.flatnonzero((self.first_train <= fold) & (self.test_fold != fold))
 
+    def training_sums(self, values: Floats) -> Floats:
+        """For each fold, the sum over its training rows. Linear even under leave-one-out."""
+        if self.trains is not None:
+            return np.array([values[train].sum() for train in self.trains])
+        n, held_out = self.n_folds, self.first_train <= self.test_fold
+        available = np.bincount(self.first_train, values, n)[:n].cumsum()
+        return available - np.bincount(self.test_fold[held_out], values[held_out], n)
+
+    @property
+    def training_sizes(self) -> Floats:
+        return self.training_sums(np.ones(len(self.test_fold)))
+
 
 @dataclass(frozen=True)
 class Predictions:

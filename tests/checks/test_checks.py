@@ -193,7 +193,7 @@ def test_the_sample_is_confirmed_on_all_rows(check, rng):
 
 def test_many_like_findings_make_one_line(check, rng):
     [message] = check(noise(rng).assign(**{f"c{i}": 1.0 for i in range(40)}))["constant"].values()
-    assert message.endswith("'c5' and 34 more.")
+    assert message.endswith("'c5' and 34 others.")
 
 
 def test_time_checks(check, rng):
@@ -266,7 +266,7 @@ def test_a_code_for_missing_in_the_target_or_a_date(check, rng):
 def test_the_air_quality_data_has_a_code_for_missing():
     found = checks_of(shared_file("AirQualityUCI.csv"), target="C6H6(GT)")
     [message] = found["missing_code"].values()
-    assert "-200 is far" in message and "8 more" in message
+    assert "-200 is far" in message and "8 others" in message
 
 
 @pytest.mark.parametrize("file", sorted(set(FILES) - {"AirQualityUCI.csv"}))

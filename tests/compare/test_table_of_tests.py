@@ -16,7 +16,7 @@ from foldwise.split import size_of
 TOY = """
 TESTS["toy"] = TestEntry(
     "a toy test",
-    error=__name__ + ":toy",
+    error=lambda contrasts: toy(contrasts),
     splits=lambda resampling, size: Design(FIVE_BY_TWO, 2),
 )
 

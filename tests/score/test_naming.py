@@ -90,7 +90,7 @@ def test_a_definition_changes_with_just_what_shapes_the_metric():
     assert of("cost", 2, 5) == of("cost", 3, 5) != of("cost", 2, 6)
     assert config.definition(["recall"], "recall") == config.definition([], "recall")
     assert config.import_paths(["f1", own("profit")]) == ["score.own_metrics.profit"]
-    assert config.import_paths(["f1", own("profit")], ["f1", "auc"]) == []
+    assert config.import_paths(["f1", "auc"]) == []
 
 
 def test_costs_are_never_ignored():

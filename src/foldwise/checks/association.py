@@ -7,7 +7,7 @@ import numpy as np
 from foldwise.checks.inspection import level_codes
 from foldwise.domain import Floats, Ints
 
-_NATS_BEYOND_LUCK = 10
+_NATS_BEYOND_CHANCE = 10
 
 
 def ranks(values: Floats) -> Floats:
@@ -56,8 +56,8 @@ def errors_of_thresholds(values: Floats, y: Ints) -> int:
     return len(values) - right - int(best[-1])
 
 
-def beyond_luck(values: np.ndarray, width: int, terms: int = 1) -> bool:
-    """Whether values vary too much for `terms` out of `width` columns to match them by luck.
+def beyond_chance(values: np.ndarray, width: int, terms: int = 1) -> bool:
+    """Whether values vary too much for `terms` out of `width` columns to match them by chance.
 
     Rows times entropy is about minus the log of the chance of one such match.
     """
@@ -65,4 +65,4 @@ def beyond_luck(values: np.ndarray, width: int, terms: int = 1) -> bool:
     nats = counts @ np.log(len(values) / counts)
     # Each fitted weight beyond the first can match one more row.
     spent = terms * math.log(width) + (terms - 1) * math.log(max(len(values), 1))
-    return bool(nats >= spent + _NATS_BEYOND_LUCK)
+    return bool(nats >= spent + _NATS_BEYOND_CHANCE)

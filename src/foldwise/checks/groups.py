@@ -39,14 +39,14 @@ def undeclared_group(data: Inspection) -> Iterator[Finding]:
     ]
     named.sort(key=lambda name: not _is_subject(name))
     for candidates in (named, _unnamed_candidates(data)):
-        found = [
+        groupings = [
             (n_levels, name)
             for name in candidates[:_MOST_CANDIDATES]
             if (n_levels := _groups_in(data, name, is_named=name in named))
         ]
-        if found:
+        if groupings:
             # A group's attributes, such as age, look like groups too, but coarser ones.
-            n_levels, name = max(found, key=lambda pair: pair[0])
+            n_levels, name = max(groupings, key=lambda pair: pair[0])
             largest = dataset.frame[name].value_counts().max()
             yield Finding(
                 name,

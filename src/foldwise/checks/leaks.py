@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldwise.checks.association import (
-    beyond_luck,
+    beyond_chance,
     errors_of_thresholds,
     explained_by_levels,
     ranks,
@@ -92,7 +92,7 @@ def _giveaway(data: Inspection, feature: int) -> str | None:
         once = np.unique(levels * len(y) + level_codes(y), return_index=True)[1]
         values, y, codes = values[once], y[once], codes[once]
     width = data.X.shape[1]
-    if not beyond_luck(y, width):
+    if not beyond_chance(y, width):
         return None
     are_classes = data.rows.has_classes
     how = None
@@ -114,7 +114,7 @@ def _by_thresholds(values: Floats, y: Ints) -> str | None:
 def _by_order(values: Floats, y: Floats, width: int) -> str | None:
     present = ~np.isnan(values)
     values, y = values[present], y[present]
-    if present.mean() < 0.5 or not (beyond_luck(values, width) and beyond_luck(y, width)):
+    if present.mean() < 0.5 or not (beyond_chance(values, width) and beyond_chance(y, width)):
         return None
     correlation = np.corrcoef(ranks(values), ranks(y))[0, 1]
     if abs(correlation) < _RANK_CORRELATION:

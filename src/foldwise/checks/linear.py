@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from foldwise.checks.association import beyond_luck
+from foldwise.checks.association import beyond_chance
 from foldwise.checks.inspection import Inspection
 from foldwise.domain import Floats, Ints
 
@@ -27,7 +27,7 @@ def exact_combination(data: Inspection, without: Collection[str]) -> dict[str, f
     chosen = _prune(columns, y, _select_forward(columns, y))
     if not 2 <= len(chosen) <= _MOST_TERMS:
         return {}
-    if not beyond_luck(y, len(features), len(chosen)):
+    if not beyond_chance(y, len(features), len(chosen)):
         return {}
     return _confirm(data, np.sort(features[chosen]))
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from foldwise.wording import listed
+from foldwise.wording import some_of
 
 GROUP = "`group` (--group)"
 SCHEME = "resampling.scheme (--scheme)"
-_MOST_LISTED = 5
+MOST_LISTED = 6
 
 
 class Remedies(NamedTuple):
@@ -44,12 +44,4 @@ FOR_ARRAYS = Remedies(
 
 
 def listing(names: Sequence[str]) -> str:
-    return joined([repr(name) for name in names])
-
-
-def joined(phrases: Sequence[str]) -> str:
-    """The first few, and how many more there are."""
-    shown = list(phrases[:_MOST_LISTED])
-    if len(phrases) > _MOST_LISTED:
-        shown.append(f"{len(phrases) - _MOST_LISTED:,} more")
-    return listed(shown)
+    return some_of(map(repr, names), most=MOST_LISTED)

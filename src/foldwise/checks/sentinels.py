@@ -63,16 +63,16 @@ def _is_usual(value: float) -> bool:
 
 def _codes_in(values: Floats) -> list[float]:
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    found: list[float] = []
+    confirmed: list[float] = []
     for ordered, sizes in ((distinct, counts), (distinct[::-1], counts[::-1])):
         for k in range(min(_MOST_CODES, len(ordered) - _FEWEST_OTHER_VALUES), 0, -1):
             codes, rest = ordered[:k], ordered[k:]
             if _are_far(codes, rest, sizes) or (
                 sizes[:k].sum() > 1 and _alone_negative(codes, rest)
             ):
-                found += codes.tolist()
+                confirmed += codes.tolist()
                 break
-    return found
+    return confirmed
 
 
 def _are_far(codes: Floats, rest: Floats, counts: np.ndarray) -> bool:

@@ -34,10 +34,10 @@ def row_signature(frame: pd.DataFrame) -> Signature:
         if len(distinct) >= _FEWEST_DISTINCT and not is_counter:
             contents.append(int(hashes[codes].sum() >> _BITS_DROPPED))
     # Where rows can be equal by chance, only the table as a whole says anything.
-    telling = alike * len(frame) < _CHANCE_OF_A_TWIN
+    are_distinctive = alike * len(frame) < _CHANCE_OF_A_TWIN
     return {
         "whole": int(rows.sum() >> _BITS_DROPPED),
-        "rows": np.unique(rows >> _BITS_DROPPED)[:_KEPT].tolist() if telling else [],
+        "rows": np.unique(rows >> _BITS_DROPPED)[:_KEPT].tolist() if are_distinctive else [],
         "columns": sorted(set(contents)),
     }
 

@@ -43,14 +43,14 @@ def moved_columns(X: Floats, X_new: Floats, schema: Schema) -> list[ColumnShift]
 
 def _of_numbers(column: SourceColumn, old: Floats, new: Floats) -> ColumnShift:
     """The values, or the share that is missing, whichever differs more surely."""
-    found = []
+    shifts = []
     missing = [np.isnan(values) for values in (old, new)]
     present = old[~missing[0]], new[~missing[1]]
     if all(map(len, present)):
         test = scipy.stats.ks_2samp(*present, method="asymp")
         medians = (f"median {_shown(column, np.median(values))}" for values in present)
         p_value = float(np.nan_to_num(test.pvalue, nan=1))
-        found.append(
+        shifts.append(
             ColumnShift(column.name, "ks", float(test.statistic), p_value, False, *medians)
         )
     if any(mask.any() for mask in missing):
@@ -60,9 +60,9 @@ def _of_numbers(column: SourceColumn, old: Floats, new: Floats) -> ColumnShift:
         )
         texts = (f"{share:.0%} missing" for share in shares)
         distance = abs(shares[0] - shares[1])
-        found.append(ColumnShift(column.name, "missing_share", distance, p_value, False, *texts))
-    best = min(found, key=lambda one: (one.distance < _DISTANCE_THAT_MATTERS, one.p_value))
-    return replace(best, p_value=min(1.0, len(found) * best.p_value))
+        shifts.append(ColumnShift(column.name, "missing_share", distance, p_value, False, *texts))
+    best = min(shifts, key=lambda one: (one.distance < _DISTANCE_THAT_MATTERS, one.p_value))
+    return replace(best, p_value=min(1.0, len(shifts) * best.p_value))
 
 
 def _shown(column: SourceColumn, value: float) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from foldwise.checks.inspection import Finding, Inspection
-from foldwise.checks.remedies import GROUP, SCHEME, joined
-from foldwise.wording import counted
+from foldwise.checks.remedies import GROUP, MOST_LISTED, SCHEME
+from foldwise.split.schemes import units_per_class
+from foldwise.wording import counted, some_of
 
 _DOMINANT_SHARE = 0.8
 _FEWEST_TEST_ROWS = 100
@@ -19,10 +20,9 @@ _Z_95 = 1.96
 def rare_class(data: Inspection) -> Iterator[Finding]:
     """Classes with too few rows, or groups, to be in every test set."""
     rows, scheme = data.rows, data.resampling.scheme_type
-    classes, y, unit = rows.classes or (), rows.y, "row"
+    classes, counts, unit = rows.classes or (), np.bincount(rows.y), "row"
     if rows.groups is not None and not scheme.leaves_one_out:
-        pairs = np.unique(rows.groups.astype(np.int64) * len(classes) + y)
-        y, unit = pairs % len(classes), "group"
+        counts, unit = units_per_class(rows), "group"
     n_folds = data.partitions[0].n_folds
     needed, reason = 2, "too few to be both trained on and tested"
     remedy = "Add rows, or merge rare classes"
@@ -33,7 +33,6 @@ def rare_class(data: Inspection) -> Iterator[Finding]:
         needed, reason = n_folds, f"too few to be in each of the {n_folds:,} folds"
         if not scheme.is_predefined:
             remedy = f"Add rows, merge rare classes, or {data.remedies.fewer_folds}"
-    counts = np.bincount(y)
     rare = [
         f"{classes[label]!r} has {counted(counts[label], unit)}"
         for label in np.argsort(counts, kind="stable")
@@ -42,8 +41,8 @@ def rare_class(data: Inspection) -> Iterator[Finding]:
     if rare:
         yield Finding(
             data.dataset.target,
-            f"Class {joined(rare)}: {reason}. Metrics per class, and their means, are unstable "
-            f"or undefined. {remedy}.",
+            f"Class {some_of(rare, most=MOST_LISTED)}: {reason}. Metrics per class, "
+            f"and their means, are unstable or undefined. {remedy}.",
         )
 
 
@@ -69,11 +68,13 @@ def small_test_set(data: Inspection) -> Iterator[Finding]:
     if n_tested < data.n and "test_size" in data.resampling.scheme_type.keys:
         remedy = f"To test all {data.n:,} rows, {data.remedies.kfold}; or add data."
     if n_tested < _FEWEST_TEST_ROWS:
-        doubt = "so the estimates are rough"
+        consequence = "so the estimates are rough"
         if data.rows.has_classes:
             margin = 50 * _Z_95 / math.sqrt(n_tested + _Z_95**2)  # Wilson's, at one half
-            doubt = f"so an accuracy may be off by {margin:.0f} percentage points either way"
-        yield Finding(None, f"The splits test only {counted(n_tested, 'row')}, {doubt}. {remedy}")
+            consequence = f"so an accuracy may be off by {margin:.0f} percentage points either way"
+        yield Finding(
+            None, f"The splits test only {counted(n_tested, 'row')}, {consequence}. {remedy}"
+        )
     elif data.rows.groups is not None:
         n_groups = len(np.unique(data.rows.groups[tested]))
         if n_groups < _FEWEST_TEST_GROUPS:

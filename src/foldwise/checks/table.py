@@ -38,7 +38,7 @@ CHECKS: dict[str, Callable[[Inspection], Iterable[Finding]]] = {
     "all_missing": columns.all_missing,
     "constant": columns.constant,
 }
-_MOST_TOLD_SINGLY = 3
+_MOST_LISTED_SINGLY = 3
 
 
 def run_checks(
@@ -61,7 +61,7 @@ def run_checks(
 
 
 def _condensed(findings: list[Finding]) -> list[Finding]:
-    if len(findings) <= _MOST_TOLD_SINGLY:
+    if len(findings) <= _MOST_LISTED_SINGLY:
         return findings
     first, *others = findings
     names = listing([str(other.column) for other in others])

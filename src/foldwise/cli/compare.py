@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from foldwise.cli.options import ReadPairs, read_options
+from foldwise.cli.options import ReadPairs, read_options, split_commas
 from foldwise.errors import InputError
 from foldwise.wording import printable
 
@@ -87,7 +87,7 @@ def compare(
         raise InputError("The models that --models names have failed. Choose others.")
     directions = Directions(lower_is_better, export.scales)
     common = frame, dataset, comparison, chosen, metrics, directions
-    found = {}
+    imported = {}
     if actual is not None or "actual" in frame:
         _refuse("predictions", test_size=test_size, lower_is_better=lower_is_better or None)
         _refuse("predictions", higher_is_better=lower_is_better)
@@ -95,11 +95,11 @@ def compare(
         parts = predictions.by_dataset(frame, dataset, target)
         for name, part in parts.items():
             with predictions.naming(name, len(parts) > 1):
-                found[name] = predictions.import_predictions(
+                imported[name] = predictions.import_predictions(
                     part, chosen, metrics, target, task, positive, table.text, table.tool
                 )
-        tables = predictions.judge_datasets(found, comparison, metrics)
-        tables["datasets"] = datasets_table(found, target, tables["metrics"])
+        tables = predictions.judge_datasets(imported, comparison, metrics)
+        tables["datasets"] = datasets_table(imported, target, tables["metrics"])
     elif "predicted" in frame or export.has_predictions:
         raise InputError("These are predictions. Name the column of actual values with --actual.")
     elif "mean" in frame:
@@ -113,18 +113,18 @@ def compare(
         tables["models"] = failures_table(export.failed, dataset)
     tables["verdicts"] = complete_verdicts(tables)
     tables = with_remarks(tables, table.warnings, table.cautions)
-    if not found:
+    if not imported:
         tables = with_remarks(tables, *directions.remarks(tables["metrics"]))
     if out is not None:
         about = {"file": file.name, "tool": table.tool, "comparison": comparison.model_dump()}
-        write_compared(out, tables, about, found)
+        write_compared(out, tables, about, imported)
     show_tables(tables)
     if out is not None:
         print(printable(f"\nReport:  {out / 'report.html'}\nTables:  {out / 'tables'}"))
 
 
 def _names(text: str | None) -> list[str]:
-    return [name.strip() for name in (text or "").split(",") if name.strip()]
+    return split_commas([text or ""]) or []
 
 
 def _pair(text: str) -> list[str]:

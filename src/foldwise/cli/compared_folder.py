@@ -23,19 +23,25 @@ from foldwise.store.tables import write_parquet, write_tables
 
 
 def datasets_table(
-    found: Mapping[str, ImportedPredictions], target: str, metrics: pd.DataFrame
+    imported: Mapping[str, ImportedPredictions], target: str, metrics: pd.DataFrame
 ) -> pd.DataFrame:
     primary = metrics.groupby("dataset")["metric"].first()
     common = {"target": target, "features": 0, "incomplete_rows": 0, "incomplete_features": 0}
-    rows = [common | _facts(own) | {"dataset": n, "metric": primary[n]} for n, own in found.items()]
+    rows = [
+        common | _facts(own) | {"dataset": n, "metric": primary[n]} for n, own in imported.items()
+    ]
     return run_table("datasets", rows)
 
 
-def _facts(found: ImportedPredictions) -> dict[str, Any]:
-    rows, first = found.rows, found.partitions[0]
+def _facts(imported: ImportedPredictions) -> dict[str, Any]:
+    rows, first = imported.rows, imported.partitions[0]
     facts: dict[str, Any] = {"task": rows.task, "classes": rows.n_classes or None}
     facts |= {"rows": len(rows.y), "tested_rows": len(rows.y)}
-    facts |= {"scheme": found.scheme, "folds": first.n_folds, "repeats": len(found.partitions)}
+    facts |= {
+        "scheme": imported.scheme,
+        "folds": first.n_folds,
+        "repeats": len(imported.partitions),
+    }
     facts |= {"weight": None if rows.weights is None else "weights"}
     if rows.classes and rows.positive is not None:
         events = int((rows.y == rows.positive).sum())
@@ -53,7 +59,7 @@ def write_compared(
     out: Path,
     tables: Mapping[str, pd.DataFrame],
     about: Mapping[str, Any] | None = None,
-    found: Mapping[str, ImportedPredictions] | None = None,
+    imported: Mapping[str, ImportedPredictions] | None = None,
 ) -> None:
     """`about` says, in `run.json`, what was compared and how."""
     folder = Folder(out.absolute())
@@ -65,7 +71,7 @@ def write_compared(
         stage = Path(scratch)
         write_tables(stage, tables)
         write_json(stage / RUN_FILE, run, indent=2)
-        for name, predictions in (found or {}).items():
+        for name, predictions in (imported or {}).items():
             _write_predictions(stage, name, predictions)
         datasets = tables["leaderboard"]["dataset"].unique() if "leaderboard" in tables else ()
         for dataset in datasets:
@@ -75,11 +81,11 @@ def write_compared(
         publish(folder, stage, seal_stage(stage))
 
 
-def _write_predictions(stage: Path, dataset: str, found: ImportedPredictions) -> None:
-    rows = found.rows
+def _write_predictions(stage: Path, dataset: str, imported: ImportedPredictions) -> None:
+    rows = imported.rows
     if rows.weights is not None:  # the plots look for them where a run keeps its data
         write_parquet(table_path(stage, "data", dataset), pd.DataFrame({"weights": rows.weights}))
-    for model, own in found.by_model.items():
+    for model, own in imported.by_model.items():
         columns = {name: getattr(own, name).astype(np.int64) for name in ("repeat", "fold", "row")}
         columns |= prediction_columns(
             rows.classes, own.predicted, own.scores, own.score_kind, rows.y[own.row]

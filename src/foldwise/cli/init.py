@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from foldwise.cli.options import writing
 from foldwise.errors import InputError
 from foldwise.wording import printable
 
@@ -22,12 +23,10 @@ def init(
     if out.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"A config's name must end in .yaml, and {out.name!r} does not. (--out)")
     text = starter_config(data, target, out.parent)
-    try:
+    if out.exists():
+        raise InputError(f"{out} exists already. Choose another name with --out.")
+    with writing(out):
         out.parent.mkdir(parents=True, exist_ok=True)
         with out.open("x", encoding="utf-8") as file:
             file.write(text)
-    except FileExistsError:
-        raise InputError(f"{out} exists already. Choose another name with --out.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from error
     print(printable(f"Wrote {out}. Look it over, then: foldwise run {shlex.quote(str(out))}"))

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from foldwise.cli.options import ReadPairs, read_options
-from foldwise.cli.text import split_commas
+from foldwise.cli.options import ReadPairs, read_options, split_commas, writing
 from foldwise.errors import InputError
 from foldwise.wording import printable
 
@@ -46,10 +45,8 @@ def predict(
         predictions = final.predict_table(data, read_options(read))
     if out.exists() and not force and not is_like(out, predictions):
         raise InputError(f"{out} exists and holds something else. Choose another, or add --force.")
-    try:
+    with writing(out):
         (write_csv if out.suffix.lower() == ".csv" else write_parquet)(out, predictions)
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from error
     print(printable(f"Wrote {len(predictions):,} predictions of {final.card.target} to {out}"))
 
 

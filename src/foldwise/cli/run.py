@@ -7,7 +7,7 @@ import typer
 from typer import Option
 from typer.core import TyperCommand
 
-from foldwise.cli.text import split_commas
+from foldwise.cli.options import split_commas
 from foldwise.config.schemes import SCHEMES
 from foldwise.tasks import TASKS
 from foldwise.wording import listed, printable

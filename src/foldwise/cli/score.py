@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from foldwise.cli.options import ReadPairs, read_options
+from foldwise.cli.options import ReadPairs, read_options, split_commas, writing
 from foldwise.cli.predict import ModelPath, Refit, Trust, is_like, warnings_shown
-from foldwise.cli.text import split_commas
 from foldwise.errors import InputError
 from foldwise.wording import PERCENT, percent, printable, style_for, style_of_estimates
 
@@ -42,17 +41,18 @@ def score(
 
 
 def _show(scores: "pd.DataFrame", confidence: float) -> None:
-    rows = scores.astype(object).where(scores.notna(), None).to_dict("records")
+    from foldwise.compare.records import records
+    from foldwise.report.terminal import aligned
+
+    rows = records(scores)
     lines = [["metric", "estimate", f"{percent(confidence)} interval", "development", "drop"]]
     for row in rows:
         style = style_of_estimates(row["metric"] in scores.attrs["shares"], [row])
-        found, before = (style.value(row[key]) or "-" for key in ("estimate", "development"))
+        estimate, before = (style.value(row[key]) or "-" for key in ("estimate", "development"))
         drop = style.number(row["drop"])
         drop = drop + " points" * style.is_percent if drop else "-"
-        lines.append([printable(row["metric"]), found, style.interval(row), before, drop])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for name, *cells in lines:
-        print("", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+        lines.append([printable(row["metric"]), estimate, style.interval(row), before, drop])
+    print(*aligned(lines), sep="\n")
     print("\ndevelopment: the estimate from the run that made the model.")
     print("drop: how much worse the model does on this data.")
     for note in dict.fromkeys(row["note"] for row in rows if row["note"]):
@@ -60,12 +60,12 @@ def _show(scores: "pd.DataFrame", confidence: float) -> None:
         print(printable(f"{metrics}: {note}"))
 
 
-def _show_coverage(found: dict[str, Any]) -> None:
-    width = style_for([found["mean_width"]]).value(found["mean_width"])
+def _show_coverage(coverage: dict[str, Any]) -> None:
+    width = style_for([coverage["mean_width"]]).value(coverage["mean_width"])
     print(
-        f"\nThe {percent(found['level'])} prediction intervals hold the actual value in "
-        f"{PERCENT.value(found['coverage'])} of the rows.",
-        found["note"] or f"Their mean width is {width}.",
+        f"\nThe {percent(coverage['level'])} prediction intervals hold the actual value in "
+        f"{PERCENT.value(coverage['coverage'])} of the rows.",
+        coverage["note"] or f"Their mean width is {width}.",
     )
 
 
@@ -93,9 +93,7 @@ def _write(scores: "pd.DataFrame", out: Path) -> Path:
     for path in writers:
         if path.exists() and not is_like(path, scores):
             raise InputError(f"{path} exists and holds something else. Choose another --out.")
-    try:
+    with writing(out):
         for path, write in writers.items():
             write(path, scores)
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from error
     return out / "score.csv"

@@ -75,7 +75,7 @@ def starter_config(data: Path, target: str | None, folder: Path) -> str:
         dataset = read_dataset(name, DatasetConfig(path=str(path), target=target))
         columns, target, task = list(dataset.frame), dataset.target, str(dataset.rows.task)
     except InputError as error:
-        # The config is where such faults are mended, so they must not keep it from being written.
+        # The config is where such errors are fixed, so they must not keep it from being written.
         columns, task = list(read_table(path, text=True)[0]), "auto"
         if target is None:
             target = columns[-1]

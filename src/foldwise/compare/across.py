@@ -1,8 +1,8 @@
 """Comparing models across datasets, by their ranks."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from statistics import multimode
 from typing import Any
 
 import numpy as np
@@ -61,17 +61,16 @@ def compare_datasets(
         table = metrics_table[metrics_table["dataset"].isin(datasets)]
         if len(datasets) < 2 or table["model"].nunique() < 2:
             continue
-        votes = Counter(primary[dataset] for dataset in datasets if dataset in primary)
-        lead = max(sorted(votes), key=votes.__getitem__, default=None)
+        lead = min(multimode(primary[one] for one in datasets if one in primary), default=None)
         for name, rows in table.groupby("metric", sort=False):
             block = _complete_block(task, str(name), metrics[str(name)], datasets, rows)
             block = replace(block, left_out=left_out + block.left_out, shares_rows=shares_rows)
-            found = _test_block(block, comparison)
-            for key, part in found.items():
+            tested = _test_block(block, comparison)
+            for key, part in tested.items():
                 parts[key].append({"task": task, "metric": name, **part})
             if name == lead:
                 title = metrics[str(name)].title or str(name).replace("_", " ")
-                verdict = RanksVerdict(found, task, title, comparison, shares_rows)
+                verdict = RanksVerdict(tested, task, title, comparison, shares_rows)
                 parts["verdicts"] += [{"kind": k, "text": text} for k, text in verdict.sentences()]
     return {name: build_table(name, rows) for name, rows in parts.items()}
 

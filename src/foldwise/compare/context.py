@@ -8,7 +8,7 @@ import numpy as np
 from foldwise.compare.notes import Note
 from foldwise.config.comparison import Comparison
 from foldwise.config.designs import BLOCKS, MAIN, TableSize
-from foldwise.score import METRICS, Evaluation
+from foldwise.score import Evaluation
 from foldwise.score.metrics import Scale
 from foldwise.score.names import usual_name
 from foldwise.score.sample import ratio
@@ -61,7 +61,7 @@ def context_of(evaluation: Evaluation) -> DatasetContext:
         evaluation.dataset,
         evaluation.comparison,
         metrics,
-        {n: rope_for(n, evaluation.comparison, spread, m) for n, m in metrics.items()},
+        {n: rope_for(n, m, evaluation.comparison, spread) for n, m in metrics.items()},
         _extent(evaluation),
         {name: metric.chance(rows) for name, metric in metrics.items()},
         rows.classes,
@@ -108,11 +108,8 @@ def _effective_units(evaluation: Evaluation) -> int:
     return round(float(np.nansum(weights) ** 2 / np.nansum(weights**2)))
 
 
-def rope_for(
-    name: str, comparison: Comparison, target_sd: float = 0.0, metric: Scale | None = None
-) -> float:
+def rope_for(name: str, metric: Scale, comparison: Comparison, target_sd: float = 0.0) -> float:
     """The largest difference that does not matter, in the metric's own units."""
-    metric = metric or METRICS[name]
     usual = _ROPE * target_sd**metric.unit_power if metric.has_usual_rope else 0.0
     given = {usual_name(key): rope for key, rope in comparison.rope.items()}
     return comparison.rope.get(name, given.get(usual_name(name), usual))

@@ -60,8 +60,8 @@ def as_leads(
     for row in comparisons:
         a, b = row["model_a"], row["model_b"]
         is_turned = row["winner"] == b if row["winner"] else place[b] < place[a]
-        lead = row | (_swapped(row) if is_turned else {})
-        lead |= _negated(row) if is_turned != is_loss else {}
+        lead = row | (swapped(row) if is_turned else {})
+        lead |= negated(row) if is_turned != is_loss else {}
         size = abs(board[place[a]]["estimate"] or 0)
         leads.append(lead | {"finding": _finding(lead, size, confidence)})
     return sorted(leads, key=lambda row: sorted([place[row["model_a"]], place[row["model_b"]]]))
@@ -78,11 +78,13 @@ def _finding(row: Record, size: float, confidence: float) -> PairFinding:
     return PairFinding.EQUIVALENT if is_equivalent else PairFinding.UNDECIDED
 
 
-def _swapped(row: Mapping[str, Any]) -> Record:
-    sides = ("model_a", "model_b"), ("p_a_better", "p_b_better")
-    return {new: row.get(old) for pair in sides for new, old in (pair, pair[::-1])}
+def swapped(row: Mapping[str, Any]) -> Record:
+    """The columns of a pair's row that change when its models change places."""
+    sides = ("model_a", "model_b"), ("p_a_better", "p_b_better"), ("wins", "losses")
+    return {new: row[old] for pair in sides for new, old in (pair, pair[::-1]) if old in row}
 
 
-def _negated(row: Mapping[str, Any]) -> Record:
+def negated(row: Mapping[str, Any]) -> Record:
+    """The difference and its interval with the other sign."""
     sources = {"difference": "difference", "lower": "upper", "upper": "lower"}
     return {new: None if row[old] is None else -row[old] for new, old in sources.items()}

@@ -68,7 +68,7 @@ class Comparison(Section):
         ]:
             raise InputError(*problems)
 
-    def further_design(self, resampling: Resampling, size: TableSize | None) -> Design | None:
+    def extra_design(self, resampling: Resampling, size: TableSize | None) -> Design | None:
         """The splits that the test needs beside the main ones."""
         if self.test == "auto":
             return blocks_for(resampling, size, is_named=False)

@@ -14,7 +14,7 @@ BLOCKS = "blocks"  # each repeat is a k-fold within one of some disjoint blocks 
 CURVE = "curve"  # the main splits, trained on a fraction of their rows
 
 HALVINGS = 10
-# Where only the data tells the number of folds, they are dealt into this many batches.
+# Where only the data tells the number of folds, they are divided into this many batches.
 _BATCHES_OF_UNKNOWN_FOLDS = 10
 
 _BUDGET = 0.8  # for the cost of the calibrated test's fits, as a share of the main ones'
@@ -68,7 +68,7 @@ class TableSize:
 
 
 class AsksForSplits(Protocol):
-    def further_design(self, resampling: Resampling, size: TableSize | None) -> Design | None: ...
+    def extra_design(self, resampling: Resampling, size: TableSize | None) -> Design | None: ...
 
 
 def designs_for(
@@ -81,10 +81,8 @@ def designs_for(
     repeats = _repeats(resampling, size)
     batches = resampling.folds_per_repeat or _BATCHES_OF_UNKNOWN_FOLDS
     designs = [Design(MAIN, repeats, batches)]
-    if resampling.scheme_type.can_shuffle and (
-        further := comparison.further_design(resampling, size)
-    ):
-        designs.append(further)
+    if resampling.scheme_type.can_shuffle and (extra := comparison.extra_design(resampling, size)):
+        designs.append(extra)
     fractions = sorted(set(learning_curve) - {1.0})
     return designs + [Design(CURVE, repeats, batches, fraction) for fraction in fractions]
 

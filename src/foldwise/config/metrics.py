@@ -78,15 +78,15 @@ class MetricConfig(BaseModel):
 
 
 def _spell_out(given: Any) -> list[Spec]:
-    found: dict[str, dict[str, Any]] = {}
+    by_name: dict[str, dict[str, Any]] = {}
     for name, settings in _pairs(given):
         written = _validated(name, {"metric": settings} if isinstance(settings, str) else settings)
-        if found.setdefault(name, written) != written:
+        if by_name.setdefault(name, written) != written:
             raise ValueError(
                 f"Two metrics are named {name!r}. Give each its own name, as in "
                 f"`{{second: {{metric: {name}, ...}}}}`."
             )
-    return [{name: settings} if settings else name for name, settings in found.items()]
+    return [{name: settings} if settings else name for name, settings in by_name.items()]
 
 
 def _pairs(given: Any) -> list[tuple[str, Any]]:
@@ -110,9 +110,9 @@ def _validated(name: str, settings: Any) -> dict[str, Any]:
     try:
         entry = MetricConfig.model_validate(settings or {})
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, (name, *fault["loc"])))
-        raise ValueError(f"{place}: {fault['msg'].removeprefix('Value error, ')}") from None
+        first = error.errors()[0]
+        place = ".".join(map(str, (name, *first["loc"])))
+        raise ValueError(f"{place}: {first['msg'].removeprefix('Value error, ')}") from None
     written = entry.model_dump(exclude_unset=True)
     return written | ({"range": list(entry.range)} if entry.range else {})
 
@@ -166,11 +166,9 @@ def definition(specs: Specs, name: str, costs: Costs = None) -> list[Any]:
     return [described, costs if entry.source.casefold() == "cost" else None]
 
 
-def import_paths(specs: Specs, names: Iterable[str] | None = None) -> list[str]:
-    """Of the users' functions and scorers: all, or those of some names."""
-    found = entries(specs)
-    chosen = found.values() if names is None else [found[name] for name in names if name in found]
-    return [entry.source for entry in chosen if entry.is_users_code and not entry.pickle]
+def import_paths(specs: Specs) -> list[str]:
+    """The import paths of the users' functions and scorers."""
+    return [one.source for one in entries(specs).values() if one.is_users_code and not one.pickle]
 
 
 def pickles(specs: Specs) -> list[str]:

@@ -27,7 +27,7 @@ class TunedThreshold(Section):
     folds: int = Field(3, ge=2)
 
     @model_validator(mode="after")
-    def _has_one_aim(self) -> Self:
+    def _has_one_objective(self) -> Self:
         if [self.metric, self.recall, self.specificity].count(None) != 2:
             raise ValueError("Give one of `metric`, `recall` and `specificity`.")
         return self

@@ -24,10 +24,10 @@ _SECONDS = {
 
 
 def seconds_in(duration: str) -> float:
-    if found := re.fullmatch(r"\s*(\d*\.?\d+)\s*([a-z]+?)s?\s*", duration.lower()):
+    if match := re.fullmatch(r"\s*(\d*\.?\d+)\s*([a-z]+?)s?\s*", duration.lower()):
         for names, seconds in _SECONDS.items():
-            if found[2] in names.split():
-                return float(found[1]) * seconds
+            if match[2] in names.split():
+                return float(match[1]) * seconds
     raise ValueError(
         f"{duration!r} is not a duration. Write a number with s, min, h, d or w, such as 14d. "
         "Give months and years in days."
@@ -57,7 +57,7 @@ class Resampling(Section):
 
     @property
     def folds_per_repeat(self) -> int | None:
-        """None where only the data tells."""
+        """None where it depends on the data."""
         keys = self.scheme_type.keys
         return self.folds if "folds" in keys else 1 if "test_size" in keys else None
 

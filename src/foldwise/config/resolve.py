@@ -86,20 +86,20 @@ def dataset_name(path: str | Path) -> str:
 
 
 def _problems(error: ValidationError) -> Iterator[str]:
-    for fault in error.errors():
+    for detail in error.errors():
         # The other parts of the location name the members of a union.
         keys = [
             str(key)
-            for key in fault["loc"]
+            for key in detail["loc"]
             if "[" not in str(key) and "constrained-" not in str(key)
         ]
-        message = fault["msg"].removeprefix("Value error, ")
-        if fault["type"] == "missing":
+        message = detail["msg"].removeprefix("Value error, ")
+        if detail["type"] == "missing":
             message = "This key is required."
-        elif fault["type"] in ("model_type", "dict_type"):
-            message = f"Write `key: value` entries here, not {str(fault['input'])[:60]!r}."
-        elif fault["type"] != "value_error":
-            message = f"{message}, not {str(fault['input'])[:60]!r}."
+        elif detail["type"] in ("model_type", "dict_type"):
+            message = f"Write `key: value` entries here, not {str(detail['input'])[:60]!r}."
+        elif detail["type"] != "value_error":
+            message = f"{message}, not {str(detail['input'])[:60]!r}."
         yield f"{message} ({'.'.join(keys)})" if keys else message
 
 

@@ -16,7 +16,7 @@ class SplitCounts(NamedTuple):
     test_size: float
 
     @classmethod
-    def of(cls, facts: Mapping[str, Any], test_size: float = 0) -> Self:
+    def from_facts(cls, facts: Mapping[str, Any], test_size: float = 0) -> Self:
         """From a row of `tables/datasets`."""
         return cls(facts["folds"], facts["repeats"], facts["groups"], test_size)
 
@@ -54,7 +54,7 @@ def _predefined_words(n: SplitCounts, before: str = "") -> str:
 
 SCHEMES: dict[str, SchemeType] = {
     "kfold": SchemeType(
-        "Deal the rows or groups into folds, and test on each fold in turn.",
+        "Divide the rows or groups into folds, and test on each fold in turn.",
         lazy("split.schemes:kfold"),
         lambda n: _kfold_words(n, "x"),
         lambda n: _kfold_words(n, "repeats of"),

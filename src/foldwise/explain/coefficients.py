@@ -55,8 +55,8 @@ def coefficients_of(
 
     sample = X[np.linspace(0, len(X) - 1, _ROWS_TO_CONFIRM).astype(int)]
     sample = np.where(np.isnan(sample), origin, sample)
-    found, expected = output(sample), intercept + _design(sample, terms) @ slopes
-    if np.abs(found - expected).max() > _TOLERANCE * (np.ptp(found) or 1):
+    observed, expected = output(sample), intercept + _design(sample, terms) @ slopes
+    if np.abs(observed - expected).max() > _TOLERANCE * (np.ptp(observed) or 1):
         return []
 
     names = [(INTERCEPT, None), *(_name(features[j], level) for j, level in terms)]
@@ -76,13 +76,13 @@ def coefficients_of(
     for k, (favoured, values) in enumerate(
         zip(_favoured(fitted, rows), np.vstack(effects).T.tolist(), strict=False)
     ):
-        doubts: list[str | None] = [None] * len(names)
+        separations: list[str | None] = [None] * len(names)
         if favoured is not None:
             pair = Separation.between(rows, favoured, _reference_class(fitted, rows))
-            doubts[1:] = [pair.of_term(X[:, j], features[j], level) for j, level in terms]
-            doubts += [pair.of_missing(X[:, j]) for j in flagged]
-            if not any(doubts):
-                doubts = [pair.of_model(output(X)[:, k])] * len(names)
+            separations[1:] = [pair.of_term(X[:, j], features[j], level) for j, level in terms]
+            separations += [pair.of_missing(X[:, j]) for j in flagged]
+            if not any(separations):
+                separations = [pair.of_model(output(X)[:, k])] * len(names)
         records += [
             {
                 "column": column,
@@ -92,7 +92,7 @@ def coefficients_of(
                 "class": favoured,
                 "odds_ratio": _odds(value) if has_odds and position else None,
                 "penalty": penalty_of(learner),
-                "note": join_notes(notes[position], doubts[position]),
+                "note": join_notes(notes[position], separations[position]),
             }
             for position, ((column, level), value) in enumerate(zip(names, values, strict=True))
         ]

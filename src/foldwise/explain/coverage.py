@@ -7,13 +7,17 @@ import numpy as np
 from foldwise.domain import Predictions, Rows
 
 
-def coverage_of(rows: Rows, found: Predictions) -> dict[str, Any]:
+def coverage_of(rows: Rows, predictions: Predictions) -> dict[str, Any]:
     """Over all test rows, with their weights. Infinite intervals leave the mean width null."""
-    lower, upper, tested = found.columns["lower"], found.columns["upper"], rows.take(found.row)
+    lower, upper, tested = (
+        predictions.columns["lower"],
+        predictions.columns["upper"],
+        rows.take(predictions.row),
+    )
     widths, holds = upper - lower, (lower <= tested.y) & (tested.y <= upper)
     is_bounded = bool(np.isfinite(widths).all())
     return {
-        "rows": len(np.unique(found.row)),
+        "rows": len(np.unique(predictions.row)),
         "coverage": float(np.average(holds, weights=tested.weights)),
         "mean_width": float(np.average(widths, weights=tested.weights)) if is_bounded else None,
         "note": None if is_bounded else "Too few training rows to bound intervals at this level.",

@@ -1,6 +1,6 @@
 """The variance that an importance has from its donors: the rows that give their values to others.
 
-A jackknife over bundles of rows measures it. It leaves a bundle out once as test rows alone, and
+A grouped jackknife measures it. It leaves a subsample of the rows out once as test rows alone, and
 once as donors too; the second variance less the first is what the donors add.
 """
 
@@ -14,10 +14,9 @@ from foldwise.domain import Floats, Ints, Predictions
 from foldwise.explain.shuffling import donors_of
 from foldwise.score import Evaluation
 from foldwise.score.evidence import finite
-from foldwise.score.layout import Layout
 from foldwise.score.subsets import Resamples
 
-_MOST_BUNDLES = 30
+_MOST_SUBSAMPLES = 30
 _STREAM = 0xD0_0E
 
 
@@ -26,12 +25,12 @@ class DonorVariance:
         self.evaluation, rows = evaluation, evaluation.rows
         units = np.arange(len(rows.y)) if rows.groups is None else rows.groups
         n_units = int(units.max()) + 1
-        self.count = count = min(n_units, _MOST_BUNDLES)
-        bundle = np.random.default_rng([evaluation.seed, _STREAM]).permutation(n_units)[units]
-        bundle %= count
+        self.count = count = min(n_units, _MOST_SUBSAMPLES)
+        subsample = np.random.default_rng([evaluation.seed, _STREAM]).permutation(n_units)[units]
+        subsample %= count
         donors = np.array(list(self._donors()))[intact.repeat, intact.row]
-        # A cell holds the predictions with one bundle's test rows and one bundle's donors.
-        self._cell = bundle[intact.row] * count + bundle[donors]
+        # A cell holds the predictions with one subsample's test rows and one subsample's donors.
+        self._cell = subsample[intact.row] * count + subsample[donors]
         of_row, of_donor = np.divmod(np.arange(count**2), count)
         left_out = np.arange(count)[:, None]
         as_rows = of_row != left_out
@@ -39,12 +38,12 @@ class DonorVariance:
         self._intact = self._scores(intact)
 
     def by_metric(self, shuffled: Predictions) -> dict[str, float]:
-        found = {}
+        variances = {}
         for name, scores in self._scores(shuffled).items():
             losses = (self._intact[name] - scores).reshape(2, -1)
             as_rows, as_both = np.nan_to_num(variance(losses)) * (self.count - 1) ** 2 / self.count
-            found[name] = max(as_both - as_rows, 0.0)
-        return found
+            variances[name] = max(as_both - as_rows, 0.0)
+        return variances
 
     def _donors(self) -> Iterator[Ints]:
         evaluation = self.evaluation
@@ -54,7 +53,7 @@ class DonorVariance:
 
     def _scores(self, predictions: Predictions) -> dict[str, Floats]:
         evaluation = self.evaluation
-        layout = Layout(evaluation.rows, evaluation.partitions[MAIN], predictions, evaluation.seed)
+        layout = evaluation.layout(MAIN, predictions)
         sample = layout.sample(Resamples(self._cell, self._copies, layout.weights, True))
         scores = {name: finite(one.compute(sample)) for name, one in evaluation.metrics.items()}
         for name, metric in evaluation.metrics.items():

@@ -46,17 +46,23 @@ def on_one_test_set(
     )
 
 
-def as_one_split(found: Prediction | Predictions) -> Predictions:
-    row = np.arange(len(found.predicted))
+def as_one_split(prediction: Prediction | Predictions) -> Predictions:
+    row = np.arange(len(prediction.predicted))
     zeros = np.zeros(len(row), np.int32)
     return Predictions(
-        zeros, zeros, row, found.predicted, found.scores, found.score_kind, found.columns
+        zeros,
+        zeros,
+        row,
+        prediction.predicted,
+        prediction.scores,
+        prediction.score_kind,
+        prediction.columns,
     )
 
 
-def score_test_set(evaluation: Evaluation, found: Prediction) -> pd.DataFrame:
+def score_test_set(evaluation: Evaluation, prediction: Prediction) -> pd.DataFrame:
     """A row per metric, for one model."""
-    summary = summarise(evaluation, "model", {MAIN: as_one_split(found)})
+    summary = summarise(evaluation, "model", {MAIN: as_one_split(prediction)})
     return compare_dataset(evaluation, [summary])["metrics"][ESTIMATE_COLUMNS]
 
 

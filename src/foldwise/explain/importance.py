@@ -40,10 +40,10 @@ def importance_of(
         pair = [summary, summarise(evaluation, "shuffled", changed, failed)]
         of_donors = donors.by_metric(changed[MAIN])
         for name, metric in evaluation.metrics.items():
-            found = compare_models(context, name, pair)
+            compared = compare_models(context, name, pair)
             sign = -1 if metric.higher_is_better is False else 1
-            lower, upper = (sign * found[end][0] for end in ("lower", "upper")[::sign])
-            estimate = sign * found["difference"][0] + 0.0
+            lower, upper = (sign * compared[end][0] for end in ("lower", "upper")[::sign])
+            estimate = sign * compared["difference"][0] + 0.0
             margin = quantile * np.sqrt(of_donors[name])
             yield {
                 "metric": name,
@@ -51,7 +51,7 @@ def importance_of(
                 "estimate": estimate,
                 "lower": estimate - np.hypot(estimate - lower, margin),
                 "upper": estimate + _stretched(np.hypot(upper - estimate, margin), estimate),
-                "note": found["note"][0],
+                "note": compared["note"][0],
             }
 
 

@@ -78,13 +78,13 @@ def predict_shuffled(
     fitted: FittedModel, problem: Problem, columns: list[str], test: Ints, donors: Ints
 ) -> Shuffled:
     inputs = _given if fitted.takes_given else _stacked
-    found: list[Prediction] = [
+    parts: list[Prediction] = [
         predict_with(fitted, part, problem.rows.n_classes)
         for part in inputs(problem, columns, test, donors)
     ]
     shape = len(columns), len(test)
-    predicted = np.concatenate([part.predicted for part in found]).reshape(shape)
-    scores = [part.scores for part in found if part.scores is not None]
+    predicted = np.concatenate([part.predicted for part in parts]).reshape(shape)
+    scores = [part.scores for part in parts if part.scores is not None]
     return Shuffled(predicted, np.concatenate(scores).reshape(*shape, -1) if scores else None)
 
 

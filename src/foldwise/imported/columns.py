@@ -37,9 +37,9 @@ def check_models(models: Sequence[str]) -> None:
         )
 
 
-def chosen(found: Iterable[str], wanted: Sequence[str] | None, kind: str) -> list[str]:
+def chosen(present: Iterable[str], wanted: Sequence[str] | None, kind: str) -> list[str]:
     """The names that are asked for, or else all."""
-    names = list(dict.fromkeys(found))
+    names = list(dict.fromkeys(present))
     for name in wanted or ():
         if name not in names:
             raise InputError(f"The table has no {kind} {name!r}. {suggest(name, names)}")
@@ -85,7 +85,7 @@ def select(
 def ropes(scales: dict[str, Scale], comparison: Comparison) -> dict[str, float]:
     """The usual region holds only where the values are on the usual scale."""
     return {
-        name: rope_for(name, comparison, metric=scale)
+        name: rope_for(name, scale, comparison)
         if isinstance(scale, Metric)
         else comparison.rope.get(name, 0)
         for name, scale in scales.items()

@@ -66,8 +66,8 @@ def _scores(scores: pd.DataFrame, tool: ToolMetrics, asked: Metrics) -> Export:
     is_ours, is_own = scores["metric"].isin(METRICS), scores["metric"].isin(scales)
     if not asked and (is_ours | is_own).any():
         scores = pd.concat([scores[is_ours], scores[is_own]])
-    found = list(dict.fromkeys(names.values()))
-    asked = [match_name(tool.name(name), found) or name for name in asked]
+    present = list(dict.fromkeys(names.values()))
+    asked = [match_name(tool.name(name), present) or name for name in asked]
     return Export(scores, asked, scales)
 
 
@@ -253,8 +253,8 @@ def weka(frame: pd.DataFrame, asked: Metrics) -> Export | None:
     keys["model"] = _models(frame.assign(model=schemes), ["model"], ["Key_Scheme_options"])
     usual = _WEKA_CLASSIFICATION if "Percent_correct" in frame else _WEKA_REGRESSION
     wanted = {WEKA.name(name).lower() for name in asked}
-    further = [name for name in frame if WEKA.name(name).lower() in wanted]
-    values = frame.filter(dict.fromkeys([*usual, *further]))
+    others = [name for name in frame if WEKA.name(name).lower() in wanted]
+    values = frame.filter(dict.fromkeys([*usual, *others]))
     if "Percent_correct" in values:
         values = values.assign(Percent_correct=checked.numbers(values["Percent_correct"]) / 100)
     return _scores(_stacked(keys, values), WEKA, asked)
@@ -262,7 +262,7 @@ def weka(frame: pd.DataFrame, asked: Metrics) -> Export | None:
 
 def scikit_learn(frame: pd.DataFrame, asked: Metrics) -> Export | None:
     """A search's `cv_results_`, or the result of `cross_validate`."""
-    splits = [found for name in frame if (found := re.fullmatch(r"split(\d+)_test_(.+)", name))]
+    splits = [match for name in frame if (match := re.fullmatch(r"split(\d+)_test_(.+)", name))]
     if splits:
         frame = _candidates(frame, [one[0] for one in splits])
         keys = frame[["model"]]

@@ -25,7 +25,7 @@ _KEYS = {
     "weights": ("sample_weight",),
 }
 # These are about features. Classes are matched to the actual ones later, as they are spelled.
-_NOT_TOLD = ("merged_labels", "missing", "leading_zeros", "unread_quantity")
+_IGNORED_CHECKS = ("merged_labels", "missing", "leading_zeros", "unread_quantity")
 _UNNAMED_FIRST = "V1"
 _CHOSEN_HERE = (
     "These are the candidates of a search. The best one was chosen on the same splits, so its "
@@ -72,14 +72,16 @@ def read_results(
             frame.drop(columns=_UNNAMED_FIRST, errors="ignore") for frame in (typed, text)
         )
         checks = [check for check in checks if check.column != _UNNAMED_FIRST]
-    warnings = [c.message for c in checks if c.level == "warning" and c.check not in _NOT_TOLD]
+    warnings = [
+        c.message for c in checks if c.level == "warning" and c.check not in _IGNORED_CHECKS
+    ]
     export, tool = Export(typed, [usual_name(name) for name in metrics]), None
     for name, convert in EXPORTS.items():
-        if found := convert(typed, metrics):
-            export, tool = found, name
-            if actual is not None and not found.has_predictions:
+        if converted := convert(typed, metrics):
+            export, tool = converted, name
+            if actual is not None and not converted.has_predictions:
                 raise InputError(f"These are scores of {name}. Leave out --actual.")
-            if found.has_predictions and (spelled := convert(text, metrics)):
+            if converted.has_predictions and (spelled := convert(text, metrics)):
                 text = spelled.frame
             break
     names = _usual_names(list(export.frame), actual)
@@ -96,7 +98,7 @@ def _is_index(cells: pd.Series | None) -> bool:
 def _usual_names(columns: list[str], actual: str | None) -> dict[str, str]:
     names = {}
     for key, others in _KEYS.items():
-        found = next(filter(None, (match_name(name, columns) for name in (key, *others))), None)
-        if found not in (None, actual) and key not in columns and not (actual and key == "actual"):
-            names[str(found)] = key
+        column = next(filter(None, (match_name(name, columns) for name in (key, *others))), None)
+        if column not in (None, actual) and key not in columns and not (actual and key == "actual"):
+            names[str(column)] = key
     return names

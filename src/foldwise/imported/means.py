@@ -10,7 +10,7 @@ from foldwise.compare.comparisons import comparison_rows
 from foldwise.compare.context import DatasetContext
 from foldwise.compare.dataset import judge
 from foldwise.compare.inference import student
-from foldwise.compare.inference.paired import Tested
+from foldwise.compare.inference.student import Tested
 from foldwise.config.comparison import Comparison
 from foldwise.errors import InputError
 from foldwise.imported import columns as checked
@@ -59,6 +59,6 @@ def compare_means(
     context = with_yardstick(context, estimates)
     pairs = np.transpose(np.triu_indices(len(names), 1))
     centres = scales[name].merit(mean) if scales[name].higher_is_better is None else mean
-    found = student.welch(centres[pairs] @ [1, -1], errors[pairs], n[pairs])
-    tested = Tested.by_t("welch", found, alpha, "Optimistic if the training sets overlap.")
+    t = student.welch(centres[pairs] @ [1, -1], errors[pairs], n[pairs])
+    tested = Tested.by_t("welch", t, alpha, "Optimistic if the training sets overlap.")
     return judge(context, estimates, {name: comparison_rows(context, name, names, tested)})

@@ -1,4 +1,4 @@
-"""A file of predictions on foldwise's own splits, which stands in for a model."""
+"""A file of predictions on foldwise's own splits, which takes the place of a model."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,8 +25,8 @@ def read_predictions(path: Path, rows: Rows, partitions: Sequence[Partition]) ->
     if reason := refusal("predictions", rows.task):
         raise InputError(reason)
     frame = read_table(Path(path), text=_VALUES if rows.has_classes else False)[0]
-    found = {match_name(name, list(frame)): name for name in (*_SPLIT, *_VALUES)}
-    frame = frame.rename(columns=found)
+    usual_names = {match_name(name, list(frame)): name for name in (*_SPLIT, *_VALUES)}
+    frame = frame.rename(columns=usual_names)
     if "repeat" not in frame and len(partitions) == 1:
         frame = frame.assign(repeat=0)
     try:
@@ -102,13 +102,13 @@ def _match_actual(actual: pd.Series, row: Ints, rows: Rows) -> None:
 
 def _predicted(frame: pd.DataFrame, rows: Rows) -> Predicted:
     classes = rows.classes or ()
-    found = class_scores(frame, classes) if rows.has_classes else None
+    from_scores = class_scores(frame, classes) if rows.has_classes else None
     if "predicted" not in frame:
-        if found is None:
+        if from_scores is None:
             others = ", or a column prob_<class> for each class" * rows.has_classes
             raise InputError(f"It needs a column `predicted`{others}.")
-        return found
+        return from_scores
     if not rows.has_classes:
         return Predicted(checked.numbers(checked.filled(frame["predicted"])))
     codes = class_codes(frame["predicted"], classes)
-    return found._replace(predicted=codes) if found else Predicted(codes)
+    return from_scores._replace(predicted=codes) if from_scores else Predicted(codes)

@@ -111,17 +111,19 @@ def naming(dataset: str, is_needed: bool) -> Iterator[None]:
 
 
 def judge_datasets(
-    found: Mapping[str, ImportedPredictions], comparison: Comparison, metrics: Sequence[str] | None
+    imported: Mapping[str, ImportedPredictions],
+    comparison: Comparison,
+    metrics: Sequence[str] | None,
 ) -> Tables:
     """Each dataset's tables, and the ranks across them."""
     parts = {}
-    for dataset, own in found.items():
-        with naming(dataset, len(found) > 1):
+    for dataset, own in imported.items():
+        with naming(dataset, len(imported) > 1):
             parts[dataset] = judge_predictions(own, dataset, comparison, metrics)
     tables = joined(list(parts.values()))
-    if len(found) == 1:
+    if len(imported) == 1:
         return tables
-    tasks = {dataset: own.rows.task for dataset, own in found.items()}
+    tasks = {dataset: own.rows.task for dataset, own in imported.items()}
     primary = {dataset: own["metrics"]["metric"].iloc[0] for dataset, own in parts.items()}
     scales = {name: METRICS[usual_name(name)] for name in tables["metrics"]["metric"].unique()}
     return joined([tables, compare_datasets(tables["metrics"], tasks, primary, comparison, scales)])
@@ -129,15 +131,18 @@ def judge_datasets(
 
 @np.errstate(divide="ignore", over="ignore")  # such figures become null
 def judge_predictions(
-    found: ImportedPredictions, dataset: str, comparison: Comparison, metrics: Sequence[str] | None
+    imported: ImportedPredictions,
+    dataset: str,
+    comparison: Comparison,
+    metrics: Sequence[str] | None,
 ) -> dict[str, pd.DataFrame]:
-    rows, partitions = found.rows, found.partitions
+    rows, partitions = imported.rows, imported.partitions
     if not metrics:
-        scored = all(own.scores is not None for own in found.by_model.values())
+        scored = all(own.scores is not None for own in imported.by_model.values())
         usual = [name for name, m in METRICS.items() if m.usual and m.suits(rows)]
         metrics = [name for name in usual if scored or METRICS[name].needs == "labels"]
-        metrics = [*["roc_auc"] * found.has_only_probabilities, *metrics]
-    settings = {"scheme": found.scheme, "repeats": len(partitions)}
+        metrics = [*["roc_auc"] * imported.has_only_probabilities, *metrics]
+    settings = {"scheme": imported.scheme, "repeats": len(partitions)}
     evaluation = Evaluation(
         dataset,
         rows,
@@ -150,8 +155,10 @@ def judge_predictions(
         can_fit=False,
     )
     check_evaluation(evaluation)
-    summaries = [summarise(evaluation, name, {MAIN: own}) for name, own in found.by_model.items()]
+    summaries = [
+        summarise(evaluation, name, {MAIN: own}) for name, own in imported.by_model.items()
+    ]
     tables = compare_dataset(evaluation, summaries)
-    if found.scheme == "predefined" and evaluation.has_one_test_set:
+    if imported.scheme == "predefined" and evaluation.has_one_test_set:
         tables["scores"].loc[:, "n_train"] = pd.NA
-    return with_remarks(tables, found.warnings)
+    return with_remarks(tables, imported.warnings)

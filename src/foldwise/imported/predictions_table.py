@@ -191,13 +191,17 @@ class PredictionsTable:
             if name in probabilities:
                 values[name] = self._of_positive(probabilities[name], rows)
                 continue
-            found = class_scores(scores, classes)
+            from_scores = class_scores(scores, classes)
             if name in labels:
                 predicted = pd.Index(classes).get_indexer(labels[name])
-                found = found._replace(predicted=predicted) if found else Predicted(predicted)
-            if found is None:
+                from_scores = (
+                    from_scores._replace(predicted=predicted)
+                    if from_scores
+                    else Predicted(predicted)
+                )
+            if from_scores is None:
                 raise InputError(f"The model {name!r} has no predictions. Remove its rows.")
-            values[name] = found
+            values[name] = from_scores
         return rows, values
 
     def _positive(
@@ -239,14 +243,14 @@ class PredictionsTable:
 
     def _of_positive(self, column: pd.Series, rows: Rows) -> Predicted:
         label = rows.positive or 0
-        found, is_positive = of_one_class(column, label), rows.y == label
+        predicted, is_positive = of_one_class(column, label), rows.y == label
         if column[is_positive].mean() < column[~is_positive].mean():
             positive = (rows.classes or ())[label]
             self.warnings.append(
                 f"Column {column.name!r} is read as the probability of {positive!r}, but is lower "
                 "for those rows than for the others. If it is the other class's, set --positive."
             )
-        return found
+        return predicted
 
     def _note_stray_classes(self, classes: Sequence[str], occurring: Sequence[str]) -> None:
         if len(classes) > 2 and (strays := sorted(set(classes) - set(occurring))):
@@ -278,11 +282,11 @@ def _lined_up(
     for name, part in parts.items():
         own = part[shared].astype(STR).fillna("").to_numpy()
         if len(own) != len(first):
-            found = f"{len(own):,} predictions, and {chosen[0]} has {len(first):,}"
+            mismatch = f"{len(own):,} predictions, and {chosen[0]} has {len(first):,}"
         elif (differing := (own != first).any(axis=1)).any():
             cells = zip(shared, own[differing.argmax()], strict=True)
-            found = f"{', '.join(map(' '.join, cells))}, and {chosen[0]} has not"
+            mismatch = f"{', '.join(map(' '.join, cells))}, and {chosen[0]} has not"
         else:
             continue
-        raise InputError(f"{name} has {found}. Test all models on the same rows and splits.")
+        raise InputError(f"{name} has {mismatch}. Test all models on the same rows and splits.")
     return parts

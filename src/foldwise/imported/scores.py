@@ -92,8 +92,10 @@ def _long(
 
 def _refuse_what_is_no_score(scores: pd.DataFrame) -> None:
     for key, names in scores.filter(["dataset", "repeat", "fold"]).astype(STR).items():
-        if len(found := names[names.str.lower().isin(_SUMMARIES)]):
-            raise InputError(f"The {key} {found.iloc[0]!r} is a summary of other rows. Remove it.")
+        if len(summaries := names[names.str.lower().isin(_SUMMARIES)]):
+            raise InputError(
+                f"The {key} {summaries.iloc[0]!r} is a summary of other rows. Remove it."
+            )
     if scores["value"].isin([0, 1]).all() and "fold" not in scores:
         raise InputError(
             "The table holds only 0 and 1, like predicted classes. Name the column of actual "

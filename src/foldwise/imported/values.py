@@ -46,8 +46,8 @@ def score_columns(frame: pd.DataFrame) -> tuple[ScoreKind | None, dict[str, str]
     """The columns `prob_<class>`, or else `score_<class>`, that hold anything, by class."""
     for kind in _KINDS:
         named = [name for name in frame if str(name).lower().startswith(f"{kind}_")]
-        if found := {name[len(kind) + 1 :]: name for name in named if frame[name].count()}:
-            return kind, found
+        if by_class := {name[len(kind) + 1 :]: name for name in named if frame[name].count()}:
+            return kind, by_class
     return None, {}
 
 

@@ -23,7 +23,6 @@ from foldwise.jobs.setting_checks import setting_checks
 from foldwise.plan.job import Job
 from foldwise.plan.outcomes import Checked, Prepared
 from foldwise.score import Evaluation, check_evaluation, check_metrics, try_metrics
-from foldwise.split.validation import training_sizes
 from foldwise.store.data import StoredData
 from foldwise.tasks import refusal
 from foldwise.wording import percent
@@ -90,10 +89,7 @@ def _check_studies(config: Config, problem: Problem, evaluation: Evaluation) -> 
                 f"{name} has {count:,}. Change its columns, or remove the key. (importance)"
             )
     if level := problem.prediction_interval:
-        fewest = min(
-            training_sizes(split.test_fold, split.first_train, split.n_folds).min()
-            for split in evaluation.partitions[MAIN]
-        )
+        fewest = min(split.training_sizes.min() for split in evaluation.partitions[MAIN])
         if fewest < rows_needed(level):
             raise InputError(
                 f"A {percent(level)} prediction interval needs {rows_needed(level):,} training "

@@ -16,7 +16,7 @@ from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.frames import STR
 from foldwise.read import dates, labels, numbers
-from foldwise.read.faults import Fault, listed
+from foldwise.read.faults import Fault, first_few
 from foldwise.read.quantities import unread_quantity
 from foldwise.read.raw import RawTable, guess, matches
 from foldwise.read.values import Reading, Spellings
@@ -70,7 +70,7 @@ class ColumnTypes:
         if best.stray.any() and cells.has_digits:
             others = (cells.as_dates(None), cells.as_times())
             best = max((best, *others), key=cells.share)
-            if best.kind == "dates" and best.doubt:
+            if best.kind == "dates" and best.error:
                 best = cells.as_dates(self._day_order_elsewhere)
             if best.is_assumed:
                 best.checks = [replace(check, level="warning") for check in best.checks]
@@ -84,7 +84,7 @@ class ColumnTypes:
                 "mixed_column",
                 name,
                 f"{name!r} mixes {best.kind} with words such as "
-                f"{listed(cells.examples(best.stray), 3)}, and is read as labels. {remedy}",
+                f"{first_few(cells.examples(best.stray), 3)}, and is read as labels. {remedy}",
             )
         else:
             self.table.checks += unread_quantity(cells)
@@ -133,8 +133,8 @@ class ColumnTypes:
                 spellings[position] = None
         self.label_markers[name] = sorted(markers)
         counts = np.bincount(codes, minlength=len(typed))
-        found = {typed[i]: counts[i] for i, kept in enumerate(spellings) if kept is None}
-        self._note_missing(name, found, among_labels=True)
+        missing_counts = {typed[i]: counts[i] for i, kept in enumerate(spellings) if kept is None}
+        self._note_missing(name, missing_counts, among_labels=True)
         known_apart = len(set(map(labels.label_key, known))) < len(known)
         if self.options.merge_labels and not declared and not known_apart:
             spellings, merged = labels.merge_spellings(spellings, counts)
@@ -178,13 +178,13 @@ class ColumnTypes:
         if reading.stray.any():
             raise Fault(
                 f"Column {name!r} of {self.table.file} should hold {reading.kind}, but has "
-                f"{listed(cells.examples(reading.stray))} in "
+                f"{first_few(cells.examples(reading.stray))} in "
                 f"{self.table.where(reading.stray[cells.codes])}. Correct the cells, or list what "
                 f"means missing under read.missing{way_out}.",
                 "read.missing",
             )
-        if reading.doubt:
-            raise reading.doubt
+        if reading.error:
+            raise reading.error
         self.table.checks += reading.checks
         self.day_first[name] = reading.day_first
         self._note_missing(name, dict(zip(cells.markers, cells.counts[~cells.filled], strict=True)))
@@ -219,12 +219,12 @@ class ColumnTypes:
         return pd.Series(values, copy=False)
 
     def _note_missing(
-        self, name: str, found: Mapping[str, int], among_labels: bool = False
+        self, name: str, counts: Mapping[str, int], among_labels: bool = False
     ) -> None:
-        """`found` has the number of rows of each spelling that was taken as missing."""
+        """Record the spellings that were taken as missing, given the rows of each."""
         usual = numbers.MISSING_NUMBERS - numbers.spellings(self.options.missing) - {""}
         rows: Counter[str] = Counter()
-        for spelling, count in found.items():
+        for spelling, count in counts.items():
             if spelling.strip().lower() in usual:
                 rows[spelling.strip().lower()] += int(count)
         if not rows:
@@ -232,7 +232,7 @@ class ColumnTypes:
         doubtful = rows.keys() if among_labels else rows.keys() & _MAY_MEAN_ZERO
         share = _MUCH_OF_LABELS if among_labels and rows.keys() != {"?"} else _MUCH_OF_COLUMN
         n_doubtful = min(sum(rows[spelling] for spelling in doubtful), self.table.n_rows)
-        message = f"In {name!r}, {listed(sorted(map(str.upper, rows)))} is read as missing"
+        message = f"In {name!r}, {first_few(sorted(map(str.upper, rows)))} is read as missing"
         remedy = "it under read.not_missing" if among_labels else "the column under categorical"
         if n_doubtful < max(_FEWEST_ROWS_WARNED, share * self.table.n_rows):
             message += f". If it is a label, list {remedy}."
@@ -249,7 +249,7 @@ class ColumnTypes:
 
     def _note_spellings(self, name: str, kept: list[str | None], merged: list[list[str]]) -> None:
         if merged:
-            shown = "; ".join(listed(spellings, 4) for spellings in merged[:3])
+            shown = "; ".join(first_few(spellings, 4) for spellings in merged[:3])
             self._warn(
                 "merged_labels",
                 name,
@@ -263,7 +263,7 @@ class ColumnTypes:
             self._warn(
                 "similar_labels",
                 name,
-                f"In {name!r}, {listed([dotted[0], dotted[0][:-1]])} differ only by a full stop "
+                f"In {name!r}, {first_few([dotted[0], dotted[0][:-1]])} differ only by a full stop "
                 "and are kept apart. Correct the cells if they are one label.",
             )
 

@@ -96,27 +96,27 @@ def parse_dates(text: pa.Array) -> tuple[Dates, Dates]:
     for pattern, usual in _RESPELLED:
         text = pc.replace_substring_regex(text, f"^{pattern}", usual)
     day_first = np.full(len(text), _NO_DATE)
-    if (found := matches(text, _WEEK)).any():
-        mondays = pc.replace_substring_regex(text.filter(found), _WEEK, r"\1 \2 1")
-        day_first[found] = _by_pandas(mondays, "%G %V %u")
-    if (found := matches(text, _YEAR_FIRST)).any():
-        day_first[found] = _year_first(text.filter(found))
-    if (found := matches(text, _NAMED)).any():
-        day_first[found] = _by_pandas(_with_century(text.filter(found)), "mixed")
+    if (matching := matches(text, _WEEK)).any():
+        mondays = pc.replace_substring_regex(text.filter(matching), _WEEK, r"\1 \2 1")
+        day_first[matching] = _by_pandas(mondays, "%G %V %u")
+    if (matching := matches(text, _YEAR_FIRST)).any():
+        day_first[matching] = _year_first(text.filter(matching))
+    if (matching := matches(text, _NAMED)).any():
+        day_first[matching] = _by_pandas(_with_century(text.filter(matching)), "mixed")
     month_first = day_first.copy()
-    if (found := matches(text, _YEAR_LAST)).any():
-        full = _with_century(text.filter(found))
+    if (matching := matches(text, _YEAR_LAST)).any():
+        full = _with_century(text.filter(matching))
         for dates, order in ((day_first, r"\3-\2-\1"), (month_first, r"\3-\1-\2")):
             turned = pc.replace_substring_regex(full, r"^(\d+).(\d+).(\d+)", order)
-            dates[found] = _year_first(turned)
+            dates[matching] = _year_first(turned)
     return day_first, month_first
 
 
 def parse_clocks(text: pa.Array) -> NDArray[np.timedelta64]:
     text = pc.utf8_lower(text)
     clocks = np.full(len(text), np.timedelta64("NaT", "us"))
-    found = matches(text, _CLOCK)
-    clocks[found] = [_since_midnight(cell) for cell in text.filter(found).to_pylist()]
+    matching = matches(text, _CLOCK)
+    clocks[matching] = [_since_midnight(cell) for cell in text.filter(matching).to_pylist()]
     return clocks
 
 

@@ -46,13 +46,13 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
 
 
-def listed(items: Iterable[object], most: int = 5) -> str:
+def first_few(items: Iterable[object], most: int = 5) -> str:
     first = [quoted(i) if isinstance(i, str) else str(i) for i in islice(items, most + 1)]
     return ", ".join(first[:most]) + (" and more" if len(first) > most else "")
 
 
-def refuse_over(limit: int, found: int, what: str, file: str) -> None:
-    if found > limit:
+def refuse_over(limit: int, count: int, what: str, file: str) -> None:
+    if count > limit:
         raise Fault(f"{file} is over the limit of {limit:,} {what}. Use a smaller table.")
 
 

@@ -83,8 +83,8 @@ def respell(column: pd.Series, known: Sequence[str], loosely: bool) -> pd.Series
         for position in unmatched:
             label = labels[position]
             retyped = _NUMBER.fullmatch(label) or label in ("True", "False")
-            if (loosely or retyped) and len(found := meanings.get(key(label), [])) == 1:
-                labels[position] = found[0]
+            if (loosely or retyped) and len(meant := meanings.get(key(label), [])) == 1:
+                labels[position] = meant[0]
     return categorical([*labels, None], column.cat.codes.to_numpy())
 
 

@@ -11,7 +11,7 @@ from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check, Floats, Rows
 from foldwise.read import numbers
 from foldwise.read.column_types import ColumnTypes
-from foldwise.read.faults import Fault, Faults, listed
+from foldwise.read.faults import Fault, Faults, first_few
 from foldwise.read.formats import read_file
 from foldwise.read.formats.stored import read_frame
 from foldwise.read.labels import respell
@@ -83,8 +83,8 @@ def read_labelled(
         frame = _typed(types, schema, columns | {schema.target: target}, faults)
         X, arrays = encode(frame, schema), role_arrays(frame, roles, faults)
         arrays |= metric_arrays(frame, schema.metric_columns)
-        further = (columns[name] for name in schema.further_targets)
-        rows = task.code_new_target(schema, classes, positive, target, *further)
+        other_columns = (columns[name] for name in schema.further_targets)
+        rows = task.code_new_target(schema, classes, positive, target, *other_columns)
     faults.tell()
     return frame, X, rows.with_roles(**arrays), list(dict.fromkeys(table.checks))
 
@@ -107,9 +107,9 @@ def _target(types: ColumnTypes, name: str, classes: Sequence[str] | None) -> pd.
     target = respell(types.labels(name, markers, classes), classes, types.options.merge_labels)
     if len(unknown := target.cat.categories.difference(classes)):
         raise Fault(
-            f"The target {name!r} of {types.table.file} has {listed(unknown)} in "
+            f"The target {name!r} of {types.table.file} has {first_few(unknown)} in "
             f"{types.table.where(target.isin(unknown).to_numpy())}, but the model knows only "
-            f"{listed(classes)}. Spell the classes as in training, or remove the rows."
+            f"{first_few(classes)}. Spell the classes as in training, or remove the rows."
         )
     return target
 
@@ -180,20 +180,20 @@ def _other_columns(schema: Schema) -> list[str]:
 def _rename(table: RawTable, schema: Schema, to_score: list[str], faults: Faults) -> None:
     needed = [*(column.name for column in schema.columns), *schema.text]
     known = dict.fromkeys([*needed, *_other_columns(schema)])
-    spare = dict.fromkeys(table.columns.keys() - known)
+    unmatched = dict.fromkeys(table.columns.keys() - known)
     renamed, absent = {}, []
     for name in known:
         if name in table.columns:
             continue
-        if (found := match_name(name, spare)) is not None:
-            renamed[found] = name
-            del spare[found]
+        if (column_name := match_name(name, unmatched)) is not None:
+            renamed[column_name] = name
+            del unmatched[column_name]
         elif name in needed:
             absent.append(name)
     if absent:
         faults.add(
             f"{table.file} lacks {counted(absent, 'column')} that the model needs: "
-            f"{listed(absent, 40)}. Its columns are {listed(table.columns, 12)}.",
+            f"{first_few(absent, 40)}. Its columns are {first_few(table.columns, 12)}.",
             None,
         )
     table.columns = {renamed.get(name, name): column for name, column in table.columns.items()}
@@ -212,7 +212,7 @@ def _rename(table: RawTable, schema: Schema, to_score: list[str], faults: Faults
 def _note_empty_columns(columns: dict[str, pd.Series], table: RawTable) -> None:
     empty = [name for name, column in columns.items() if not column.count()]
     if empty and table.n_rows > 1:
-        message = f"No row of {table.file} has a value for {listed(empty)}. Check the file."
+        message = f"No row of {table.file} has a value for {first_few(empty)}. Check the file."
         table.checks.append(Check("all_missing", empty[0], message))
 
 
@@ -232,7 +232,7 @@ def _type_like(column: SourceColumn, types: ColumnTypes) -> pd.Series:
     if len(unknown := labels.cat.categories.difference(levels)):
         rows = labels.isin(unknown).to_numpy()
         message = (
-            f"{name!r} has {listed(unknown)} in {types.table.where(rows)}, which the training "
+            f"{name!r} has {first_few(unknown)} in {types.table.where(rows)}, which the training "
             "data did not have. Check the spelling, or trust these predictions less."
         )
         types.table.checks.append(Check("unknown_levels", name, message))

@@ -3,7 +3,7 @@
 import pyarrow.compute as pc
 
 from foldwise.domain import Check
-from foldwise.read.faults import listed
+from foldwise.read.faults import first_few
 from foldwise.read.raw import matches
 from foldwise.read.values import Spellings
 
@@ -29,8 +29,8 @@ def unread_quantity(cells: Spellings) -> list[Check]:
         return []
     message = (
         f"{cells.name!r} looks like numbers or dates, such as "
-        f"{listed(cells.examples(alike)[:2])}, but this spelling is read as {n_levels:,} unrelated "
-        "labels. Write plain numbers, or dates such as 2024-01-31. If they are labels, list the "
-        "column under categorical."
+        f"{first_few(cells.examples(alike)[:2])}, but this spelling is read as {n_levels:,} "
+        "unrelated labels. Write plain numbers, or dates such as 2024-01-31. If they are labels, "
+        "list the column under categorical."
     )
     return [Check("unread_quantity", cells.name, message)]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from foldwise.domain import Check, Dtype, Floats, Ints
 from foldwise.errors import suggest
-from foldwise.read.faults import Fault, listed
+from foldwise.read.faults import Fault, first_few
 
 Mask = NDArray[np.bool_]
 TEXT = pa.large_string()
@@ -121,13 +121,13 @@ class RawTable:
 
     def where(self, rows: Mask) -> str:
         numbers = self._numbers(rows)
-        return f"data row{'s' if len(numbers) > 1 else ''} {listed(numbers)}"
+        return f"data row{'s' if len(numbers) > 1 else ''} {first_few(numbers)}"
 
     def find(self, name: str) -> str:
-        if (found := match_name(name, self.columns)) is not None:
-            return found
+        if (match := match_name(name, self.columns)) is not None:
+            return match
         if alike := [column for column in self.columns if name_key(column) == name_key(name)]:
-            raise Fault(f"In {self.file}, {name!r} could mean {listed(alike)}. Give it exactly.")
+            raise Fault(f"In {self.file}, {name!r} could mean {first_few(alike)}. Give it exactly.")
         hint = "" if self.has_header else " It was read with no header; see read.header."
         raise Fault(f"{self.file} has no column {name!r}. {suggest(name, self.columns)}{hint}")
 
@@ -186,5 +186,5 @@ def guess(check: str, message: str, column: str | None = None) -> Check:
 
 
 def matches(text: pa.Array, pattern: str) -> Mask:
-    found = pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False)
-    return found.to_numpy(zero_copy_only=False)
+    matching = pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False)
+    return matching.to_numpy(zero_copy_only=False)

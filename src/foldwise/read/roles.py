@@ -12,7 +12,7 @@ from foldwise.domain import Floats, Ints
 from foldwise.frames import STR
 from foldwise.read.column_types import kind_of
 from foldwise.read.dates import are_basic_dates
-from foldwise.read.faults import Fault, Faults, listed
+from foldwise.read.faults import Fault, Faults, first_few
 from foldwise.read.labels import natural_key
 from foldwise.read.raw import RawTable
 from foldwise.read.target import find_target
@@ -32,19 +32,19 @@ class RoleColumns:
 
     def having(self, test: Callable[[Role], object]) -> dict[str, str]:
         """The columns whose role passes the test, each with the role that has precedence."""
-        found: dict[str, str] = {}
+        chosen: dict[str, str] = {}
         for role in sorted(self.of, key=lambda role: not ROLES[role].arrays):
             if test(ROLES[role]):
-                found |= {name: role for name in self.of[role] if name not in found}
-        return found
+                chosen |= {name: role for name in self.of[role] if name not in chosen}
+        return chosen
 
 
 def find_roles(table: RawTable, config: DatasetConfig, faults: Faults) -> RoleColumns:
     target = None
     with faults.gathered("target"):
         target = find_target(table, config.target)
-    found: dict[str, list[str]] = {role: [] for role in ROLES}
-    for role, columns in found.items():
+    by_role: dict[str, list[str]] = {role: [] for role in ROLES}
+    for role, columns in by_role.items():
         for name in config.columns_of(role):
             with faults.gathered(role):
                 column = table.find(name)
@@ -52,9 +52,11 @@ def find_roles(table: RawTable, config: DatasetConfig, faults: Faults) -> RoleCo
                     raise Fault(f"{column!r} is the target. Name another column here.")
                 columns.append(column)
     for role in ("drop", "categorical"):
-        if both := [name for name in found["text"] if name in found[role]]:
+        if both := [name for name in by_role["text"] if name in by_role[role]]:
             faults.add(f"{both[0]!r} is listed under both text and {role}. Keep one.", "text")
-    return RoleColumns(target, {role: list(dict.fromkeys(names)) for role, names in found.items()})
+    return RoleColumns(
+        target, {role: list(dict.fromkeys(names)) for role, names in by_role.items()}
+    )
 
 
 def refuse_missing(column: pd.Series, name: str, role: str, table: RawTable) -> None:
@@ -69,7 +71,7 @@ def refuse_missing(column: pd.Series, name: str, role: str, table: RawTable) -> 
 def role_arrays(frame: pd.DataFrame, roles: RoleColumns, faults: Faults) -> dict[str, NDArray]:
     arrays: dict[str, NDArray] = {}
     for role, names in roles.of.items():
-        # Where a column is absent or has missing values, the typing has noted the fault.
+        # Where a column is absent or has missing values, the typing has noted the error.
         if names and all(name in frame and not frame[name].hasnans for name in names):
             with faults.gathered(role):
                 for array, coding in ROLES[role].arrays.items():
@@ -138,14 +140,14 @@ def _fold_codes(columns: list[pd.Series]) -> Ints:
     words = {value.lower() for value in values}
     if words & _TRAIN_WORDS and len(words - _TRAIN_WORDS - _ALWAYS_TRAINED) > 1:
         raise Fault(
-            f"The fold column {column.name!r} has {listed(sorted(values))}. Beside train it may "
+            f"The fold column {column.name!r} has {first_few(sorted(values))}. Beside train it may "
             "have just one value, for the test rows. Relabel the others."
         )
     trained = _TRAIN_WORDS | _ALWAYS_TRAINED
     tested = sorted((value for value in values if value.lower() not in trained), key=natural_key)
     if len(values) == 1 or not tested:
         raise Fault(
-            f"The fold column {column.name!r} has only {listed(values)}. It needs rows to train "
+            f"The fold column {column.name!r} has only {first_few(values)}. It needs rows to train "
             "on and rows to test."
         )
     return pd.Index(tested).get_indexer(column.astype(STR)).astype(np.int64)

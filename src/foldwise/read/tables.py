@@ -29,13 +29,13 @@ def read_table(
         table = read_file(Path(path), options, Wanted(names, None if text is True else names))
         table.columns = {n: c for n, c in table.columns.items() if c.declared != "row names"}
         types, columns = ColumnTypes(table, options), {}
-        found = (match_name(name, table.columns) for name in names)
-        kept = set(table.columns if text is True else found)
+        matched = (match_name(name, table.columns) for name in names)
+        kept = set(table.columns if text is True else matched)
         for name in table.columns:
             try:
                 typed = types.text(name) if name in kept else types.infer(name)
-            except Fault as fault:
-                table.checks.append(Check("untyped", name, str(fault)))
+            except Fault:
+                table.checks.append(Check("untyped", name, str(error)))
                 typed = types.text(name)
             if typed is not None:
                 columns[name] = typed

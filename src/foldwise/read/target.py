@@ -10,7 +10,7 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Rows, Task
 from foldwise.read import labels, numbers
 from foldwise.read.column_types import ColumnTypes, are_whole
-from foldwise.read.faults import Fault, listed
+from foldwise.read.faults import Fault, first_few
 from foldwise.read.quantities import unread_quantity
 from foldwise.read.raw import Column, RawTable, guess, name_key
 from foldwise.read.values import Reading, Spellings
@@ -35,7 +35,8 @@ def find_target(table: RawTable, name: str | None) -> str:
     if table.default_target is None:
         raise Fault(
             f"Say which column of {table.file} is the target, perhaps "
-            f"{_likely_target(list(table.columns))!r}. Its columns are {listed(table.columns, 40)}."
+            f"{_likely_target(list(table.columns))!r}. Its columns are "
+            f"{first_few(table.columns, 40)}."
         )
     if table.default_target != "target":
         message = f"The target is {table.default_target!r}. Set `target` to predict another column."
@@ -70,7 +71,7 @@ def type_target(
     elif not TASKS[task].has_classes and cells.share(reading) < 0.5:
         raise Fault(
             f"The target {name!r} of {table.file} holds text such as "
-            f"{listed(cells.examples(reading.stray), 3)}, and {task} needs numbers. "
+            f"{first_few(cells.examples(reading.stray), 3)}, and {task} needs numbers. "
             "Use classification, or another target.",
             "task",
         )
@@ -98,8 +99,8 @@ def _guess_task(
     else:
         measured = not _are_class_codes(values, table.n_rows)
     task = "regression" if measured else "classification"
-    found = "holds labels" if has_words and not measured else None
-    message = f"The target {name!r} {found or 'has ' + counted(values, 'distinct number')}"
+    content = "holds labels" if has_words and not measured else None
+    message = f"The target {name!r} {content or 'has ' + counted(values, 'distinct number')}"
     could_be_classes = are_whole(values) and _FEWEST_ROWS_PER_CLASS * len(values) <= table.n_rows
     if hint and not has_words and (could_be_classes or not TASKS[hint].has_classes):
         task, message = hint, f"{message} and the metrics suit {hint}"
@@ -135,7 +136,7 @@ def _class_order(
         return order
     if listed_order:
         raise Fault(
-            f"The order lacks {listed(unlisted)}. List every class, lowest first.", "class_order"
+            f"The order lacks {first_few(unlisted)}. List every class, lowest first.", "class_order"
         )
     return None
 
@@ -155,7 +156,7 @@ def code_classes(config: DatasetConfig, table: RawTable, target: pd.Series) -> R
     classes = tuple(target.cat.categories)
     if len(classes) == 1:
         raise Fault(
-            f"The target {name!r} of {file} has a single class, {listed(classes)}. Choose a "
+            f"The target {name!r} of {file} has a single class, {first_few(classes)}. Choose a "
             "target with two or more."
         )
     if len(classes) > limits.CLASSES:
@@ -164,7 +165,9 @@ def code_classes(config: DatasetConfig, table: RawTable, target: pd.Series) -> R
             f"{limits.CLASSES:,}. Choose another target, or set task to regression."
         )
     if doubtful := [label for label in classes if label.lower() in {".", *numbers.DOUBTFUL_LABELS}]:
-        message = f"{listed(doubtful)} is a class. If it means missing, list it under read.missing."
+        message = (
+            f"{first_few(doubtful)} is a class. If it means missing, list it under read.missing."
+        )
         checks.append(Check("missing", name, message))
     y = target.cat.codes.to_numpy(np.int64)
     positive = None

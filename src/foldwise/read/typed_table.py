@@ -9,7 +9,7 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Dtype, Rows, Task
 from foldwise.frames import STR
 from foldwise.read.column_types import ColumnTypes, kind_of
-from foldwise.read.faults import Fault, Faults, listed
+from foldwise.read.faults import Fault, Faults, first_few
 from foldwise.read.labels import respell
 from foldwise.read.numbers import MISSING_NUMBERS, spellings
 from foldwise.read.raw import Column, Mask, RawTable, match_name
@@ -166,8 +166,8 @@ class TypedTable:
                     "predict its rows, leave out test_path, and then use `foldwise predict` with "
                     "the final model."
                 )
-            found = test.find(target)
-            added[target] = keep_rows_with(self._like(target, types, found), found, test)
+            in_test = test.find(target)
+            added[target] = keep_rows_with(self._like(target, types, in_test), in_test, test)
             self._compare_classes(self.columns[target], added[target], test)
         if target not in added:
             return
@@ -186,15 +186,15 @@ class TypedTable:
         self._refuse_missing(added, test)
         self.columns = {name: _joined(self.columns[name], added[name]) for name in added}
 
-    def _like(self, name: str, types: ColumnTypes, found: str) -> pd.Series:
+    def _like(self, name: str, types: ColumnTypes, in_test: str) -> pd.Series:
         column = self.columns[name]
         if (kind := kind_of(column)) != "label":
             was_whole = self._dtype(name) == "int64"
-            return types.convert(found, kind, self.types.day_first.get(name), was_whole)
+            return types.convert(in_test, kind, self.types.day_first.get(name), was_whole)
         if not isinstance(column.dtype, pd.CategoricalDtype):
-            return types.text(found)
+            return types.text(in_test)
         levels = list(column.cat.categories)
-        labels = types.labels(found, self.types.label_markers[name], levels)
+        labels = types.labels(in_test, self.types.label_markers[name], levels)
         return respell(labels, levels, self.config.read.merge_labels)
 
     def _compare_classes(self, trained: pd.Series, tested: pd.Series, test: RawTable) -> None:
@@ -203,8 +203,8 @@ class TypedTable:
         new = tested.cat.categories.difference(trained.cat.categories)
         if len(new):
             message = (
-                f"{test.file} has {listed(new)} as a target, and {self.table.file} has only "
-                f"{listed(trained.cat.categories)}. Spell the classes alike in both."
+                f"{test.file} has {first_few(new)} as a target, and {self.table.file} has only "
+                f"{first_few(trained.cat.categories)}. Spell the classes alike in both."
             )
             if len(new) == len(tested.cat.categories):
                 raise Fault(message)

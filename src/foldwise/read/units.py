@@ -39,7 +39,7 @@ def other_units(name: str, values: NDArray, known: ValueRange | None, file: str)
     # One value within the range, as on a grid of partial dependence, has no unit to tell.
     typical = _typical(values) if values.min() < values.max() else 0.0
     if np.median(beyond) > _MOST_BEYOND or beyond.max() > _ANY_BEYOND:
-        found = (
+        difference = (
             f"runs from {values.min():.6g} to {values.max():.6g}, but from {known.low:.6g} to "
             f"{known.high:.6g} in training"
         )
@@ -48,11 +48,13 @@ def other_units(name: str, values: NDArray, known: ValueRange | None, file: str)
         and known.typical
         and not 1 / _TIMES_TYPICAL < typical / known.typical < _TIMES_TYPICAL
     ):
-        found = f"is typically {typical:.3g}, but was typically {known.typical:.3g} in training"
+        difference = (
+            f"is typically {typical:.3g}, but was typically {known.typical:.3g} in training"
+        )
     else:
         return []
     message = (
-        f"{file} has a column {name!r} that {found}. Check its units: predictions outside the "
+        f"{file} has a column {name!r} that {difference}. Check its units: predictions outside the "
         "range of the training data are not reliable."
     )
     return [Check("other_units", name, message)]

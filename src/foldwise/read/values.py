@@ -28,7 +28,7 @@ class Reading:
     values: NDArray
     stray: Mask
     checks: list[Check] = field(default_factory=list)
-    doubt: Fault | None = None  # to be raised if this reading is chosen
+    error: Fault | None = None  # to be raised if this reading is chosen
     day_first: bool | None = None
     is_assumed: bool = False  # whether nothing in the column itself shows this reading
 
@@ -86,7 +86,7 @@ class Spellings:
         reading.values = np.where(np.isnan(stored), reading.values, stored)
         reading.values[~self.filled] = np.nan
         reading.stray = self.filled & np.isnan(reading.values)
-        if not (self.options.decimal or self.table.decimal or reading.doubt):
+        if not (self.options.decimal or self.table.decimal or reading.error):
             self._question_points(text, reading, was_whole)
         self._note_percentages(text, reading)
         return reading
@@ -123,7 +123,7 @@ class Spellings:
             or bare.max() > _DWARFING * np.abs(reading.values[points]).max()
         )
         if is_odd or (was_whole and (reading.values[points] % 1).any()):
-            reading.doubt = self._unsure_mark(points)
+            reading.error = self._unsure_mark(points)
         elif not beside_commas:
             reading.checks.append(decimal_guess("."))
 
@@ -156,7 +156,7 @@ class Spellings:
         reading = Reading("numbers", numbers.parse_numbers(text, mark), self.filled)
         if shown and shown != mark:
             reading.values = numbers.parse_numbers(text, shown)
-            reading.doubt = Fault(
+            reading.error = Fault(
                 f"Column {self.name!r} of {table.file} has a decimal {MARK_NAMES[shown]}, not a "
                 f"{MARK_NAMES[mark]}. Change the option or leave it out.",
                 "read.decimal",
@@ -169,11 +169,11 @@ class Spellings:
         if table.decimal:  # between commas, a quoted "1,2" may be a list and proves little
             unsure = points & (table.decimal == table.separator == ",")
         if not shown and unsure.any():
-            reading.doubt = self._unsure_mark(unsure)
+            reading.error = self._unsure_mark(unsure)
         elif commas.any() or (mark == "," and points.any()):
             reading.checks.append(decimal_guess(mark))
             if mark == "," and not shown and _dwarfed(reading.values, commas, parsed & ~commas):
-                reading.doubt = Fault(
+                reading.error = Fault(
                     f"{quoted(self.examples(commas)[0])} in column {self.name!r} of {table.file} "
                     "looks like thousands, but other columns have a decimal comma. Remove the "
                     "thousands marks, or give ',' as the decimal mark.",
@@ -206,7 +206,7 @@ class Spellings:
         reading.day_first = day_first
         where = f"{self.name!r} of {self.table.file}"
         if day_first is None:
-            reading.doubt = Fault(
+            reading.error = Fault(
                 f"In column {where}, {quoted(self.examples(differ)[0])} may have the day or the "
                 "month first. Set true for day first, or false for month first.",
                 "read.day_first",
@@ -214,7 +214,7 @@ class Spellings:
         elif shown not in (None, day_first):
             reading.values = by_day if shown else by_month
             reading.stray = self.filled & np.isnat(reading.values)
-            reading.doubt = Fault(
+            reading.error = Fault(
                 f"Column {where} has dates with the {'day' if shown else 'month'} first. "
                 "Change the option or leave it out.",
                 "read.day_first",

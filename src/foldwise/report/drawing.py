@@ -172,6 +172,11 @@ def draw_plots(
     parts: int,
     models: Sequence[str],
 ) -> None:
+    """Write share `part` of `parts`, counted from 0, of one dataset's plots under `out/plots`.
+
+    `tables` hold that dataset's rows. `models` names all the models of the config, so that each
+    keeps its colour on a dataset for which some are not used.
+    """
     view = DatasetView(RunView(tables), dataset)
     painter = Painter(out, view, styles_of([*models, *view.run.models]))
     own = TASKS[view.facts["task"]].plots if view.facts else ()

@@ -18,6 +18,7 @@ _MOST_PLOTS = 6
 
 
 def notebook_html(tables: Mapping[str, pd.DataFrame], facts: Record, out: Path) -> str:
+    """The verdict and the leaderboard, with its plot."""
     run = RunView(tables)
     blocks: list[Block | None] = [overview.verdict(run.by_dataset("verdicts").get(None, []))]
     blocks += map(ranks_table, rankings(run))

@@ -32,6 +32,10 @@ _MOST_DETAILED = 90  # models whose errors by class are shown, over all datasets
 
 
 def write_report(tables: Mapping[str, pd.DataFrame], facts: Record, out: Path) -> None:
+    """Write `report.html`, `methods.md`, tables as Markdown and LaTeX, and the plots of ranks.
+
+    `facts` is the content of `run.json`. For results made elsewhere it has no `config`.
+    """
     run = RunView(tables)
     views, styles, across = run.datasets, run.styles(facts), rankings(run)
     settings = facts.get("config") or facts.get("compared", {})

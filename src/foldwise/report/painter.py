@@ -169,11 +169,11 @@ class Painter:
         self, rows: Sequence[tuple[str, Record]], title: str, reference: float | None = None
     ) -> str | None:
         """The best models' intervals, for rows that each come with a label."""
-        found = {(label, row["model"]): self._numbers(row, "estimate") for label, row in rows}
-        labels = list(dict.fromkeys(label for label, _ in found))[:_MOST_LABELS]
-        present = {model for _, model in found} - set(self.view.off_scale)
+        numbers = {(label, row["model"]): self._numbers(row, "estimate") for label, row in rows}
+        labels = list(dict.fromkeys(label for label, _ in numbers))[:_MOST_LABELS]
+        present = {model for _, model in numbers} - set(self.view.off_scale)
         series = {
-            model: np.array([found.get((label, model), [np.nan] * 3) for label in labels])
+            model: np.array([numbers.get((label, model), [np.nan] * 3) for label in labels])
             for model in self.view.contenders[:MOST_SIDE_BY_SIDE]
             if model in present
         }

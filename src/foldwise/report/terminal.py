@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +55,7 @@ def describe_dataset(facts: Mapping[str, Any]) -> str:
     positive = f", positive: {facts['positive']}" if facts["positive"] is not None else ""
     weight = f", weighted by {facts['weight']!r}" if facts.get("weight") else ""
     groups = f" over {facts['groups']:,} groups" if facts["groups"] else ""
-    splits = SCHEMES[facts["scheme"]].in_brief(SplitCounts.of(facts))
+    splits = SCHEMES[facts["scheme"]].in_brief(SplitCounts.from_facts(facts))
     target = f"target {facts['target']!r} ({kind}{positive})"
     return f"{describe_size(facts)}, {target}{weight}; {splits}{groups}"
 
@@ -121,17 +121,22 @@ def _show_several(parts: Mapping[str, Summary]) -> None:
     _paragraphs([f"{some_of(names)}: {text}" for text, names in noticed.items()])
 
 
+def aligned(lines: Sequence[Sequence[str]]) -> Iterator[str]:
+    """The indented lines of a table, with the first column to the left and the others right."""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for name, *cells in lines:
+        yield "  ".join(["", name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+
+
 def _leaderboard(rows: Sequence[Row]) -> None:
     style = style_of_estimates(rows[0]["is_share"], rows)
-    lines = [["model", printable(rows[0]["title"]), "interval", ""]]
+    lines, marks = [["model", printable(rows[0]["title"]), "interval"]], [""]
     for row in rows:
-        mark = "among the best" if row["among_best"] and len(rows) > 1 else ""
         estimate = style.value(row["estimate"]) or "-"
-        lines.append([printable(row["model"]), estimate, style.interval(row), mark])
-    widths = [max(len(line[column]) for line in lines) for column in range(3)]
-    for model, estimate, interval, mark in lines:
-        cells = [model.ljust(widths[0]), estimate.rjust(widths[1]), interval.rjust(widths[2]), mark]
-        print("  ".join(["", *cells]).rstrip())
+        lines.append([printable(row["model"]), estimate, style.interval(row)])
+        marks.append("among the best" if row["among_best"] and len(rows) > 1 else "")
+    for line, mark in zip(aligned(lines), marks, strict=True):
+        print(f"{line}  {mark}".rstrip())
 
 
 def _notices(own: Summary) -> list[str]:

@@ -65,8 +65,8 @@ class RunView:
 
     def shown(self, metric: str) -> ShownMetric:
         """As on the first dataset that has the metric."""
-        found = (view.metrics[metric] for view in self.datasets if metric in view.metrics)
-        return next(found, None) or shown_metric(metric, {})
+        described = (view.metrics[metric] for view in self.datasets if metric in view.metrics)
+        return next(described, None) or shown_metric(metric, {})
 
     def by_dataset(self, name: str) -> dict[str | None, list[Record]]:
         if name not in self._rows:

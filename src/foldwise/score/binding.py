@@ -61,8 +61,8 @@ def bind(name: str, entry: MetricConfig, rows: Rows, costs: Costs) -> Metric:
     changes: dict[str, Any] = {}
     if metric.two_class_range and rows.n_classes == 2:
         changes["range"] = metric.two_class_range
-    if rows.weights is not None:  # counts of successes, and tests on them, need equal rows
-        changes |= {"fraction": None, "row_test": None}
+    if rows.weights is not None:  # the tests on single rows need equal rows
+        changes["row_test"] = None
     if metric.pooled_if_weighted and weights_differ(rows):
         changes["pooled"] = True
     if name.casefold() != (entry.source if entry.scorer else usual_name(entry.source)):
@@ -74,8 +74,8 @@ def bind(name: str, entry: MetricConfig, rows: Rows, costs: Costs) -> Metric:
 
 def _with_settings(entry: MetricConfig, rows: Rows, costs: Costs) -> Metric:
     metric, settings = METRICS[usual_name(entry.source)], entry.settings
-    if fault := metric.target_fault(rows):
-        raise InputError(f"{entry.source} cannot be used: {fault}. Choose another metric.")
+    if reason := metric.why_unsuitable(rows):
+        raise InputError(f"{entry.source} cannot be used: {reason}. Choose another metric.")
     if settings and metric.distances:
         ranks, weights = class_ranks(rows), settings["weights"]
         if ranks is None:
@@ -91,9 +91,9 @@ def _with_settings(entry: MetricConfig, rows: Rows, costs: Costs) -> Metric:
         distances = np.abs(ranks[:, None] - ranks).astype(float) ** metric.distances[weights]
         return replace(metric, compute=partial(metric.compute, distances=distances))
     if settings:
-        told = " and ".join(f"{key} {value:g}" for key, value in settings.items())
+        words = " and ".join(f"{key} {value:g}" for key, value in settings.items())
         title = metric.title and metric.title.format(**settings)
-        metric = replace(metric, description=f"{metric.description} ({told})", title=title)
+        metric = replace(metric, description=f"{metric.description} ({words})", title=title)
     if metric.uses_costs:
         from foldwise.read.costs import cost_matrix
 

@@ -1,9 +1,11 @@
 """Intervals for a share of successes, and the trials needed for a given margin."""
 
-from math import sqrt
+from typing import Any
 
+import numpy as np
 from scipy import special
 
+from foldwise.domain import Floats
 from foldwise.errors import InputError, suggest
 
 METHODS = ("exact", "wilson", "normal")
@@ -25,15 +27,10 @@ def binomial_interval(
             "Give the successes first."
         )
     if method == "exact":
-        return _exact(successes, trials, confidence)
-    share, z = successes / trials, float(special.ndtri((1 + confidence) / 2))
-    added = z**2 if method == "wilson" else 0
-    centre = (successes + added / 2) / (trials + added)
-    margin = z * sqrt(trials * share * (1 - share) + added / 4) / (trials + added)
-    return (
-        max(centre - margin, 0.0) if successes else 0.0,
-        min(centre + margin, 1.0) if successes < trials else 1.0,
-    )
+        lower, upper = exact_bounds(successes, trials - successes, confidence)
+    else:
+        lower, upper = normal_bounds(successes, trials, confidence, method == "wilson")
+    return float(lower), float(upper)
 
 
 def normal_warning(successes: int, trials: int) -> str | None:
@@ -51,7 +48,7 @@ def rows_needed(accuracy: float, margin: float, confidence: float = 0.95) -> int
 
     def is_enough(rows: int) -> bool:
         # Unrounded successes make the width fall steadily, so that more rows never fail.
-        lower, upper = _exact(accuracy * rows, rows, confidence)
+        lower, upper = exact_bounds(accuracy * rows, rows - accuracy * rows, confidence)
         return upper - lower <= 2 * margin
 
     too_few, enough = 0, 1
@@ -65,12 +62,22 @@ def rows_needed(accuracy: float, margin: float, confidence: float = 0.95) -> int
     return enough
 
 
-def _exact(successes: float, trials: int, confidence: float) -> tuple[float, float]:
-    tail, failures = (1 - confidence) / 2, trials - successes
-    return (
-        float(special.betaincinv(successes, failures + 1, tail)) if successes else 0.0,
-        float(special.betaincinv(successes + 1, failures, 1 - tail)) if failures else 1.0,
-    )
+def exact_bounds(successes: Any, failures: Any, confidence: float) -> Floats:
+    """Clopper and Pearson's lower and upper bound. The counts may be arrays, and not whole."""
+    tail = (1 - confidence) / 2
+    lower = np.where(successes == 0, 0, special.betaincinv(successes, failures + 1, tail))
+    upper = np.where(failures == 0, 1, special.betaincinv(successes + 1, failures, 1 - tail))
+    return np.array([lower, upper])
+
+
+def normal_bounds(successes: Any, trials: Any, confidence: float, is_wilson: bool = True) -> Floats:
+    """Wilson's lower and upper bound, or else the normal curve's. The counts may be arrays."""
+    share, z = successes / trials, float(special.ndtri((1 + confidence) / 2))
+    added = z**2 * is_wilson
+    centre = (successes + added / 2) / (trials + added)
+    margin = z * np.sqrt(trials * share * (1 - share) + added / 4) / (trials + added)
+    lower = np.where(successes > 0, np.maximum(centre - margin, 0), 0)
+    return np.array([lower, np.where(successes < trials, np.minimum(centre + margin, 1), 1)])
 
 
 def _check_share(name: str, value: float, example: str) -> None:

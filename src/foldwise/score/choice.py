@@ -19,20 +19,20 @@ _RARE_SHARE = 0.2
 def check_metrics(specs: Specs, names: Collection[str] = ()) -> None:
     """Refuse what is wrong on any data: in the config's entries, and in further names."""
     problems: list[str] = []
-    found = entries(specs)
-    for name, entry in found.items():
+    configured = entries(specs)
+    for name, entry in configured.items():
         with _gathering(problems):
             resolved(name, entry)
     problems += [
-        f"There is no metric {name!r}. {suggest(name, [*found, *METRICS, *all_names()])}"
+        f"There is no metric {name!r}. {suggest(name, [*configured, *METRICS, *all_names()])}"
         for name in names
-        if name not in found and not find_metric(name)
+        if name not in configured and not find_metric(name)
     ]
     problems += [
         f"No value of {name} is better than another, so nothing can be judged by it. "
         "Use another metric."
         for name in names
-        if _lacks_direction(found.get(name) or MetricConfig(metric=name))
+        if _lacks_direction(configured.get(name) or MetricConfig(metric=name))
     ]
     if problems:
         raise InputError(*problems)
@@ -122,15 +122,14 @@ def _chosen(specs: Specs, rows: Rows, costs: Costs) -> dict[str, MetricConfig]:
     check_metrics(specs)
     suitable = [name for name, metric in METRICS.items() if metric.suits(rows)]
     of_costs = [name for name in suitable if costs and METRICS[name].uses_costs]
+    usual = [name for name in suitable if METRICS[name].usual]
     if not specs:
         first = of_costs or (["roc_auc"] if primary_reason(specs, rows) else [])
-        usual = [name for name in suitable if METRICS[name].usual]
         specs = list(dict.fromkeys([*first, rows.task_type.main_metrics[0], *usual]))
     asked = {name: resolved(name, entry) for name, entry in entries(specs).items()}
     chosen = {name: entry for name, entry in asked.items() if suits(entry, rows)}
     if not chosen:
         task = f"{rows.n_classes} classes" if rows.has_classes else rows.task
-        usual = [name for name in suitable if METRICS[name].usual]
         raise InputError(
             f"No metric among {', '.join(asked)} suits {task}. "
             f"Add one of: {', '.join(usual)}. (metrics)"

@@ -83,19 +83,21 @@ def decision_curve(
 def sensitivity_at(sample: Sample, specificity: float) -> Floats:
     assert sample.scores is not None
     scores, is_positive = sample.scores[:, sample.positive], sample.actual == sample.positive
-    return _found_at(sample, scores, is_positive, specificity)
+    return _share_detected(sample, scores, is_positive, specificity)
 
 
 def specificity_at(sample: Sample, sensitivity: float) -> Floats:
     assert sample.scores is not None
     scores, is_positive = sample.scores[:, sample.positive], sample.actual == sample.positive
-    return _found_at(sample, -scores, ~is_positive, sensitivity)
+    return _share_detected(sample, -scores, ~is_positive, sensitivity)
 
 
-def _found_at(sample: Sample, scores: Floats, is_sought: np.ndarray, required: float) -> Floats:
+def _share_detected(
+    sample: Sample, scores: Floats, is_sought: np.ndarray, required: float
+) -> Floats:
     """The share of the sought rows above the lowest cut that has enough of the others below it."""
 
-    def found(rows: Ints, weights: Floats) -> float:
+    def share(rows: Ints, weights: Floats) -> float:
         values, sought = scores[rows], is_sought[rows]
         if sought.all() or not sought.any():
             return np.nan
@@ -105,7 +107,7 @@ def _found_at(sample: Sample, scores: Floats, is_sought: np.ndarray, required: f
         cut = others[order[np.searchsorted(below, (required - _ROUNDING) * below[-1])]]
         return float(np.average(values[sought] > cut, weights=weights[sought]))
 
-    return sample.each(found)
+    return sample.each(share)
 
 
 def _odds(threshold: float | Floats) -> Floats:

@@ -7,8 +7,9 @@ from foldwise.config.comparison import Comparison
 from foldwise.config.designs import BLOCKS, MAIN, Design
 from foldwise.config.resampling import Resampling
 from foldwise.config.statistical_tests import TESTS
-from foldwise.domain import Partition, Rows
+from foldwise.domain import Partition, Predictions, Rows
 from foldwise.errors import InputError
+from foldwise.score.layout import Layout
 from foldwise.score.metrics import Metric
 
 
@@ -55,6 +56,9 @@ class Evaluation:
         """Whether the predictions are judged as one sample of rows, rather than split by split."""
         main = self.partitions[MAIN]
         return self.is_leave_one_out or (len(main) == 1 and main[0].n_folds == 1)
+
+    def layout(self, design: str, predictions: Predictions) -> Layout:
+        return Layout(self.rows, self.partitions[design], predictions, self.seed)
 
 
 def check_evaluation(evaluation: Evaluation) -> None:

@@ -30,12 +30,12 @@ _ROUNDING = 1e-9
 
 
 class UsersCode:
-    """Calls a user's code on each subset. Where it fails, the score is NaN and `fault` says why."""
+    """Calls a user's code on each subset. Where it fails, the score is NaN and `error` says why."""
 
     def __init__(self, entry: MetricConfig, rows: Rows) -> None:
         self.entry, self.rows, self.columns = entry, rows, entry.columns or {}
         self.labels = None if rows.classes is None else typed_labels(rows.classes, entry.labels)
-        self.fault: str | None = None
+        self.error: str | None = None
 
     @cached_property
     def function(self) -> Callable[..., Any]:
@@ -47,7 +47,7 @@ class UsersCode:
                 function = resolve_name(self.entry.source)
         except (Exception, SystemExit) as error:
             raise InputError(
-                f"{self.entry.source} cannot be imported: {_told(error)}. "
+                f"{self.entry.source} cannot be imported: {_describe(error)}. "
                 "Check the name, and that `python_path` holds its folder."
             ) from error
         if not callable(function):
@@ -63,14 +63,14 @@ class UsersCode:
         inside = np.clip(values, lowest, highest)
         is_outside = np.abs(values - inside) > _ROUNDING * (1 + np.abs(inside))
         if is_outside.any():
-            self.fault = (
+            self.error = (
                 f"{self.entry.source} returned {values[is_outside][0]:g}, "
                 f"outside its `range` of {lowest:g} to {highest:g}"
             )
         return np.where(is_outside, np.nan, inside)
 
     def unbounded(self, sample: Sample) -> Floats:
-        self.function  # noqa: B018  (a fault in loading is no undefined score)
+        self.function  # noqa: B018  (an error in loading is no undefined score)
 
         def score(rows: Ints, weights: Floats) -> float:
             arrays = {} if sample.subsets.weights is None else {"sample_weight": weights}
@@ -79,7 +79,7 @@ class UsersCode:
             try:
                 return self._number(self.call(sample, rows, **arrays))
             except (Exception, SystemExit) as error:
-                self.fault = f"{self.entry.source} raised {_told(error)}"
+                self.error = f"{self.entry.source} raised {_describe(error)}"
                 return np.nan
 
         with warnings.catch_warnings(action="ignore"):  # one for each of a thousand resamples
@@ -93,18 +93,18 @@ class UsersCode:
                 "Give it an argument `sample_weight`."
             )
         if np.isnan([self.unbounded(trial) for trial in trials(rows, needs)]).all():
-            raise InputError(f"On trial predictions, {self.fault}. {self.how_it_is_called(needs)}")
+            raise InputError(f"On trial predictions, {self.error}. {self.how_it_is_called(needs)}")
 
     def is_total(self, needs: str) -> bool:
         """Whether its value grows where each row is there several times."""
-        fault, growth = self.fault, []
+        error, growth = self.error, []
         for trial in trials(self.rows, needs):
             copies = np.tile(trial.row, _COPIES)
             scores = None if trial.scores is None else trial.scores[copies]
             larger = Sample.whole(trial.rows.take(copies), trial.predicted[copies], scores)
             once, often = (abs(self.unbounded(one)[0]) for one in (trial, larger))
             growth += [often / once] if once > _ROUNDING else []
-        self.fault = fault
+        self.error = error
         return bool(growth) and all(times > _GROWTH for times in growth)
 
     def how_it_is_called(self, needs: str) -> str:
@@ -117,7 +117,7 @@ class UsersCode:
             self,
             tasks_of(self.entry),
             undefined="no test row counts",
-            last_fault=lambda: self.fault,
+            last_error=lambda: self.error,
             is_total=cache(lambda: self.is_total(properties["needs"])),
             columns=tuple(self.columns.values()),
             **(unknown | properties),
@@ -128,8 +128,8 @@ class UsersCode:
             value = value.item()
         if isinstance(value, Real) and isfinite(value):
             return float(value)
-        told = value if value is None or isinstance(value, Real) else f"a {type(value).__name__}"
-        self.fault = f"{self.entry.source} returned {told}, not one finite number"
+        shown = value if value is None or isinstance(value, Real) else f"a {type(value).__name__}"
+        self.error = f"{self.entry.source} returned {shown}, not one finite number"
         return np.nan
 
 
@@ -244,7 +244,7 @@ def trials(rows: Rows, needs: str) -> list[Sample]:
         chosen = np.union1d(chosen, counting[np.unique(rows.y[counting], return_index=True)[1]])
     rows = rows.take(chosen)
     n, y = len(chosen), rows.y.astype(rows.y_dtype)
-    found = []
+    samples = []
     for skill in (0.7, 0.2):
         predicted, scores = skill * y + (1 - skill) * random.permutation(y), None
         if rows.has_classes:
@@ -252,8 +252,8 @@ def trials(rows: Rows, needs: str) -> list[Sample]:
             odds[np.arange(n), rows.y] += skill / 2
             predicted = odds.argmax(1)
             scores = None if needs == "labels" else odds / odds.sum(1, keepdims=True)
-        found.append(Sample.whole(rows, predicted, scores))
-    return found
+        samples.append(Sample.whole(rows, predicted, scores))
+    return samples
 
 
 def _takes(function: Callable[..., Any], argument: str) -> bool:
@@ -264,6 +264,6 @@ def _takes(function: Callable[..., Any], argument: str) -> bool:
         return False
 
 
-def _told(error: BaseException) -> str:
+def _describe(error: BaseException) -> str:
     words = " ".join(str(error).split()).rstrip(".")[:_MOST_CHARACTERS]
     return f"{type(error).__name__}: {words}" if words else type(error).__name__

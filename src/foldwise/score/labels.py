@@ -20,7 +20,7 @@ def wrong_rows(sample: Sample) -> Fraction:
     return rows - correct, rows
 
 
-def found_positives(sample: Sample) -> Fraction:
+def detected_positives(sample: Sample) -> Fraction:
     return _of_classes(sample, sample.counts.correct, sample.counts.actual)
 
 
@@ -28,7 +28,7 @@ def right_positive_calls(sample: Sample) -> Fraction:
     return _of_classes(sample, sample.counts.correct, sample.counts.predicted)
 
 
-def found_negatives(sample: Sample) -> Fraction:
+def detected_negatives(sample: Sample) -> Fraction:
     negatives = _in_all(sample.counts.actual) - sample.counts.actual
     return _of_classes(sample, _true_negatives(sample), negatives)
 

@@ -11,9 +11,8 @@ from foldwise.score.sample import Sample, ratio
 from foldwise.score.subsets import Blocks, LeaveOut, Resamples, Subsets, times
 
 _RESAMPLES = 1_000
-# More rows or groups than this are dealt at random into as many bundles, which are resampled.
-_MOST_BUNDLES = 2_000
-_BOOTSTRAP_STREAM = 0xB007
+_MOST_SUBSAMPLES = 2_000
+_STREAM = 0xB007
 
 
 class Splits(NamedTuple):
@@ -58,6 +57,11 @@ class Layout:
             return self.by_split
         return self.sample(self.repeats.weighted(self.weights))
 
+    @property
+    def counted(self) -> Ints:
+        """The positions of the predictions whose weight is not 0."""
+        return np.arange(len(self.actual)) if self.weights is None else np.flatnonzero(self.weights)
+
     @cached_property
     def has_unequal_weights(self) -> bool:
         return weights_differ(self.rows)
@@ -95,7 +99,9 @@ class Layout:
     @cached_property
     def resampled(self) -> Sample:
         """The bootstrap of rows, or of whole groups. Every model gets the same resamples."""
-        unit_of, copies = _draw_resamples(self.seed, self.n_units)
+        unit_of, copies = draw_resamples(
+            self.seed, _STREAM, self.n_units, _RESAMPLES, _MOST_SUBSAMPLES
+        )
         return self.sample(Resamples(unit_of[self._units], copies, self.weights))
 
     @cached_property
@@ -115,16 +121,10 @@ class Layout:
 
     def training_sums(self, values: Floats) -> Floats:
         """For each split, the sum of a value per row over its training rows."""
-        sums = []
-        for repeat, partition in enumerate(self.partitions):
-            n, first, tested = partition.n_folds, partition.first_train, partition.test_fold
-            if partition.trains is not None:
-                per_fold = np.array([values[train].sum() for train in partition.trains])
-            else:
-                available = np.bincount(first, values, n)[:n].cumsum()
-                held_out = first <= tested
-                per_fold = available - np.bincount(tested[held_out], values[held_out], n)
-            sums.append(per_fold[self.fold_of_split[self.repeat_of_split == repeat]])
+        sums = [
+            partition.training_sums(values)[self.fold_of_split[self.repeat_of_split == repeat]]
+            for repeat, partition in enumerate(self.partitions)
+        ]
         return np.concatenate(sums)
 
     def sample(self, subsets: Subsets) -> Sample:
@@ -154,12 +154,17 @@ def weights_differ(rows: Rows) -> bool:
     return rows.weights is not None and bool(np.ptp(rows.weights) > 0)
 
 
-@lru_cache(maxsize=1)
-def _draw_resamples(seed: int, n_units: int) -> tuple[Ints, Floats]:
-    """Each unit's bundle, and how often each resample draws each bundle."""
-    random = np.random.default_rng([seed, _BOOTSTRAP_STREAM])
-    count = min(n_units, _MOST_BUNDLES)
-    draws = random.integers(count, size=(_RESAMPLES, count)) * _RESAMPLES
-    draws += np.arange(_RESAMPLES)[:, None]
+@lru_cache(maxsize=2)
+def draw_resamples(
+    seed: int, stream: int, n_units: int, n_resamples: int, most_subsamples: int
+) -> tuple[Ints, Floats]:
+    """Draw a bootstrap: each unit's subsample, and each resample's copies of each subsample.
+
+    The units, which are rows or groups, are merged at random if there are more than the most.
+    """
+    random = np.random.default_rng([seed, stream])
+    count = min(n_units, most_subsamples)
+    draws = random.integers(count, size=(n_resamples, count)) * n_resamples
+    draws += np.arange(n_resamples)[:, None]
     copies = np.bincount(draws.ravel(), minlength=draws.size).astype(np.float64)
-    return random.permutation(n_units) % count, copies.reshape(count, _RESAMPLES).T
+    return random.permutation(n_units) % count, copies.reshape(count, n_resamples).T

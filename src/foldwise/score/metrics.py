@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from math import inf, nan
 from typing import TYPE_CHECKING, Any
 
+from foldwise.lazy import lazy
 from foldwise.score.properties import Metric as Metric
 from foldwise.score.properties import MetricSetting
 from foldwise.score.properties import Scale as Scale
@@ -15,10 +15,10 @@ from foldwise.score.properties import Scale as Scale
 
 class _Formulas:
     def __init__(self, module: str) -> None:
-        self.module = f"foldwise.score.{module}"
+        self.module = module
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        return lambda *given, **more: getattr(import_module(self.module), name)(*given, **more)
+        return lazy(f"score.{self.module}:{name}")
 
 
 if TYPE_CHECKING:
@@ -38,14 +38,7 @@ def _proportion(
         return labels.macro_mean(fraction(sample))
 
     trials = partial(labels.effective_trials, fraction=fraction)
-    return Metric(
-        description,
-        compute,
-        fraction=fraction,
-        effective_trials=trials,
-        is_share=True,
-        **rest,
-    )
+    return Metric(description, compute, effective_trials=trials, is_share=True, **rest)
 
 
 def _mean_of(description: str, row_loss: Callable[..., Floats], **rest: Any) -> Metric:
@@ -174,7 +167,7 @@ METRICS: dict[str, Metric] = {
     ),
     "recall": _proportion(
         "share of positive rows that are found",
-        labels.found_positives,
+        labels.detected_positives,
         synonyms=("sensitivity", "sens", "tpr", "true_positive_rate"),
         is_of_one_class=True,
         rests_on_one_class=True,
@@ -183,7 +176,7 @@ METRICS: dict[str, Metric] = {
     ),
     "specificity": _proportion(
         "share of negative rows that are predicted negative",
-        labels.found_negatives,
+        labels.detected_negatives,
         synonyms=("spec", "tnr", "true_negative_rate"),
         is_of_one_class=True,
         rests_on_one_class=True,
@@ -346,7 +339,7 @@ METRICS: dict[str, Metric] = {
         regression.relative_errors,
         synonyms=("mean_absolute_percentage_error",),
         title="MAPE",
-        target_fault=regression.has_zeros,
+        why_unsuitable=regression.has_zeros,
         undefined="an actual value is 0",
         usual=False,
     ),
@@ -356,7 +349,7 @@ METRICS: dict[str, Metric] = {
         synonyms=("root_mean_squared_log_error",),
         title="RMSLE",
         is_root=True,
-        target_fault=partial(regression.is_too_low, bound=-1),
+        why_unsuitable=partial(regression.is_too_low, bound=-1),
         undefined="a predicted or actual value is -1 or less",
         usual=False,
     ),
@@ -366,14 +359,14 @@ METRICS: dict[str, Metric] = {
         synonyms=("mean_poisson_deviance",),
         title="Poisson deviance",
         unit_power=1,
-        target_fault=partial(regression.is_too_low, bound=0, may_equal=True),
+        why_unsuitable=partial(regression.is_too_low, bound=0, may_equal=True),
         **_DEVIANCE,
     ),
     "gamma_deviance": _mean_error(
         "mean gamma deviance, for positive amounts",
         regression.gamma_deviances,
         synonyms=("mean_gamma_deviance",),
-        target_fault=partial(regression.is_too_low, bound=0),
+        why_unsuitable=partial(regression.is_too_low, bound=0),
         **_DEVIANCE,
     ),
     "pinball": _mean_error(

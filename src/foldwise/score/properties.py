@@ -69,18 +69,17 @@ class Metric(Scale):
     pooled_if_weighted: bool = False  # where no mean of the splits makes up for unequal weights
     # With unequal weights, what each split counts for in the mean.
     split_weight: Callable[[Sample], Floats] = lambda sample: sample.subsets.sizes
-    fraction: Callable[[Sample], tuple[Floats, Floats]] | None = None  # for unweighted shares
     effective_trials: Callable[[Sample], Floats] | None = None  # for shares, weighted or not
     chance: Callable[..., float | None] = lambda rows, **settings: None  # of a blind guess
     undefined: str = "the errors are too large to compute"  # when there is no value
-    last_fault: Callable[[], str | None] = lambda: None  # of a user's function
+    last_error: Callable[[], str | None] = lambda: None  # of a user's function
     is_total: Callable[[], bool] = lambda: False  # whether it grows with the number of rows
     columns: tuple[str, ...] = ()  # of the table, which a user's function is given
     usual: bool = True
     two_classes_only: bool = False
     needs_variation: bool = False  # of the predictions, within a split
     also_takes_classes: bool = False  # in place of scores, where it is given none
-    target_fault: Callable[[Rows], str | None] = lambda rows: None  # why it cannot be used
+    why_unsuitable: Callable[[Rows], str | None] = lambda rows: None  # why it cannot be used
     two_class_range: tuple[float, float] | None = None  # where it is narrower than `range`
     row_loss: Callable[..., Floats] | None = None  # set where the metric is the mean of these
     is_root: bool = False  # whether it is the square root of that mean
@@ -95,4 +94,4 @@ class Metric(Scale):
         return self.needs == "labels" or self.also_takes_classes
 
     def why_undefined(self) -> str:
-        return self.last_fault() or self.undefined
+        return self.last_error() or self.undefined

@@ -104,15 +104,15 @@ def _rank(blocks: Blocks, scores: Floats, is_positive: np.ndarray) -> _Ranked:
 def _in_blocks(blocks: Blocks, scores: Floats, is_positive: np.ndarray) -> Floats:
     _, starts, positives, negatives = _rank(blocks, scores, is_positive)
     hits = np.flatnonzero(positives)  # only runs with a positive row add to either metric
-    found, tied = positives[hits], negatives[hits]
+    in_run, tied = positives[hits], negatives[hits]
     runs = Blocks(blocks.of_row[starts[hits]], blocks.count)
     false_before = np.append(0, negatives.cumsum())
     at_edges = false_before[np.searchsorted(starts, blocks.edges)]
-    n_positive, n_negative = runs.sum(found), np.diff(at_edges)
-    true_calls = found.cumsum() - (n_positive.cumsum() - n_positive)[runs.of_row]
+    n_positive, n_negative = runs.sum(in_run), np.diff(at_edges)
+    true_calls = in_run.cumsum() - (n_positive.cumsum() - n_positive)[runs.of_row]
     false_calls = false_before[hits] - at_edges[runs.of_row] + tied
-    misordered = runs.sum(found * (false_calls - tied / 2))
-    precisions = runs.sum(found * true_calls / (true_calls + false_calls))
+    misordered = runs.sum(in_run * (false_calls - tied / 2))
+    precisions = runs.sum(in_run * true_calls / (true_calls + false_calls))
     return _finish(misordered, precisions, n_positive, n_negative)
 
 
@@ -132,10 +132,10 @@ def _resampled(resamples: Resamples, scores: Floats, is_positive: np.ndarray) ->
 
     true_before, true_calls, n_positive = running(is_positive)
     false_before, false_calls, n_negative = running(~is_positive)
-    found = true_calls - true_before
-    misordered = np.einsum("rb,rb->b", found, false_before + false_calls) / 2
+    in_run = true_calls - true_before
+    misordered = np.einsum("rb,rb->b", in_run, false_before + false_calls) / 2
     calls = np.maximum(true_calls + false_calls, _TINY)
-    precisions = np.einsum("rb,rb->b", found, true_calls / calls)
+    precisions = np.einsum("rb,rb->b", in_run, true_calls / calls)
     return _finish(misordered, precisions, n_positive, n_negative)
 
 

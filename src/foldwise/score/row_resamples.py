@@ -1,18 +1,19 @@
 """The variance of the test rows: a model's main predictions, scored on other draws of the rows."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from foldwise.domain import Floats, Ints
 from foldwise.score.evidence import Evidence, ExtraScores, Tails, finite
-from foldwise.score.layout import Layout
+from foldwise.score.layout import Layout, draw_resamples
 from foldwise.score.metrics import Metric
 from foldwise.score.sample import Sample
 from foldwise.score.subsets import Resamples
+from foldwise.split.schemes import count_units
 
 _RESAMPLES = 200
-_MOST_BUNDLES = 1_000  # more rows or groups are dealt at random into this many
+_MOST_SUBSAMPLES = 1_000
 _ENOUGH_PREDICTIONS = 100_000  # on a large table, further repeats add little but time
 _STREAM = 0xB10C
 _ROUNDING = 1e-9  # which sums of weights bring, and counts do not
@@ -55,10 +56,9 @@ class RowResamples:
 
     @cached_property
     def _bootstrap(self) -> Sample:
-        rows = self.main.rows
-        n_units = len(rows.y) if rows.groups is None else int(rows.groups.max()) + 1
-        bundle, copies = _draw(self.main.seed, n_units)
-        return self._sample(bundle[self.units], copies)
+        seed, n_units = self.main.seed, count_units(self.main.rows)[0]
+        subsample, copies = draw_resamples(seed, _STREAM, n_units, _RESAMPLES, _MOST_SUBSAMPLES)
+        return self._sample(subsample[self.units], np.ascontiguousarray(copies))
 
     @cached_property
     def _in_blocks(self) -> Sample:
@@ -91,8 +91,8 @@ class RowResamples:
             return None
         if metric.row_loss:
             return self._tails_of(metric.row_loss(main.by_repeat), 1 + metric.is_root)
-        found = self._squared_errors if metric.pooled else None
-        return found and found._replace(skewness=0.0)
+        tails = self._squared_errors if metric.pooled else None
+        return tails and tails._replace(skewness=0.0)
 
     @cached_property
     def _squared_errors(self) -> Tails | None:
@@ -109,15 +109,3 @@ class RowResamples:
             return None
         scaled = shares / shares.std()
         return Tails(len(shares), float(np.mean(scaled**3)) / root, float(np.mean(scaled**4)))
-
-
-@lru_cache(maxsize=1)
-def _draw(seed: int, n_units: int) -> tuple[Ints, Floats]:
-    """Each unit's bundle, and each resample's copies of each bundle. All models get the same."""
-    random = np.random.default_rng([seed, _STREAM])
-    count = min(n_units, _MOST_BUNDLES)
-    draws = (
-        random.integers(count, size=(_RESAMPLES, count)) + count * np.arange(_RESAMPLES)[:, None]
-    )
-    copies = np.bincount(draws.ravel(), minlength=draws.size).reshape(_RESAMPLES, count)
-    return random.permutation(n_units) % count, copies.astype(np.float64)

@@ -1,4 +1,4 @@
-"""scikit-learn's scorers as metrics. They score a stand-in that gives the stored predictions."""
+"""scikit-learn's scorers as metrics. They score a dummy that gives the stored predictions."""
 
 import warnings
 from collections.abc import Callable, Mapping
@@ -139,9 +139,9 @@ class UsersScorer(UsersCode):
         offers: dict[Needs, Floats | None] = {"labels": None, "scores": trial.scores - 0.75}
         for needs, scores in offers.items():
             if not np.isnan(self.unbounded(replace(trial, scores=scores))[0]):
-                self.fault = None
+                self.error = None
                 return needs
-        self.fault = None
+        self.error = None
         return "probabilities"
 
     def how_it_is_called(self, needs: str) -> str:
@@ -174,7 +174,7 @@ def _is_defined_alike(metric: Metric, rows: Rows) -> bool:
     """Of the ranking metrics, only the AUC of two classes is the same whichever is positive."""
     if metric.needs == "scores":
         return metric.row_test == "delong" and rows.n_classes == 2
-    return metric.suits(rows) and metric.target_fault(rows) is None
+    return metric.suits(rows) and metric.why_unsuitable(rows) is None
 
 
 def _negated(metric: Metric) -> Metric:

@@ -45,20 +45,19 @@ def summarise(
     metrics, one_test_set = evaluation.metrics, evaluation.has_one_test_set
 
     def lay_out(design: str) -> Layout:
-        partitions = evaluation.partitions[design]
-        return Layout(evaluation.rows, partitions, predictions[design], evaluation.seed)
+        return evaluation.layout(design, predictions[design])
 
     def evidence_from(layout: Layout) -> dict[str, Evidence]:
-        found = {name: gather(metric, layout, one_test_set) for name, metric in metrics.items()}
+        own = {name: gather(metric, layout, one_test_set) for name, metric in metrics.items()}
         if evaluation.test == "time_block_t":
-            means = {name: one for name, one in found.items() if not metrics[name].is_total()}
-            found |= with_time_blocks(means, metrics, layout)
+            means = {name: one for name, one in own.items() if not metrics[name].is_total()}
+            own |= with_time_blocks(means, metrics, layout)
         elif evaluation.test == "few_repeats_t":
             rows = RowResamples(layout)
-            for name, one in found.items():
+            for name, one in own.items():
                 if one.pseudo_values is not None and not metrics[name].is_total():
-                    found[name] = replace(one, extra=rows.added_to(one, metrics[name]))
-        return found
+                    own[name] = replace(one, extra=rows.added_to(one, metrics[name]))
+        return own
 
     main = lay_out(MAIN)
     if main.has_unequal_weights and main.has_flat_scores:
@@ -68,22 +67,21 @@ def summarise(
     for design in evaluation.designs[1:]:
         failure = (failures or {}).get(design.name)
         if design.kind == CURVE and failure:
-            partitions = evaluation.partitions[design.name]
-            layout = Layout(evaluation.rows, partitions, main.predictions, evaluation.seed)
+            layout = evaluation.layout(design.name, main.predictions)
             nothing = dict.fromkeys(metrics, no_evidence(layout, failure))
             curve[design.fraction] = Summary(model, layout.splits, nothing)
         elif design.kind == CURVE:
             layout = lay_out(design.name)
             curve[design.fraction] = Summary(model, layout.splits, evidence_from(layout))
         elif design.name in predictions and not failure:
-            evidence = _with_further(evidence, metrics, design, lay_out(design.name), main)
+            evidence = _with_extra_scores(evidence, metrics, design, lay_out(design.name), main)
         else:
             lack = ExtraScores(failure=failure or "There are no predictions for them.")
-            evidence = {name: replace(found, extra=lack) for name, found in evidence.items()}
+            evidence = {name: replace(own, extra=lack) for name, own in evidence.items()}
     return Summary(model, main.splits, evidence, main.rows.task_type.summarise(main), curve)
 
 
-def _with_further(
+def _with_extra_scores(
     evidence: dict[str, Evidence],
     metrics: Mapping[str, Metric],
     design: Design,
@@ -93,11 +91,11 @@ def _with_further(
     rows = RowResamples(main, layout, design.blocks) if design.kind == BLOCKS else None
     evidence = dict(evidence)
     for name, metric in metrics.items():
-        found = evidence[name]
+        own = evidence[name]
         if design.kind in (BLOCKS, HALVES) and metric.is_total():
-            evidence[name] = replace(found, extra=ExtraScores(failure=NOT_COMPARED))
-        elif not np.isnan(found.estimate) and not missing_input(metric, layout):
-            scores, per_repeat, parts = score_design(metric, layout, found.pooled)
-            found = replace(found, extra=ExtraScores(scores if found.pooled else parts, per_repeat))
-            evidence[name] = replace(found, extra=rows.added_to(found, metric)) if rows else found
+            evidence[name] = replace(own, extra=ExtraScores(failure=NOT_COMPARED))
+        elif not np.isnan(own.estimate) and not missing_input(metric, layout):
+            scores, per_repeat, parts = score_design(metric, layout, own.pooled)
+            own = replace(own, extra=ExtraScores(scores if own.pooled else parts, per_repeat))
+            evidence[name] = replace(own, extra=rows.added_to(own, metric)) if rows else own
     return evidence

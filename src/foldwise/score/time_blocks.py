@@ -26,8 +26,8 @@ def with_time_blocks(
     """Unchanged where all test rows have one time."""
     cells = {pooled: _Cells(layout, pooled) for pooled in {one.pooled for one in evidence.values()}}
     return {
-        name: replace(found, by_time=cells[found.pooled].scored(found, metrics[name]))
-        for name, found in evidence.items()
+        name: replace(own, by_time=cells[own.pooled].scored(own, metrics[name]))
+        for name, own in evidence.items()
     }
 
 
@@ -38,7 +38,7 @@ class _Cells:
         assert layout.rows.times is not None
         self.layout = layout
         times = arrivals(layout.rows.times, layout.rows.groups)[layout.predictions.row]
-        counting = np.arange(len(times)) if layout.weights is None else layout.weights.nonzero()[0]
+        counting = layout.counted
         period = layout.folds.of_row[counting]
         self.persistence = _persistence(layout, counting, times[counting])
         keys = blocks_of(times[counting], period) + (0 if pooled else period * N_BLOCKS)

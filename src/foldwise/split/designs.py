@@ -6,9 +6,9 @@ from foldwise.config.designs import BLOCKS, CURVE, FIVE_BY_TWO, HALVES, MAIN, De
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Ints, Partition, Rows
 from foldwise.errors import InputError
+from foldwise.split.assignment import assign_folds
 from foldwise.split.chance import Chance, Purpose
 from foldwise.split.curve import thin
-from foldwise.split.dealing import deal
 from foldwise.split.schemes import against_the_rest, count_units
 from foldwise.split.strata import strata_of
 from foldwise.split.validation import refuse_empty, refuse_one_class
@@ -41,7 +41,7 @@ def partition(
 
 
 def folds_within_half(resampling: Resampling) -> int:
-    """The k of the k-fold that stands in for the main scheme within a half of the data."""
+    """The k of the k-fold that replaces the main scheme within a half of the data."""
     if "test_size" in resampling.scheme_type.keys:
         return max(2, round(1 / resampling.test_size))
     return resampling.folds_per_repeat or _FOLDS_FOR_LEAVE_ONE_OUT
@@ -61,7 +61,9 @@ def _main(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> Partiti
 def _five_by_two(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> Partition:
     _require_halves(rows, resampling, "five_by_two", units_per_half=1)
     chance = Chance(seed, Purpose.FIVE_BY_TWO, repeat)
-    return against_the_rest(deal(strata_of(rows, resampling.stratify), rows.groups, 2, chance))
+    return against_the_rest(
+        assign_folds(strata_of(rows, resampling.stratify), rows.groups, 2, chance)
+    )
 
 
 def _within_half(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> Partition:
@@ -85,7 +87,7 @@ def _within_block(
 
     test_fold = np.full(len(strata), -1, np.int32)
     chance = Chance(seed, Purpose.WITHIN_HALF, repeat)
-    test_fold[block] = deal(strata[block], groups, folds, chance)
+    test_fold[block] = assign_folds(strata[block], groups, folds, chance)
     first_train = np.full(len(strata), folds, np.int32)
     first_train[block] = 0
     return Partition(test_fold, first_train)
@@ -103,7 +105,7 @@ def _starves_a_class(rows: Rows, block_of: Ints, n_blocks: int) -> bool:
 
 
 def _cut(strata: Ints, groups: Ints | None, n_blocks: int, chance: Chance) -> Ints:
-    block_of = deal(strata, groups, n_blocks, chance)
+    block_of = assign_folds(strata, groups, n_blocks, chance)
     if groups is not None:
         for lone in range(n_blocks):
             # One huge group can fill a block, which then could not be split again.

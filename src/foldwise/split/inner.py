@@ -5,8 +5,8 @@ import numpy as np
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Ints, Rows
 from foldwise.errors import InputError
+from foldwise.split.assignment import assign_folds
 from foldwise.split.chance import Chance, Purpose
-from foldwise.split.dealing import deal
 from foldwise.split.gap import clock_and_gap
 from foldwise.split.schemes import against_the_rest
 from foldwise.split.strata import strata_of
@@ -42,7 +42,7 @@ def inner_splits(
         strata = strata_of(rows, resampling.stratify)
         strata = np.unique(strata, return_inverse=True)[1] if rows.has_classes else strata
         chance = Chance(seed, Purpose.INNER)
-        splits = against_the_rest(deal(strata, groups, min(folds, distinct), chance))
+        splits = against_the_rest(assign_folds(strata, groups, min(folds, distinct), chance))
     pairs = [(splits.train(fold), splits.test(fold)) for fold in range(splits.n_folds)]
     if not len(pairs[-1][0]):
         raise InputError(

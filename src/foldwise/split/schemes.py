@@ -9,8 +9,8 @@ from foldwise.config.designs import TableSize
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Ints, Partition, Rows
 from foldwise.errors import InputError
+from foldwise.split.assignment import assign_folds
 from foldwise.split.chance import Chance
-from foldwise.split.dealing import deal
 from foldwise.split.gap import clock_and_gap
 from foldwise.split.strata import strata_of
 from foldwise.split.temporal import expanding_window
@@ -25,12 +25,15 @@ def count_units(rows: Rows) -> tuple[int, str]:
     return int(rows.groups.max()) + 1, "groups"
 
 
+def units_per_class(rows: Rows) -> Ints:
+    """How many rows, or groups, hold each class."""
+    y, n = rows.y.astype(np.int64), rows.n_classes
+    held = y if rows.groups is None else np.unique(rows.groups.astype(np.int64) * n + y) % n
+    return np.bincount(held)
+
+
 def size_of(rows: Rows) -> TableSize:
-    rarest = None
-    if rows.has_classes:
-        y, n = rows.y.astype(np.int64), rows.n_classes
-        held = y if rows.groups is None else np.unique(rows.groups.astype(np.int64) * n + y) % n
-        rarest = int(np.unique(held, return_counts=True)[1].min())
+    rarest = int(min(filter(None, units_per_class(rows)))) if rows.has_classes else None
     return TableSize(len(rows.y), count_units(rows)[0], rarest)
 
 
@@ -54,7 +57,7 @@ def holdout(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
     else:
         # Taking some of several alike folds gives every group the same chance to be tested.
         taken, folds = _as_folds(resampling.test_size, count_units(rows)[0])
-        tested = deal(strata, rows.groups, folds, chance) < taken
+        tested = assign_folds(strata, rows.groups, folds, chance) < taken
     first_train = tested.astype(np.int32)
     return Partition(first_train - 1, first_train)
 
@@ -94,7 +97,7 @@ def kfold(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
             "or resampling.scheme (--scheme) to loo."
         )
     strata = strata_of(rows, resampling.stratify)
-    return against_the_rest(deal(strata, rows.groups, resampling.folds, chance))
+    return against_the_rest(assign_folds(strata, rows.groups, resampling.folds, chance))
 
 
 def leave_one_out(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:

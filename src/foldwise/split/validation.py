@@ -2,26 +2,16 @@
 
 import numpy as np
 
-from foldwise.domain import Ints, Partition, Rows
+from foldwise.domain import Partition, Rows
 from foldwise.errors import InputError
 
 _REMEDY = "Check the `fold` column or `test_path`, or change resampling.scheme (--scheme)."
 
 
-def training_sizes(test_fold: Ints, first_train: Ints, n_folds: int) -> Ints:
-    """Per fold, how many of these rows it trains on. Linear even under leave-one-out."""
-    admitted = np.bincount(first_train, minlength=n_folds)[:n_folds].cumsum()
-    return admitted - np.bincount(test_fold[test_fold >= first_train], minlength=n_folds)
-
-
 def refuse_empty(split: Partition) -> None:
-    n_folds = split.n_folds
-    if n_folds == 0:
+    if split.n_folds == 0:
         raise InputError(f"No row is in a test fold. {_REMEDY}")
-    sizes = {
-        "test": np.bincount(split.test_fold + 1)[1:],
-        "train on": training_sizes(split.test_fold, split.first_train, n_folds),
-    }
+    sizes = {"test": np.bincount(split.test_fold + 1)[1:], "train on": split.training_sizes}
     for use, size in sizes.items():
         if not size.all():
             raise InputError(f"Fold {size.argmin()} has no rows to {use}. {_REMEDY}")

@@ -30,7 +30,7 @@ def time_block_t(contrasts: Contrasts) -> Student | None:
     )
 
 
-def bounds(contrasts: Contrasts, found: Student) -> tuple[float, float]:
+def bounds(contrasts: Contrasts, t: Student) -> tuple[float, float]:
     """One model's interval, which also allows for the skew and persistence that a pair shares."""
     (evidence,), (lowest, highest) = contrasts.evidence, contrasts.metric.range
     assert evidence.by_time is not None
@@ -39,7 +39,7 @@ def bounds(contrasts: Contrasts, found: Student) -> tuple[float, float]:
     missed = 2 * rho * (1 - rho**PARTS_OF_A_BLOCK) / (PARTS_OF_A_BLOCK * (1 - rho**2))
     estimate, margin = (
         evidence.estimate,
-        float(found.margin(contrasts.alpha)[0]) / (1 - missed) ** 0.5,
+        float(t.margin(contrasts.alpha)[0]) / (1 - missed) ** 0.5,
     )
     limit = lowest if np.isfinite(lowest) else highest
     if np.isfinite(lowest) == np.isfinite(highest) or estimate == limit:
@@ -52,7 +52,7 @@ def bounds(contrasts: Contrasts, found: Student) -> tuple[float, float]:
     return min(ends), max(ends)
 
 
-def doubts(contrasts: Contrasts) -> Iterator[Note]:
+def caveats(contrasts: Contrasts) -> Iterator[Note]:
     """What one model's interval should be read with."""
     by_time = contrasts.evidence[0].by_time
     if by_time is None:

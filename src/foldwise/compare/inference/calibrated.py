@@ -22,11 +22,11 @@ _SMALL_CLASS = 100
 
 
 def calibrated_t(contrasts: Contrasts) -> Student | None:
-    if (found := _from_blocks(contrasts)) is None or np.isnan(found.training_rows).all():
+    if (components := _from_blocks(contrasts)) is None or np.isnan(components.training_rows).all():
         return None
     return with_fallback(
-        Student(contrasts.centre, np.sqrt(found.total), _df(contrasts)),
-        np.isnan(found.total),
+        Student(contrasts.centre, np.sqrt(components.total), _df(contrasts)),
+        np.isnan(components.total),
         contrasts,
     )
 
@@ -70,13 +70,13 @@ def _df(contrasts: Contrasts) -> Floats:
     return np.full_like(contrasts.centre, np.clip(contrasts.context.n_units - 1, 1, _MOST_DF))
 
 
-def bounds(contrasts: Contrasts, found: Student) -> tuple[float, float]:
+def bounds(contrasts: Contrasts, t: Student) -> tuple[float, float]:
     """One model's interval, which also allows for skew and bias that two models would share."""
     (evidence,), estimate = contrasts.evidence, float(contrasts.centre[0])
     tails, resampled = evidence.extra.tails, evidence.extra.resampled
     assert resampled is not None
-    df = found.df if tails is None else np.minimum(found.df, tails.df)
-    below = above = float(Student(found.centre, found.error, df).margin(contrasts.alpha)[0])
+    df = t.df if tails is None else np.minimum(t.df, tails.df)
+    below = above = float(Student(t.centre, t.error, df).margin(contrasts.alpha)[0])
     if tails is not None:  # a sample tends to lack its distribution's far tail
         stretch = 1 + 2 * abs(tails.skewness) / tails.n_units**0.5
         below, above = (below, above * stretch) if tails.skewness > 0 else (below * stretch, above)
@@ -87,21 +87,21 @@ def bounds(contrasts: Contrasts, found: Student) -> tuple[float, float]:
     return estimate - below - max(bias, 0), estimate + above
 
 
-def doubts(contrasts: Contrasts) -> Iterator[Note]:
+def caveats(contrasts: Contrasts) -> Iterator[Note]:
     """The signs of those cases in which one model's interval falls short in simulation."""
     extra, metric, classes = (
         contrasts.evidence[0].extra,
         contrasts.metric,
         contrasts.context.n_tested,
     )
-    if found := _from_blocks(contrasts):
+    if components := _from_blocks(contrasts):
         test_rows = _test_rows(contrasts)[0]
         most = test_rows * (1 if metric.rests_on_one_class else _UNSTABLE)
         # An unbounded metric can explode on a small block, which says nothing of the whole table.
-        can_tell = (
+        is_informative = (
             np.isfinite(metric.range).all() and test_rows > (ROUNDING * contrasts.centre[0]) ** 2
         )
-        if can_tell and found.training_rows[0] > most:
+        if is_informative and components.training_rows[0] > most:
             yield Note.UNSTABLE
     elif extra.has_tuned_threshold:
         yield Note.TUNED_THRESHOLD

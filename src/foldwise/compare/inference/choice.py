@@ -1,7 +1,6 @@
 """Which entry of the table of tests gives a metric its intervals and its comparisons."""
 
 from collections.abc import Iterator
-from pkgutil import resolve_name
 
 from foldwise.compare.inference.contrasts import Contrasts, Pairs
 from foldwise.compare.inference.student import Student, Tested
@@ -11,8 +10,8 @@ from foldwise.config.statistical_tests import TESTS, USUAL, TestEntry
 def standard_error(contrasts: Contrasts) -> tuple[str, Student] | None:
     """The test's name and its result. None on one test set, which has intervals of its own."""
     for name, test in _candidates(contrasts):
-        if test.error and (found := resolve_name(test.error)(contrasts)):
-            return name, found
+        if test.error and (t := test.error(contrasts)):
+            return name, t
     return None
 
 
@@ -23,12 +22,12 @@ def run_test(pairs: Pairs) -> Tested:
 
 def _first(pairs: Pairs, candidates: Iterator[tuple[str, TestEntry]]) -> Tested:
     name, test = next(candidates)
-    found = None
+    tested = None
     if test.comparison:
-        found = resolve_name(test.comparison)(pairs, lambda: _first(pairs, candidates))
-    elif test.error and (error := resolve_name(test.error)(pairs)):
-        found = Tested.by_t(name, error.denoised(pairs.tolerance), pairs.alpha)
-    return found or _first(pairs, candidates)
+        tested = test.comparison(pairs, lambda: _first(pairs, candidates))
+    elif test.error and (error := test.error(pairs)):
+        tested = Tested.by_t(name, error.denoised(pairs.tolerance), pairs.alpha)
+    return tested or _first(pairs, candidates)
 
 
 def _candidates(contrasts: Contrasts) -> Iterator[tuple[str, TestEntry]]:

@@ -23,7 +23,7 @@ def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
     """The test, and the pairs for which it rests on too few rows to tell its uncertainty.
 
     A lead in m rows, with none against it, has the exact p-value 2 / 2^m. Telling two classes
-    apart without a fault has 2 over the number of ways to deal the rows into them.
+    apart without an error has 2 over the number of ways to assign the rows to them.
     """
     evidence, (a, b), lead = pairs.evidence, (pairs.a, pairs.b), tested.belief.centre
     rows = _rows_behind(pairs.context, evidence)

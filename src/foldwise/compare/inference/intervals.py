@@ -65,9 +65,9 @@ def _on_the_method(contrasts: Contrasts, method: str) -> Iterator[str | None]:
     ):
         yield Note.WEIGHTED
     if context.test == "time_block_t":
-        yield from by_time.doubts(contrasts)
+        yield from by_time.caveats(contrasts)
     if method in calibrated.METHODS:
-        yield from calibrated.doubts(contrasts)
+        yield from calibrated.caveats(contrasts)
     elif extra.failure or extra.rows_alone is not None:
         yield from (Note.NO_EXTRA_FITS, extra.failure)
 
@@ -79,8 +79,8 @@ def _hides_variance_of_rows(context: DatasetContext, evidence: Evidence, width: 
 
 def _unclipped(contrasts: Contrasts) -> tuple[float, float, str]:
     confidence, (evidence,) = contrasts.context.comparison.confidence, contrasts.evidence
-    if found := standard_error(contrasts):
-        method, student = found
+    if chosen := standard_error(contrasts):
+        method, student = chosen
         if method in calibrated.METHODS:
             return *calibrated.bounds(contrasts, student), method
         if method == "time_block_t":

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldwise.compare.inference import mcnemar, student
+from foldwise.compare.inference import mcnemar, standard_errors, student
 from foldwise.compare.inference.contrasts import Pairs
 from foldwise.compare.inference.student import Student, Tested
 from foldwise.score.sample import ratio
@@ -17,8 +17,8 @@ Usual = Callable[[], Tested]
 
 
 def on_repeats(pairs: Pairs) -> Student:
-    found = student.plain_t(pairs.values(lambda one: one.per_repeat))
-    return replace(found, centre=pairs.centre).denoised(pairs.tolerance)
+    t = student.plain_t(pairs.values(lambda one: one.per_repeat))
+    return replace(t, centre=pairs.centre).denoised(pairs.tolerance)
 
 
 def repeated_t(pairs: Pairs, usual: Usual) -> Tested:
@@ -74,13 +74,10 @@ def delong(pairs: Pairs, usual: Usual) -> Tested | None:
     for pair, (a, b) in enumerate(zip(pairs.a.tolist(), pairs.b.tolist(), strict=True)):
         if (first := pairs.evidence[a].per_row) and (second := pairs.evidence[b].per_row):
             errors[pair] = student.delong_error(first[0] - second[0], first[1] - second[1])
-    found = Student(pairs.centre, errors, np.full_like(errors, np.inf))
-    return Tested.by_t("delong", found.denoised(pairs.tolerance), pairs.alpha)
+    z = Student(pairs.centre, errors, np.full_like(errors, np.inf))
+    return Tested.by_t("delong", z.denoised(pairs.tolerance), pairs.alpha)
 
 
 def bootstrap(pairs: Pairs, usual: Usual) -> Tested | None:
-    if not pairs.has(lambda one: one.replicates):
-        return None
-    units = max(evidence.n_units for evidence in pairs.evidence)
-    found = student.bootstrap_t(pairs.centre, pairs.values(lambda one: one.replicates), units)
-    return Tested.by_t("bootstrap", found.denoised(pairs.tolerance), pairs.alpha)
+    t = standard_errors.bootstrap(pairs)
+    return t and Tested.by_t("bootstrap", t.denoised(pairs.tolerance), pairs.alpha)

@@ -23,40 +23,41 @@ def corrected_t(contrasts: Contrasts) -> Student | None:
 
 def one_repeat_t(contrasts: Contrasts) -> Student | None:
     """The corrected t, with J at most the number of splits that test each row once."""
-    if (found := corrected_t(contrasts)) is None:
+    if (t := corrected_t(contrasts)) is None:
         return None
     overlap = contrasts.splits.n_test.sum() / contrasts.splits.n_train.sum()
-    with_repeats = 1 / np.maximum(found.df + 1, 1) + overlap
+    with_repeats = 1 / np.maximum(t.df + 1, 1) + overlap
     without = np.maximum(overlap / (1 + overlap) + overlap, with_repeats)
-    return replace(found, error=found.error * np.sqrt(without / with_repeats))
+    return replace(t, error=t.error * np.sqrt(without / with_repeats))
 
 
-def wide_bootstrap(contrasts: Contrasts) -> Student | None:
+def bootstrap(contrasts: Contrasts) -> Student | None:
     if not contrasts.has(lambda one: one.replicates):
         return None
     units = max(evidence.n_units for evidence in contrasts.evidence)
-    found = student.bootstrap_t(
-        contrasts.centre, contrasts.values(lambda one: one.replicates), units
-    )
-    return replace(found, error=_LEAVE_ONE_OUT_WIDENING * found.error)
+    replicates = contrasts.values(lambda one: one.replicates)
+    return student.bootstrap_t(contrasts.centre, replicates, units)
+
+
+def wide_bootstrap(contrasts: Contrasts) -> Student | None:
+    t = bootstrap(contrasts)
+    return t and replace(t, error=_LEAVE_ONE_OUT_WIDENING * t.error)
 
 
 def conservative_z(contrasts: Contrasts) -> Student | None:
     if not contrasts.has(lambda one: one.extra.per_repeat):
         return None
-    found = student.conservative_z(
-        contrasts.centre, contrasts.values(lambda one: one.extra.per_repeat)
-    )
-    return with_fallback(found, contrasts.lack_extra_fits, contrasts)
+    z = student.conservative_z(contrasts.centre, contrasts.values(lambda one: one.extra.per_repeat))
+    return with_fallback(z, contrasts.lack_extra_fits, contrasts)
 
 
 def fallback_test(contrasts: Contrasts) -> str:
     return "wide_bootstrap" if contrasts.has(lambda one: one.replicates) else "one_repeat_t"
 
 
-def with_fallback(found: Student, lacks: np.ndarray, contrasts: Contrasts) -> Student:
+def with_fallback(t: Student, lacks: np.ndarray, contrasts: Contrasts) -> Student:
     """Where a model lacks the extra fits, a cautious error that needs none."""
-    spare = one_repeat_t(contrasts) or wide_bootstrap(contrasts)
-    assert spare is not None
-    error, df = np.where(lacks, [spare.error, spare.df], [found.error, found.df])
-    return Student(found.centre, error, df)
+    fallback = one_repeat_t(contrasts) or wide_bootstrap(contrasts)
+    assert fallback is not None
+    error, df = np.where(lacks, [fallback.error, fallback.df], [t.error, t.df])
+    return Student(t.centre, error, df)

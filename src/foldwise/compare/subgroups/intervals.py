@@ -6,16 +6,17 @@ import numpy as np
 from scipy import special
 
 from foldwise.compare.inference import variances
-from foldwise.compare.subgroups.jackknife import BUNDLES, LevelJackknife
+from foldwise.compare.subgroups.jackknife import SUBSAMPLES, LevelJackknife
 from foldwise.compare.subgroups.levels import Levels
 from foldwise.domain import Floats, Ints
 from foldwise.score import Metric
+from foldwise.score.binomial import exact_bounds
 from foldwise.score.layout import Layout
 from foldwise.score.sample import defined_mean, ratio
 
 FEWEST_ROWS = 10
 FEWEST_GROUPS = 5
-_PERIODS = 20  # the bundles of rows that are ordered by time
+_PERIODS = 20  # the subsamples of rows that are ordered by time
 _MOST_REPEATS = 3
 _ROWS_WORTH_ONE_REPEAT = 10_000
 _STREAM = 0x5B6
@@ -40,7 +41,7 @@ class ColumnScorer:
     ) -> None:
         """`blocks`: resampling within disjoint parts of the rows, and how many make a whole."""
         self.levels, self.n_levels = levels, len(levels.names)
-        counting = _counting(main)
+        counting = main.counted
         row, repeat = main.predictions.row[counting], main.predictions.repeat[counting]
         tested = np.flatnonzero(np.bincount(row))
         self.rows = np.bincount(levels.of_row[tested], minlength=self.n_levels)
@@ -55,13 +56,13 @@ class ColumnScorer:
         is_first = repeat < (1 if len(tested) >= _ROWS_WORTH_ONE_REPEAT else _MOST_REPEATS)
         first, row, repeat = counting[is_first], row[is_first], repeat[is_first]
         random = np.random.default_rng([main.seed, _STREAM])
-        bundles = [
-            _dealt(mine if units is None else units[mine], levels.of_row[mine], random)
+        subsamples = [
+            _subsamples_of(mine if units is None else units[mine], levels.of_row[mine], random)
             if times is None
             else _periods(times[mine])
             for mine in (row[repeat == one] for one in np.unique(repeat))
         ]
-        self.of_rows = self._jackknife(main, first, repeat, np.concatenate(bundles))
+        self.of_rows = self._jackknife(main, first, repeat, np.concatenate(subsamples))
         # Repeated holdouts test more rows than one of them does.
         self.rows_factor = len(counting) / main.repeats.count / len(tested)
 
@@ -74,13 +75,13 @@ class ColumnScorer:
             chosen = counting if is_holdout else first
             split = main.folds.of_row if is_holdout else main.predictions.fold
             turn = np.zeros_like(chosen) if is_holdout else repeat
-            self.of_folds = self._jackknife(main, chosen, turn, split[chosen] % BUNDLES)
+            self.of_folds = self._jackknife(main, chosen, turn, split[chosen] % SUBSAMPLES)
             overlap = main.splits.n_test.sum() / main.splits.n_train.sum()
             self.folds_factor = 1 + (int(split.max()) + 1) * overlap
 
     @property
     def has_too_few(self) -> np.ndarray:
-        return (self.rows < FEWEST_ROWS) | (self.of_rows.n_bundles < FEWEST_GROUPS)
+        return (self.rows < FEWEST_ROWS) | (self.of_rows.n_subsamples < FEWEST_GROUPS)
 
     def estimates(self, metric: Metric, confidence: float) -> LevelEstimates:
         per_repeat = self.all.scores(metric)
@@ -103,7 +104,7 @@ class ColumnScorer:
         """The whole variance, and its degrees of freedom."""
         if self.of_folds:
             folds = self.folds_factor * self.of_folds.spread(metric).variance
-            df_of_folds = self.of_folds.shape[0] * (self.of_folds.n_bundles - 1.0)
+            df_of_folds = self.of_folds.shape[0] * (self.of_folds.n_subsamples - 1.0)
             return variances.from_folds(of_rows, df, folds, df_of_folds)
         if not self.blocks:
             return of_rows, df
@@ -121,7 +122,7 @@ class ColumnScorer:
         self, main: Layout, first: Ints, blocks: Layout, n_blocks: int
     ) -> tuple[LevelJackknife, LevelJackknife, int]:
         """The blocks' own predictions, and the `first` main ones for the same rows."""
-        chosen, row = _counting(blocks), main.predictions.row[first]
+        chosen, row = blocks.counted, main.predictions.row[first]
         block, position = np.nonzero([one.test_fold[row] >= 0 for one in blocks.partitions])
         own, count = blocks.predictions.repeat[chosen], len(blocks.partitions)
         return (
@@ -131,10 +132,10 @@ class ColumnScorer:
         )
 
     def _jackknife(
-        self, layout: Layout, chosen: Ints, turn: Ints, bundle: Ints, n_turns: int = 0
+        self, layout: Layout, chosen: Ints, turn: Ints, subsample: Ints, n_turns: int = 0
     ) -> LevelJackknife:
         level = self.levels.of_row[layout.predictions.row[chosen]]
-        return LevelJackknife(layout, chosen, level, self.n_levels, turn, bundle, n_turns)
+        return LevelJackknife(layout, chosen, level, self.n_levels, turn, subsample, n_turns)
 
     def _trials(self, metric: Metric, never_varies: np.ndarray) -> Floats:
         """The most trials that an interval may rest on, whatever the jackknife finds."""
@@ -166,10 +167,7 @@ def _bounds(
         equivalent = ratio(share * (1 - share) * (special.ndtri(tail) * span) ** 2, margin**2)
         trials = np.fmin(trials, np.where(equivalent > 0, equivalent, np.nan))
         trials[np.isnan(variance)] = np.nan
-        hits, misses = share * trials, (1 - share) * trials
-        lower = np.where(hits == 0, 0, special.betaincinv(hits, misses + 1, tail))
-        upper = np.where(misses == 0, 1, special.betaincinv(hits + 1, misses, 1 - tail))
-        return lowest + span * np.array([lower, upper])
+        return lowest + span * exact_bounds(share * trials, (1 - share) * trials, confidence)
     margins = np.where(margin > 0, margin, np.nan) * np.array([[-1], [1]])
     if np.isinf(lowest) and np.isinf(highest):
         return estimate + margins
@@ -178,18 +176,11 @@ def _bounds(
     return limit + distance * np.exp(np.sign(distance) * ratio(margins, np.abs(distance)))
 
 
-def _counting(layout: Layout) -> Ints:
-    """The predictions of rows whose weight is not 0."""
-    if layout.weights is None:
-        return np.arange(len(layout.actual))
-    return np.flatnonzero(layout.weights)
-
-
-def _dealt(unit: Ints, level: Ints, random: np.random.Generator) -> Ints:
-    """Each row's bundle. Units stay whole, and those of a level spread evenly."""
+def _subsamples_of(unit: Ints, level: Ints, random: np.random.Generator) -> Ints:
+    """Each row's subsample. Units stay whole, and those of a level spread evenly."""
     _, first, of_row = np.unique(unit, return_index=True, return_inverse=True)
     order = np.lexsort((random.random(len(first)), level[first]))
-    return np.argsort(order)[of_row] % BUNDLES
+    return np.argsort(order)[of_row] % SUBSAMPLES
 
 
 def _periods(times: Ints) -> Ints:

@@ -12,7 +12,7 @@ from foldwise.score.layout import Layout
 from foldwise.score.sample import Sample, defined_mean, ratio
 from foldwise.score.subsets import Blocks, LeaveOut
 
-BUNDLES = 40
+SUBSAMPLES = 40
 
 
 class LevelSpread(NamedTuple):
@@ -24,10 +24,10 @@ class LevelSpread(NamedTuple):
 
 
 class LevelJackknife:
-    """Some of a design's predictions, by turn, level and bundle.
+    """Some of a design's predictions, by turn, level and subsample.
 
     A turn, such as a repeat, gives one estimate per level, and one variance from leaving out each
-    bundle. Both are averaged over the turns.
+    subsample. Both are averaged over the turns.
     """
 
     def __init__(
@@ -37,16 +37,16 @@ class LevelJackknife:
         level: Ints,
         n_levels: int,
         turn: Ints,
-        bundle: Ints,
+        subsample: Ints,
         n_turns: int = 0,
     ) -> None:
-        cell = (turn.astype(np.intp) * n_levels + level) * BUNDLES + bundle
-        self.shape = (n_turns or int(turn.max()) + 1, n_levels, BUNDLES)
+        cell = (turn.astype(np.intp) * n_levels + level) * SUBSAMPLES + subsample
+        self.shape = (n_turns or int(turn.max()) + 1, n_levels, SUBSAMPLES)
         # Small integers get NumPy's radix sort.
         order = cell.astype(np.min_scalar_type(cell.max())).argsort(kind="stable")
         self.cell, rows = cell[order], chosen[order]
         self.weights = None if layout.weights is None else layout.weights[rows]
-        self.keys, blocks = _blocks(self.cell // BUNDLES, self.weights)
+        self.keys, blocks = _blocks(self.cell // SUBSAMPLES, self.weights)
         self.whole = layout.by_repeat.take(rows, blocks)
 
     def per_turn(self, values: Floats) -> Floats:
@@ -63,7 +63,7 @@ class LevelJackknife:
         return self.per_turn(metric.compute(self.whole)).T
 
     @property
-    def n_bundles(self) -> Ints:
+    def n_subsamples(self) -> Ints:
         return self._is_used.sum(-1).max(0)
 
     def spread(self, metric: Metric) -> LevelSpread:
@@ -73,9 +73,9 @@ class LevelJackknife:
         centred = (values - ratio(values.sum(-1, keepdims=True), count)) * self._is_used
         deviations = centred * np.sqrt(ratio(count - 1, count * (count > 1)))
         squares = (deviations**2).sum(-1)
-        # Where a few bundles hold most of the variance, it is known less well (Satterthwaite).
+        # Where a few subsamples hold most of the variance, it is known less well (Satterthwaite).
         excess = ((deviations**2) ** 2).sum(-1) - ratio(squares**2, count[..., 0])
-        df = np.fmin(defined_mean(ratio(2 * squares**2, excess), 0), self.n_bundles - 1)
+        df = np.fmin(defined_mean(ratio(2 * squares**2, excess), 0), self.n_subsamples - 1)
         known = np.where(np.isnan(deviations), 0, deviations)
         products = np.einsum("tlb,tmb->lm", known, known)
         scale = np.sqrt(np.diag(products))
@@ -89,9 +89,9 @@ class LevelJackknife:
 
     @cached_property
     def _left_out(self) -> Sample:
-        keys, bundles = _blocks(self.cell, self.weights)
-        parents = np.searchsorted(self.keys, keys // BUNDLES)
-        return replace(self.whole, subsets=LeaveOut(bundles, self.whole.subsets.parent, parents))
+        keys, subsamples = _blocks(self.cell, self.weights)
+        parents = np.searchsorted(self.keys, keys // SUBSAMPLES)
+        return replace(self.whole, subsets=LeaveOut(subsamples, self.whole.subsets.parent, parents))
 
 
 def _blocks(keys: Ints, weights: Floats | None) -> tuple[Ints, Blocks]:

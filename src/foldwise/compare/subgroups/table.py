@@ -64,13 +64,17 @@ def subgroup_table(
             continue
         scored = ranking_nothing(metric) if main.has_flat_scores else metric
         for part, scorer in zip(of_metric, scorers.values(), strict=True):
-            found = scorer.estimates(scored, comparison.confidence)
-            part |= {"estimate": found.estimate, "lower": found.bounds[0], "upper": found.bounds[1]}
-            part |= {"note": _notes(metric, found, scorer)}
+            estimates = scorer.estimates(scored, comparison.confidence)
+            part |= {
+                "estimate": estimates.estimate,
+                "lower": estimates.bounds[0],
+                "upper": estimates.bounds[1],
+            }
+            part |= {"note": _notes(metric, estimates, scorer)}
             if metric.is_total():
                 part["note"] = [join_notes(note, NOT_COMPARED) for note in part["note"]]
             else:
-                part |= _against_the_rest(found, scorer.sizes, alpha)
+                part |= _against_the_rest(estimates, scorer.sizes, alpha)
         if not metric.is_total():
             _flag(of_metric, metric, comparison.adjust, alpha)
         parts += of_metric
@@ -81,40 +85,36 @@ def _lay_out(
     evaluation: Evaluation, predictions: Mapping[str, Predictions]
 ) -> tuple[Layout, tuple[Layout, int] | None]:
     """The main splits; and those within disjoint parts of the rows, if the test asked for any."""
-
-    def of(name: str) -> Layout:
-        return Layout(
-            evaluation.rows, evaluation.partitions[name], predictions[name], evaluation.seed
-        )
-
+    main = evaluation.layout(MAIN, predictions[MAIN])
     for design in evaluation.designs:
         if design.kind in (BLOCKS, HALVES) and design.name in predictions:
-            return of(MAIN), (of(design.name), design.blocks if design.kind == BLOCKS else 2)
-    return of(MAIN), None
+            layout = evaluation.layout(design.name, predictions[design.name])
+            return main, (layout, design.blocks if design.kind == BLOCKS else 2)
+    return main, None
 
 
-def _against_the_rest(found: LevelEstimates, sizes: Floats, alpha: float) -> dict[str, Floats]:
+def _against_the_rest(estimates: LevelEstimates, sizes: Floats, alpha: float) -> dict[str, Floats]:
     """The rest is the mean of the other levels' estimates, by their rows or weight.
 
     Scoring their rows together would credit an AUC or R² for the differences between levels.
     Each level's error is taken from the side of its interval that faces the other (Zou's MOVER).
     """
     figures = {name: np.full(len(sizes), np.nan) for name in _TEST}
-    known = np.flatnonzero(np.isfinite(found.test_bounds).all(0))
+    known = np.flatnonzero(np.isfinite(estimates.test_bounds).all(0))
     if len(known) < 2:
         return figures
-    estimate, df = found.estimate[known], found.df[known]
+    estimate, df = estimates.estimate[known], estimates.df[known]
     quantile = -special.stdtrit(df, alpha / 2)
-    below, above = np.abs(found.test_bounds[:, known] - estimate) / quantile
+    below, above = np.abs(estimates.test_bounds[:, known] - estimate) / quantile
     own = np.eye(len(known))
     others = (1 - own) * sizes[known]
     others /= others.sum(1, keepdims=True)
     difference = estimate - others @ estimate
-    correlation = found.correlation[np.ix_(known, known)]
+    correlation = estimates.correlation[np.ix_(known, known)]
 
     def error_and_df(terms: Floats) -> tuple[Floats, Floats]:
         variance = np.maximum(((terms @ correlation) * terms).sum(1), 0)
-        if (correlation != own).any():  # the same bundles serve all levels
+        if (correlation != own).any():  # the same subsamples serve all levels
             return np.sqrt(variance), np.minimum(df, others @ df)
         return np.sqrt(variance), variance**2 / (terms**4 / df).sum(1)
 
@@ -153,17 +153,17 @@ def _flag(parts: list[dict[str, Any]], metric: Metric, method: str, alpha: float
         part["worse"][levels] = is_behind[levels] & (p_values < alpha)
 
 
-def _notes(metric: Metric, found: LevelEstimates, scorer: ColumnScorer) -> list[str | None]:
+def _notes(metric: Metric, estimates: LevelEstimates, scorer: ColumnScorer) -> list[str | None]:
     def note(level: int) -> str | None:
         if not scorer.rows[level]:
             return "No test row has this level."
-        if np.isnan(found.estimate[level]):
+        if np.isnan(estimates.estimate[level]):
             return f"Undefined: {metric.why_undefined()}."
         if scorer.rows[level] < FEWEST_ROWS:
             return f"An interval needs at least {FEWEST_ROWS} test rows."
         if scorer.has_too_few[level]:
             return f"An interval needs rows from at least {FEWEST_GROUPS} groups or periods."
-        if not np.isfinite(found.bounds[:, level]).all():
+        if not np.isfinite(estimates.bounds[:, level]).all():
             return "No interval: the score never varies, or rests on too few rows."
         if scorer.is_within_groups:
             return "The level is one group: the interval is for more rows of that group."

@@ -19,17 +19,17 @@ def datasets_needed(n_models: int, comparison: Comparison) -> int:
 
 
 class RanksVerdict:
-    """`found` holds one metric's part of `ranks`, `rank_tests` and `rank_pairs`."""
+    """The sentences on ranks. `tables` holds one metric's part of the three tables of ranks."""
 
     def __init__(
         self,
-        found: Mapping[str, Part],
+        tables: Mapping[str, Part],
         task: str | None,
         title: str,
         comparison: Comparison,
         shares_rows: bool,
     ) -> None:
-        rows = {name: records(build_table(name, [part])) for name, part in found.items()}
+        rows = {name: records(build_table(name, [part])) for name, part in tables.items()}
         self.title, self.comparison, self.shares_rows = title, comparison, shares_rows
         self.tests = rows["rank_tests"][0]
         self.datasets = f"{self.tests['n_datasets']} {task + ' ' if task else ''}datasets"
@@ -89,12 +89,12 @@ class RanksVerdict:
         for model in self.order:
             if better := self._better_than(model):
                 losers.setdefault(better, []).append(model)
-        told = [f"{agree(m, 'is', 'are')} worse than {names(b)}" for b, m in losers.items()]
+        clauses = [f"{agree(m, 'is', 'are')} worse than {names(b)}" for b, m in losers.items()]
         needed = datasets_needed(len(self.order), self.comparison)
-        if told and len(self.order) > 2:
-            more = " The table of pairs has the rest." * (len(told) > _MOST_OTHER_LEADS)
-            yield f"Pair by pair, {'; '.join(told[:_MOST_OTHER_LEADS])}.{more}"
-        elif not told and self.tests["n_datasets"] < needed:
+        if clauses and len(self.order) > 2:
+            more = " The table of pairs has the rest." * (len(clauses) > _MOST_OTHER_LEADS)
+            yield f"Pair by pair, {'; '.join(clauses[:_MOST_OTHER_LEADS])}.{more}"
+        elif not clauses and self.tests["n_datasets"] < needed:
             yield f"These datasets are too few to tell any pair apart: that takes {needed}."
         if len(self.order) > 2:
             p_value, alpha = self.tests["iman_davenport_p"], 1 - self.comparison.confidence

@@ -7,7 +7,7 @@ from foldwise.compare.verdict.text import Sentence, agree
 from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.wording import listed, style_for
 
-_MOST_MODELS_TOLD = 3
+_MOST_MODELS_NAMED = 3
 
 
 def ignored_costs(decisions: Sequence[Record]) -> Iterator[Sentence]:
@@ -34,7 +34,7 @@ def ignored_costs(decisions: Sequence[Record]) -> Iterator[Sentence]:
         yield "costs", f"{who} the costs in choosing a class. {remedy}"
         return
 
-    first, *others = sorted(able, key=lambda row: row["cost_with_decide"])[:_MOST_MODELS_TOLD]
+    first, *others = sorted(able, key=lambda row: row["cost_with_decide"])[:_MOST_MODELS_NAMED]
     style = style_for([first["cost_with_decide"], best["cost"]])
     would = [f"{first['model']} would cost {style.value(first['cost_with_decide'])} per row"]
     would += [f"{row['model']} {style.value(row['cost_with_decide'])}" for row in others]

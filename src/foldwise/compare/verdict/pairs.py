@@ -30,16 +30,16 @@ class PairPhrases:
         self._pairs = {frozenset((row["model_a"], row["model_b"])): row for row in leads}
         self._family_sizes = Counter(row["family"] for row in leads)
 
-    def of(self, first: str, second: str) -> Record:
+    def row(self, first: str, second: str) -> Record:
         """Their row of the comparisons, with the better model as `model_a`."""
         return self._pairs[frozenset((first, second))]
 
     def kind(self, first: str, second: str) -> str:
-        return _KINDS[self.of(first, second)["finding"]]
+        return _KINDS[self.row(first, second)["finding"]]
 
     def finding(self, first: str, second: str) -> str:
         """Said of the first model where that is the better one, and else of the worse one."""
-        pair = self.of(first, second)
+        pair = self.row(first, second)
         ahead, behind = short_name(pair["model_a"]), short_name(pair["model_b"])
         both = f"{short_name(first)} and {short_name(second)}"
         match pair["finding"]:

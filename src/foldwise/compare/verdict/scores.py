@@ -16,7 +16,7 @@ from foldwise.config.run import BASELINE, TRIVIAL_MODELS
 from foldwise.score import Summary
 from foldwise.wording import counted, percent, style_of_estimates
 
-_MOST_TOLD_IN_FULL = 3  # beaten models that get a sentence of their own
+_MOST_IN_FULL = 3  # beaten models that get a sentence of their own
 _SLIGHT_P = 0.01
 _OF_TESTS = {
     "repeated_t": "The test repeated_t treats repeats as new data. Between equally good models "
@@ -83,7 +83,7 @@ class Verdict:
         return f"{subject} better than {rival}, as far as {self.context.extent} can show.{keep}"
 
     def _to_settle(self, leader: str, yardstick: str) -> str:
-        pair = self.pairs.of(leader, yardstick)
+        pair = self.pairs.row(leader, yardstick)
         if self.context.sample_size is None or pair["p_adjusted"] < self.alpha:
             return "more data would settle it"
         size, unit = self.context.sample_size
@@ -116,8 +116,8 @@ class Verdict:
         if erratic := contenders[: contenders.index(leader)]:
             text = f"{agree(erratic, 'has', 'have')} a better estimate, but too uncertain a one"
             yield "rivals", f"{text} to show a lead over {short_name(str(self.yardstick))}."
-        found = self._rivals(leader)
-        close, behind = found.get("as good", []), found.get("behind", [])
+        rivals = self._rivals(leader)
+        close, behind = rivals.get("as good", []), rivals.get("behind", [])
         if close and self.advice.model:
             yield "rivals", self._as_good(leader, close)
         if nearest := next((model for model in contenders if model in close + behind), None):
@@ -125,8 +125,8 @@ class Verdict:
         if behind := [model for model in behind if model != nearest]:
             text = f"{agree(behind, 'is', 'are')} behind {leader}"
             yield "undecided", f"{text}, but not significantly."
-        yield from self._worse(leader, found.get("worse", []))
-        if untested := found.get("untested"):
+        yield from self._worse(leader, rivals.get("worse", []))
+        if untested := rivals.get("untested"):
             yield "warning", f"Too few values exist to test {leader} against {names(untested)}."
 
     def _optimism(self, leader: str) -> Iterator[Sentence]:
@@ -138,16 +138,16 @@ class Verdict:
     def _rivals(self, leader: str) -> dict[str, list[str]]:
         """The models that rank behind the leader, by how they stand to it."""
         contenders = self.standings.contenders
-        found: dict[str, list[str]] = {}
+        rivals: dict[str, list[str]] = {}
         for rival in contenders[contenders.index(leader) + 1 :]:
             standing = self._standing(leader, rival)
-            if standing == "as good" and "worse" in found:  # it escapes only by a wide interval
+            if standing == "as good" and "worse" in rivals:  # it escapes only by a wide interval
                 standing = "behind"
-            found.setdefault(standing, []).append(rival)
-        return found
+            rivals.setdefault(standing, []).append(rival)
+        return rivals
 
     def _standing(self, leader: str, rival: str) -> str:
-        pair = self.pairs.of(leader, rival)
+        pair = self.pairs.row(leader, rival)
         if self._winners_over(rival):
             return "worse"
         if pair["finding"] == PairFinding.UNTESTED:
@@ -162,22 +162,22 @@ class Verdict:
 
     def _as_good(self, leader: str, close: Sequence[str]) -> str:
         subject = agree(close, "is", "are")
-        if all(self.pairs.is_within_rope(self.pairs.of(leader, model)) for model in close):
+        if all(self.pairs.is_within_rope(self.pairs.row(leader, model)) for model in close):
             return f"{subject} as good, for any practical purpose."
         return f"{subject} as good, as far as {self.context.extent} can show."
 
     def _worse(self, leader: str, worse: Sequence[str]) -> Iterator[Sentence]:
         beaten = [model for model in worse if self.standings.beats(leader, model)]
-        told = len(beaten) if len(beaten) <= _MOST_TOLD_IN_FULL else 1
-        for rival in beaten[:told]:
+        n_in_full = len(beaten) if len(beaten) <= _MOST_IN_FULL else 1
+        for rival in beaten[:n_in_full]:
             yield from self._in_full(leader, rival)
-        if beaten[told:]:
-            yield "ahead", f"Also worse than {leader}: {names(beaten[told:])}."
+        if beaten[n_in_full:]:
+            yield "ahead", f"Also worse than {leader}: {names(beaten[n_in_full:])}."
         if others := [model for model in worse if model not in beaten]:
             winners = {self._winners_over(model)[0] for model in others}
             winner = short_name(winners.pop()) if len(winners) == 1 else "some other model"
             yield "ahead", f"{agree(others, 'is', 'are')} worse than {winner}."
-        if slight := [model for model in beaten if self._is_slight(self.pairs.of(leader, model))]:
+        if slight := [model for model in beaten if self._is_slight(self.pairs.row(leader, model))]:
             text = (
                 f"With unstable learners, such as trees, a lead like that over {names(slight)} "
                 "is sometimes luck. `test: calibrated_t` is the safer test."
@@ -202,15 +202,15 @@ class Verdict:
             yield "baseline", f"Every model beats {rival}."
             return
         yield from (("baseline", text) for _, text in self._in_full(leader, yardstick))
-        told = []
+        sentences = []
         if better and not is_clear:
-            told.append(f"{agree(better, 'beats', 'beat')} {rival}.")
+            sentences.append(f"{agree(better, 'beats', 'beat')} {rival}.")
         if unclear and is_clear:
-            told.append(f"{names(unclear)} cannot be told apart from {rival}.")
+            sentences.append(f"{names(unclear)} cannot be told apart from {rival}.")
         if worse and not (worse == others and beats(yardstick, leader)):
-            told.append(f"{agree(worse, 'is', 'are')} worse than {rival}.")
-        if told:
-            yield "baseline", " ".join(told)
+            sentences.append(f"{agree(worse, 'is', 'are')} worse than {rival}.")
+        if sentences:
+            yield "baseline", " ".join(sentences)
 
     def _warnings(self) -> Iterator[str]:
         rows, ranked = self.standings.rows, self.standings.ranks

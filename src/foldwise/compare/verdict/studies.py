@@ -23,7 +23,7 @@ TABLES_READ = (
     "external_shift",
     "prediction_intervals",
 )
-_MOST_LEVELS_TOLD = 3
+_MOST_LEVELS_NAMED = 3
 
 
 def level_name(row: Record) -> str:
@@ -96,13 +96,13 @@ class StudiesVerdict:
         style = style_of_estimates(self.is_share, self._primary("subgroups"))
         rows = [row for row in self._primary("subgroups") if row["model"] == self.model]
         worse = sorted((row for row in rows if row["worse"]), key=lambda row: row["p_adjusted"])
-        for row in worse[:_MOST_LEVELS_TOLD]:
+        for row in worse[:_MOST_LEVELS_NAMED]:
             yield (
                 f'{self.model} does worse where {row["column"]} is "{row["level"]}": '
                 f"{self._estimate(row, style)}, against {style.value(row['rest'])} for the rest "
                 f"(adjusted {p_text(row['p_adjusted'], 1 - self.confidence)})."
             )
-        if more := worse[_MOST_LEVELS_TOLD:]:
+        if more := worse[_MOST_LEVELS_NAMED:]:
             yield f"It also does worse on {names([level_name(row) for row in more])}."
         if rows and not worse:
             if any(row["p_adjusted"] is not None for row in rows):

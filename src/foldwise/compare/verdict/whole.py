@@ -22,7 +22,7 @@ _READ = (
 )
 _REMARKS = ("optimism", "metric", "warning")  # the kinds that a run says once
 _SELECT = " The learner `select` gives a fair estimate for picking the best model."
-_DOUBT = "Do not rely on these scores yet. "
+_CAUTION = "Do not rely on these scores yet. "
 
 
 def complete_verdicts(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -62,7 +62,7 @@ def _of_dataset(own: OwnRows) -> list[Sentence]:
         for row in own["verdicts"]
     ]
     cautions = [
-        ("caution", _DOUBT * (place == 0) + check["message"])
+        ("caution", _CAUTION * (place == 0) + check["message"])
         for place, check in enumerate(undermining(own["checks"]))
     ]
     findings = [*_failures(own), *_settings(own["checks"]), *_studies(own)]
@@ -98,8 +98,8 @@ def _settings(checks: list[Record]) -> list[Sentence]:
 
 
 def _settings_across(datasets: Mapping[str, OwnRows]) -> Iterator[Sentence]:
-    found = [check for own in datasets.values() for check in own["checks"]]
-    for checks in grouped(found, "message").values():
+    all_checks = [check for own in datasets.values() for check in own["checks"]]
+    for checks in grouped(all_checks, "message").values():
         for kind, text in _settings(checks)[:1]:
             yield kind, f"{names([*grouped(checks, 'dataset')])}: {text}"
 
@@ -111,11 +111,11 @@ def _studies(own: OwnRows) -> list[Sentence]:
 
 
 def _cautions_across(datasets: Mapping[str, OwnRows]) -> Iterator[Sentence]:
-    found = [check for own in datasets.values() for check in undermining(own["checks"])]
-    if found:
-        doubted = names([*grouped(found, "dataset")])
+    serious = [check for own in datasets.values() for check in undermining(own["checks"])]
+    if serious:
+        doubted = names([*grouped(serious, "dataset")])
         yield "caution", f"Do not rely on the scores on {doubted} yet."
-    for message, checks in grouped(found, "message").items():
+    for message, checks in grouped(serious, "message").items():
         yield "caution", f"{names([*grouped(checks, 'dataset')])}: {message}"
 
 

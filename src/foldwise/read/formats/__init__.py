@@ -60,8 +60,10 @@ def _read(path: Path, options: ReadOptions, wanted: Wanted, zipped: bool = False
             raise Fault(f"{path.name} is a zip file inside a zip file. Unzip it first.")
         with archive.only_table(path) as unpacked:
             return _read(unpacked, options, wanted, zipped=True)
-    if found := statistical_format(start):
-        return _ignoring(read_statistical(path, *found, options.encoding), options, "encoding")
+    if statistical := statistical_format(start):
+        return _ignoring(
+            read_statistical(path, *statistical, options.encoding), options, "encoding"
+        )
     refuse_foreign(path, start)
     text = TextFile(path, options.encoding)
     refuse_svmlight(text.head, path.name)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from foldwise.read.faults import Fault, listed
+from foldwise.read.faults import Fault, first_few
 from foldwise.read.formats.text import refuse_bomb
 
 MAGIC = b"PK\x03\x04"
@@ -39,8 +39,8 @@ def only_table(path: Path) -> Iterator[Path]:
             tables = [name for name in files if not _is_document(PurePosixPath(name))]
             if len(tables) != 1:
                 raise Fault(
-                    f"{path.name} should hold one table, but holds {listed(files) or 'nothing'}. "
-                    "Unzip it, and name the file to read."
+                    f"{path.name} should hold one table, but holds "
+                    f"{first_few(files) or 'nothing'}. Unzip it, and name the file to read."
                 )
             unpacked = Path(scratch) / PurePosixPath(tables[0]).name
             with archive.open(tables[0]) as packed, unpacked.open("wb") as file:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.read.dates import is_date_or_clock
-from foldwise.read.faults import Fault, listed
+from foldwise.read.faults import Fault, first_few
 from foldwise.read.formats.orange import are_declarations
 from foldwise.read.numbers import MISSING_NUMBERS, is_number, missing_spellings
 from foldwise.read.raw import Wanted, guess, name_key
@@ -189,12 +189,14 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
     if skipped := [i for i in sample.filled if i < start]:
         message = (
             f"{counted(skipped, 'line')} above the table left out, from "
-            f"{listed(filter(None, rows[skipped[0]]), 1)}. Set read.skip_rows if that is wrong."
+            f"{first_few(filter(None, rows[skipped[0]]), 1)}. Set read.skip_rows if that is wrong."
         )
         checks.append(Check("skip_rows", None, message))
     if options.header is None:
-        found = "names the columns" if header else "is data, so the columns are V1, V2 and so on"
-        checks.append(guess("header", f"The first row {found}. Set read.header if that is wrong."))
+        meaning = "names the columns" if header else "is data, so the columns are V1, V2 and so on"
+        checks.append(
+            guess("header", f"The first row {meaning}. Set read.header if that is wrong.")
+        )
 
     if declaring:
         width = len(rows[start])
@@ -213,14 +215,14 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
     ):
         message = (
             f"A row below the header is left out, as it has words such as "
-            f"{listed(filter(None, rows[first_data]), 3)} above numbers. Set read.skip_rows to "
+            f"{first_few(filter(None, rows[first_data]), 3)} above numbers. Set read.skip_rows to "
             f"{start} to read it as data."
         )
         checks.append(Check("units_row", None, message))
         first_data += 1
     if header and len(sample.used) > 3 and sample.numbers_columns(first_data):
         message = (
-            f"The first row of data is {listed(filter(None, rows[first_data]), 3)}. If it only "
+            f"The first row of data is {first_few(filter(None, rows[first_data]), 3)}. If it only "
             "numbers the columns, remove it from the file."
         )
         checks.append(Check("units_row", None, message))

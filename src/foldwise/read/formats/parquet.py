@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from pyarrow import types
 
 from foldwise import limits
-from foldwise.read.faults import Fault, listed, refuse_large_table, refuse_over
+from foldwise.read.faults import Fault, first_few, refuse_large_table, refuse_over
 from foldwise.read.formats.stored import TEXT_TYPES, from_arrow
 from foldwise.read.formats.text import refuse_bomb
 from foldwise.read.labels import natural_key
@@ -41,7 +41,7 @@ def read_parts(folder: Path) -> RawTable:
         if differing := sorted(first ^ {*part.column_names, *key}):
             raise Fault(
                 f"In {folder.name}, only one of {paths[0].relative_to(folder)} and "
-                f"{path.relative_to(folder)} has {listed(differing)}. Give all parts the same "
+                f"{path.relative_to(folder)} has {first_few(differing)}. Give all parts the same "
                 "columns, or use a pattern like *.parquet for a dataset per file."
             )
     try:
@@ -121,12 +121,12 @@ class _Parts:
         refuse_bomb(unpacked, packed, name)
 
     def tables(self) -> list[pa.Table]:
-        found = []
+        tables = []
         for path, metadata in self.metadata.items():
             with _intact(path):
                 pairs = list(self._columns(path, metadata))
-                found.append(pa.table([cells for _, cells in pairs], [name for name, _ in pairs]))
-        return found
+                tables.append(pa.table([cells for _, cells in pairs], [name for name, _ in pairs]))
+        return tables
 
     def _columns(
         self, path: Path, metadata: pq.FileMetaData
@@ -147,12 +147,12 @@ class _Parts:
                 if name.startswith("__index_level_"):  # pandas' row labels
                     continue
                 if name in deltas:
-                    found = self._in_batches(file, name)
+                    table = self._in_batches(file, name)
                 else:
-                    found = file.read([name], use_threads=False)
+                    table = file.read([name], use_threads=False)
                 for position in schema.get_all_field_indices(name):
-                    at = max(found.schema.get_field_index(name), 0)
-                    cells, found = found.column(at), found.remove_column(at)
+                    at = max(table.schema.get_field_index(name), 0)
+                    cells, table = table.column(at), table.remove_column(at)
                     if len(cells) != metadata.num_rows:
                         raise pa.ArrowInvalid(f"column {name!r} has lost or gained rows")
                     cells.validate(full=True)

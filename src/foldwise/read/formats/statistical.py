@@ -28,7 +28,7 @@ _CODE_FOR_MISSING = re.compile(r"9*[89]|9+[67]|77+|88+")
 
 
 def statistical_format(start: bytes) -> tuple[str, str] | None:
-    return next((found for magic, found in _FORMATS.items() if re.match(magic, start)), None)
+    return next((reader for magic, reader in _FORMATS.items() if re.match(magic, start)), None)
 
 
 def read_statistical(path: Path, program: str, function: str, encoding: str | None) -> RawTable:

@@ -35,8 +35,8 @@ class TextFile:
             self._gzipped = file.read(2) == b"\x1f\x8b"
         self.size = self.n_lines = self.n_quotes = 0
         sample = self._measure()
-        found = encoding or guess_bytes(sample)[1]
-        self.encoding = _STRICT_ENCODINGS.get(found, found)
+        named = encoding or guess_bytes(sample)[1]
+        self.encoding = _STRICT_ENCODINGS.get(named, named)
         self.checks = []
         if encoding is None and not self.encoding.startswith("utf"):
             message = (

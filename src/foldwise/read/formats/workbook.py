@@ -77,10 +77,10 @@ def _choose_sheet(book: Any, options: ReadOptions, wanted: Wanted, file: str) ->
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if options.sheet is not None:
-        if (found := match_name(options.sheet, names)) is None:
+        if (chosen := match_name(options.sheet, names)) is None:
             hint = suggest(options.sheet, names)
             raise Fault(f"{file} has no sheet {options.sheet!r}. {hint}", "read.sheet")
-        return found
+        return chosen
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
     if not names:
         raise Fault(f"{file} has no sheet of cells. Save the table as CSV.")
@@ -89,8 +89,8 @@ def _choose_sheet(book: Any, options: ReadOptions, wanted: Wanted, file: str) ->
     def promise(name: str) -> tuple[bool, int, int]:
         sheet = book.get_sheet_by_name(name)
         top = (cell for row in sheet.to_python(nrows=30) for cell in row)
-        n_found = len(expected & {name_key(cell) for cell in top if isinstance(cell, str)})
-        return sheet.width > 1, n_found, 0 if n_found else sheet.height * sheet.width
+        n_matching = len(expected & {name_key(cell) for cell in top if isinstance(cell, str)})
+        return sheet.width > 1, n_matching, 0 if n_matching else sheet.height * sheet.width
 
     return max(names, key=promise) if len(names) > 1 else names[0]
 

@@ -115,7 +115,7 @@ def _weighting(view: DatasetView, config: Config) -> str:
 def _scheme(facts: Record, config: Config) -> str:
     settings = config.datasets[facts["dataset"]]
     resampling, scheme = settings.resampling, SCHEMES[facts["scheme"]]
-    text = scheme.in_full(SplitCounts.of(facts, resampling.test_size))
+    text = scheme.in_full(SplitCounts.from_facts(facts, resampling.test_size))
     if scheme.is_random and resampling.stratify:
         text += f", stratified by {TASKS[facts['task']].stratified_by}"
     if scheme.by_time and (gap := resampling.gap):

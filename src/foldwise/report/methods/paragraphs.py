@@ -41,10 +41,10 @@ def methods_paragraphs(
     else:
         source = facts.get("compared", {}).get("file")
         origin = "The results were made elsewhere" + f", and read from {source}" * bool(source)
-        doubts = (
+        warned = (
             r["text"] for v in run.datasets for r in v.rows("verdicts") if r["kind"] == "caution"
         )
-        parts += [[*dict.fromkeys(doubts)], [f"{origin}.", *statistics]]
+        parts += [[*dict.fromkeys(warned)], [f"{origin}.", *statistics]]
     return [" ".join(sentences) for sentences in parts if sentences]
 
 
@@ -55,8 +55,10 @@ def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
             tasks.setdefault(model, set()).add(view.facts["task"])
     models = {name: model for name, model in config.models.items() if name in tasks}
     if models:
-        told = [f"{name} ({describe_model(model, tasks[name])})" for name, model in models.items()]
-        yield f"The {'models were' if len(told) > 1 else 'model was'} {listed(told)}."
+        phrases = [
+            f"{name} ({describe_model(model, tasks[name])})" for name, model in models.items()
+        ]
+        yield f"The {'models were' if len(phrases) > 1 else 'model was'} {listed(phrases)}."
         yield "Other parameters had the defaults of foldwise or of the estimator's class."
     guess = " or ".join(sorted({TASKS[view.facts["task"]].baseline_answer for view in views}))
     is_left_out = [
@@ -203,14 +205,14 @@ def _software(facts: Mapping[str, Any], config: Config) -> str:
     libraries = [
         name for name in dict.fromkeys([*_LIBRARIES, *sorted(named)]) if versions.get(name)
     ]
-    told = [f"{name} {versions[name]}" for name in libraries]
-    return f"The software was {listed([*told, 'Python ' + versions['python']])}."
+    phrases = [f"{name} {versions[name]}" for name in libraries]
+    return f"The software was {listed([*phrases, 'Python ' + versions['python']])}."
 
 
 def _by_dataset(by_metric: Mapping[str, Sequence[Record]]) -> str:
     usual, *others = sorted(by_metric, key=lambda metric: -len(by_metric[metric]))
-    told = [f"{m} on {listed(r['dataset'] for r in by_metric[m])}" for m in others]
-    return usual + (f", but {'; '.join(told)}" if told else "")
+    phrases = [f"{m} on {listed(r['dataset'] for r in by_metric[m])}" for m in others]
+    return usual + (f", but {'; '.join(phrases)}" if phrases else "")
 
 
 def _where(rows: Sequence[Record], words: Mapping[str, str]) -> str:
@@ -218,17 +220,17 @@ def _where(rows: Sequence[Record], words: Mapping[str, str]) -> str:
     ways = grouped(rows, "how")
     if len(ways) == 1:
         return words.get(rows[0]["how"], rows[0]["how"])
-    told = []
+    phrases = []
     for how, own in ways.items():
         others = [r for r in rows if r["how"] != how]
         alike: dict[tuple[str, ...], list[str]] = {}
-        for dataset, found in grouped(own, "dataset").items():
-            alike.setdefault(tuple(grouped(found, "metric")), []).append(dataset)
+        for dataset, of_dataset in grouped(own, "dataset").items():
+            alike.setdefault(tuple(grouped(of_dataset, "metric")), []).append(dataset)
         places = "; also ".join(
             _place(metrics, datasets, others) for metrics, datasets in alike.items()
         )
-        told.append(f"{words.get(how, how)} ({places})")
-    return listed(told)
+        phrases.append(f"{words.get(how, how)} ({places})")
+    return listed(phrases)
 
 
 def _place(metrics: Sequence[str], datasets: Sequence[str], others: Sequence[Record]) -> str:

@@ -37,7 +37,7 @@ def further_studies(views: Sequence[DatasetView], config: Config) -> Iterator[st
     if having("subgroups"):
         adjusted = ADJUSTMENTS.get(config.comparison.adjust)
         yield (
-            "The subgroups' intervals came from a jackknife over bundles of rows, and each level "
+            "The subgroups' intervals came from a grouped jackknife of the rows, and each level "
             "was tested against the mean of its column's other levels"
             + (f", with {adjusted} over all subgroups." if adjusted else ", with no adjustment.")
         )

@@ -45,7 +45,7 @@ def curves_of(
         return None
     actual, weights = file.column("actual").combine_chunks(), file.weights()
     codes = pc.index_in(actual, pa.array(list(columns), actual.type)).to_numpy(False)
-    found, shares = [], []
+    per_class, shares = [], []
     likeliest, happened = np.full(len(codes), -np.inf), np.zeros(len(codes), bool)
     for code, (name, column) in enumerate(columns.items()):
         if positive in (None, name):
@@ -53,11 +53,11 @@ def curves_of(
             happened = np.where(values > likeliest, is_class, happened)
             likeliest = np.fmax(values, likeliest)
             if curves := ranking_curves(is_class, values, weights):
-                found.append(curves)
+                per_class.append(curves)
                 shares.append(np.average(is_class, weights=weights))
-    if not found:
+    if not per_class:
         return None
-    roc, precision = np.mean(found, axis=0)
+    roc, precision = np.mean(per_class, axis=0)
     calibration = benefits = None
     if columns is probabilities:
         rows = file.numbers("row").astype(np.intp)
@@ -74,7 +74,7 @@ def roc_plot(curves: Mapping[str, Curves], styles: Mapping[str, ModelStyle]) -> 
 
 
 def precision_plot(curves: Mapping[str, Curves], styles: Mapping[str, ModelStyle]) -> str:
-    lines = {model: (STEPS, found.precision) for model, found in curves.items()}
+    lines = {model: (STEPS, own.precision) for model, own in curves.items()}
     level = next(iter(curves.values())).prevalence
     canvas, x, y = _unit_panel(lines, styles, (level, level), "recall", "precision")
     return _with_lines(canvas, x, y, lines, styles)

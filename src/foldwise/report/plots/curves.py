@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from foldwise.domain import Floats, Ints
+from foldwise.score.binomial import normal_bounds
 
 STEPS = np.linspace(0, 1, 201)
 _MOST_BINS = 10
@@ -71,7 +71,4 @@ def calibration_points(
     )
     by_unit = (np.bincount(units[bins == one], weights[bins == one]) for one in used)
     n = sizes[used] ** 2 / np.array([(sums**2).sum() for sums in by_unit])
-    z2 = special.ndtri((1 + confidence) / 2) ** 2
-    centre = (shares * n + z2 / 2) / (n + z2)
-    margin = np.sqrt(z2 * (np.maximum(n * shares * (1 - shares), 0) + z2 / 4)) / (n + z2)
-    return Calibration(means, shares, centre - margin, centre + margin)
+    return Calibration(means, shares, *normal_bounds(shares * n, n, confidence))

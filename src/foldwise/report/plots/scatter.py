@@ -53,7 +53,7 @@ def predicted_plot(dots: Mapping[str, Dots], styles: Mapping[str, ModelStyle], t
 def residual_plot(dots: Mapping[str, Dots], styles: Mapping[str, ModelStyle], target: str) -> str:
     residuals = {model: own.actual - own.predicted for model, own in dots.items()}
     across = _shared({model: limits(own.predicted) for model, own in dots.items()})
-    up = _shared({model: limits([*found, *-found]) for model, found in residuals.items()})
+    up = _shared({model: limits([*values, *-values]) for model, values in residuals.items()})
     canvas = _panels_canvas(len(dots), f"predicted {target}", "actual minus predicted")
     for place, (model, own) in enumerate(dots.items()):
         x, y = _panel(canvas, place, len(dots), model, styles[model], across[model], up[model])

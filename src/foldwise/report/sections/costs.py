@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from foldwise.compare.records import Record, records
+from foldwise.compare.records import Record, negated, records
 from foldwise.compare.verdict.text import aside, short_name
 from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.report.blocks import PageSection, Plot, Text, row, section
@@ -99,8 +99,7 @@ class _Costs:
             return None
         if pair["model_a"] == self.yardstick:
             return pair["model_b"], pair
-        sources = {"difference": "difference", "lower": "upper", "upper": "lower"}
-        return pair["model_a"], {new: pair[old] and -pair[old] for new, old in sources.items()}
+        return pair["model_a"], negated(pair)
 
 
 def _threshold(final: Record, decision: Record) -> float | None:

@@ -31,10 +31,16 @@ def headlines(views: Sequence[DatasetView]) -> Items | None:
 
 
 def warnings(views: list[DatasetView]) -> Items | None:
-    """Failures first. What holds for several datasets is told once."""
-    found = [{"told": told, "dataset": view.name} for view in views for told in _warnings_of(view)]
+    """Failures first. What holds for several datasets is said once."""
+    all_warnings = [
+        {"warning": warning, "dataset": view.name}
+        for view in views
+        for warning in _warnings_of(view)
+    ]
     items = []
-    for (_, label, text), rows in sorted(grouped(found, "told").items(), key=lambda i: i[0][0]):
+    for (_, label, text), rows in sorted(
+        grouped(all_warnings, "warning").items(), key=lambda i: i[0][0]
+    ):
         where = f"{some_of(row['dataset'] for row in rows)}: " if len(views) > 1 else ""
         short = text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}…"
         items.append(((where + label).strip(), short))

@@ -93,7 +93,7 @@ def metrics_tables(view: DatasetView, rows: Sequence[Record], title: str = "") -
         for name, own in by_metric.items()
     }
     shown = {name: view.metrics[name] for name in by_metric}
-    found = {(row["metric"], row["model"]): row for row in rows}
+    by_cell = {(row["metric"], row["model"]): row for row in rows}
     present = grouped(rows, "model")
     tables = []
     for models, ending in in_parts([model for model in view.order if model in present]):
@@ -103,10 +103,10 @@ def metrics_tables(view: DatasetView, rows: Sequence[Record], title: str = "") -
             ["Metric", *map(model_cell, models)],
         )
         keys = [(metric, model) for metric in by_metric for model in models]
-        notes = dict(zip(keys, hoist_notes(table, [found[k]["note"] for k in keys]), strict=True))
+        notes = dict(zip(keys, hoist_notes(table, [by_cell[k]["note"] for k in keys]), strict=True))
         for name, metric in shown.items():
             cells = (
-                estimate_cell(found[name, m], styles[name], table.note(notes[name, m]))
+                estimate_cell(by_cell[name, m], styles[name], table.note(notes[name, m]))
                 for m in models
             )
             table.rows.append([metric.marked, *cells])

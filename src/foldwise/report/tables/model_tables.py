@@ -28,9 +28,9 @@ def confusion_table(cells: Sequence[Record], classes: Sequence[Record]) -> Table
     if len(support) <= _MOST_CLASSES_IN_MATRIX:
         table = Table("", "", ["Actual \\ predicted", *support])
         for actual, total in support.items():
-            found = [counts.get((actual, predicted), 0) for predicted in support]
+            line = [counts.get((actual, predicted), 0) for predicted in support]
             shaded = [
-                Cell(figure(n, style), shade=round(_DARKEST * n / (total or 1))) for n in found
+                Cell(figure(n, style), shade=round(_DARKEST * n / (total or 1))) for n in line
             ]
             table.rows.append([actual, *shaded])
         return table

@@ -1,9 +1,9 @@
 """The models' ranks across datasets, as tables to read."""
 
-from collections import Counter
 from dataclasses import dataclass
+from statistics import multimode
 
-from foldwise.compare.records import PairFinding, Record, grouped, records
+from foldwise.compare.records import PairFinding, Record, grouped, records, swapped
 from foldwise.config.run import BASELINE
 from foldwise.report.formatting import p_value
 from foldwise.report.method_names import ADJUSTMENTS
@@ -44,11 +44,11 @@ class Ranking:
 
 
 def rankings(run: RunView) -> list[Ranking]:
-    found = []
+    by_task = []
     datasets = records(run.tables.get("datasets"))  # none, for results made elsewhere
     for task, of_task in grouped(records(run.tables.get("rank_tests")), "task").items():
-        votes = Counter(row["metric"] for row in datasets if row["task"] == task)
-        metric = max(sorted(votes), key=votes.__getitem__, default=of_task[0]["metric"])
+        commonest = multimode(row["metric"] for row in datasets if row["task"] == task)
+        metric = min(commonest, default=of_task[0]["metric"])
         ranks, pairs = (
             [row for row in records(table[table["metric"] == metric]) if row["task"] == task]
             for table in (run.tables["ranks"], run.tables["rank_pairs"])
@@ -57,8 +57,8 @@ def rankings(run: RunView) -> list[Ranking]:
         if ranks:
             tests = next(row for row in of_task if row["metric"] == metric)
             by_model = {row["model"]: row["mean_rank"] for row in ranks}
-            found.append(Ranking(tests, by_model, pairs, run.shown(metric).title))
-    return found
+            by_task.append(Ranking(tests, by_model, pairs, run.shown(metric).title))
+    return by_task
 
 
 def ranks_table(ranking: Ranking) -> Table:
@@ -87,7 +87,7 @@ def ranks_table(ranking: Ranking) -> Table:
 
 def rank_pairs_table(ranking: Ranking, adjust: str, *, whole: bool) -> Table:
     place = {model: i for i, model in enumerate(ranking.ranks)}
-    pairs = [_turned(row) if _is_b_first(row, place) else row for row in ranking.pairs]
+    pairs = [row | swapped(row) if _is_b_first(row, place) else row for row in ranking.pairs]
     pairs.sort(key=lambda row: sorted([place[row["model_a"]], place[row["model_b"]]]))
     is_adjusted = adjust != "none" and len(pairs) > 1
     caption = (
@@ -123,8 +123,3 @@ def _finding(row: Record) -> PairFinding:
     if not row["wins"] and not row["losses"]:
         return PairFinding.TIED
     return PairFinding.UNTESTED if row["p_adjusted"] is None else PairFinding.UNDECIDED
-
-
-def _turned(row: Record) -> Record:
-    swaps = {"model_a": "model_b", "model_b": "model_a", "wins": "losses", "losses": "wins"}
-    return row | {column: row[other] for column, other in swaps.items()}

@@ -119,9 +119,9 @@ def subgroup_metrics_tables(view: DatasetView, model: str) -> list[Table]:
 
 
 def importance_tables(view: DatasetView) -> list[Table]:
-    found = {(row["model"], row["column"]): row for row in view.of_primary("importance")}
-    columns, style = view.important_columns, style_of_differences(view.style, [*found.values()])
-    present = {model for model, _ in found}
+    by_cell = {(row["model"], row["column"]): row for row in view.of_primary("importance")}
+    columns, style = view.important_columns, style_of_differences(view.style, [*by_cell.values()])
+    present = {model for model, _ in by_cell}
     tables = []
     for models, ending in in_parts([model for model in view.featured if model in present]):
         table = Table(
@@ -131,7 +131,7 @@ def importance_tables(view: DatasetView) -> list[Table]:
             ["Column", *map(model_cell, models)],
         )
         for column in columns[:_MOST_ROWS]:
-            cells = (_importance_cell(found.get((m, column)), style, table) for m in models)
+            cells = (_importance_cell(by_cell.get((m, column)), style, table) for m in models)
             table.rows.append([column, *cells])
         tables.append(table)
     return tables

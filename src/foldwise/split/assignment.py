@@ -1,4 +1,4 @@
-"""Dealing rows, or whole groups, into folds that are alike in size and strata."""
+"""Assigning rows, or whole groups, to folds that are alike in size and strata."""
 
 import numpy as np
 
@@ -10,11 +10,11 @@ _GROUPS_PLACED_SINGLY = 120
 _WEIGHT_RESOLUTION = 16
 
 
-def deal(strata: Ints, groups: Ints | None, folds: int, chance: Chance) -> Ints:
+def assign_folds(strata: Ints, groups: Ints | None, folds: int, chance: Chance) -> Ints:
     """Each row's fold. No fold is empty, given at least `folds` rows or groups."""
     if groups is None:
         return _in_turn(chance.order(strata), folds, chance)
-    parcels = _parcels(strata, groups, folds, chance)
+    parcels = _merged_groups(strata, groups, folds, chance)
     n_strata = int(strata.max()) + 1
     cells = parcels.astype(np.int64) * n_strata + strata
     counts = np.bincount(cells, minlength=(int(parcels.max()) + 1) * n_strata)
@@ -28,7 +28,7 @@ def _in_turn(order: Ints, folds: int, chance: Chance) -> Ints:
     return fold
 
 
-def _parcels(strata: Ints, groups: Ints, folds: int, chance: Chance) -> Ints:
+def _merged_groups(strata: Ints, groups: Ints, folds: int, chance: Chance) -> Ints:
     """Each row's parcel: a large group, or an even mix of small ones. It bounds `_place`'s loop."""
     sizes = np.bincount(groups)
     n_large = n_mixed = folds * -(-_GROUPS_PLACED_SINGLY // folds)
