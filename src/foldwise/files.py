@@ -50,11 +50,11 @@ def move(source: Path, destination: Path) -> None:
 
 def link(source: Path, destination: Path) -> None:
     """A hard link, or a copy where the file systems allow none."""
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        destination.hardlink_to(source)
-    except OSError:
-        copy(source, destination)
+    with atomic(destination) as scratch:
+        try:
+            scratch.hardlink_to(source)
+        except OSError:
+            shutil.copyfile(source, scratch)
 
 
 def write_json(path: Path, value: Any, indent: int | None = None) -> None:

@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import foldwise
 
@@ -45,3 +48,20 @@ def test_what_one_form_cannot_do_is_refused(tmp_path):
         foldwise.evaluate(TABLE, "y", "linear", tmp_path, groups=Y, group="spare")
     with pytest.raises(foldwise.InputError, match="use `weight`"):
         foldwise.evaluate("table.csv", "y", "linear", tmp_path, sample_weight=Y)
+
+
+def test_an_object_gets_an_external_file_as_it_got_x(tmp_path):
+    codes = pd.Categorical(np.where(TABLE["b"] > 0, "01", "02"))
+    table = TABLE.assign(code=codes)
+    own, other = table[:50], table[50:]
+    other.iloc[:, ::-1].to_csv(tmp_path / "other.csv", index=False)
+    encode = make_column_transformer((OneHotEncoder(), ["code"]), remainder="passthrough")
+    models = {"mine": make_pipeline(encode, LogisticRegression()), "tree": "tree"}
+    features, external = own.drop(columns="y"), {"other": tmp_path / "other.csv"}
+
+    results = foldwise.evaluate(features, own["y"], models, tmp_path, external=external, **QUICK)
+
+    expected = models["mine"].fit(features, own["y"]).predict_proba(other[features.columns])
+    found = pd.read_parquet(tmp_path / "external/data/other/mine.parquet")
+    np.testing.assert_allclose(found[["prob_0", "prob_1"]], expected)
+    assert {"mine", "tree"} <= set(results.external["model"])

@@ -29,8 +29,7 @@ from foldwise.config.load import Overrides
 from foldwise.errors import InputError, refusing, suggest
 from foldwise.fit.inputs import GIVEN_GROUPS
 from foldwise.frames import STR
-from foldwise.given import Given, as_frame, class_name
-from foldwise.given.arrays import index_checks
+from foldwise.given.arrays import Given, as_frame, class_name, index_checks
 from foldwise.read.formats.stored import storable
 from foldwise.score.names import asked_task
 from foldwise.store.folder import Folder
@@ -40,7 +39,7 @@ _USUAL_FOLDS = 5  # as in cross_validate
 _MOST_CLASS_CODES = 10
 _WIDEST_FOR_CHECKS = 1000  # columns; a wider X is put in the table only for a built-in learner
 _MOST_CELLS_MADE_DENSE = 50_000_000  # 400 MB, and storing the table copies it
-_NEEDING_A_TABLE = ("test_path", "external", "read")
+_NEEDING_A_TABLE = ("test_path", "read")
 _CHANGING_X = ("steps", "features", "drop", "input")
 # The roles that keep a column from being a feature, and what does their work outside X.
 _OUTSIDE_X = {
@@ -281,6 +280,8 @@ def _refuse_conflicts(arrays: Arrays, models: Mapping[str, Any], overrides: Over
         for key in _NEEDING_A_TABLE
         if key in overrides.dataset
     ]
+    if "external" in overrides.dataset and not hasattr(arrays.X, "columns"):
+        problems.append("`external` finds a file's columns by name. Give X as a data frame.")
     if arrays.cv is not None:
         problems += [
             f"`{key}` needs foldwise's own splits. Give either `cv` or `{key}`."

@@ -1,35 +1,14 @@
 """What is stored with a final model. Every later release must read this."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
+from foldwise.given.signature import Signature
 from foldwise.store.folder import FORMAT_VERSION
-from foldwise.tasks import Task
-
-
-class ColumnType(BaseModel):
-    """A column's dtype in pandas."""
-
-    dtype: str
-    levels: list[bool | int | float | str] | None = None
-    ordered: bool | None = False
-
-
-class GivenForm(BaseModel):
-    """How `X` and `y` were given to `evaluate`."""
-
-    kind: Literal["pandas", "polars", "array", "other"]
-    columns: list[str]
-    """Of a frame."""
-    labels: list[bool | int | float | str] | None
-    """For each class."""
-    digest: str | None = None
-    """The SHA-256 of the file that holds `X`, where a refit needs it."""
-    types: dict[str, ColumnType] = {}
-    """Of a frame's columns, other than those of plain floats."""
+from foldwise.tasks import Task, stored_task
 
 
 class Card(BaseModel):
@@ -57,7 +36,7 @@ class Card(BaseModel):
     """The SHA-256 of each of the user's modules that the model was evaluated with."""
     training_data: str
     """The SHA-256 of the file that a refit needs."""
-    given: GivenForm | None = None
+    given: Signature | None = None
     sklearn_config: dict[str, Any] = {}
     """What `sklearn.set_config` had changed."""
     variables: dict[str, str] = {}
@@ -74,5 +53,4 @@ class Card(BaseModel):
 
     @property
     def task(self) -> Task:
-        """The task is not stored: only a classifier has classes."""
-        return "regression" if self.classes is None else "classification"
+        return stored_task(self.columns.get("task"), self.classes)

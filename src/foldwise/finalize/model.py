@@ -28,6 +28,7 @@ from foldwise.given.arrays import index_checks
 from foldwise.plan.user_code import session
 from foldwise.plan.user_code.fingerprint import user_code
 from foldwise.read.costs import cost_matrix
+from foldwise.score.functions import typed_labels
 from foldwise.store.predictions import prediction_columns, with_id
 from foldwise.tasks import TASKS
 
@@ -89,7 +90,9 @@ class FinalModel:
         With `y`, it is one number as in scikit-learn: the accuracy, or R² for regression.
         """
         if y is not None:
-            predicted = self._predicted(read_inputs(data, self.card, read)[1]).predicted
+            if not (self._has_classes or TASKS[self.card.task].has_residuals):
+                raise InputError(f"For {self.card.task}, give score a table that holds the target.")
+            predicted = self._predict_data(data, read).predicted
             for check in index_checks({"X": data, "y": y, "sample_weight": sample_weight}):
                 warnings.warn(check.message, stacklevel=2)
             with refusing("These rows cannot be scored", "Give one value and weight for each row."):
@@ -122,6 +125,9 @@ class FinalModel:
     def _has_classes(self) -> bool:
         return TASKS[self.card.task].has_classes
 
+    def _predict_data(self, data: Any, read: dict[str, Any] | None) -> Prediction:
+        return self._predicted(read_inputs(data, self.card, read)[1])
+
     def _predicted(self, inputs: Inputs) -> Prediction:
         remedy = "Check its columns, and look for extreme values."
         with (
@@ -138,12 +144,11 @@ class FinalEstimator(FinalModel):
     def classes_(self) -> NDArray:
         if not self._has_classes:
             raise AttributeError("A regression model has no classes.")
-        given = self.card.given
-        return np.array(given.labels if given else _typed(self.card.classes or ()))[self._order]
+        return np.sort(self._labels)
 
     def predict(self, data: Any, read: dict[str, Any] | None = None) -> NDArray:
-        predicted = self._predicted(read_inputs(data, self.card, read)[1]).predicted
-        return self.classes_[np.argsort(self._order)][predicted] if self._has_classes else predicted
+        predicted = self._predict_data(data, read).predicted
+        return self._labels[predicted] if self._has_classes else predicted
 
     @available_if(lambda self: self.estimator.score_kind == "prob")
     def predict_proba(self, X: Any) -> NDArray:
@@ -162,28 +167,23 @@ class FinalEstimator(FinalModel):
         return True
 
     def __sklearn_tags__(self) -> Tags:
-        target = TargetTags(required=True)
-        if self._has_classes:
-            return Tags("classifier", target, classifier_tags=ClassifierTags())
-        return Tags("regressor", target, regressor_tags=RegressorTags())
+        kind = TASKS[self.card.task].estimator_type
+        return Tags(
+            kind,
+            TargetTags(required=True),
+            classifier_tags=ClassifierTags() if kind == "classifier" else None,
+            regressor_tags=RegressorTags() if kind == "regressor" else None,
+        )
 
     @property
-    def _order(self) -> NDArray:
-        """scikit-learn expects sorted labels, and as text 10 comes before 2."""
+    def _labels(self) -> NDArray:
+        """The user's label for each class. scikit-learn expects them sorted, as in `classes_`."""
         given = self.card.given
-        return np.argsort(np.array(given.labels if given else _typed(self.card.classes or ())))
+        return np.array(given.labels) if given else typed_labels(self.card.classes or ())
 
     def _scores(self, X: Any) -> NDArray:
-        scores = self._predicted(read_inputs(X, self.card, None)[1]).scores
-        return np.asarray(scores)[:, self._order]
-
-
-def _typed(classes: Sequence[str]) -> list[Any]:
-    """The labels of a table as pandas would read them."""
-    if {name.lower() for name in classes} == {"false", "true"}:
-        return [name.lower() == "true" for name in classes]
-    numbers = pd.to_numeric(pd.Series(classes), errors="coerce")
-    return list(classes) if numbers.hasnans or not numbers.is_unique else numbers.tolist()
+        scores = self._predict_data(X, None).scores
+        return np.asarray(scores)[:, self._labels.argsort()]
 
 
 def as_given(fitted: FittedModel) -> Any:

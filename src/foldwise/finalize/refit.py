@@ -1,9 +1,9 @@
 """Fitting a saved model again, from the files beside it."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import sklearn
 from threadpoolctl import threadpool_limits
 
@@ -11,20 +11,16 @@ from foldwise import learners, steps
 from foldwise.config import metrics as metric_specs
 from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import with_pickles
+from foldwise.domain import Rows
+from foldwise.errors import InputError
 from foldwise.finalize.card import Card
-from foldwise.finalize.storage import (
-    GIVEN_DATA,
-    TRAINING_DATA,
-    Trusted,
-    checked_for_refit,
-    load_training_data,
-    refuse_untrusted,
-)
+from foldwise.finalize.storage import Trusted, refuse_untrusted
 from foldwise.fit import LEARNERS, STEPS, TRUSTED_TYPES, Problem, check_model, fit_final
-from foldwise.given import Given
 from foldwise.plan.user_code import session
 from foldwise.read import Schema
-from foldwise.score import available_metrics, metrics_for
+from foldwise.store.data import ARRAYS_FILE, GIVEN_FILE, StoredData, describe_data
+from foldwise.store.digests import file_digest
+from foldwise.store.problem import stored_problem
 
 
 def settings_beside(path: Path, card: Card) -> ModelConfig:
@@ -58,25 +54,31 @@ def refit(path: Path, card: Card, trusted: Trusted) -> Any:
 
 
 def _problem(path: Path, card: Card, trusted: Trusted) -> Problem:
-    X, text, rows = load_training_data(path.with_name(TRAINING_DATA), card)
-    given = None
-    if card.given and card.given.digest:
+    data = training_data(path, card)
+    if digest := data.record["digests"].get(GIVEN_FILE):
         refuse_untrusted(path, {"pickle"}, trusted)
-        given = Given.load(checked_for_refit(path.with_name(GIVEN_DATA), card.given.digest))
-    specs, schema = metrics_beside(path, card, trusted), Schema.model_validate(card.columns)
-    rows = replace(rows, order=schema.class_order)
-    return Problem(
-        X=X,
-        features=schema.features,
-        sources=schema.sources,
-        rows=rows,
-        resampling=card.resampling,
-        seed=card.seed,
-        text=text,
-        given=given.X if given else None,
-        params=given.params if given else {},
-        labels=given.labels if given else None,
-        metrics=available_metrics(specs, rows, card.costs),
-        primary=next(iter(metrics_for(specs, rows, card.costs))),
-        prediction_interval=card.prediction_interval,
-    )
+        _checked(path.with_name(GIVEN_FILE), digest)
+    specs, interval = metrics_beside(path, card, trusted), card.prediction_interval
+    return stored_problem(data, card.resampling, card.seed, specs, card.costs, interval)
+
+
+def training_data(path: Path, card: Card) -> StoredData:
+    """Open the data beside a model. It is read and not mapped, so that a run can replace it."""
+    with np.load(_checked(path.with_name(ARRAYS_FILE), card.training_data)) as stored:
+        arrays = dict(stored)
+    arrays.pop("allow_pickle", None)  # before 2.2, NumPy stored this keyword as one more array
+    schema = Schema.model_validate(card.columns)
+    order, settings = schema.class_order, schema.task_settings
+    rows = Rows(card.task, arrays["y"], card.classes, card.positive, {}, order, settings)
+    digests = {GIVEN_FILE: card.given.digest} if card.given and card.given.digest else {}
+    record = describe_data(schema.features, rows) | {"sources": schema.sources, "digests": digests}
+    return StoredData(path.parent, record, arrays)
+
+
+def _checked(path: Path, digest: str | None) -> Path:
+    if file_digest(path) != digest:
+        raise InputError(
+            f"A refit needs {path}, which is missing, damaged or from another run. "
+            "Keep the model together with the other files of its folder."
+        )
+    return path

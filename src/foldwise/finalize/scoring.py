@@ -21,7 +21,7 @@ from foldwise.explain.external import (
 )
 from foldwise.explain.overlap import repeated_rows
 from foldwise.finalize.card import Card
-from foldwise.finalize.storage import TRAINING_DATA, load_training_data
+from foldwise.finalize.refit import training_data
 from foldwise.fit.fitted import Prediction
 from foldwise.read import Schema
 from foldwise.score import metrics_for
@@ -57,14 +57,14 @@ def scores_on(card: Card, specs: list[Any], rows: Rows, found: Prediction) -> pd
 def against_training(path: Path, card: Card, X: Floats, rows: Rows) -> list[dict[str, Any]] | None:
     """How far each column moved, or None without the training data. Warns of training rows."""
     try:
-        trained_X, _, trained = load_training_data(path.with_name(TRAINING_DATA), card)
+        trained = training_data(path, card)
     except InputError:  # a model may be shared without its data
         return None
-    if repeated := repeated_rows(trained_X, trained, X, rows):
+    if repeated := repeated_rows(trained.X, trained.rows, X, rows):
         warnings.warn(
             f"The data has rows that the model was trained on ({repeated:,} of {len(X):,}), so "
             "its scores are too good. Remove those rows.",
             stacklevel=3,
         )
-    shifts = moved_columns(trained_X, X, Schema.model_validate(card.columns))
+    shifts = moved_columns(trained.X, X, Schema.model_validate(card.columns))
     return [asdict(shift) for shift in shifts]

@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from foldwise.domain import Floats, Rows
 from foldwise.errors import InputError
 from foldwise.files import atomic, write_text
 from foldwise.finalize.card import Card
@@ -22,15 +21,10 @@ from foldwise.fit import TRUSTED_TYPES
 from foldwise.fit.fitted import FittedModel, predict_with
 from foldwise.fit.training import TrainingSet
 from foldwise.saved_names import current_name, unpickle, with_current_names
-from foldwise.store.data import row_arrays
-from foldwise.store.digests import file_digest
 from foldwise.store.folder import refuse_newer_format
 
-TRAINING_DATA = "training_data.npz"
-GIVEN_DATA = "training_data.pickle"
 _CARD_MEMBER = "foldwise.json"
 _PICKLE_MEMBER = "estimator.pickle"
-_TEXT_ARRAY = "text.json"
 _ROWS_COMPARED = 500
 
 Trusted = Sequence[str] | None  # None trusts everything
@@ -183,32 +177,3 @@ def refuse_untrusted(path: Path, needed: set[str], trusted: Trusted) -> None:
             f"{path.name} uses code that foldwise does not know. If you trust it, add: "
             f"--trust {','.join(unknown)}"
         )
-
-
-def save_training_data(X: Floats, text: Mapping[str, NDArray], rows: Rows, path: Path) -> None:
-    arrays = row_arrays(rows)
-    if text:  # as JSON, since an array of text pads every cell to the longest
-        content = json.dumps({column: cells.tolist() for column, cells in text.items()})
-        arrays[_TEXT_ARRAY] = np.frombuffer(content.encode(), np.uint8)
-    with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, X=X, **arrays)  # type: ignore[arg-type]
-
-
-def load_training_data(path: Path, card: Card) -> tuple[Floats, dict[str, NDArray], Rows]:
-    with np.load(checked_for_refit(path, card.training_data)) as stored:
-        arrays = dict(stored)
-    X, y = arrays.pop("X"), arrays.pop("y")
-    listed = json.loads(arrays.pop(_TEXT_ARRAY).tobytes()) if _TEXT_ARRAY in arrays else {}
-    text = {column: np.array(cells, object) for column, cells in listed.items()}
-    # Before 2.2, NumPy stored the keyword `allow_pickle` as one more array.
-    arrays.pop("allow_pickle", None)
-    return X, text, Rows(card.task, y, card.classes, card.positive, arrays)
-
-
-def checked_for_refit(path: Path, digest: str | None) -> Path:
-    if file_digest(path) != digest:
-        raise InputError(
-            f"A refit needs {path}, which is missing, damaged or from another run. "
-            "Keep the model together with the other files of its folder."
-        )
-    return path

@@ -1,5 +1,5 @@
-"""What `foldwise.evaluate` was given in memory, in the form in which the jobs get it."""
+"""`X` and `y` as they were given to `foldwise.evaluate`, for users' estimator objects."""
 
-from foldwise.given.arrays import INDEX_PREFIX, Given, as_frame, class_name, shuffled
+from foldwise.given.arrays import INDEX_PREFIX, as_frame, class_name, shuffled
 
-__all__ = ["INDEX_PREFIX", "Given", "as_frame", "class_name", "shuffled"]
+__all__ = ["INDEX_PREFIX", "as_frame", "class_name", "shuffled"]

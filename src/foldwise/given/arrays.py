@@ -1,12 +1,12 @@
 """`X`, the labels and the splits, just as they were given."""
 
+import hashlib
 import pickle
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -15,24 +15,21 @@ from numpy.typing import NDArray
 
 from foldwise.domain import Check, Ints, Partition
 from foldwise.errors import InputError
-from foldwise.roles import POSITIONS
 from foldwise.saved_names import unpickle
 
 INDEX_PREFIX = "index:"  # of the stored table's columns that hold the frame's index
-_ABOUT_THE_MATRIX = ("free_text", "row_names")  # checks that do not concern an estimator object
 
 
 @dataclass
 class Given:
-    """Its file holds further pickles, so that a job that fits nothing never loads `X`."""
+    """What a table cannot hold of `evaluate(X, y, ...)`. In its file, `X` and `params` follow."""
 
     y: NDArray  # coded like Rows.y
-    labels: NDArray | None  # the user's label for each class
-    positive: int | None
-    partitions: list[Partition] | None  # None where foldwise makes the splits
-    index: pd.DataFrame  # no columns for the default index
+    labels: NDArray | None = None  # the user's label for each class
+    positive: int | None = None
+    partitions: list[Partition] | None = None  # None where foldwise makes the splits
+    index: pd.DataFrame = field(default_factory=pd.DataFrame)  # no columns for the default index
     checks: list[Check] = field(default_factory=list)
-    path: Path | None = None
 
     def pickled_with(self, X: Any, params: dict[str, Any]) -> bytes:
         try:
@@ -42,43 +39,31 @@ class Given:
                 f"X or `params` cannot be sent to the jobs: {error}. Give plain values."
             ) from error
 
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with path.open("rb") as file:
-            return replace(unpickle(file), path=path)
 
-    @property
-    def X(self) -> Any:
-        return self._arguments[0]
+@dataclass(frozen=True)
+class FitArguments:
+    """What estimator objects are fitted with. Without `X` they get the encoded table."""
 
-    @property
-    def params(self) -> dict[str, Any]:
-        """What `evaluate` passes on to the `fit` of estimator objects."""
-        return self._arguments[1]
+    X: Any = None
+    labels: NDArray | None = None
+    params: dict[str, Any] = field(default_factory=dict)
 
-    @cached_property
-    def _arguments(self) -> tuple[Any, dict[str, Any]]:
-        assert self.path is not None
-        with self.path.open("rb") as file:
-            unpickle(file)
-            return unpickle(file), unpickle(file) if file.peek(1) else {}  # older files end
 
-    def adjust(self, dataset: Any) -> Any:
-        """The dataset as read from the table, with the labels' own order, type and index."""
-        rows, frame = replace(dataset.rows, y=self.y), dataset.frame
-        rows = rows.with_roles(**{POSITIONS: np.arange(len(self.y))})
-        if self.labels is not None:
-            classes = tuple(map(class_name, self.labels))
-            rows = replace(rows, classes=classes, positive=self.positive)
-            frame = frame.assign(**{dataset.target: pd.Categorical.from_codes(self.y, self.labels)})
-        checks = [
-            replace(check, message=f"For built-in learners: {check.message}", level="guess")
-            if check.check in _ABOUT_THE_MATRIX
-            else check
-            for check in dataset.checks
-        ]
-        frame = pd.concat([frame, self.index.add_prefix(INDEX_PREFIX)], axis=1)
-        return replace(dataset, frame=frame, rows=rows, checks=[*self.checks, *checks])
+def load_given(path: Path) -> tuple[Given, FitArguments]:
+    with path.open("rb") as file:
+        given, X = unpickle(file), unpickle(file)
+        params = unpickle(file) if file.peek(1) else {}  # format 2 had none
+    return given, FitArguments(X, given.labels, params)
+
+
+def given_digest(path: Path) -> str:
+    """Hash what fits depend on in the file: `X`, `params`, the labels and the splits."""
+    with path.open("rb") as file:
+        given = unpickle(file)
+        digest = hashlib.file_digest(file, "sha256")
+    splits = [(p.test_fold, p.first_train, p.trains) for p in given.partitions or ()]
+    digest.update(pickle.dumps([given.labels, splits], 5))
+    return digest.hexdigest()
 
 
 def class_name(label: Any) -> str:

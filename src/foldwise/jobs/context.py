@@ -3,16 +3,14 @@
 from pathlib import Path
 from typing import TypeVar
 
-from foldwise.fit import Inputs, Problem
+from foldwise.fit import Problem
 from foldwise.plan.job import Job
 from foldwise.plan.keys import fit_causes
 from foldwise.plan.outcomes import Fitted, Joined, Outcome, Prepared
 from foldwise.plan.twins import fits_path
-from foldwise.score import available_metrics, primary_metric
-from foldwise.split import in_effect
 from foldwise.store.data import StoredData
 from foldwise.store.digests import digest
-from foldwise.tasks import refusal
+from foldwise.store.problem import stored_problem
 
 Told = TypeVar("Told", bound=Outcome)
 _INPUT_OF: dict[type, str] = {Fitted: "fits", Joined: "tables"}
@@ -40,26 +38,8 @@ def fits_folder(job: Job, model: str, data: StoredData) -> Path:
 
 
 def problem_of(job: Job, data: StoredData, dataset: str | None = None) -> Problem:
-    config, rows, given = job.run.config, data.rows, data.given
-    settings = config.datasets[dataset or job.dataset]
-    return Problem(
-        X=data.X,
-        features=data.features,
-        rows=rows,
-        resampling=in_effect(settings.resampling, rows),
-        seed=config.seed,
-        sources=tuple(data.record["sources"]),
-        text=data.text,
-        given=given.X if given else None,
-        params=given.params if given else {},
-        labels=given.labels if given else None,
-        metrics=available_metrics(config.metrics, rows, settings.costs),
-        primary=primary_metric(config.metrics, rows, settings.costs),
-        prediction_interval=None
-        if refusal("prediction_interval", rows.task)
-        else config.prediction_interval,
+    config = job.run.config
+    settings, interval = config.datasets[dataset or job.dataset], config.prediction_interval
+    return stored_problem(
+        data, settings.resampling, config.seed, config.metrics, settings.costs, interval
     )
-
-
-def inputs_of(external: StoredData) -> Inputs:
-    return Inputs(external.X, external.features, text=external.text)

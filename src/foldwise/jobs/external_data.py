@@ -8,9 +8,12 @@ from foldwise.config.dataset import DatasetConfig, ReadOptions
 from foldwise.domain import Check
 from foldwise.errors import InputError
 from foldwise.explain.overlap import repeated_rows
+from foldwise.files import atomic
+from foldwise.given.arrays import Given
 from foldwise.read import Dataset, read_labelled, text_of
-from foldwise.store.data import TABLE_FILE, external_folder, write_arrays
-from foldwise.store.digests import digest, file_digest
+from foldwise.read.as_given import read_as_given
+from foldwise.store.data import GIVEN_FILE, TABLE_FILE, describe_data, external_folder, write_data
+from foldwise.store.digests import digest
 from foldwise.store.records import Record
 from foldwise.store.tables import write_parquet
 
@@ -49,10 +52,16 @@ def _store(
         source, schema, trained.classes, trained.positive, options
     )
     folder = external_folder(path, len(stored.facts))
-    facts, files = write_arrays(folder, X, dataset.features, rows, text_of(frame, schema), {})
-    stored.key = digest([stored.key, [file_digest(folder / file) for file in files]])[:12]
+    given = None
+    if dataset.signature:
+        as_given, _ = read_as_given(source, dataset.signature, options, schema.target, len(X))
+        with atomic(given := folder / GIVEN_FILE) as scratch:
+            scratch.write_bytes(Given(rows.y).pickled_with(as_given, {}))
+    digests, files = write_data(folder, X, rows, text_of(frame, schema), given)
+    stored.key = digest([stored.key, digests])[:12]
     write_parquet(folder / TABLE_FILE, frame)
-    facts |= {
+    facts = describe_data(dataset.features, rows) | {
+        "digests": digests,
         "carried": [column for column in dataset.carried if column in frame],
         "shift": [asdict(shift) for shift in moved_columns(dataset.X, X, schema)],
     }

@@ -6,27 +6,32 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from foldwise.checks import run_checks
 from foldwise.config.designs import MAIN, TableSize
 from foldwise.config.run import Config
-from foldwise.domain import Check, Partition, Rows
+from foldwise.domain import Check, Partition
 from foldwise.errors import InputError
-from foldwise.files import atomic, copy
-from foldwise.given import Given
+from foldwise.files import link
 from foldwise.jobs.external_data import store_external
 from foldwise.plan.job import Job
-from foldwise.plan.keys import data_key, read_key, source_digests
+from foldwise.plan.keys import by_any_foldwise, data_key, read_key, source_digests
 from foldwise.plan.outcomes import Prepared
 from foldwise.read import Dataset, read_dataset
 from foldwise.score import asked_task, primary_metric
 from foldwise.split import in_effect, partition, size_of
-from foldwise.store.data import GIVEN_FILE, SPLITS_FILE, TABLE_FILE, write_arrays
+from foldwise.store.data import (
+    PARTITIONS_FILE,
+    SPLITS_FILE,
+    TABLE_FILE,
+    describe_data,
+    write_data,
+    write_partitions,
+)
 from foldwise.store.digests import file_digest
 from foldwise.store.folder import DATA_RECORD, table_path
-from foldwise.store.records import Record, check_record, write_record
-from foldwise.store.tables import write_parquet
+from foldwise.store.records import Record, check_record, read_record, write_record
+from foldwise.store.tables import write_parquet, write_rows
 
 _AS_LEAVE_ONE_OUT = Check(
     "leave_one_out",
@@ -37,7 +42,7 @@ _AS_LEAVE_ONE_OUT = Check(
 
 
 def prepare_dataset(job: Job) -> None:
-    """Bad input is an outcome here, so that the faults of all datasets are told together."""
+    """Bad input is an outcome here, so that the errors of all datasets are reported together."""
     config, name = job.run.config, job.dataset
     changed_at = source_digests(config, name, _change_time)
     sources = source_digests(config, name, file_digest)
@@ -46,54 +51,63 @@ def prepare_dataset(job: Job) -> None:
     path = job.run.folder.data(key)
     try:
         if check_record(path / DATA_RECORD)[0] is None:
-            _store(config, name, changed_at, path)
+            _link_equal_files(path, _store(config, name, changed_at, path), read)
     except InputError as error:
         Prepared(name, list(error.problems)).write(job.output)
         return
-    copy(path / TABLE_FILE, table_path(job.run.stage, "data", name))
-    copy(path / SPLITS_FILE, table_path(job.run.stage, "splits", name))
+    link(path / TABLE_FILE, table_path(job.run.stage, "data", name))
+    link(path / SPLITS_FILE, table_path(job.run.stage, "splits", name))
     Prepared(name, key=key, read_key=read, sources=sources).write(job.output)
 
 
-def _store(config: Config, name: str, changed_at: list[str | None], path: Path) -> None:
+def _store(config: Config, name: str, changed_at: list[str | None], path: Path) -> Record:
     settings = config.datasets[name]
     dataset = read_dataset(name, settings, asked_task(config.metrics))
-    given = Given.load(Path(settings.given)) if settings.given else None
-    dataset = given.adjust(dataset) if given else dataset
     size = size_of(dataset.rows)
-    partitions = _partitions(config, name, dataset.rows, size, given)
+    partitions = _partitions(config, name, dataset, size)
     resampling, main = in_effect(settings.resampling, dataset.rows), partitions[MAIN]
     checks = [*dataset.checks, *[_AS_LEAVE_ONE_OUT] * (resampling != settings.resampling)]
-    checks += run_checks(dataset, resampling, main, is_given=given is not None)
+    checks += run_checks(dataset, resampling, main, is_given=dataset.signature is not None)
 
     external = store_external(dataset, settings, path)
     if source_digests(config, name, _change_time) != changed_at:
         raise InputError(f"The data of {name} changed while it was read. Run the command again.")
-    facts, files = write_arrays(
-        path, dataset.X, dataset.features, dataset.rows, dataset.text, partitions
-    )
+    given = Path(settings.given) if settings.given else None
+    digests, files = write_data(path, dataset.X, dataset.rows, dataset.text, given)
+    write_partitions(path, partitions)
     write_parquet(path / TABLE_FILE, dataset.frame)
-    with atomic(path / SPLITS_FILE) as scratch:
-        pq.write_table(_splits_table(main), scratch)
-    if settings.given:
-        copy(Path(settings.given), path / GIVEN_FILE)
-        files.append(GIVEN_FILE)
-    facts |= _facts(dataset) | {
+    write_rows(path / SPLITS_FILE, _splits_table(main))
+    facts = describe_data(dataset.features, dataset.rows) | _facts(dataset)
+    facts |= {
+        "digests": digests,
         "size": asdict(size),
         "usual_metric": primary_metric([], dataset.rows),
-        "is_given": given is not None,
         "checks": [asdict(check) for check in [*checks, *external.checks]],
         "external": external.facts,
         "external_key": external.key,
     }
-    write_record(path / DATA_RECORD, facts, [*files, TABLE_FILE, SPLITS_FILE, *external.files])
+    files += [PARTITIONS_FILE, TABLE_FILE, SPLITS_FILE, *external.files]
+    return write_record(path / DATA_RECORD, facts, files)
+
+
+def _link_equal_files(path: Path, record: Record, read: str) -> None:
+    """Share the files that are stored already, under other splits or by another release."""
+    for folder in set(path.parent.glob(f"{by_any_foldwise(read)}-*")) - {path}:
+        stored = (read_record(folder / DATA_RECORD) or {}).get("files", {})
+        for name, content in record["files"].items():
+            if stored.get(name) == content and _is_copy(folder / name, path / name, content):
+                link(folder / name, path / name)
+
+
+def _is_copy(file: Path, own: Path, content: str) -> bool:
+    return file.exists() and not file.samefile(own) and file_digest(file) == content
 
 
 def _partitions(
-    config: Config, name: str, rows: Rows, size: TableSize, given: Given | None
+    config: Config, name: str, dataset: Dataset, size: TableSize
 ) -> dict[str, list[Partition]]:
-    resampling = config.datasets[name].resampling
-    made = {MAIN: given.partitions} if given and given.partitions else {}
+    rows, resampling = dataset.rows, config.datasets[name].resampling
+    made = {MAIN: dataset.partitions} if dataset.partitions else {}
     try:
         for design in (one for one in config.designs(name, size) if one.name not in made):
             made[design.name] = [
@@ -114,6 +128,8 @@ def _facts(dataset: Dataset) -> Record:
         "carried": dataset.carried,
         "schema": dataset.schema.model_dump(mode="json"),
         "sources": dataset.schema.sources,
+        "text": list(dataset.schema.text),
+        "signature": dataset.signature and dataset.signature.model_dump(mode="json"),
         "incomplete": {
             "incomplete_rows": int(missing.any(axis=1).sum()),
             "incomplete_features": int(missing.any(axis=0).sum()),

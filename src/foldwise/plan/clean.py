@@ -1,6 +1,7 @@
 """Freeing stored work that a config no longer uses."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,7 +26,7 @@ _KEY = "[0-9a-f]{20}"
 _SCRATCH = r"\.[0-9a-f]{32}\.part"
 _OWN_FILE = re.compile(
     rf"data/{_KEY}-{_KEY}/(external-\d+/)?"
-    rf"((data|text)\.json|given\.pickle|(table|splits)\.parquet|[^/]+\.npy)"
+    rf"((data|text)\.json|(given|training_data)\.pickle|(table|splits)\.parquet|[^/]+\.np[yz])"
     rf"|fits/[^/]+/[^/]+/{_KEY}/(part-[0-9a-f]{{12}}\.[\w.]+|final\.\w+|(skipped|loaded-{_KEY})\.json)"
     rf"|inputs/{_KEY}(\.pickle|/[^/]+\.parquet)"
     rf"|earlier/({_KEY}|unfinished)/.+"
@@ -66,7 +67,9 @@ def _free(
         and path.is_file()
         and (re.fullmatch(_SCRATCH, path.name) or kept.isdisjoint([path, *path.parents]))
     ]
-    size = sum(status.st_size for status in map(Path.stat, unused) if status.st_nlink == 1)
+    # A file's room is freed only with the last of its hard links.
+    links = Counter((file.st_ino, file.st_nlink, file.st_size) for file in map(Path.stat, unused))
+    size = sum(n_bytes for (_, n_links, n_bytes), count in links.items() if count == n_links)
     if not dry_run:
         if everything:
             folder.published.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """A dataset's config turned into its table, matrix and rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from foldwise.config.dataset import NAMING_COLUMNS, DatasetConfig
-from foldwise.domain import Check, Feature, Floats, Rows, Task
+from foldwise.domain import Check, Feature, Floats, Partition, Rows, Task
+from foldwise.given.arrays import INDEX_PREFIX, class_name, load_given
+from foldwise.given.signature import Signature, signature_of
 from foldwise.read.builtin import read_builtin
 from foldwise.read.costs import cost_matrix
 from foldwise.read.faults import Faults, refuse_large_table
@@ -21,7 +23,10 @@ from foldwise.read.raw import RawTable, Wanted
 from foldwise.read.roles import RoleColumns, find_roles, role_arrays
 from foldwise.read.schema import Schema, encode, text_of
 from foldwise.read.typed_table import TypedTable, as_frame
+from foldwise.roles import POSITIONS
 from foldwise.tasks import TASKS, refusal
+
+_ABOUT_THE_MATRIX = ("free_text", "row_names")  # checks that do not concern an estimator object
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Dataset:
     schema: Schema
     role_columns: dict[str, list[str]]
     filled_without_target: Sequence[str] = ()  # columns with values in rows that were left out
+    partitions: list[Partition] | None = None  # the main splits, where they came with the data
+    signature: Signature | None = None  # where `X` was given in Python
 
     @property
     def target(self) -> str:
@@ -80,7 +87,30 @@ def read_dataset(name: str, config: DatasetConfig, task_hint: Task | None = None
     with faults.gathered("path"):
         dataset = _build(name, config, table, test, faults, task_hint)
     faults.tell()
-    return dataset
+    return _with_given(dataset, Path(config.given)) if config.given else dataset
+
+
+def _with_given(dataset: Dataset, path: Path) -> Dataset:
+    """Add the splits, the index, and the labels' own order and type from `evaluate(X, y, ...)`."""
+    given, arguments = load_given(path)
+    rows, frame = replace(dataset.rows, y=given.y), dataset.frame
+    if given.labels is not None:
+        rows = replace(rows, classes=tuple(map(class_name, given.labels)), positive=given.positive)
+        frame = frame.assign(**{dataset.target: pd.Categorical.from_codes(given.y, given.labels)})
+    checks = [
+        replace(check, message=f"For built-in learners: {check.message}", level="guess")
+        if check.check in _ABOUT_THE_MATRIX
+        else check
+        for check in dataset.checks
+    ]
+    return replace(
+        dataset,
+        frame=pd.concat([frame, given.index.add_prefix(INDEX_PREFIX)], axis=1),
+        rows=rows.with_roles(**{POSITIONS: np.arange(len(given.y))}),
+        checks=[*given.checks, *checks],
+        partitions=given.partitions,
+        signature=signature_of(arguments.X, given.labels),
+    )
 
 
 def _target_rows(frame: pd.DataFrame, training: TypedTable, faults: Faults) -> Rows | None:

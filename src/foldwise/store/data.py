@@ -1,7 +1,12 @@
-"""A dataset as the jobs use it: encoded and split once, in files that they map into memory."""
+"""A dataset as the jobs use it: encoded and split once, in files that they map into memory.
 
+The results' table and a saved model's training data are links to these files.
+"""
+
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -11,35 +16,38 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from foldwise.config.designs import MAIN
 from foldwise.domain import Feature, Floats, Partition, Rows
-from foldwise.files import atomic, read_json, write_json
-from foldwise.given import Given
+from foldwise.files import link
+from foldwise.given.arrays import FitArguments, given_digest, load_given
+from foldwise.store.digests import digest
 from foldwise.store.folder import DATA_RECORD
+from foldwise.store.npz import map_npz, write_npz
 from foldwise.store.records import Record, read_record
 
 TABLE_FILE = "table.parquet"
 SPLITS_FILE = "splits.parquet"
-TEXT_FILE = "text.json"
-GIVEN_FILE = "given.pickle"
+PARTITIONS_FILE = "partitions.npz"
+ARRAYS_FILE = "training_data.npz"
+GIVEN_FILE = "training_data.pickle"
+_TEXT_ARRAY = "text.json"
 
 
 @dataclass(frozen=True)
 class StoredData:
     path: Path
     record: Record
-    _mapped: dict[str, NDArray] = field(default_factory=dict, repr=False, compare=False)
+    arrays: Mapping[str, NDArray]
 
     @classmethod
-    def open(cls, path: Path) -> Self:
-        record = read_record(path / DATA_RECORD)
+    def open(cls, path: Path, record: Record | None = None) -> Self:
+        record = record or read_record(path / DATA_RECORD)
         if record is None:
             raise FileNotFoundError(f"{path / DATA_RECORD} is gone. Run the same command again.")
-        return cls(path, record)
+        return cls(path, record, map_npz(path / ARRAYS_FILE))
 
     @property
     def X(self) -> Floats:
-        return self._array("X")
+        return self.arrays["X"]
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
@@ -50,26 +58,28 @@ class StoredData:
 
     @cached_property
     def rows(self) -> Rows:
-        classes = self.record["classes"]
-        arrays = {name: self._array(name) for name in self.record["row_arrays"]}
-        y, positive = arrays.pop("y"), self.record["positive"]
-        task, order = self.record["task"], self.record.get("order")
-        return Rows(task, y, classes and tuple(classes), positive, arrays, order)
+        roles = {k: v for k, v in self.arrays.items() if k not in ("X", "y", _TEXT_ARRAY)}
+        task, classes, positive = (self.record[key] for key in ("task", "classes", "positive"))
+        order, settings = self.record["order"], self.record["task_settings"]
+        y = self.arrays["y"]
+        return Rows(task, y, classes and tuple(classes), positive, roles, order, settings)
 
     @cached_property
     def text(self) -> dict[str, NDArray]:
-        columns = read_json(self.path / TEXT_FILE) if self.record["text"] else {}
+        stored = self.arrays.get(_TEXT_ARRAY)
+        columns = {} if stored is None else json.loads(stored.tobytes())
         return {name: np.array(cells, object) for name, cells in columns.items()}
 
     @cached_property
-    def given(self) -> Given | None:
-        return Given.load(self.path / GIVEN_FILE) if self.record["is_given"] else None
+    def given(self) -> FitArguments:
+        is_stored = GIVEN_FILE in self.record["digests"]
+        return load_given(self.path / GIVEN_FILE)[1] if is_stored else FitArguments()
 
     @cached_property
-    def external(self) -> dict[str, "StoredData"]:
+    def external(self) -> dict[str, Self]:
         """The external test sets. Each is stored like a dataset, but has no splits."""
         return {
-            name: StoredData(external_folder(self.path, position), self.record | facts)
+            name: self.open(external_folder(self.path, position), self.record | facts)
             for position, (name, facts) in enumerate(self.record["external"])
         }
 
@@ -77,50 +87,66 @@ class StoredData:
         return pq.ParquetFile(self.path / TABLE_FILE).read(list(columns))
 
     def partitions(self, design: str) -> list[Partition]:
-        if design == MAIN and self.given and self.given.partitions:
-            return self.given.partitions
-        return [Partition(*repeat) for repeat in self._array(f"splits-{design}")]
+        return [self.partition(design, repeat) for repeat in range(len(self._splits[design]))]
 
-    def _array(self, name: str) -> NDArray:
-        if name not in self._mapped:
-            self._mapped[name] = np.asarray(np.load(self.path / f"{name}.npy", mmap_mode="r"))
-        return self._mapped[name]
+    def partition(self, design: str, repeat: int) -> Partition:
+        test_fold, first_train = self._splits[design][repeat].astype(np.int32)
+        names = (f"{design}-{repeat}-{fold}" for fold in range(test_fold.max() + 1))
+        trains = [self._splits[name].astype(np.intp) for name in names if name in self._splits]
+        return Partition(test_fold, first_train, trains or None)
+
+    @cached_property
+    def _splits(self) -> dict[str, NDArray]:
+        return map_npz(self.path / PARTITIONS_FILE)
 
 
 def external_folder(path: Path, position: int) -> Path:
     return path / f"external-{position}"
 
 
-def row_arrays(rows: Rows) -> dict[str, NDArray]:
-    return {"y": rows.y, **rows.roles}
-
-
-def write_arrays(
-    path: Path,
-    X: Floats,
-    features: Sequence[Feature],
-    rows: Rows,
-    text: Mapping[str, NDArray],
-    partitions: Mapping[str, Sequence[Partition]],
-) -> tuple[Record, list[str]]:
-    """Returns what `StoredData` needs in the record, and the names of the files."""
-    facts: Record = {
+def describe_data(features: Sequence[Feature], rows: Rows) -> Record:
+    """What `StoredData` needs in the record to read the arrays."""
+    return {
         "features": [[feature.name, feature.levels, feature.dtype] for feature in features],
+        "task": rows.task,
         "classes": rows.classes,
+        "positive": rows.positive,
         "order": rows.order,
-        "row_arrays": list(row_arrays(rows)),
+        "task_settings": rows.settings,
     }
-    arrays = {"X": X, **row_arrays(rows)}
+
+
+def write_data(
+    path: Path, X: Floats, rows: Rows, text: Mapping[str, NDArray], given: Path | None
+) -> tuple[dict[str, str], list[str]]:
+    """Store what the models see. Returns a digest of each part, and the names of the files."""
+    arrays = {"X": X, "y": rows.y, **rows.roles}
+    if text:  # as JSON, since an array of text pads every cell to the longest
+        content = json.dumps({column: cells.tolist() for column, cells in text.items()})
+        arrays[_TEXT_ARRAY] = np.frombuffer(content.encode(), np.uint8)
+    write_npz(path / ARRAYS_FILE, arrays)
+    digests = {name: _array_digest(array) for name, array in arrays.items()}
+    if given is None:
+        return digests, [ARRAYS_FILE]
+    link(given, path / GIVEN_FILE)
+    return digests | {GIVEN_FILE: given_digest(given)}, [ARRAYS_FILE, GIVEN_FILE]
+
+
+def write_partitions(path: Path, partitions: Mapping[str, Sequence[Partition]]) -> None:
+    """Store each design's repeats, in the smallest integers that hold them."""
+    arrays = {}
     for design, repeats in partitions.items():
-        arrays[f"splits-{design}"] = np.array([[p.test_fold, p.first_train] for p in repeats])
-    for name, array in arrays.items():
-        with atomic(path / f"{name}.npy") as scratch, scratch.open("wb") as file:
-            # `np.save` reports a full disk with no error number, unless it streams.
-            np.lib.format.write_array_header_2_0(
-                file, np.lib.format.header_data_from_array_1_0(array)
-            )
-            file.write(np.ascontiguousarray(array).ravel().view(np.uint8).data)
-    if text:
-        write_json(path / TEXT_FILE, {name: cells.tolist() for name, cells in text.items()})
-    facts |= {"positive": rows.positive, "task": rows.task, "text": list(text)}
-    return facts, [f"{name}.npy" for name in arrays] + [TEXT_FILE] * bool(text)
+        arrays[design] = np.array([[_narrow(p.test_fold), _narrow(p.first_train)] for p in repeats])
+        for repeat, split in enumerate(repeats):
+            for fold, train in enumerate(split.trains or ()):
+                arrays[f"{design}-{repeat}-{fold}"] = _narrow(train)
+    write_npz(path / PARTITIONS_FILE, arrays)
+
+
+def _narrow(values: NDArray) -> NDArray:
+    return values.astype(np.min_scalar_type(-1 - int(values.max(initial=0))))
+
+
+def _array_digest(array: NDArray) -> str:
+    content = hashlib.sha256(np.ascontiguousarray(array).ravel().view(np.uint8).data)
+    return digest([array.dtype.str, array.shape, content.hexdigest()])

@@ -19,6 +19,7 @@ from foldwise.files import atomic
 from foldwise.saved_names import unpickle
 from foldwise.store.batches import Batch
 from foldwise.store.records import write_record
+from foldwise.store.tables import write_rows
 
 _SCORE = "score:"  # and the class's position
 
@@ -50,8 +51,7 @@ def write_part(fits: Path, batches: Sequence[FittedBatch]) -> None:
     ]
     table = pa.table(columns, metadata={"batches": json.dumps(notes)})
     path = fits / f"part-{uuid.uuid4().hex[:12]}.parquet"
-    with atomic(path) as scratch:
-        pq.write_table(table, scratch, use_dictionary=False, write_statistics=False)
+    write_rows(path, table, is_internal=True)
     files = [path]
     for name in sorted({name for fitted in batches for name in fitted.outputs}):
         files.append(path.with_suffix(f".{name}.pickle"))

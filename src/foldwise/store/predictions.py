@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from foldwise.domain import Predictions
-from foldwise.files import atomic
 from foldwise.store.data import StoredData
+from foldwise.store.tables import write_rows
 
 
 def write_predictions(path: Path, data: StoredData, found: Predictions) -> None:
@@ -23,8 +22,7 @@ def write_predictions(path: Path, data: StoredData, found: Predictions) -> None:
     columns |= found.columns
     for name in data.record["carried"]:
         columns = with_id(columns, name, data.table([name]).column(0).take(found.row))
-    with atomic(path) as scratch:
-        pq.write_table(pa.table(columns), scratch)
+    write_rows(path, pa.table(columns))
 
 
 def prediction_columns(

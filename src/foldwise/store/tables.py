@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from foldwise.files import atomic
 
@@ -24,6 +26,26 @@ def write_parquet(path: Path, table: pd.DataFrame) -> None:
         # Trying a dictionary on columns of measurements takes most of the time, in vain.
         repetitive = [name for name, dtype in table.dtypes.items() if dtype.kind != "f"]
         table.to_parquet(scratch, index=False, use_dictionary=repetitive)
+
+
+def write_rows(path: Path, table: pa.Table, *, is_internal: bool = False) -> None:
+    """Write a long table whose column `row` mostly rises, so that its steps are small.
+
+    An internal file packs its floats in a way that some other programs cannot read.
+    """
+    floats = [field.name for field in table.schema if pa.types.is_floating(field.type)]
+    encodings = {"row": "DELTA_BINARY_PACKED"}
+    if is_internal:
+        encodings |= dict.fromkeys(floats, "BYTE_STREAM_SPLIT")
+    with atomic(path) as scratch:
+        pq.write_table(
+            table,
+            scratch,
+            use_dictionary=[name for name in table.column_names if name not in ("row", *floats)],
+            column_encoding=encodings,
+            compression="zstd" if is_internal else "snappy",
+            write_statistics=not is_internal,
+        )
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

@@ -1,0 +1,40 @@
+"""Stored data as the fit stage takes it: in a run, and for a saved model's refit."""
+
+from foldwise.config.metrics import Costs, Specs
+from foldwise.config.resampling import Resampling
+from foldwise.fit import Inputs, Problem
+from foldwise.score import available_metrics, primary_metric
+from foldwise.split import in_effect
+from foldwise.store.data import StoredData
+from foldwise.tasks import refusal
+
+
+def stored_problem(
+    data: StoredData,
+    resampling: Resampling,
+    seed: int,
+    metrics: Specs,
+    costs: Costs,
+    prediction_interval: float | None,
+) -> Problem:
+    rows, given = data.rows, data.given
+    has_interval = not refusal("prediction_interval", rows.task)
+    return Problem(
+        X=data.X,
+        features=data.features,
+        rows=rows,
+        resampling=in_effect(resampling, rows),
+        seed=seed,
+        sources=tuple(data.record["sources"]),
+        text=data.text,
+        given=given.X,
+        params=given.params,
+        labels=given.labels,
+        metrics=available_metrics(metrics, rows, costs),
+        primary=primary_metric(metrics, rows, costs),
+        prediction_interval=prediction_interval if has_interval else None,
+    )
+
+
+def stored_inputs(data: StoredData) -> Inputs:
+    return Inputs(data.X, data.features, data.text, data.given.X)
