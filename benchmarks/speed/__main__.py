@@ -102,33 +102,59 @@ def idle(folder: Path, runs: int) -> Lines:
     yield "plain `snakemake` with nothing to do", "the same", ratio(workflow, empty)
 
 
-def scale(folder: Path, runs: int) -> Lines:
-    peaks: dict[int, int] = {}
+def random_table(folder: Path, n_rows: int, n_features: int) -> Path:
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(n_rows, n_features))
+    y = np.where(X[:, :5].sum(axis=1) + 2 * generator.normal(size=n_rows) > 0, "yes", "no")
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_parquet(path := folder / f"{n_rows}.parquet")
+    return path
+
+
+def by_rows(
+    folder: Path, runs: int, sizes: list[int], n_features: int, repeats: int | str
+) -> tuple[list[float], list[int]]:
+    """For each number of rows, the median seconds and the peak memory of any job."""
+    peaks = dict.fromkeys(sizes, 0)
 
     def with_rows(n_rows: int) -> Callable[[], float]:
-        generator = np.random.default_rng(0)
-        X = generator.normal(size=(n_rows, 50))
-        y = np.where(X[:, :5].sum(axis=1) + 2 * generator.normal(size=n_rows) > 0, "yes", "no")
-        path = folder / f"{n_rows}.parquet"
-        pd.DataFrame(X).add_prefix("x").assign(y=y).to_parquet(path)
+        path = random_table(folder, n_rows, n_features)
 
         def run() -> float:
-            cost = cold_run(
-                config(path, "linear,naive_bayes", "y", repeats=1), folder, watch_memory=True
-            )
-            peaks[n_rows] = max(peaks.get(n_rows, 0), cost.peak_bytes)
+            settings = config(path, "linear,naive_bayes", "y", repeats=repeats)
+            cost = cold_run(settings, folder, watch_memory=True)
+            peaks[n_rows] = max(peaks[n_rows], cost.peak_bytes)
             return cost.seconds
 
         return run
 
-    large, small, _ = side_by_side(runs, *map(with_rows, (1_000_000, 100_000, 100)))
+    return side_by_side(runs, *map(with_rows, sizes)), list(peaks.values())
+
+
+def scale(folder: Path, runs: int) -> Lines:
+    (large, small, _), peaks = by_rows(folder, runs, [1_000_000, 100_000, 100], 50, 1)
     yield "1,000,000 × 50; linear, naive_bayes; 1×10", "100,000 rows", ratio(large, small)
-    over = peaks[1_000_000] - peaks[100]
-    yield (
-        "the same: peak memory of any job",
-        "the table",
-        f"{over / 400e6:.2f} ({over / 1e6:,.0f} MB)",
-    )
+    yield "the same: peak memory of any job", "the table", size_ratio(peaks[0] - peaks[2], 400e6)
+
+
+def disk(folder: Path, runs: int) -> Lines:
+    path = random_table(folder, 500_000, 20)
+    cold_run(config(path, "linear,naive_bayes", "y", repeats="auto"), folder)
+    files = [file.stat() for file in (folder / "results").rglob("*") if file.is_file()]
+    once = sum({file.st_ino: file.st_size for file in files}.values())
+    work = "500,000 × 20; linear, naive_bayes; `repeats: auto`: the results folder"
+    yield work, "the table", size_ratio(once, 80e6)
+    copied = sum(file.st_size for file in files)
+    yield "the same without hard links", "the table", size_ratio(copied, 80e6)
+
+
+def growth(folder: Path, runs: int) -> Lines:
+    seconds, peaks = by_rows(folder, runs, [5_000_000, 500_000], 20, "auto")
+    yield "5,000,000 × 20; linear, naive_bayes; `repeats: auto`", "500,000 rows", ratio(*seconds)
+    yield "the same: peak memory of any job", "500,000 rows", size_ratio(*peaks)
+
+
+def size_ratio(n_bytes: float, other: float) -> str:
+    return f"{n_bytes / other:.2f} ({n_bytes / 1e6:,.0f} MB)"
 
 
 def planning(folder: Path, runs: int) -> Lines:
@@ -157,7 +183,7 @@ def planning(folder: Path, runs: int) -> Lines:
 CASES = {
     case.__name__: case
     for case in (
-        *(credit, adult, busy, loo, shared_step, weka, idle, scale, planning),
+        *(credit, adult, busy, loo, shared_step, weka, idle, scale, disk, growth, planning),
         *(grids, tuned, native, many, wide),
     )
 }

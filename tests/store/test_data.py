@@ -71,7 +71,7 @@ def test_a_link_is_a_copy_where_the_file_system_has_none(tmp_path, monkeypatch):
 
 
 def test_the_data_is_kept_once_and_an_edit_of_the_published_table_spoils_nothing(tmp_path):
-    project = Project.create(tmp_path, models=["naive_bayes"])
+    project = Project.create(tmp_path, models=["naive_bayes"], finalize="best")
     project.run("--cores", "1")
     project.run("--cores", "1", "--seed", "5")
     [table], [arrays] = project.out.glob("data/*"), project.out.glob("models/*/*.npz")
