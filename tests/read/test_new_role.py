@@ -21,5 +21,5 @@ def test_a_toy_role_reaches_the_results(tmp_path):
     assert list(pd.read_parquet(project.out / "tables/datasets.parquet")["features"]) == [3]
     predictions = pd.read_parquet(project.out / "predictions/d/naive_bayes.parquet")
     assert list(predictions["clinic"]) == list(clinics[predictions["row"]])
-    [stored] = (project.out / "work").rglob("sites.npy")
-    assert list(np.load(stored)) == [0, 1, 2] * 20
+    [stored] = (project.out / "work").rglob("training_data.npz")
+    assert list(np.load(stored)["sites"]) == [0, 1, 2] * 20

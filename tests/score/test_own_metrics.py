@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from foldwise.fit.suitability import reasons_against
 from score.builders import evaluation_of, predict, random_rows
 from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
@@ -18,7 +19,6 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import resolve
 from foldwise.errors import InputError
-from foldwise.fit.suitability import reasons_against
 from foldwise.plan.keys import fit_causes
 from foldwise.read import read_dataset
 from foldwise.roles import metric_array
@@ -194,11 +194,10 @@ def test_a_metrics_column_refits_only_the_models_that_are_tuned_on_it():
     config = resolve(settings | {"metrics": [own("recovered", columns=["amount"])]}, Path())
     array = metric_array("amount")
     record = dict.fromkeys(("features", "classes", "sources", "positive"))
-    record["row_arrays"] = ["y", array]
     code = SimpleNamespace(key="", is_foreign=False)
 
     def causes(model, content):
-        return fit_causes(config, "a", model, record | {"files": {f"{array}.npy": content}}, code)
+        return fit_causes(config, "a", model, record | {"digests": {array: content}}, code)
 
     assert causes("knn", "old") == causes("knn", "new")
     assert causes("tuned", "old") != causes("tuned", "new")

@@ -180,7 +180,7 @@ def test_a_full_disk_is_reported_and_the_run_resumes(project, undisturbed, start
 def test_damaged_files_are_named_and_rebuilt(project, undisturbed):
     part = sorted(project.out.glob("work/fits/three/a/*/part-*.parquet"))[0]
     part.write_bytes(part.read_bytes()[:-9])
-    [matrix] = project.out.glob("work/data/*/X.npy")
+    [matrix] = project.out.glob("work/data/*/training_data.npz")
     matrix.write_bytes(matrix.read_bytes()[:-8] + bytes(8))
     edited = project.out / "tables" / "metrics.csv"
     edited.write_text("my own figures")

@@ -9,17 +9,11 @@ import numpy as np
 
 from foldwise.config import metrics as metric_specs
 from foldwise.config.resolve import with_pickles
-from foldwise.files import copy
-from foldwise.finalize.card import Card, GivenForm
-from foldwise.finalize.storage import (
-    GIVEN_DATA,
-    TRAINING_DATA,
-    UnsavableModel,
-    attach_card,
-    save_estimator,
-    save_training_data,
-)
+from foldwise.files import copy, link
+from foldwise.finalize.card import Card
+from foldwise.finalize.storage import UnsavableModel, attach_card, save_estimator
 from foldwise.fit import describe, fit_final
+from foldwise.given.signature import Signature
 from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
 from foldwise.jobs.fit import ModelFailure, model_at_work
 from foldwise.jobs.handover import DatasetTables
@@ -27,8 +21,7 @@ from foldwise.plan.job import Job
 from foldwise.plan.keys import model_versions
 from foldwise.plan.outcomes import Compared, Finalized
 from foldwise.plan.user_code import session
-from foldwise.store.data import StoredData
-from foldwise.store.digests import file_digest
+from foldwise.store.data import ARRAYS_FILE, GIVEN_FILE, StoredData
 from foldwise.store.folder import FINAL_RECORD, model_path
 from foldwise.store.records import Record, check_record, write_record
 
@@ -85,8 +78,6 @@ def _finalize(job: Job, name: str) -> Finalized:
     if record["unsaved"]:
         return outcome
     data, path = stored_data(job), model_path(job.run.stage, "models", job.dataset, name, ".skops")
-    if not (path.parent / TRAINING_DATA).exists():
-        save_training_data(data.X, data.text, data.rows, path.parent / TRAINING_DATA)
     card = _card(job, name, data, record, path)
     attach_card(fits_folder(job, name, data) / _ESTIMATOR_FILE, card, path)
     saved_as = path.relative_to(job.run.stage).as_posix()
@@ -104,6 +95,7 @@ def _card(job: Job, name: str, data: StoredData, record: Record, path: Path) -> 
     published = job.out / path.parent.relative_to(job.run.stage)
     metrics = DatasetTables.beside(job.input["compared"][0]).tables["metrics"]
     estimates = metrics.loc[metrics["model"] == name].drop(columns=["dataset", "model"])
+    mean = np.average(rows.y, weights=rows.weights) if rows.task_type.has_residuals else None
     return Card(
         dataset=job.dataset,
         model=name,
@@ -121,27 +113,32 @@ def _card(job: Job, name: str, data: StoredData, record: Record, path: Path) -> 
         columns=data.record["schema"],
         versions=model_versions(plan.user_code[name]),
         sources=plan.user_code[name].sources,
-        training_data=str(file_digest(path.parent / TRAINING_DATA)),
-        given=_given_form(job, name, data, path),
+        training_data=_linked(data, ARRAYS_FILE, path),
+        given=_signature(job, name, data, path),
         sklearn_config=record["sklearn_config"],
         variables=record["variables"],
         metrics=metric_specs.with_paths(config.metrics, copied),
         costs=config.datasets[job.dataset].costs,
         decides_by_cost=config.decides_by_cost(job.dataset, name) and record["has_probabilities"],
         confidence=config.comparison.confidence,
-        training_mean=None if rows.has_classes else np.average(rows.y, weights=rows.weights),
+        training_mean=mean,
         prediction_interval=config.prediction_interval,
     )
 
 
-def _given_form(job: Job, name: str, data: StoredData, path: Path) -> GivenForm | None:
-    if data.given is None:
+def _signature(job: Job, name: str, data: StoredData, path: Path) -> Signature | None:
+    """The types of a given `X`. An estimator object's refit needs `X` itself beside the model."""
+    if data.record["signature"] is None:
         return None
-    # It needs the readers, which a model's own environment lacks.
-    from foldwise.finalize.new_data import form_of
+    signature = Signature.model_validate(data.record["signature"])
+    model = job.run.config.models[name]
+    if any(each.pickle for each in (model, *model.candidates.values())):
+        signature.digest = _linked(data, GIVEN_FILE, path)
+    return signature
 
-    form, model = form_of(data.given), job.run.config.models[name]
-    if data.given.path and any(each.pickle for each in (model, *model.candidates.values())):
-        copy(data.given.path, path.with_name(GIVEN_DATA))
-        form.digest = file_digest(path.with_name(GIVEN_DATA))
-    return form
+
+def _linked(data: StoredData, file: str, model: Path) -> str:
+    """Put a file of the dataset beside the model, and return its digest."""
+    if not model.with_name(file).exists():
+        link(data.path / file, model.with_name(file))
+    return data.record["files"][file]

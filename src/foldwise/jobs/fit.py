@@ -18,7 +18,7 @@ from foldwise.domain import Ints, Predictions
 from foldwise.fit import Problem, StepCache, fit_final, fit_split, predict_with
 from foldwise.fit.fitted import Prediction
 from foldwise.fit.pipeline.state import own_columns
-from foldwise.jobs.context import fits_folder, inputs_of, problem_of, stored_data, told
+from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
 from foldwise.plan.job import Job, is_out_of_space
 from foldwise.plan.job_fits import share_of
 from foldwise.plan.keys import designs_of
@@ -29,6 +29,7 @@ from foldwise.store.batches import Batch, stored_batches
 from foldwise.store.data import StoredData
 from foldwise.store.folder import SKIP_RECORD
 from foldwise.store.parts import FittedBatch, write_part
+from foldwise.store.problem import stored_inputs
 from foldwise.store.records import write_record
 
 # A killed job loses at most this much work, and a job holds few predictions in memory.
@@ -128,7 +129,7 @@ class _Fitter:
 
     def _on_splits(self, fitted: FittedBatch, design: Design) -> None:
         batch, problem = fitted.batch, self.problem
-        split = self.data.partitions(design.name)[batch.repeat]
+        split = self.data.partition(design.name, batch.repeat)
         if design.kind != MAIN:
             problem = replace(problem, prediction_interval=None)  # it costs fits, to no use here
         makers = {}
@@ -159,7 +160,7 @@ class _Fitter:
         """The same fit as the final model's. Each external test set counts as a fold."""
         model, rows = fit_final(self.model, self.problem), self.problem.rows
         for fold, external in enumerate(self.data.external.values()):
-            found = predict_with(model, inputs_of(external), rows.n_classes)
+            found = predict_with(model, stored_inputs(external), rows.n_classes)
             fitted.splits.append(_placed(found, 0, fold, np.arange(len(external.X))))
         if "importance" in self.outputs:
             from foldwise.explain.coefficients import coefficients_of

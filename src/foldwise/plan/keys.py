@@ -144,7 +144,7 @@ def _objectives(config: Config, dataset: str, model: ModelConfig, data: Record) 
         data["positive"],
         data.get("order"),
         [definition(config.metrics, name, costs) for name in names],
-        [data["files"].get(f"{metric_array(column)}.npy") for column in columns],
+        [data["digests"].get(metric_array(column)) for column in columns],
     ]
 
 
@@ -159,10 +159,10 @@ def _primary(metrics: Specs, has_costs: bool, data: Record) -> str:
 
 def _content(data: Record) -> list[Any]:
     """Fits depend on what was read and not on the file's bytes, so saving it anew costs no fit."""
-    arrays = [name for name in data["row_arrays"] if not name.startswith(METRIC_ARRAY)]
-    names = [*(f"{name}.npy" for name in ("X", *arrays)), "text.json", "given.pickle"]
-    files = {name: data["files"].get(name) for name in names}
-    return [data["features"], data["classes"], data["sources"], files]
+    parts = {
+        name: part for name, part in data["digests"].items() if not name.startswith(METRIC_ARRAY)
+    }
+    return [data["features"], data["classes"], data["sources"], parts]
 
 
 def portable(config: Config, out: Path) -> dict[str, Any]:
