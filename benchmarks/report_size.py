@@ -36,8 +36,8 @@ from foldwise.score import Evaluation, metrics_for, summarise
 from foldwise.split import partition
 from foldwise.store.folder import FORMAT_VERSION, model_path
 from foldwise.store.predictions import prediction_columns
-from foldwise.store.run_tables import run_table
 from foldwise.store.tables import write_parquet
+from foldwise.tables import build_table
 
 MOST_BYTES = 5_000_000
 
@@ -150,8 +150,8 @@ def _tables(
     }
     fitted = {"dataset": name, "status": "ok", "fit_seconds": 1, "predict_seconds": 1}
     return compare_dataset(evaluation, summaries) | {
-        "datasets": run_table("datasets", [facts]),
-        "models": run_table("models", [fitted | {"model": model} for model in models]),
+        "datasets": build_table("datasets", [facts]),
+        "models": build_table("models", [fitted | {"model": model} for model in models]),
     }
 
 

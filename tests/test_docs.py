@@ -10,10 +10,9 @@ import pytest
 from project import BIN, run, table
 from support import ROOT
 
-from foldwise.compare import TABLES
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.run import Config
-from foldwise.store.run_tables import RUN_TABLES
+from foldwise.tables import TABLES
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "config" / "README.md"]
 
@@ -86,7 +85,9 @@ def test_links_lead_somewhere(page):
 
 def test_every_column_and_key_is_documented():
     results, config = ((ROOT / "docs" / f"{name}.md").read_text() for name in ("results", "config"))
-    for name, columns in (TABLES | RUN_TABLES).items():
+    for name, columns in TABLES.items():
+        if name == "subgroups":  # it has a page of its own
+            continue
         assert re.search(rf"^\| `{name}` .* `{', '.join(columns)}` \|$", results, re.M), name
     for key in [*Config.model_fields, *DatasetConfig.model_fields]:
         assert f"`{key}`" in config

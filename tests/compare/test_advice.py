@@ -20,7 +20,7 @@ from foldwise.config.load import Overrides, configure
 from foldwise.errors import InputError
 from foldwise.imported.scores import compare_scores
 from foldwise.report.terminal import show_tables
-from foldwise.store.run_tables import joined_tables, run_table
+from foldwise.tables import build_table, joined_tables
 
 WAVE = np.tile([1, -1], 5)
 
@@ -172,9 +172,9 @@ def test_several_datasets_get_a_line_each_and_a_remark_once(capsys):
         [judged(dataset=name, baseline=(0, 0), a=(lead, 0.01)) for name, lead in leads.items()]
     )
     failure = {"dataset": "z", "model": "b", "status": "failed", "message": "It ran out of time."}
-    tables["models"] = run_table("models", [failure])
+    tables["models"] = build_table("models", [failure])
     leak = {"check": "leak", "message": "'paid' gives it away. Drop it.", "undermines": True}
-    tables["checks"] = run_table("checks", [leak | {"dataset": name} for name in "xy"])
+    tables["checks"] = build_table("checks", [leak | {"dataset": name} for name in "xy"])
     tables["verdicts"] = complete_verdicts(tables)
     assert "b failed and is not in this verdict." in lines(tables)
 

@@ -5,10 +5,11 @@ from compare.imported_frames import compare_predictions
 from scipy import stats
 from score.builders import evaluation_of, random_rows, summaries_of
 
-from foldwise.compare import TABLES, compare_dataset, compare_datasets
+from foldwise.compare import compare_dataset, compare_datasets
 from foldwise.compare.inference.rank_tests import wilcoxon
 from foldwise.config.comparison import Comparison
 from foldwise.imported.scores import compare_scores
+from foldwise.tables import TABLES
 
 
 def verdict(metric="accuracy", **leads):

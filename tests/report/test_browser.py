@@ -9,7 +9,7 @@ import pytest
 from report_size import Data, Model
 
 from foldwise.report import write_report
-from foldwise.store.run_tables import run_table
+from foldwise.tables import build_table
 
 FLAGS = [
     "--disable-gpu",
@@ -139,7 +139,7 @@ def test_long_tables_print_with_their_headers_and_leave_no_page_empty(browser, r
     results = reported({"d": Data(100)}, {"m": Model()})
     names = [f"column_{n:02d}" for n in range(60)]
     common = {"dataset": "d", "model": "m", "coefficient": 1.5, "penalty": "none"}
-    table = run_table("coefficients", [common | {"column": name} for name in names])
+    table = build_table("coefficients", [common | {"column": name} for name in names])
     write_report({**results.tables, "coefficients": table}, results.run, results.out)
     page = browser.new_page()
     page.goto((results.out / "report.html").as_uri())

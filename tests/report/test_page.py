@@ -6,10 +6,9 @@ from report.pages import report, table_rows, visible
 from report_size import FIFTY, Data, Model, draw_all, models_of, simulate
 
 from foldwise.cli.compared_folder import write_compared
-from foldwise.compare import TABLES
 from foldwise.report import page, write_report
 from foldwise.results import Results
-from foldwise.store.run_tables import run_table
+from foldwise.tables import STATISTICS, build_table
 
 
 def test_the_verdict_comes_first_and_whole(reported):
@@ -71,7 +70,7 @@ def test_no_model_has_the_primary_metric(reported):
 def test_all_models_failed(tmp_path, datasets, kept):
     results = simulate(tmp_path, datasets, {"m": Model()}, resampling={"repeats": 1})
     for name, table in results.tables.items():
-        if name in TABLES:
+        if name in STATISTICS:
             columns = [column for column in ("model", "model_a", "model_b") if column in table]
             results.tables[name] = table[table[columns].isin(kept).all(axis=1)]
     failed = ~results.models["model"].isin(kept)
@@ -165,7 +164,7 @@ def test_a_long_table_of_coefficients_keeps_the_largest_effects(reported):
         {"column": "job", "level": "first", "coefficient": 0, "standardized": 0},
         {"column": "job", "level": "other", "coefficient": 2, "standardized": 0.8},
     ]
-    table = run_table("coefficients", [row | {"dataset": "d", "model": "m"} for row in rows])
+    table = build_table("coefficients", [row | {"dataset": "d", "model": "m"} for row in rows])
     write_report({**results.tables, "coefficients": table}, results.run, results.out)
     page = report(results)
     assert all(name in page for name in ("(intercept)", "income", "job: first", "weak98<"))

@@ -9,7 +9,7 @@ from report_size import Data, Model, draw_all, simulate
 from foldwise.compare.verdict.whole import complete_verdicts
 from foldwise.report import write_report
 from foldwise.report.terminal import show_tables
-from foldwise.store.run_tables import run_table
+from foldwise.tables import build_table
 
 MODELS = {"strong": Model(0.6), "near": Model(0.63), "weak": Model(1.6)}
 
@@ -101,7 +101,7 @@ def test_a_check_that_undermines_the_scores_opens_the_verdict(tmp_path, capsys, 
     )
     message = "'paid' gives 'target' away, so the scores are too good."
     leak = {"dataset": "d", "check": "leak", "column": "paid", "message": message}
-    results.tables["checks"] = run_table(
+    results.tables["checks"] = build_table(
         "checks", [leak | {"level": "warning", "undermines": True}]
     )
     results.tables["verdicts"] = complete_verdicts(results.tables)
@@ -127,7 +127,7 @@ def test_a_final_model_that_saw_the_test_file_says_so(tmp_path):
     results = simulate(tmp_path, {"d": Data(80)}, MODELS, resampling=one_split)
     results.datasets[["scheme", "test_file"]] = ["predefined", "later.csv"]
     final = {"dataset": "d", "model": "strong", "path": "models/d/strong.skops"}
-    results.tables["final_models"] = run_table("final_models", [final])
+    results.tables["final_models"] = build_table("final_models", [final])
     results.tables["verdicts"] = complete_verdicts(results.tables)
     write_report(results.tables, results.run, results.out)
     assert "The saved model was trained on the test file later.csv too" in results.verdict

@@ -18,8 +18,8 @@ from foldwise.store.folder import FORMAT_VERSION, Folder, model_path, table_path
 from foldwise.store.lock import locked
 from foldwise.store.predictions import prediction_columns
 from foldwise.store.publish import RUN_FILE, owned_files, publish, seal_stage
-from foldwise.store.run_tables import run_table
 from foldwise.store.tables import write_parquet, write_tables
+from foldwise.tables import build_table
 
 
 def datasets_table(
@@ -30,7 +30,7 @@ def datasets_table(
     rows = [
         common | _facts(own) | {"dataset": n, "metric": primary[n]} for n, own in imported.items()
     ]
-    return run_table("datasets", rows)
+    return build_table("datasets", rows)
 
 
 def _facts(imported: ImportedPredictions) -> dict[str, Any]:
@@ -52,7 +52,9 @@ def _facts(imported: ImportedPredictions) -> dict[str, Any]:
 
 def failures_table(failed: Mapping[str, str], dataset: str) -> pd.DataFrame:
     common = {"dataset": dataset, "status": "failed"}
-    return run_table("models", [common | {"model": m, "message": why} for m, why in failed.items()])
+    return build_table(
+        "models", [common | {"model": m, "message": why} for m, why in failed.items()]
+    )
 
 
 def write_compared(

@@ -1,7 +1,6 @@
 """From scores to intervals, comparisons and verdicts."""
 
 from foldwise.compare.across import compare_datasets
-from foldwise.compare.columns import TABLES
 from foldwise.compare.dataset import compare_dataset
 
-__all__ = ["TABLES", "compare_dataset", "compare_datasets"]
+__all__ = ["compare_dataset", "compare_datasets"]

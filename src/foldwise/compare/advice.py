@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from foldwise.compare.columns import Part
 from foldwise.compare.context import DatasetContext
 from foldwise.compare.standings import Standings, ranks_of
 from foldwise.config.run import TRIVIAL_MODELS
+from foldwise.tables import Part
 
 Strength = Literal["clear", "likely", "none"]
 

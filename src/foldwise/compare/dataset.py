@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from foldwise.compare.advice import advice_row, advise, with_yardstick
-from foldwise.compare.columns import Part, build_table
 from foldwise.compare.comparisons import compare_models
 from foldwise.compare.context import DatasetContext, context_of
 from foldwise.compare.inference.intervals import interval
@@ -17,6 +16,7 @@ from foldwise.compare.standings import Standings
 from foldwise.compare.verdict.scores import Verdict
 from foldwise.score import Evaluation, Summary
 from foldwise.score.sample import defined_mean
+from foldwise.tables import Part, build_table
 from foldwise.tasks import TASKS
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.compare.columns import Part
 from foldwise.compare.context import DatasetContext
 from foldwise.config.run import BASELINE, TRIVIAL_MODELS
 from foldwise.score.metrics import Scale
+from foldwise.tables import Part
 
 _DIGITS = 11  # estimates that agree this far are tied
 

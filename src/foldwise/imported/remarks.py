@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from foldwise.compare.columns import build_table
+from foldwise.tables import build_table
 
 Tables = dict[str, pd.DataFrame]
 

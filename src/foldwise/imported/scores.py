@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from foldwise.compare.across import compare_datasets
-from foldwise.compare.columns import build_table
 from foldwise.compare.context import DatasetContext
 from foldwise.compare.dataset import tables_of
 from foldwise.config.comparison import Comparison
@@ -21,6 +20,7 @@ from foldwise.score.evidence import Evidence
 from foldwise.score.layout import Splits
 from foldwise.score.metrics import Scale
 from foldwise.score.sample import defined_mean
+from foldwise.tables import build_table
 from foldwise.wording import counted, listed
 
 _KEYS = ("dataset", "metric", "repeat", "fold", "n_train", "n_test")

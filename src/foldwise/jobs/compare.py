@@ -25,7 +25,7 @@ from foldwise.plan.outcomes import Checked, Compared, Scored
 from foldwise.score import Evaluation
 from foldwise.score.names import metric_behind
 from foldwise.store.data import TABLE_FILE, StoredData
-from foldwise.store.run_tables import joined_tables, run_table
+from foldwise.tables import build_table, joined_tables
 
 Results = Mapping[str, ModelResults]
 Tables = Mapping[str, pd.DataFrame]
@@ -77,7 +77,7 @@ def compare_models(job: Job) -> None:
         "datasets": [_describe(job, evaluation, data)],
     }
     tables |= {
-        name: run_table(name, [row | named for row in rows]) for name, rows in listed.items()
+        name: build_table(name, [row | named for row in rows]) for name, rows in listed.items()
     }
     is_alone = len(job.run.config.datasets) == 1
     signature = {} if is_alone else row_signature(pd.read_parquet(data.path / TABLE_FILE))
@@ -127,9 +127,9 @@ def _external_tables(
         )
         parts.append(
             {
-                "external": run_table("external", [named | sizes | row for row in estimates]),
+                "external": build_table("external", [named | sizes | row for row in estimates]),
                 "external_comparisons": comparisons,
-                "external_shift": run_table(
+                "external_shift": build_table(
                     "external_shift", [named | row for row in external.record["shift"]]
                 ),
             }

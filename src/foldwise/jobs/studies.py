@@ -30,7 +30,7 @@ from foldwise.store.data import StoredData
 from foldwise.store.folder import model_path
 from foldwise.store.parts import FittedBatch, read_outputs
 from foldwise.store.predictions import write_predictions
-from foldwise.store.run_tables import run_table
+from foldwise.tables import build_table
 
 Records = Iterator[dict[str, Any]]
 
@@ -66,7 +66,7 @@ def study_tables(
     if job.run.config.datasets[job.dataset].costs:
         made |= _decisions(job, evaluation, fits)
     named = {"dataset": job.dataset, "model": job.model}
-    tables = {name: run_table(name, [named | row for row in rows]) for name, rows in made.items()}
+    tables = {name: build_table(name, [named | row for row in rows]) for name, rows in made.items()}
     if columns := data.record["role_columns"]["subgroups"]:
         frame = data.table(columns).to_pandas()
         tables["subgroups"] = subgroup_table(evaluation, job.model, fits.predictions, frame)

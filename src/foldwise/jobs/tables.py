@@ -14,8 +14,8 @@ from foldwise.plan.outcomes import Finalized, Joined, Prepared
 from foldwise.report.terminal import summary_of
 from foldwise.store.folder import FORMAT_VERSION
 from foldwise.store.publish import RUN_FILE
-from foldwise.store.run_tables import joined_tables, run_table
 from foldwise.store.tables import write_tables
+from foldwise.tables import build_table, joined_tables
 
 
 def join_tables(job: Job) -> None:
@@ -34,7 +34,7 @@ def join_tables(job: Job) -> None:
     tables = joined_tables([tables, across])
 
     finals = [final for final in told(job, Finalized) if final.model is not None]
-    tables["final_models"] = run_table("final_models", [_final_row(final) for final in finals])
+    tables["final_models"] = build_table("final_models", [_final_row(final) for final in finals])
 
     tables["verdicts"] = complete_verdicts(tables)
     write_tables(job.run.stage, tables)

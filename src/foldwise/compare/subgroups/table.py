@@ -18,22 +18,13 @@ from foldwise.compare.subgroups.intervals import (
 from foldwise.compare.subgroups.levels import levels_of
 from foldwise.config.designs import BLOCKS, HALVES, MAIN
 from foldwise.domain import Floats, Predictions
-from foldwise.frames import STR
 from foldwise.score import Evaluation, Metric
 from foldwise.score.evidence import missing_input, ranking_nothing
 from foldwise.score.layout import Layout
 from foldwise.score.properties import NOT_COMPARED
+from foldwise.tables import build_table
 
-_TEXT = ("dataset", "model", "metric", "column", "level")
 _TEST = ("rest", "difference", "difference_lower", "difference_upper", "p_value")
-COLUMNS: dict[str, Any] = {
-    **dict.fromkeys(_TEXT, STR),
-    "rows": "Int64",
-    **dict.fromkeys(("estimate", "lower", "upper"), "float64"),
-    "note": STR,
-    **dict.fromkeys((*_TEST, "p_adjusted"), "float64"),
-    "worse": "boolean",
-}
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a diverged model's figures become null
@@ -78,7 +69,9 @@ def subgroup_table(
         if not metric.is_total():
             _flag(of_metric, metric, comparison.adjust, alpha)
         parts += of_metric
-    return _table([{"dataset": evaluation.dataset, "model": model, **part} for part in parts])
+    return build_table(
+        "subgroups", [{"dataset": evaluation.dataset, "model": model, **part} for part in parts]
+    )
 
 
 def _lay_out(
@@ -170,16 +163,3 @@ def _notes(metric: Metric, estimates: LevelEstimates, scorer: ColumnScorer) -> l
         return None
 
     return [note(level) for level in range(scorer.n_levels)]
-
-
-def _table(parts: list[dict[str, Any]]) -> pd.DataFrame:
-    columns = {}
-    for name, dtype in COLUMNS.items():
-        pieces = [np.empty(len(part["level"]), object if dtype is STR else float) for part in parts]
-        for piece, part in zip(pieces, parts, strict=True):
-            piece[:] = part.get(name)
-        values = np.concatenate(pieces)
-        if dtype is not STR:
-            values[np.isinf(values)] = np.nan
-        columns[name] = pd.array(values, dtype=dtype)
-    return pd.DataFrame(columns)

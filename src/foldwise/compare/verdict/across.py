@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from math import floor, log2
 
-from foldwise.compare.columns import Part, build_table
 from foldwise.compare.records import Record, records
 from foldwise.compare.verdict.text import Sentence, agree, aside, names
 from foldwise.config.comparison import Comparison
+from foldwise.tables import Part, build_table
 from foldwise.wording import p_text
 
 _MOST_OTHER_LEADS = 3

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from foldwise.compare.columns import build_table
 from foldwise.compare.records import PairFinding, Record, as_leads, records
 from foldwise.compare.standings import Standings
 from foldwise.compare.verdict.text import amount, aside, short_name
+from foldwise.tables import build_table
 from foldwise.wording import NumberStyle, chance_text, p_text, style_of_differences
 
 _KINDS = {

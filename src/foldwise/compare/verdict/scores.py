@@ -6,7 +6,6 @@ Every figure is written as in the report's tables.
 from collections.abc import Iterator, Sequence
 
 from foldwise.compare.advice import LIKELY_P, Advice, size_to_settle
-from foldwise.compare.columns import build_table
 from foldwise.compare.notes import WARNINGS, notes_in
 from foldwise.compare.records import PairFinding, Record, records
 from foldwise.compare.standings import Standings
@@ -14,6 +13,7 @@ from foldwise.compare.verdict.pairs import PairPhrases
 from foldwise.compare.verdict.text import Sentence, agree, aside, names, short_name
 from foldwise.config.run import BASELINE, TRIVIAL_MODELS
 from foldwise.score import Summary
+from foldwise.tables import build_table
 from foldwise.wording import counted, percent, style_of_estimates
 
 _MOST_IN_FULL = 3  # beaten models that get a sentence of their own

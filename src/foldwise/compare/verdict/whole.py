@@ -5,12 +5,12 @@ from itertools import takewhile
 
 import pandas as pd
 
-from foldwise.compare.columns import build_table
 from foldwise.compare.records import Record, advised_or_best, grouped, records
 from foldwise.compare.verdict.costs import ignored_costs
 from foldwise.compare.verdict.studies import TABLES_READ, StudiesVerdict
 from foldwise.compare.verdict.text import Sentence, agree, names
 from foldwise.config.schemes import SCHEMES
+from foldwise.tables import build_table
 from foldwise.wording import OPENING_KINDS, is_in_verdict
 
 OwnRows = Mapping[str, list[Record]]  # one dataset's rows of each table

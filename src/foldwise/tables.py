@@ -1,0 +1,118 @@
+"""The result tables: their columns with pandas types, and building one from its rows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.frames import STR
+
+Part = Mapping[str, Any]  # some rows of a table: a list or array per column, or one value for all
+
+
+def _typed(tables: dict[str, str], types: dict[str, str], usual: str) -> dict[str, dict[str, str]]:
+    type_of = {column: dtype for dtype, columns in types.items() for column in columns.split()}
+    return {
+        table: {column: type_of.get(column, usual) for column in columns.split()}
+        for table, columns in tables.items()
+    }
+
+
+_STATISTICS_TYPES = {
+    "str": "dataset model metric model_a model_b winner note test method interval_method "
+    "aggregation actual predicted class kind text task left_out note_codes title description "
+    "evidence yardstick family column level",
+    "Int64": "repeat fold n_train n_test n_splits n_undefined successes trials rank n_datasets "
+    "n_models wins ties losses rows",
+    "boolean": "beats_baseline among_best higher_is_better is_share worse",
+}
+_STATISTICS_COLUMNS = {
+    "scores": "dataset model metric repeat fold value n_train n_test",
+    "metrics": "dataset model metric estimate lower upper confidence interval_method aggregation "
+    "split_mean split_sd n_splits n_undefined note note_codes title description higher_is_better "
+    "best lowest highest is_share",
+    "binomial": "dataset model method successes trials estimate lower upper confidence note",
+    "baselines": "dataset model metric estimate chance baseline_estimate p_value p_adjusted "
+    "beats_baseline",
+    "comparisons": "dataset metric model_a model_b difference lower upper test statistic p_value "
+    "p_adjusted p_repeated_t winner note detectable rope p_a_better p_equivalent p_b_better "
+    "family",
+    "confusion": "dataset model actual predicted mean_count",
+    "per_class": "dataset model class support precision recall f1",
+    "learning_curves": "dataset model metric fraction n_train estimate lower upper note",
+    "leaderboard": "dataset model metric rank estimate lower upper among_best beats_baseline",
+    "advice": "dataset model metric evidence yardstick lead lower upper p_adjusted",
+    "verdicts": "dataset kind text",
+    "ranks": "metric model mean_rank task n_datasets",
+    "rank_tests": "metric task n_datasets n_models friedman_chi2 friedman_p iman_davenport_f "
+    "iman_davenport_p critical_difference confidence left_out note",
+    "rank_pairs": "metric model_a model_b wins ties losses statistic p_value p_adjusted winner "
+    "task",
+    "subgroups": "dataset model metric column level rows estimate lower upper note rest difference "
+    "difference_lower difference_upper p_value p_adjusted worse",
+}
+_RUN_TYPES = {
+    "int64": "repeat fold rows features folds repeats tested_rows incomplete_rows "
+    "incomplete_features",
+    "Int64": "classes groups events tested_events",
+    "float64": "fit_seconds predict_seconds estimate lower upper development drop distance "
+    "p_value coefficient standardized odds_ratio coverage mean_width threshold selection_rate cost "
+    "cost_with_decide",
+    "bool": "undermines moved",
+}
+_RUN_COLUMNS = {
+    "models": "dataset model status message fit_seconds predict_seconds learner log input",
+    "checks": "dataset check column message level undermines",
+    "choices": "dataset model repeat fold kind name value",
+    "datasets": "dataset task target rows features classes positive groups scheme folds repeats "
+    "metric test tested_rows events tested_events incomplete_rows incomplete_features weight "
+    "test_file",
+    "final_models": "dataset model path description message threshold",
+    "external": "dataset test_set model metric rows estimate lower upper note events "
+    "interval_method development drop",
+    "external_shift": "dataset test_set column measure distance p_value moved development external",
+    "importance": "dataset model metric column estimate lower upper note",
+    "coefficients": "dataset model column level coefficient class odds_ratio penalty note "
+    "standardized",
+    "prediction_intervals": "dataset model test_set level rows coverage mean_width note",
+    "decisions": "dataset model metric rule threshold selection_rate cost cost_with_decide",
+    "cost_curves": "dataset model threshold cost selection_rate",
+    "train_scores": "dataset model metric repeat fold value",
+}
+
+STATISTICS = _typed(_STATISTICS_COLUMNS, _STATISTICS_TYPES, "float64")
+TABLES = STATISTICS | _typed(_RUN_COLUMNS, _RUN_TYPES, "str")
+TABLES["external_shift"]["development"] = "str"
+TABLES["prediction_intervals"]["level"] = TABLES["train_scores"]["value"] = "float64"
+
+
+def build_table(name: str, parts: Iterable[Part] = ()) -> pd.DataFrame:
+    """The table of these rows. A column that a part lacks is null, as is an infinite statistic."""
+    sized = [(part, _n_rows(part, TABLES[name])) for part in parts]
+    columns = {}
+    for column, dtype in TABLES[name].items():
+        is_object = dtype in ("str", "bool")
+        values = np.empty(sum(n for _, n in sized), object if is_object else np.float64)
+        start = 0
+        for part, n in sized:
+            values[start : start + n] = part.get(column)
+            start += n
+        if name in STATISTICS and not is_object:
+            values[np.isinf(values)] = np.nan
+        values = values.round() if dtype == "Int64" else values
+        columns[column] = pd.array(values, dtype=STR if dtype == "str" else dtype)
+    return pd.DataFrame(columns)
+
+
+def _n_rows(part: Part, columns: Iterable[str]) -> int:
+    cells = map(part.get, columns)
+    return next((len(values) for values in cells if isinstance(values, list | np.ndarray)), 1)
+
+
+def joined_tables(parts: Sequence[Mapping[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    """Each table that any part has, with the rows of all."""
+    return {
+        name: pd.concat([part[name] for part in parts if name in part], ignore_index=True)
+        for name in dict.fromkeys(name for part in parts for name in part)
+    }
