@@ -34,7 +34,7 @@ def read_table(
         for name in table.columns:
             try:
                 typed = types.text(name) if name in kept else types.infer(name)
-            except Fault:
+            except Fault as error:
                 table.checks.append(Check("untyped", name, str(error)))
                 typed = types.text(name)
             if typed is not None:
