@@ -36,6 +36,8 @@ def coefficients_of(
     A category's first level is its reference. With two classes the coefficients favour the
     positive one, and with more, each class over the first.
     """
+    if not (rows.has_classes or rows.task_type.has_residuals):
+        return []
     learner = _last_estimator(fitted.learner)
     if not hasattr(learner, "coef_") or _reads_text(fitted) or fitted.takes_given:
         return []

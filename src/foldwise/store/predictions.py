@@ -15,10 +15,12 @@ from foldwise.store.tables import write_rows
 
 def write_predictions(path: Path, data: StoredData, found: Predictions) -> None:
     columns = {name: getattr(found, name).astype(np.int64) for name in ("repeat", "fold", "row")}
-    columns |= prediction_columns(
-        data.rows.classes, found.predicted, found.scores, found.score_kind, data.rows.y[found.row]
+    rows = data.rows
+    coded = prediction_columns(
+        rows.classes, found.predicted, found.scores, found.score_kind, rows.y[found.row]
     )
-    columns |= {role: data.rows.roles[role][found.row] for role in data.rows.task_type.roles}
+    columns["actual"] = coded.pop("actual")
+    columns |= {role: rows.roles[role][found.row] for role in rows.task_type.roles} | coded
     columns |= found.columns
     for name in data.record["carried"]:
         columns = with_id(columns, name, data.table([name]).column(0).take(found.row))

@@ -12,6 +12,7 @@ from foldwise.domain import Feature, Floats, Ints, Rows
 from foldwise.fit.cache import key_of
 from foldwise.fit.catalog import STEPS, step_entry
 from foldwise.fit.estimators import imputes, new_step, seed_globals, takes_sparse
+from foldwise.fit.fitted import FittedModel
 from foldwise.fit.inner import InnerScorer, Splits
 from foldwise.fit.inputs import Inputs
 from foldwise.fit.objective import Objective
@@ -150,6 +151,8 @@ class StepFit:
 
     def _resampled(self, step: Any, X: Any, key: Any) -> tuple[Any, Rows]:
         rows = self.state.data.rows
+        if rows.task_type.roles:
+            raise ValueError(f"{self.name} makes new rows, which {rows.task} does not allow.")
         given = self._target() if rows.has_classes else rows.y.copy()
         made, y = self._once(key, lambda: step.fit_resample(X, given))
         self._reseed()
@@ -169,7 +172,10 @@ class StepFit:
         rows = self.state.data.rows
         if self.names_classes:
             return np.array(rows.classes, object)[rows.y]
-        return transformed(rows.y, self.state.model.target_transform)
+        model, task = self.state.model, rows.task_type
+        if task.has_classes or task.has_residuals:
+            return transformed(rows.y, model.target_transform)
+        return task.learner_target(model, self.context, FittedModel([], None), rows)
 
     def _as_matrix(self, made: Any, n_rows: int) -> Any:
         try:
