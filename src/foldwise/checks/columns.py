@@ -60,7 +60,7 @@ def all_missing(data: Inspection) -> Iterator[Finding]:
 
 
 def constant(data: Inspection) -> Iterator[Finding]:
-    """One value throughout. A column with missing values is spared: they may be informative."""
+    """Find columns with one value. Those with missing values are spared: these may inform."""
     features = np.flatnonzero(data.n_distinct == 1)
     for rows in data.blocks():
         features = features[(data.X[rows, features] == data.X[0, features]).all(axis=0)]

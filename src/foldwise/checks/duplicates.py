@@ -50,7 +50,7 @@ def duplicates(data: Inspection) -> Iterator[Finding]:
 
 
 def _row_hashes(data: Inspection) -> Ints:
-    """64 bits per row. Two of a million unequal rows collide with a chance of 3 in 100 million.
+    """Hash each row to 64 bits. Among a million rows, a collision has a chance of 3 in 10^8.
 
     A row's hash is the sum of its cells', so that a column can be taken out again.
     """

@@ -41,7 +41,7 @@ def _mostly_complete(data: Inspection, features: Ints) -> tuple[Ints, np.ndarray
 
 
 def _unit_length(values: Floats) -> Floats:
-    """Centred along the last axis. It is scaled first, so that no square overflows."""
+    """Centre along the last axis, and scale to length 1 without overflow."""
     tiny = np.finfo(float).tiny
     values = values / np.maximum(np.abs(values).max(axis=-1, keepdims=True), tiny)
     values -= values.mean(axis=-1, keepdims=True)

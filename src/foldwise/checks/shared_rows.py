@@ -23,7 +23,7 @@ _CHANCE_OF_A_TWIN = 0.01
 
 
 def row_signature(frame: pd.DataFrame) -> Signature:
-    """It does not depend on the order of rows or columns, nor on the columns' roles."""
+    """Hash a table's rows and columns, whatever their order and roles."""
     rows, contents, alike = np.zeros(len(frame), np.uint64), [], 1.0
     for name in sorted(frame.columns, key=name_key)[:_MOST_COLUMNS]:
         codes, distinct = pd.factorize(frame[name], use_na_sentinel=False)
@@ -43,7 +43,7 @@ def row_signature(frame: pd.DataFrame) -> Signature:
 
 
 def _hashes(values: pd.Series) -> tuple[NDArray[np.uint64], bool]:
-    """Equal for a number and its spelling as a label. Also whether the values merely count."""
+    """Hash values, a number and its spelling alike, and say whether they merely count."""
     if values.dtype.kind in "Mm":
         ticks = values.dt.as_unit("us").to_numpy().view(np.int64)
         return hash_array(ticks), True  # independent tables often cover the same dates

@@ -59,7 +59,7 @@ def imbalance(data: Inspection) -> Iterator[Finding]:
 
 
 def small_test_set(data: Inspection) -> Iterator[Finding]:
-    """Few rows, or few groups, are tested in all the repeats together."""
+    """Find splits that test few rows, or few groups, in all the repeats together."""
     tested = np.zeros(data.n, bool)
     for split in data.partitions:
         tested |= split.test_fold >= 0
@@ -86,7 +86,7 @@ def small_test_set(data: Inspection) -> Iterator[Finding]:
 
 
 def small_training_set(data: Inspection) -> Iterator[Finding]:
-    """Groups that all begin early leave little past to train on before the last one appears."""
+    """Find splits by time that have little to train on, because all groups begin early."""
     if not data.resampling.scheme_type.by_time or data.rows.groups is None:
         return
     split = data.partitions[0]

@@ -13,7 +13,7 @@ _ROUNDING = 1e-3
 
 
 def total_row(data: Inspection) -> Iterator[Finding]:
-    """The last row sums the target, or at least half of the numeric features."""
+    """Find a last row that sums the target, or at least half of the numeric features."""
     features = np.flatnonzero(data.is_number)
     # A total stands out, so the sample spares most columns a pass over all rows.
     others = data.sample[features][:, data.sampled != data.n - 1]

@@ -28,7 +28,7 @@ def weightless_class(data: Inspection) -> Iterator[Finding]:
 
 
 def skewed_weights(data: Inspection) -> Iterator[Finding]:
-    """By Kish's effective number of rows."""
+    """Find weights that leave few effective rows, by Kish's formula."""
     if (weights := data.rows.weights) is None:
         return
     effective = 1 / np.square(weights / weights.sum()).sum()

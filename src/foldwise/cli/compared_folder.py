@@ -63,7 +63,7 @@ def write_compared(
     about: Mapping[str, Any] | None = None,
     imported: Mapping[str, ImportedPredictions] | None = None,
 ) -> None:
-    """`about` says, in `run.json`, what was compared and how."""
+    """Write the results folder. `about` says, in `run.json`, what was compared and how."""
     folder = Folder(out.absolute())
     has_data = any(name.startswith("data/") for name in owned_files(folder))
     if has_data and "compared" not in json.loads((out / RUN_FILE).read_bytes()):

@@ -18,7 +18,7 @@ _EXIT_INTERRUPTED = 130
 def evaluate(
     config: Config, execution: Execution, *, dry_run: bool, verbose: bool, quiet: bool
 ) -> int:
-    """Returns the exit status."""
+    """Run the config with output on the terminal, and return the exit status."""
 
     def log(text: str) -> None:
         if not quiet:

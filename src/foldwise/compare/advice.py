@@ -57,7 +57,7 @@ def advise(standings: Standings) -> Advice:
 
 
 def advice_row(standings: Standings, advice: Advice) -> Part:
-    """The lead is the leader's, and is positive where that is better than the yardstick."""
+    """The row of `tables/advice`. The lead is positive where the leader beats the yardstick."""
     row = {
         "dataset": standings.context.dataset,
         "model": advice.model,

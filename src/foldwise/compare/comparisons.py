@@ -89,7 +89,7 @@ def comparison_rows(
 
 
 def _family(context: DatasetContext, first: str, second: str) -> str:
-    """Each family answers a question of its own, so each is adjusted by itself."""
+    """The family of a pair. Each answers a question of its own, so is adjusted by itself."""
     if context.comparison.is_planned(first, second):
         return "planned"
     is_apart = context.comparison.families and context.yardstick in (first, second)

@@ -116,7 +116,7 @@ def rope_for(name: str, metric: Scale, comparison: Comparison, target_sd: float 
 
 
 def _count_tested(evaluation: Evaluation) -> tuple[int, ...]:
-    """With weights, the number of equal rows that would be as precise (Kish)."""
+    """Count the test rows, for each of two classes or in all. With weights, Kish's number."""
     rows = evaluation.rows.take(np.flatnonzero(evaluation.partitions[MAIN][0].test_fold >= 0))
     weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
     kinds = np.zeros(len(rows.y), int) if rows.positive is None else rows.y

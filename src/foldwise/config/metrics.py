@@ -129,7 +129,7 @@ MetricSpecs = Annotated[
 
 
 def entries(specs: Specs) -> dict[str, MetricConfig]:
-    """By the name that the tables show. Each entry has its `metric` or its `scorer`."""
+    """The entries by the name that the tables show. Each has its `metric` or its `scorer`."""
     return {
         name: MetricConfig.model_validate(
             settings if "scorer" in (settings or {}) else {"metric": name, **(settings or {})}
@@ -143,7 +143,7 @@ def metric_names(specs: Specs) -> list[str]:
 
 
 def columns_asked(specs: Specs, task: str) -> list[str]:
-    """By the metrics that may apply to a dataset. Its task may be `auto`."""
+    """The columns that metrics ask for on a dataset, whose task may be `auto`."""
     applying = [e for e in entries(specs).values() if task == "auto" or e.task in (None, task)]
     return sorted({column for entry in applying for column in (entry.columns or {}).values()})
 
@@ -199,7 +199,7 @@ def with_objects_stored(given: Any, store: Callable[[Any], str]) -> list[Spec]:
 
 
 def _is_scorer(function: Callable[..., Any]) -> bool:
-    """A scorer takes (estimator, X, y), and a metric (y_true, y_pred)."""
+    """Whether it takes (estimator, X, y), where a metric takes (y_true, y_pred)."""
     try:
         names = list(inspect.signature(function).parameters)
     except (TypeError, ValueError):

@@ -57,7 +57,7 @@ class Resampling(Section):
 
     @property
     def folds_per_repeat(self) -> int | None:
-        """None where it depends on the data."""
+        """The number of splits in a repeat, or None where it depends on the data."""
         keys = self.scheme_type.keys
         return self.folds if "folds" in keys else 1 if "test_size" in keys else None
 

@@ -40,7 +40,7 @@ def validated(section: type[Validated], given: Any) -> Validated:
 
 
 def results_folder(settings: Mapping[str, Any], folder: Path) -> Path:
-    """Its real path, which is the one that the jobs see."""
+    """The real path of the results folder, which is the one that the jobs see."""
     out = settings.get("out")
     return (absolute(str(out), folder) if out else Path(DEFAULT_OUT)).resolve()
 
@@ -225,12 +225,12 @@ def _candidates(name: str, listed: Any, models: dict[str, ModelConfig]) -> dict[
 
 
 def _by_name(named: dict[str, Named]) -> dict[str, Named]:
-    """The order in a config is not to show in any result."""
+    """Sort by name, so that the order in a config shows in no result."""
     return {name: named[name] for name in sorted(named)}
 
 
 def _refuse_alike(names: list[str], kind: str, key: str) -> None:
-    """Names become file names, and some file systems ignore case."""
+    """Refuse names that differ only in case: they become file names."""
     for folded, count in Counter(name.casefold() for name in names).items():
         if not folded.strip():
             raise InputError(f"A name is empty. Give it one. ({key})")

@@ -95,6 +95,6 @@ class Config(Section):
         return [key for key, is_asked in asked.items() if is_asked]
 
     def all_rows_designs(self, dataset: str, external_key: str) -> list[Design]:
-        """The key is that of the external data, so that a change in it refits only this."""
+        """The fit on all rows, if needed. A change in the external data's key refits only this."""
         is_needed = self.importance or self.datasets[dataset].external
         return [Design(ALL_ROWS, 1, tag=external_key)] if is_needed else []

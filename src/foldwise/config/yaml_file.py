@@ -71,7 +71,7 @@ def _too_deep(path: Path) -> InputError:
 
 
 def _refuse_deep_nesting(text: str, path: Path) -> None:
-    """Look at the events, since composing them recurses."""
+    """Refuse deep nesting from the parser's events, since composing them recurses."""
     depth = 0
     for event in yaml.parse(text, _Loader):
         depth += isinstance(event, yaml.CollectionStartEvent)

@@ -8,7 +8,7 @@ from foldwise.domain import Predictions, Rows
 
 
 def coverage_of(rows: Rows, predictions: Predictions) -> dict[str, Any]:
-    """Over all test rows, with their weights. Infinite intervals leave the mean width null."""
+    """The weighted coverage and mean width. Infinite intervals leave the width null."""
     lower, upper, tested = (
         predictions.columns["lower"],
         predictions.columns["upper"],

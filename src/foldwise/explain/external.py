@@ -28,7 +28,7 @@ def on_one_test_set(
     seed: int,
     trained_on: Rows | None = None,
 ) -> Evaluation:
-    """The test is always `auto`, since a test that was named for the splits may need them."""
+    """An Evaluation of one test set. Its test is `auto`, as a named one may need splits."""
     n_tested = len(rows.y)
     if trained_on is not None:
         rows = rows.task_type.with_training_rows(rows, trained_on)
@@ -61,7 +61,7 @@ def as_one_split(prediction: Prediction | Predictions) -> Predictions:
 
 
 def score_test_set(evaluation: Evaluation, prediction: Prediction) -> pd.DataFrame:
-    """A row per metric, for one model."""
+    """Score one model on the test set, with a row per metric."""
     summary = summarise(evaluation, "model", {MAIN: as_one_split(prediction)})
     return compare_dataset(evaluation, [summary])["metrics"][ESTIMATE_COLUMNS]
 
@@ -90,7 +90,7 @@ def against_development(metric: Metric, earlier: float, row: Mapping[str, Any]) 
 
 
 def with_training_mean(rows: Rows, trained_on: Rows) -> Rows:
-    """One untested row stands for the training rows, for metrics that refer to their mean."""
+    """Add one untested row at the training rows' mean, for metrics that refer to it."""
     longer = rows.take(np.append(np.arange(len(rows.y)), 0))
     y = np.append(rows.y, np.average(trained_on.y, weights=trained_on.weights))
     longer = replace(longer, y=y)

@@ -56,7 +56,7 @@ def importance_of(
 
 
 def _stretched(margin: float, estimate: float) -> float:
-    """An importance is much like a squared effect, so a low estimate also has a low variance."""
+    """Widen the upper margin: like a squared effect, a low estimate has a low variance too."""
     return margin + margin**2 / (4 * max(estimate, margin)) if margin > 0 else margin
 
 

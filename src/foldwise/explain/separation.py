@@ -16,7 +16,7 @@ _CONSEQUENCE = (
 
 @dataclass(frozen=True)
 class Separation:
-    """Each method gives a note if it finds separation between the two classes."""
+    """Finds separation between two classes. Each method returns a note, or None."""
 
     members: dict[str, NDArray[np.bool_]]  # the rows of each class that count in the fit
 

@@ -21,14 +21,14 @@ _ROWS_OVER_REPEATS = 200_000  # further repeats would add storage, and next to n
 
 @dataclass(frozen=True)
 class Shuffled:
-    """The first axis is that of the shuffled columns."""
+    """Predictions with one column shuffled at a time. The first axis is that of the columns."""
 
     predicted: NDArray
     scores: Floats | None
 
 
 def columns_to_shuffle(problem: Problem, model: ModelConfig) -> list[str]:
-    """The user's own that the model takes. A date's parts, or a category's levels, count as one."""
+    """The user's columns that the model takes. A date's parts, or a label's levels, are one."""
     if problem.given is not None and model.pickle:
         frame = as_frame(problem.given)
         return [] if frame is None else list(frame.columns)
@@ -62,7 +62,7 @@ def donors_of(
 
 
 def _others(weights: Floats, random: np.random.Generator) -> Ints:
-    """For each position another, in proportion to the weights. Equal ones give a permutation."""
+    """Draw for each position another, by weight. Equal weights give a permutation."""
     if np.ptp(weights) == 0:
         order = random.permutation(len(weights))
         return np.roll(order, 1)[np.argsort(order)]

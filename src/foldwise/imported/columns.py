@@ -83,7 +83,7 @@ def select(
 
 
 def ropes(scales: dict[str, Scale], comparison: Comparison) -> dict[str, float]:
-    """The usual region holds only where the values are on the usual scale."""
+    """Each metric's ROPE. The default holds only where the values are on the usual scale."""
     return {
         name: rope_for(name, scale, comparison)
         if isinstance(scale, Metric)

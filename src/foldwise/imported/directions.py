@@ -20,7 +20,7 @@ class Directions:
     of_tool: Mapping[str, Scale] = field(default_factory=dict)
 
     def scales(self, values: Mapping[str, Floats]) -> dict[str, Scale]:
-        """From each metric's values, the primary one first."""
+        """Each metric's scale, from its values, which come with the primary metric first."""
         scales = {name: self._scale(name, own) for name, own in values.items()}
         primary = next(iter(scales))
         if self._is_contradicted(scales[primary]):
@@ -54,7 +54,7 @@ class Directions:
         return said is not None and scale.higher_is_better is not (not said)
 
     def _scale(self, name: str, values: Floats) -> Scale:
-        """A known metric keeps its direction, and its range unless the values are percentages."""
+        """One metric's scale. A known one keeps its range, unless the values are percentages."""
         if name in self.of_tool:
             return self.of_tool[name]
         if (known := _directed(name)) is None:

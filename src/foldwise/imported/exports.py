@@ -54,7 +54,7 @@ Metrics = Sequence[str]
 
 
 def _scores(scores: pd.DataFrame, tool: ToolMetrics, asked: Metrics) -> Export:
-    """Unless asked for, metrics of unknown direction are left out, and foldwise's come first."""
+    """Export scores. Unless asked for, those of unknown direction go; foldwise's come first."""
     theirs = checked.filled(scores["metric"]).astype(STR)
     names = {name: tool.name(name) for name in theirs.unique()}
     scales = {name: scale for name in names.values() if (scale := tool.scale(name))}
@@ -72,7 +72,7 @@ def _scores(scores: pd.DataFrame, tool: ToolMetrics, asked: Metrics) -> Export:
 
 
 def _predictions(frame: pd.DataFrame, tool: ToolMetrics, asked: Metrics) -> Export:
-    """Here foldwise computes the metrics, so only its own can be asked for."""
+    """Export predictions. foldwise computes their metrics, so only its own can be asked for."""
     ours = (tool.name(name) for name in asked)
     names = [
         new if new in METRICS else usual_name(old) for old, new in zip(asked, ours, strict=True)
@@ -81,7 +81,7 @@ def _predictions(frame: pd.DataFrame, tool: ToolMetrics, asked: Metrics) -> Expo
 
 
 def _stacked(keys: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
-    """From a column per metric."""
+    """Stack a column per metric into a row per score."""
     if values.columns.empty:
         raise InputError("The table has no column of scores. Export it with all its columns.")
     parts = [keys.assign(metric=name, value=checked.numbers(own)) for name, own in values.items()]
@@ -293,7 +293,7 @@ def scikit_learn(frame: pd.DataFrame, asked: Metrics) -> Export | None:
 
 
 def _candidates(frame: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
-    """With a column `model`, as in C=1 kernel=rbf: no commas, so that --models can list them."""
+    """Name each candidate, as in C=1 kernel=rbf: no commas, so that --models can list them."""
     checked.require(frame, ["params"])
     if "iter" in frame:
         rounds = checked.numbers(checked.filled(frame["iter"]))
@@ -307,7 +307,7 @@ def _candidates(frame: pd.DataFrame, scores: Sequence[str]) -> pd.DataFrame:
 
 
 def _without_failed(export: Export) -> Export:
-    """A search gives no mean to a candidate that lacks a score which others have."""
+    """Set aside the candidates that lack a score which others have, as the search does."""
     scores = export.frame
     asked = scores[scores["metric"].isin(export.metrics)] if export.metrics else scores
     others_have = asked.groupby(["metric", "fold"])["value"].transform("count") > 0

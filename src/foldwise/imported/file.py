@@ -61,7 +61,7 @@ class ResultsFile:
 def read_results(
     path: Path, options: ReadOptions, actual: str | None, metrics: Sequence[str] = ()
 ) -> ResultsFile:
-    """The columns with a meaning get their usual names, whatever their letter case or tool."""
+    """Read results, and give the columns their usual names, whatever their case or tool."""
     typed, checks = read_table(path, options)
     text = read_table(path, options, text=True)[0]
     checked.require(typed, ())
@@ -91,7 +91,7 @@ def read_results(
 
 
 def _is_index(cells: pd.Series | None) -> bool:
-    """None where reading has left the column out already."""
+    """Whether the cells number the rows. They are None if reading has left them out already."""
     return cells is None or bool(cells.str.fullmatch(r"[0-9]+", na=False).all())
 
 

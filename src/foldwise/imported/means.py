@@ -25,7 +25,7 @@ def compare_means(
     metrics: Sequence[str] | None = None,
     directions: Directions = UNSAID,
 ) -> dict[str, pd.DataFrame]:
-    """From the columns model, mean, sd and n, by Welch's test."""
+    """Compare models by Welch's test, from the columns model, mean, sd and n."""
     checked.require(frame, ["model", "mean", "sd", "n"])
     if comparison.test != "auto":
         raise InputError("Means can be compared by Welch's test alone. Leave out --test.")

@@ -21,7 +21,7 @@ _REMEDY = "Predict on the splits in splits/<dataset>.parquet, where everything c
 
 
 def read_predictions(path: Path, rows: Rows, partitions: Sequence[Partition]) -> Predictions:
-    """Every tested row of every repeat must be there once, under the fold that tests it."""
+    """Read a model's predictions. Each tested row must be there once, in its repeat and fold."""
     if reason := refusal("predictions", rows.task):
         raise InputError(reason)
     frame = read_table(Path(path), text=_VALUES if rows.has_classes else False)[0]

@@ -49,7 +49,7 @@ def import_predictions(
     text: pd.DataFrame | None = None,
     tool: str | None = None,
 ) -> ImportedPredictions:
-    """From a column of actual values, and a column for each model or a column `model`.
+    """Read a column of actual values, with a column for each model or a column `model`.
 
     `text` holds the same cells as the file spells them, from which classes are taken.
     """
@@ -91,7 +91,7 @@ def by_dataset(frame: pd.DataFrame, name: str, actual: str) -> dict[str, pd.Data
 
 
 def _retyped(part: pd.DataFrame) -> pd.DataFrame:
-    """Without the columns that only other datasets fill, and with numbers that those made text."""
+    """Drop the columns that only other datasets fill, and restore numbers that became text."""
     part = part.dropna(axis=1, how="all")
     for name in part.select_dtypes(exclude=["number", "bool"]):
         with suppress(ValueError, TypeError):

@@ -100,7 +100,7 @@ class PredictionsTable:
         return repeat, fold, row
 
     def weights(self) -> Floats | None:
-        """With an entry per line."""
+        """Each line's weight, if the table has any."""
         if "weights" not in self.frame or "weights" in (self.actual, *self.models):
             return None
         weights = checked.numbers(checked.filled(self.frame["weights"]))
@@ -119,7 +119,7 @@ class PredictionsTable:
     def values(
         self, task: Task | None, metrics: Sequence[str] | None, positive: str | None
     ) -> tuple[Rows, dict[str, Predicted]]:
-        """With an entry per line."""
+        """The target and each model's predictions, with an entry per line."""
         actual = self.frame[self.actual]
         if task is None:
             known = filter(None, map(find_metric, metrics or ()))
@@ -230,7 +230,7 @@ class PredictionsTable:
         return affirming
 
     def _first_level(self, classes: tuple[str, ...]) -> int:
-        """R's tools take it for the event, and write the probabilities in the levels' order."""
+        """The first level, which R's tools take for the event. Probabilities show the order."""
         named = pd.Series(list(score_columns(self.frame)[1]), dtype=STR)
         if len(named) == 2 and (first := spelled_as(named, classes)[0]) in classes:
             return classes.index(first)

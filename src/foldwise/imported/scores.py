@@ -38,7 +38,7 @@ def compare_scores(
     directions: Directions = UNSAID,
     test_size: float | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """From a row per score, or from a column per model."""
+    """Compare models from a table with a row per score, or a column per model."""
     if comparison.test not in ("auto", "corrected_t", "one_repeat_t", "repeated_t"):
         raise InputError(
             f"The test {comparison.test} needs more than scores. "

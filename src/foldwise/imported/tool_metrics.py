@@ -12,13 +12,13 @@ _TITLES = {"percent_error": "MAPE (%)"}
 
 
 def unbounded(higher_is_better: bool | None, title: str | None = None) -> Scale:
-    """With no direction, 0 is best."""
+    """A scale with no limits. With no direction, 0 is best."""
     return Scale(higher_is_better=higher_is_better, best=0, range=(-inf, inf), title=title)
 
 
 @dataclass(frozen=True)
 class ToolMetrics:
-    """A metric takes foldwise's name only if its definition is the same.
+    """A tool's metrics. One takes foldwise's name only if its definition is the same.
 
     The others keep their own, and are listed by direction, as patterns with spaces between them.
     """

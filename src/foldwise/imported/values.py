@@ -25,7 +25,7 @@ class Predicted(NamedTuple):
 
 
 def spelled_as(cells: pd.Series, classes: Sequence[str]) -> pd.Series:
-    """One tool writes 1, another 1.0 and a third True."""
+    """Spell the cells as the classes are: one tool writes 1, another 1.0 and a third True."""
     respelled = respell(cells.astype(STR).astype("category"), classes, loosely=True)
     return respelled.astype(STR).rename(cells.name).set_axis(cells.index)
 

@@ -147,7 +147,7 @@ class ColumnTypes:
         return pd.Series(pc.if_else(pc.equal(text, ""), None, text), dtype=STR)
 
     def unused(self, name: str) -> pd.Series:
-        """A column that no model sees, so that nothing in it needs an error or a check."""
+        """Type a column that no model sees, with no errors or checks."""
         alone = replace(self.table, columns={name: self.table.columns[name]}, checks=[])
         quiet = ColumnTypes(alone, self.options)
         try:

@@ -124,12 +124,12 @@ def _target_rows(frame: pd.DataFrame, training: TypedTable, faults: Faults) -> R
             faults.add(f"{reason} Leave it out, or set `task`.", key)
         elif key in task.roles and not value:
             faults.add(f"The task {training.task} needs `{key}`. Name its column.", key)
-    further = [frame[name] for name in training.further_targets if name in frame]
-    if len(further) < len(task.roles):
+    other_columns = [frame[name] for name in training.further_targets if name in frame]
+    if len(other_columns) < len(task.roles):
         return None
     rows = None
     with faults.gathered("target"):
-        rows = task.code_target(config, training.table, frame[target], *further)
+        rows = task.code_target(config, training.table, frame[target], *other_columns)
         if config.costs and rows.classes:
             cost_matrix(config.costs, rows.classes)
     return rows
@@ -151,11 +151,11 @@ def _build(
         training.append(test)
     frame = as_frame(training.columns, table.columns)
 
-    if not (training.features or roles.of["text"] or config.given or training.failed):
+    if not (training.features or roles.columns["text"] or config.given or training.failed):
         faults.add(
             f"{table.file} has no columns left to learn from. Drop fewer, list columns under "
             "text or categorical, or set read.separator if the columns were not separated.",
-            "drop" if roles.of["drop"] else "path",
+            "drop" if roles.columns["drop"] else "path",
         )
     rows, arrays = _target_rows(frame, training, faults), role_arrays(frame, roles, faults)
     faults.tell()
@@ -170,4 +170,6 @@ def _build(
     table.columns.clear()  # so that no more than two copies of the data are held at once
     pa.default_memory_pool().release_unused()
     X = encode(frame, schema)
-    return Dataset(name, frame, X, rows, checks, schema, roles.of, training.filled_without_target)
+    return Dataset(
+        name, frame, X, rows, checks, schema, roles.columns, training.filled_without_target
+    )

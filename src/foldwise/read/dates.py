@@ -84,7 +84,7 @@ def doubtful_years(text: pa.Array) -> bool:
 
 
 def _cells_if_all_match(text: pa.Array, pattern: str) -> list[str]:
-    """The first few cells spare most columns a pass over all."""
+    """The cells, if all match. Trying the first few spares most columns a pass over all."""
     text = text.drop_null()
     all_match = matches(text[:5], pattern).all() and matches(text, pattern).all()
     return text.to_pylist() if all_match else []

@@ -29,12 +29,12 @@ def tidy(label: str) -> str:
 
 
 def label_key(label: str) -> str:
-    """Equal for spellings of one label: Yes and yes, 1 and 1.0, but not 1 and 01."""
+    """A key that spellings of one label share: Yes and yes, 1 and 1.0, but not 1 and 01."""
     return _WHOLE_WITH_POINT.sub(r"\1", tidy(label).translate(_FROM_FULL_WIDTH).casefold())
 
 
 def _value_key(label: str) -> object:
-    """Equal also for 1, 01 and True, since programs turn one into the other."""
+    """A key that 1, 01 and True share too, since programs turn one into the other."""
     key = label_key(label)
     key = {"false": "0", "true": "1"}.get(key, key)
     return Decimal(key.replace(",", ".")) if _NUMBER.fullmatch(key) else key
@@ -116,7 +116,7 @@ def default_positive(classes: Sequence[str], y: Ints) -> tuple[int, str | None]:
 
 
 def natural_key(label: str) -> tuple[object, ...]:
-    """Sorts 2 before 10, and fold2 before fold10."""
+    """A key that sorts 2 before 10, and fold2 before fold10."""
     if _NUMBER.fullmatch(label):
         return (0, _value_key(label), label)
     parts = re.split(r"([0-9]+)", label.casefold())

@@ -12,7 +12,7 @@ from foldwise.roles import metric_array
 
 
 def metric_arrays(frame: pd.DataFrame, columns: Mapping[str, SourceColumn]) -> dict[str, NDArray]:
-    """`columns` goes by the names that the metrics use."""
+    """The arrays of `columns`, which goes by the names that the metrics use."""
     return {metric_array(name): _values(frame[column.name]) for name, column in columns.items()}
 
 

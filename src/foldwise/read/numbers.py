@@ -78,7 +78,7 @@ def table_mark(rows: Iterable[list[str]], separator: str | None = None) -> str |
 
 
 def plain_numbers(text: pa.Array, mark: str = ".") -> pa.Array | None:
-    """The fast way, for cells that are all null or numbers with no thousands mark."""
+    """Convert quickly, if all cells are null or numbers with no thousands mark; else None."""
     if mark == ",":
         if pc.any(pc.match_substring(text, ".")).as_py():
             return None
@@ -91,7 +91,7 @@ def plain_numbers(text: pa.Array, mark: str = ".") -> pa.Array | None:
 
 
 def parse_numbers(text: pa.Array, mark: str) -> Floats:
-    """NaN where a cell is not a number. A percentage is a fraction, as it is in a spreadsheet."""
+    """Parse cells, with NaN for no number. A percentage is a fraction, as in a spreadsheet."""
     valid = matches(text, PATTERNS[mark])
     values = np.full(len(text), np.nan)
     if valid.any():

@@ -148,7 +148,7 @@ def match_name(name: str, columns: Iterable[str]) -> str | None:
 
 
 def unique_names(header: Sequence[str]) -> list[str]:
-    """An empty name becomes V and its position; a repeated one gains (2), (3) and so on."""
+    """Make names unique: an empty one becomes V and its position; repeats gain (2), (3)."""
     taken = set(header)
     copies: dict[str, int] = {}
     names = []

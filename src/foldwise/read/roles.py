@@ -28,14 +28,14 @@ class RoleColumns:
     """The config's columns under their real names."""
 
     target: str | None
-    of: dict[str, list[str]]  # by role
+    columns: dict[str, list[str]]  # by role
 
     def having(self, test: Callable[[Role], object]) -> dict[str, str]:
         """The columns whose role passes the test, each with the role that has precedence."""
         chosen: dict[str, str] = {}
-        for role in sorted(self.of, key=lambda role: not ROLES[role].arrays):
+        for role in sorted(self.columns, key=lambda role: not ROLES[role].arrays):
             if test(ROLES[role]):
-                chosen |= {name: role for name in self.of[role] if name not in chosen}
+                chosen |= {name: role for name in self.columns[role] if name not in chosen}
         return chosen
 
 
@@ -70,7 +70,7 @@ def refuse_missing(column: pd.Series, name: str, role: str, table: RawTable) -> 
 
 def role_arrays(frame: pd.DataFrame, roles: RoleColumns, faults: Faults) -> dict[str, NDArray]:
     arrays: dict[str, NDArray] = {}
-    for role, names in roles.of.items():
+    for role, names in roles.columns.items():
         # Where a column is absent or has missing values, the typing has noted the error.
         if names and all(name in frame and not frame[name].hasnans for name in names):
             with faults.gathered(role):
@@ -91,12 +91,12 @@ def _time_ranks(columns: list[pd.Series]) -> Ints:
 
 
 def _coarsest_first(columns: list[pd.Series]) -> list[pd.Series]:
-    """A time of day orders rows only within a date, whichever is listed first."""
+    """Put times of day last: they order rows only within a date."""
     return sorted(columns, key=lambda column: kind_of(column) == "time")
 
 
 def _seconds(columns: list[pd.Series]) -> Floats | None:
-    """Since 1970, or since midnight. None if time is counted in plain numbers."""
+    """Seconds since 1970, or since midnight. None if time is counted in plain numbers."""
     first, *others = _coarsest_first(columns)
     if kind_of(first) == "number":
         if not are_basic_dates(first.to_numpy()):

@@ -75,7 +75,7 @@ class TypedTable:
         if (target := roles.target) is not None:
             with faults.gathered("target"):
                 self.task, typed = type_target(
-                    self.types, target, self.task, target in roles.of["categorical"], task_hint
+                    self.types, target, self.task, target in roles.columns["categorical"], task_hint
                 )
                 self.filled_without_target = _filled_in(table, typed.isna().to_numpy())
                 self.columns[target] = keep_rows_with(typed, target, table)
@@ -96,7 +96,7 @@ class TypedTable:
                 continue
             read_as = ROLES[deciding[name]].read_as if name in deciding else None
             if read_as == "unused" and name in analysed:
-                read_as = "labels" if name in self.roles.of["categorical"] else None
+                read_as = "labels" if name in self.roles.columns["categorical"] else None
             if read_as == "values" and columns[name].declared:
                 columns[name] = Column(columns[name].as_stored().cells)
             with self.faults.gathered("path"):
@@ -109,11 +109,13 @@ class TypedTable:
                 else:
                     self.columns[name] = typed
         for name in labels:
-            self.columns[name] = types.labels(name, () if name in self.roles.of["id"] else None)
+            self.columns[name] = types.labels(
+                name, () if name in self.roles.columns["id"] else None
+            )
 
     def _is_feature(self, name: str) -> bool:
         column, declared = self.columns[name], self.table.columns[name].declared
-        if name in self.roles.of["categorical"]:
+        if name in self.roles.columns["categorical"]:
             return True
         if declared == "nested":
             why = "holds lists, records or bytes", "Split it into plain columns to use it."
@@ -154,7 +156,7 @@ class TypedTable:
         types, added = ColumnTypes(test, self.config.read), {}
         needed = {
             *self.features,
-            *self.roles.of["text"],
+            *self.roles.columns["text"],
             *self.roles.having(lambda role: role.arrays or role.analysed),
         }
         with self.faults.gathered("test_path"):
@@ -213,7 +215,7 @@ class TypedTable:
     @property
     def further_targets(self) -> list[str]:
         """The columns that belong to the target, in the order of the task's roles."""
-        return [name for role in TASKS[self.task].roles for name in self.roles.of[role]]
+        return [name for role in TASKS[self.task].roles for name in self.roles.columns[role]]
 
     def schema(self, rows: Rows) -> Schema:
         options = self.config.read
@@ -225,10 +227,10 @@ class TypedTable:
             task=rows.task,
             further_targets=tuple(self.further_targets),
             task_settings=dict(rows.settings),
-            id=next(iter(self.roles.of["id"]), None),
-            text=tuple(self.roles.of["text"]),
-            weight=next(iter(self.roles.of["weight"]), None),
-            group=tuple(self.roles.of["group"]),
+            id=next(iter(self.roles.columns["id"]), None),
+            text=tuple(self.roles.columns["text"]),
+            weight=next(iter(self.roles.columns["weight"]), None),
+            group=tuple(self.roles.columns["group"]),
             class_order=None if rows.order is None else tuple(rows.order),
             metric_columns={
                 name: self._for_metrics(self.table.find(name))

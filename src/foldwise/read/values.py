@@ -108,7 +108,7 @@ class Spellings:
         return Check("assumed_decimal", self.name, message)
 
     def _question_points(self, text: pa.Array, reading: Reading, was_whole: bool) -> None:
-        """Nothing in the table shows its decimal mark, so 2.500 may be 2,500."""
+        """Flag cells such as 2.500, which may mean 2,500 where no decimal mark shows."""
         beside_commas = self.table.separator in (",", None)
         if beside_commas and not was_whole:
             return
@@ -234,7 +234,7 @@ class Spellings:
 
 
 def _dwarfed(values: NDArray, marked: Mask, bare: Mask) -> bool:
-    """1,360 beside 955 and 870 is more likely 1360, whatever the other columns use."""
+    """Whether the marked values are tiny: 1,360 beside 955 and 870 is more likely 1360."""
     if bare.sum() < 3 or not marked.any():
         return False
     return bool(np.abs(values[bare]).min() > _DWARFING * np.abs(values[marked]).max())

@@ -14,7 +14,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Items:
-    """Each item is a label, which may be empty, and a text."""
+    """A list. Each item is a label, which may be empty, and a text."""
 
     items: Sequence[tuple[str, str]]
     style: str = "plain"  # or "warnings"
@@ -42,7 +42,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Row:
-    """Side by side where the screen is wide enough."""
+    """Blocks that stand side by side where the screen is wide enough."""
 
     blocks: Sequence["Block"]
 

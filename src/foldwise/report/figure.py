@@ -43,7 +43,7 @@ class Figure:
         return vl_convert.svg_to_png(self._repr_svg_(), ppi=_PRINT_PPI)
 
     def _repr_svg_(self) -> str:
-        """On white, since a viewer's background may be as dark as the text."""
+        """The SVG on white, since a viewer's background may be as dark as the text."""
         return self.svg.replace(">", '><rect width="100%" height="100%" fill="white"/>', 1)
 
 

@@ -22,7 +22,7 @@ def figure(value: float | None, style: NumberStyle) -> str:
 
 
 def difference(value: float | None, style: NumberStyle) -> str:
-    """Percentage points take no percent sign."""
+    """A difference as text. Percentage points take no percent sign."""
     return style.number(value).replace("-", "−") or DASH
 
 

@@ -26,7 +26,7 @@ NEUTRAL = ModelStyle("#7a8492", "X", "✖", (3, 3))
 
 
 def styles_of(models: Iterable[str]) -> dict[str, ModelStyle]:
-    """The three cycles have no common factor, so 42 models differ in colour or shape."""
+    """Each model's style. The cycles share no factor, so 42 models differ in colour or shape."""
     names = sorted(set(models) - set(TRIVIAL_MODELS))
     return {BASELINE: NEUTRAL, CHEAPEST_ANSWER: replace(NEUTRAL, colour=MUTED, dashes=(1, 3))} | {
         name: ModelStyle(

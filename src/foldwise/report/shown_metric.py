@@ -19,7 +19,7 @@ class ShownMetric:
 
     @property
     def marked(self) -> str:
-        """With an arrow where lower is better."""
+        """The title, with an arrow where lower is better."""
         return self.title + "\u00a0↓" * self.is_loss
 
     def titled(self, unit: str = "") -> str:
@@ -29,7 +29,7 @@ class ShownMetric:
 
 
 def shown_metric(name: str, row: Mapping[str, Any]) -> ShownMetric:
-    """From a row of `tables/metrics`. Results of format 1 have only the name there."""
+    """Describe a metric from its row of `tables/metrics`, which in format 1 has only the name."""
     if not row.get("title"):
         if (known := find_metric(name)) is None:
             return ShownMetric(name)

@@ -30,7 +30,7 @@ def plot_path(dataset: str, plot: str) -> str:
 
 
 class RunView:
-    """Converts each table when it is first needed."""
+    """A run's tables as plain rows, each converted when it is first needed."""
 
     def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
         self.tables = tables
@@ -59,12 +59,12 @@ class RunView:
         return {name: (n_train, n_test) for name, n_train, n_test in sizes.itertuples()}
 
     def styles(self, facts: Record) -> dict[str, ModelStyle]:
-        """`facts` is the content of `run.json`."""
+        """Each model's style. `facts` is the content of `run.json`."""
         named = [row["model"] for view in self.datasets for row in view.rows("leaderboard")]
         return styles_of([*facts.get("config", {}).get("models", ()), *self.models, *named])
 
     def shown(self, metric: str) -> ShownMetric:
-        """As on the first dataset that has the metric."""
+        """Describe a metric as on the first dataset that has it."""
         described = (view.metrics[metric] for view in self.datasets if metric in view.metrics)
         return next(described, None) or shown_metric(metric, {})
 
@@ -90,19 +90,19 @@ class DatasetView:
     name: str
 
     def rows(self, table: str) -> list[Record]:
-        """Of the large tables, only those of the primary metric."""
+        """The dataset's rows of a table. Of the large tables, only those of the primary metric."""
         return self.run.by_dataset(table).get(self.name, [])
 
     def of_primary(self, table: str) -> list[Record]:
         return [row for row in self.rows(table) if row["metric"] == self.metric]
 
     def in_order(self, rows: Iterable[Record]) -> list[Record]:
-        """By their models' places on the leaderboard."""
+        """Sort rows by their models' places on the leaderboard."""
         return sorted(rows, key=lambda row: self.order.index(row["model"]))
 
     @property
     def facts(self) -> Record:
-        """Empty for scores that were made elsewhere."""
+        """The row of `tables/datasets`. Empty for scores that were made elsewhere."""
         return next(iter(self.rows("datasets")), {})
 
     @property
@@ -170,7 +170,7 @@ class DatasetView:
         return self.contenders[:MOST_FEATURED]
 
     def fits_scale(self, estimate: float | None) -> bool:
-        """A value far behind the baseline would squash the others in a plot."""
+        """Whether a value can be plotted. One far behind the baseline would squash the others."""
         low, high = self._scale
         return estimate is not None and low <= estimate <= high
 
@@ -202,12 +202,12 @@ class DatasetView:
 
     @property
     def unit(self) -> str:
-        """Of a difference in the primary metric."""
+        """The unit of a difference in the primary metric."""
         return "percentage points" if self.style.is_percent else f"units of {self.primary.title}"
 
     @cached_property
     def important_columns(self) -> list[str]:
-        """By their importance to the best model. Those that only others use come last."""
+        """The columns by their importance to the best model. Those of other models come last."""
         rows = sorted(self.of_primary("importance"), key=lambda row: -(row["estimate"] or 0))
         return list(dict.fromkeys(row["column"] for row in self.in_order(rows)))
 

@@ -19,7 +19,7 @@ _LONGEST_ABBREVIATION = 3
 
 
 def resolved(name: str, entry: MetricConfig) -> MetricConfig:
-    """The entry, with a scorer's name under `scorer`. Raises what is wrong on any data."""
+    """Check an entry as far as no data is needed, and put a scorer's name under `scorer`."""
     if entry.is_users_code:
         if entry.metric:
             _check_function(name, entry)
@@ -49,7 +49,7 @@ def suits(entry: MetricConfig, rows: Rows) -> bool:
 
 
 def bind(name: str, entry: MetricConfig, rows: Rows, costs: Costs) -> Metric:
-    """For a resolved entry that suits the rows. A user's function is not loaded yet."""
+    """Make the Metric of a resolved entry that suits the rows. Users' code is not loaded yet."""
     if entry.scorer:
         from foldwise.score.scorers import scorer_metric
 

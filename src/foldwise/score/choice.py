@@ -84,7 +84,7 @@ def available_metrics(specs: Specs, rows: Rows, costs: Costs = None) -> Mapping[
 
 
 class _Available(Mapping[str, Metric]):
-    """A known name that lacks a setting, or costs, raises InputError with that cause."""
+    """Metrics by name, bound on first use. One that lacks a setting raises InputError."""
 
     def __init__(self, configured: dict[str, MetricConfig], rows: Rows, costs: Costs) -> None:
         self.configured, self.rows, self.costs = configured, rows, costs

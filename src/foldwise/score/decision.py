@@ -13,7 +13,7 @@ def row_costs(sample: Sample, costs: Floats) -> Floats:
 
 
 def cost_of_best_constant(rows: Rows, costs: Floats) -> float:
-    """Of always giving the one answer that is cheapest."""
+    """The mean cost of always giving the cheapest answer."""
     return float((_shares(rows) @ costs).min())
 
 
@@ -52,7 +52,7 @@ def cost_curve(
 
 
 def row_benefits(sample: Sample, threshold: float) -> Floats:
-    """A row is treated if its probability reaches the threshold; without one, if it is positive."""
+    """Each row's net benefit. It is treated if it reaches the threshold, or is called positive."""
     if sample.scores is None:
         is_treated = sample.predicted == sample.positive
     else:
@@ -61,7 +61,7 @@ def row_benefits(sample: Sample, threshold: float) -> Floats:
 
 
 def benefit_of_best_constant(rows: Rows, threshold: float) -> float:
-    """Of treating all rows, or none."""
+    """The net benefit of treating all rows or none, whichever is higher."""
     share = float(_shares(rows)[rows.positive])
     return max(0.0, share - (1 - share) * float(_odds(threshold)))
 

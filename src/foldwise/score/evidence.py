@@ -22,7 +22,7 @@ class Tails(NamedTuple):
 
     @property
     def df(self) -> float:
-        """Of their variance, by Satterthwaite's rule."""
+        """The degrees of freedom of their variance, by Satterthwaite's rule."""
         return 2 * self.n_units / max(self.kurtosis - 1, 2)
 
 
@@ -40,7 +40,7 @@ class ExtraScores(NamedTuple):
 
 
 class ByTime(NamedTuple):
-    """One entry per cell: the rows of one test period that lie in one block of time."""
+    """A metric's values by cell: the rows of one test period that lie in one block of time."""
 
     values: Floats  # the jackknife's pseudo-values
     shares: Floats  # in proportion to what the cell counts for in the estimate
@@ -58,7 +58,10 @@ class DesignScores(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    """NaN stands for undefined. Either `replicates` is set, or `terms` and `pseudo_values` are."""
+    """One model's estimate of one metric, with all that its interval and tests need.
+
+    NaN stands for undefined. Either `replicates` is set, or `terms` and `pseudo_values` are.
+    """
 
     estimate: float
     pooled: bool
@@ -146,7 +149,7 @@ def score_design(metric: Metric, layout: Layout, pooled: bool) -> DesignScores:
 
 
 def ranking_nothing(metric: Metric) -> Metric:
-    """For scores that differ only between splits, which must not pass for a ranking of the rows."""
+    """The metric with all rows tied, for scores that differ only between splits."""
 
     def compute(sample: Sample) -> Floats:
         assert sample.scores is not None

@@ -134,7 +134,7 @@ class UsersCode:
 
 
 class UsersFunction(UsersCode):
-    """f(y_true, y_pred[, sample_weight]), with further settings as keyword arguments."""
+    """Calls f(y_true, y_pred[, sample_weight]), with other settings as keyword arguments."""
 
     def __init__(self, entry: MetricConfig, rows: Rows) -> None:
         super().__init__(entry, rows)
@@ -257,7 +257,7 @@ def trials(rows: Rows, needs: str) -> list[Sample]:
 
 
 def _takes(function: Callable[..., Any], argument: str) -> bool:
-    """`**kwargs` does not count: it may swallow the argument."""
+    """Whether the function names the argument. `**kwargs` may swallow it, so does not count."""
     try:
         return argument in inspect.signature(function).parameters
     except (TypeError, ValueError):

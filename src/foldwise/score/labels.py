@@ -100,7 +100,7 @@ def _true_negatives(sample: Sample) -> Floats:
 
 
 def _in_all(per_class: Floats) -> Floats:
-    """Summed from the classes, so that weights leave exactly 0 for a class that is absent."""
+    """The sum over the classes. So made, it leaves exactly 0 for a class that is absent."""
     return per_class.sum(1, keepdims=True)
 
 

@@ -54,7 +54,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Metric(Scale):
-    """`compute`, `row_loss` and `chance` also take the settings, until a config binds them."""
+    """A metric. `compute`, `row_loss` and `chance` take its settings until a config binds them."""
 
     description: str
     compute: Callable[..., Floats]  # from a Sample, a value for each of its subsets

@@ -32,7 +32,7 @@ def average_precision(sample: Sample) -> Floats:
 
 
 def weight_of_pairs(sample: Sample) -> Floats:
-    """Of the pairs of rows from different classes, over which the AUC is a mean."""
+    """The weight of the pairs of rows from different classes, over which the AUC is a mean."""
     classes = sample.counts.actual
     return (classes[:, 1:] * classes.cumsum(1)[:, :-1]).sum(1)
 

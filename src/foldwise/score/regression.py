@@ -54,7 +54,7 @@ def median_absolute_error(sample: Sample) -> Floats:
 
 
 def spearman(sample: Sample) -> Floats:
-    """A row of weight 2 takes two ranks, and ties share the mean of theirs."""
+    """Spearman's correlation. A row of weight 2 takes two ranks, and ties share their mean."""
     codes = [np.unique(one, return_inverse=True)[1] for one in (sample.actual, sample.predicted)]
 
     def centred_ranks(code: Ints, weights: Floats) -> Floats:
@@ -141,7 +141,7 @@ def _absolute_error(sample: Sample) -> Floats:
 
 
 def _centred(sample: Sample, values: Floats) -> Floats:
-    """Sums of squares lose their digits unless the mean is taken off first."""
+    """The values less their mean, without which sums of squares lose their digits."""
     blocks = sample.subsets.parent
     return values - ratio(blocks.sum(values), blocks.sizes)[blocks.of_row]
 

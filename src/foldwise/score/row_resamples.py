@@ -85,7 +85,7 @@ class RowResamples:
         return bool((highest <= lowest).all() and highest.max() > lowest.min())
 
     def _tails(self, metric: Metric) -> Tails | None:
-        """None for a metric that is bounded, or that is not made of the rows' errors."""
+        """The shape of the rows' errors. None for a bounded metric, or one not made of errors."""
         main = self.main
         if np.isfinite(metric.range).all():
             return None

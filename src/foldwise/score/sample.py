@@ -70,7 +70,7 @@ class Sample:
         return ratio(self.subsets.sum(values), self.subsets.sizes)
 
     def each(self, statistic: Callable[[Ints, Floats], float]) -> Floats:
-        """For what is no function of sums: a statistic of each subset's rows and their weights."""
+        """Compute a statistic from each subset's rows and weights, where sums cannot give it."""
         weights, values = self.subsets.weights, np.full(len(self.subsets.sizes), np.nan)
         for subset, members in enumerate(self.subsets.members()):
             rows = members if weights is None else members[weights[members] > 0]

@@ -25,7 +25,7 @@ SCORER_NAMES = get_scorer_names()
 
 
 class _NoFeatures:
-    """Stands for X. A scorer that looks into it fails, and gets no wrong values."""
+    """A placeholder for X. A scorer that looks into it fails, and gets no wrong values."""
 
     def __init__(self, n_rows: int, positions: Ints | None = None) -> None:
         self.n_rows = n_rows
@@ -44,7 +44,7 @@ class _StoredRegressor(RegressorMixin, BaseEstimator):
 
 
 class _StoredClassifier(ClassifierMixin, BaseEstimator):
-    """As in scikit-learn, the classes and the columns of scores are in sorted order."""
+    """Returns stored predictions. As in scikit-learn, classes and scores are in sorted order."""
 
     def __init__(self, labels: np.ndarray, predicted: Ints, scores: Floats | None) -> None:
         self.labels, self.predicted, self.scores = labels, predicted, scores
@@ -98,7 +98,7 @@ def keys_returned(scorer: Callable[..., Any], y: Any, labels: np.ndarray | None)
 
 
 class UsersScorer(UsersCode):
-    """scorer(estimator, X, y[, sample_weight]). Of a dict of scores, `key` picks one."""
+    """Calls scorer(estimator, X, y[, sample_weight]). Of a dict of scores, `key` picks one."""
 
     @cached_property
     def function(self) -> Callable[..., Any]:
@@ -131,7 +131,7 @@ class UsersScorer(UsersCode):
         return by_key[key]
 
     def needs(self, rows: Rows) -> Needs:
-        """The least with which it gives a value."""
+        """The least informative predictions with which the scorer gives a value."""
         if not rows.has_classes:
             return "labels"
         trial = trials(rows, "probabilities")[0]
@@ -171,7 +171,7 @@ def scorer_metric(entry: MetricConfig, rows: Rows) -> Metric:
 
 
 def _is_defined_alike(metric: Metric, rows: Rows) -> bool:
-    """Of the ranking metrics, only the AUC of two classes is the same whichever is positive."""
+    """Whether scikit-learn's scorer equals the metric here, whichever class is positive."""
     if metric.needs == "scores":
         return metric.row_test == "delong" and rows.n_classes == 2
     return metric.suits(rows) and metric.why_unsuitable(rows) is None

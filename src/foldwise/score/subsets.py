@@ -174,7 +174,7 @@ Subsets = Blocks | LeaveOut | Resamples
 
 
 def times(values: np.ndarray, weights: Floats | None) -> np.ndarray:
-    """A row of weight 0 adds nothing, even where its value is undefined."""
+    """Multiply by the weights. A row of weight 0 gives 0, even where its value is undefined."""
     return values if weights is None else np.where(weights > 0, values, 0) * weights
 
 

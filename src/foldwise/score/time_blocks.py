@@ -23,7 +23,7 @@ _FEWEST_PARTS = 20  # for an autocorrelation
 def with_time_blocks(
     evidence: Mapping[str, Evidence], metrics: Mapping[str, Metric], layout: Layout
 ) -> dict[str, Evidence]:
-    """Unchanged where all test rows have one time."""
+    """Add the scores by block of time, unless all test rows have one time."""
     cells = {pooled: _Cells(layout, pooled) for pooled in {one.pooled for one in evidence.values()}}
     return {
         name: replace(own, by_time=cells[own.pooled].scored(own, metrics[name]))

@@ -22,7 +22,7 @@ def assign_folds(strata: Ints, groups: Ints | None, folds: int, chance: Chance) 
 
 
 def _in_turn(order: Ints, folds: int, chance: Chance) -> Ints:
-    """Like cards, so any stretch of `order` is spread over the folds to within one."""
+    """Assign rows to the folds in turn, so that any stretch of `order` is spread evenly."""
     fold = np.empty(len(order), np.int32)
     fold[order] = chance.permutation(folds)[np.arange(len(order)) % folds]
     return fold

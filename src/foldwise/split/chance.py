@@ -8,7 +8,7 @@ from foldwise.domain import Floats, Ints
 
 
 class Purpose(IntEnum):
-    """Each has a stream of its own. A new number here changes stored splits."""
+    """What a random stream is for. A changed number here changes stored splits."""
 
     MAIN = 0
     HALVING = 1
@@ -20,7 +20,7 @@ class Purpose(IntEnum):
 
 
 class Chance:
-    """Uses the raw bits of PCG64, which NumPy keeps stable, unlike the methods of Generator."""
+    """Random draws from PCG64's raw bits, which NumPy keeps stable, unlike Generator's methods."""
 
     def __init__(self, seed: int, purpose: Purpose, repeat: int = 0) -> None:
         key = (int(purpose), int(repeat))

@@ -38,14 +38,14 @@ def size_of(rows: Rows) -> TableSize:
 
 
 def in_effect(resampling: Resampling, rows: Rows) -> Resampling:
-    """With a fold for each row or group, k-fold is leave-one-out, and its repeats are all alike."""
+    """The scheme in effect: a k-fold with a fold for each row or group is leave-one-out."""
     if resampling.scheme == "kfold" and resampling.folds == count_units(rows)[0]:
         return resampling.model_copy(update={"scheme": "loo"})
     return resampling
 
 
 def against_the_rest(test_fold: Ints) -> Partition:
-    """Each fold trains on every row that it does not test."""
+    """The partition in which each fold trains on every row that it does not test."""
     return Partition(test_fold.astype(np.int32), np.zeros(len(test_fold), np.int32))
 
 

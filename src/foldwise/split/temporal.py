@@ -43,7 +43,7 @@ def arrivals(times: Ints, groups: Ints | None) -> Ints:
 
 
 def _period_starts(rows_at: Ints, folds: int) -> list[int]:
-    """Each block takes the whole times that come nearest to an equal share of the rows left."""
+    """Where each period starts. It takes the times nearest to an equal share of the rows left."""
     before = np.concatenate([[0.0], np.cumsum(rows_at)])
     starts, start = [], 0
     for later_blocks in range(folds, 0, -1):

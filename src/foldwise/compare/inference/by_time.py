@@ -15,7 +15,7 @@ _PERSISTENT, _MOST_PERSISTENCE = 0.4, 0.8
 
 
 def time_block_t(contrasts: Contrasts) -> Student | None:
-    """With equal blocks it is the plain t on their scores.
+    """The t on blocks of time. With equal blocks it is the plain t on their scores.
 
     Unequal ones get Bell and McCaffrey's cluster-robust variance and degrees of freedom.
     """
@@ -53,7 +53,7 @@ def bounds(contrasts: Contrasts, t: Student) -> tuple[float, float]:
 
 
 def caveats(contrasts: Contrasts) -> Iterator[Note]:
-    """What one model's interval should be read with."""
+    """The notes that one model's interval should be read with."""
     by_time = contrasts.evidence[0].by_time
     if by_time is None:
         yield Note.ONE_TIME

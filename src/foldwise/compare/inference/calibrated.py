@@ -88,7 +88,7 @@ def bounds(contrasts: Contrasts, t: Student) -> tuple[float, float]:
 
 
 def caveats(contrasts: Contrasts) -> Iterator[Note]:
-    """The signs of those cases in which one model's interval falls short in simulation."""
+    """Notes for the cases in which one model's interval falls short in simulation."""
     extra, metric, classes = (
         contrasts.evidence[0].extra,
         contrasts.metric,

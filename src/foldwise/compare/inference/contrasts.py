@@ -16,7 +16,7 @@ Pick = Callable[[Evidence], Floats | None]
 
 
 class Contrasts:
-    """Each model by itself."""
+    """The quantities that a test is about: here, each model's own estimate."""
 
     def __init__(
         self, context: DatasetContext, name: str, evidence: Sequence[Evidence], splits: Splits

@@ -20,7 +20,7 @@ _MOST_DOUBLINGS = 1000  # that a float holds
 
 
 def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
-    """The test, and the pairs for which it rests on too few rows to tell its uncertainty.
+    """Bound the test by its rows, and mark the pairs with too few to show their uncertainty.
 
     A lead in m rows, with none against it, has the exact p-value 2 / 2^m. Telling two classes
     apart without an error has 2 over the number of ways to assign the rows to them.

@@ -19,13 +19,13 @@ class Friedman(NamedTuple):
 
 
 def rounded(values: Floats, scale: Floats) -> Floats:
-    """Floating-point noise must not break ties. The digits kept follow the scale's magnitude."""
+    """Round to the scale's magnitude, so that floating-point noise breaks no ties."""
     unit = 10 ** np.ceil(np.log10(np.where(scale > 0, scale, 1)))
     return np.round(values / unit, _DIGITS) * unit
 
 
 def rank_within_datasets(scores: Floats) -> Floats:
-    """1 is the best, and tied models share their mean rank."""
+    """Rank the models on each dataset. 1 is the best, and tied models share their mean rank."""
     a, b = scores[:, :, None], scores[:, None, :]
     return ((np.sign(rounded(b - a, np.maximum(abs(a), abs(b)))) + 1) / 2).sum(2) + 0.5
 
@@ -50,7 +50,7 @@ def friedman(ranks: Floats) -> Friedman:
 
 
 def critical_difference(n_datasets: int, n_models: int, alpha: float) -> float:
-    """Nemenyi's: the least gap in mean rank that is significant."""
+    """Nemenyi's critical difference: the least significant gap in mean rank."""
     from scipy.optimize import brentq
 
     z, step = np.linspace(-8, 8, 321, retstep=True)

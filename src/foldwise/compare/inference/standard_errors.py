@@ -56,7 +56,7 @@ def fallback_test(contrasts: Contrasts) -> str:
 
 
 def with_fallback(t: Student, lacks: np.ndarray, contrasts: Contrasts) -> Student:
-    """Where a model lacks the extra fits, a cautious error that needs none."""
+    """Give the models that lack the extra fits a cautious error that needs none."""
     fallback = one_repeat_t(contrasts) or wide_bootstrap(contrasts)
     assert fallback is not None
     error, df = np.where(lacks, [fallback.error, fallback.df], [t.error, t.df])

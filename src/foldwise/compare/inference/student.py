@@ -35,11 +35,11 @@ class Student:
         return 2 * special.stdtr(self.df, -np.abs(self.statistic))
 
     def chance_above(self, bound: float) -> Floats:
-        """With a flat prior: the Bayesian correlated t, where the error is the corrected one."""
+        """The probability of a true value above the bound, under a flat prior."""
         return special.stdtr(self.df, Student(self.centre - bound, self.error, self.df).statistic)
 
     def denoised(self, tolerance: Floats) -> "Student":
-        """Rounding error must not pass for a difference, or for variance."""
+        """Set to 0 any difference or standard error that is only rounding error."""
         centre = np.where(np.abs(self.centre) <= tolerance, 0, self.centre)
         return Student(centre, np.where(self.error <= tolerance, 0, self.error), self.df)
 
@@ -93,7 +93,7 @@ def bootstrap_t(centre: Floats, replicates: Floats, n_units: int) -> Student:
 
 
 def delong_error(of_positives: Floats, of_negatives: Floats) -> float:
-    """From the rows' placements, or from the differences of two models' placements."""
+    """DeLong's standard error, from the rows' placements or two models' differences in them."""
     sides = (of_positives, of_negatives)
     if min(map(len, sides)) < 2:
         return np.nan
@@ -101,7 +101,7 @@ def delong_error(of_positives: Floats, of_negatives: Floats) -> float:
 
 
 def welch(difference: Floats, errors: Floats, counts: Floats) -> Student:
-    """`errors` and `counts` have a column for each of the two means."""
+    """Welch's t. `errors` and `counts` have a column for each of the two means."""
     total = (errors**2).sum(-1)
     df = ratio(total**2, (errors**4 / (counts - 1)).sum(-1))
     return Student(difference, np.sqrt(total), np.where(total > 0, df, counts.sum(-1) - 2))

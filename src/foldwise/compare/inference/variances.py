@@ -78,12 +78,12 @@ def from_folds(
 
 
 def least_variance(test_rows: Floats) -> Floats:
-    """Without blocks. A test row is also trained on, which can about double its variance."""
+    """The floor without blocks: a test row is also trained on, which can double its variance."""
     return 2 * test_rows
 
 
 def _deviations(values: Floats, is_defined: np.ndarray) -> Floats:
-    """From the mean of each cutting, in one row per estimate; 0 where undefined."""
+    """Deviations from each cutting's mean, in one row per estimate; 0 where undefined."""
     values = np.where(is_defined, values, np.nan)
     deviations = values - defined_mean(values)[..., None]
     return np.where(is_defined, deviations, 0).reshape(len(values), -1)

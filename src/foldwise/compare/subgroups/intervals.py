@@ -24,7 +24,7 @@ _ROUNDING = 1e-11
 
 
 class LevelEstimates(NamedTuple):
-    """An entry per level. NaN stands for undefined."""
+    """The estimates and intervals of a column's levels. NaN stands for undefined."""
 
     estimate: Floats
     bounds: Floats  # lower and upper

@@ -16,7 +16,7 @@ SUBSAMPLES = 40
 
 
 class LevelSpread(NamedTuple):
-    """An entry per level. NaN stands for undefined."""
+    """The jackknife's variance for each level. NaN stands for undefined."""
 
     variance: Floats
     df: Floats
@@ -59,7 +59,7 @@ class LevelJackknife:
         return defined_mean(self.per_turn(values), 0)
 
     def scores(self, metric: Metric) -> Floats:
-        """Levels x turns."""
+        """The metric's values, as levels x turns."""
         return self.per_turn(metric.compute(self.whole)).T
 
     @property

@@ -20,7 +20,7 @@ class Levels(NamedTuple):
 
 
 def levels_of(column: pd.Series) -> Levels:
-    """Labels in their order. Many numbers or dates are cut at their quartiles."""
+    """Make a column's levels: its labels in order, or many numbers or dates cut at quartiles."""
     codes, values = pd.factorize(column, sort=True)
     counts = np.bincount(codes[codes >= 0], minlength=len(values))
     is_date = pd.api.types.is_datetime64_any_dtype(column)
@@ -39,7 +39,7 @@ def levels_of(column: pd.Series) -> Levels:
 
 
 def _binned(values: pd.Index, counts: Ints) -> tuple[list[str], Ints]:
-    """Equal values stay together, so a very common one makes fewer bins."""
+    """Cut the values at their quartiles. Equal ones stay together, which can make fewer bins."""
     below = counts.cumsum()[:-1] / counts.sum()
     cuts = np.unique([np.abs(below - share).argmin() for share in _QUARTILES])
     firsts, lasts = np.append(0, cuts + 1), np.append(cuts, len(values) - 1)
@@ -52,7 +52,7 @@ def _binned(values: pd.Index, counts: Ints) -> tuple[list[str], Ints]:
 
 
 def _written(values: Any) -> list[str]:
-    """As short as keeps different values apart."""
+    """Write the values as briefly as keeps different ones apart."""
     if isinstance(values, pd.DatetimeIndex):
         forms = ([format(v, form) for v in values] for form in ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S"))
     elif pd.api.types.is_float_dtype(values):

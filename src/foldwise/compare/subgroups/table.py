@@ -34,7 +34,7 @@ def subgroup_table(
     predictions: Mapping[str, Predictions],
     columns: pd.DataFrame,
 ) -> pd.DataFrame:
-    """From predictions by design. `columns` has a row for each of the dataset's rows."""
+    """One model's rows of `tables/subgroups`. `columns` has a row for each of the dataset's."""
     main, blocks = _lay_out(evaluation, predictions)
     is_temporal = evaluation.resampling.scheme_type.by_time
     scorers = {
@@ -87,7 +87,7 @@ def _lay_out(
 
 
 def _against_the_rest(estimates: LevelEstimates, sizes: Floats, alpha: float) -> dict[str, Floats]:
-    """The rest is the mean of the other levels' estimates, by their rows or weight.
+    """Test each level against the mean of the others' estimates, by their rows or weight.
 
     Scoring their rows together would credit an AUC or R² for the differences between levels.
     Each level's error is taken from the side of its interval that faces the other (Zou's MOVER).

@@ -13,7 +13,7 @@ _MOST_OTHER_LEADS = 3
 
 
 def datasets_needed(n_models: int, comparison: Comparison) -> int:
-    """Winning on all of n datasets has the exact p-value 2 / 2^n."""
+    """The fewest datasets that can separate a pair. Winning all n has the p-value 2 / 2^n."""
     pairs = n_models * (n_models - 1) // 2 if comparison.adjust in ("holm", "bonferroni") else 1
     return floor(log2(2 * pairs / (1 - comparison.confidence))) + 1
 

@@ -11,7 +11,7 @@ _MOST_MODELS_NAMED = 3
 
 
 def ignored_costs(decisions: Sequence[Record]) -> Iterator[Sentence]:
-    """From one dataset's rows of `tables/decisions`.
+    """Name the models that ignore the costs, from one dataset's rows of `tables/decisions`.
 
     Where some model heeds the costs, the others are only mentioned if they would beat it.
     """

@@ -38,7 +38,7 @@ class PairPhrases:
         return _KINDS[self.row(first, second)["finding"]]
 
     def finding(self, first: str, second: str) -> str:
-        """Said of the first model where that is the better one, and else of the worse one."""
+        """The sentence on a pair: about the first model if it is better, else about the worse."""
         pair = self.row(first, second)
         ahead, behind = short_name(pair["model_a"]), short_name(pair["model_b"])
         both = f"{short_name(first)} and {short_name(second)}"
@@ -82,7 +82,7 @@ class PairPhrases:
         return ""
 
     def _lead(self, pair: Record) -> str:
-        """An interval that disagrees with the finding is left out: it is not adjusted."""
+        """The lead in words. Its interval is not adjusted, so is left out where it disagrees."""
         bounds = self.style.interval(pair)
         agrees = bounds and (pair["lower"] > 0 or pair["upper"] < 0) == bool(pair["winner"])
         is_own = pair["test"] != "five_by_two"  # that test has no interval

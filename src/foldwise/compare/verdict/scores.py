@@ -185,7 +185,7 @@ class Verdict:
             yield "warning", text
 
     def _in_full(self, first: str, second: str) -> Iterator[Sentence]:
-        """A planned pair has been told already."""
+        """The sentence on a pair, unless it is planned and so has one already."""
         if not self.context.comparison.is_planned(first, second):
             yield self.pairs.kind(first, second), self.pairs.finding(first, second)
 

@@ -31,7 +31,7 @@ def level_name(row: Record) -> str:
 
 
 class StudiesVerdict:
-    """`own` holds one dataset's rows of each table. `best` is a row of its leaderboard."""
+    """The sentences on the leaderboard's row `best`. `own` has the dataset's rows by table."""
 
     def __init__(self, own: Mapping[str, list[Record]], best: Record) -> None:
         self.own, self.best, self.model, self.metric = own, best, best["model"], best["metric"]

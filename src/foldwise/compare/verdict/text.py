@@ -31,6 +31,6 @@ def amount(difference: float, style: NumberStyle, title: str) -> str:
 
 
 def aside(*parts: str | None) -> str:
-    """Those that exist, in parentheses."""
+    """Put the parts that exist in parentheses."""
     present = ", ".join(filter(None, parts))
     return f" ({present})" if present else ""

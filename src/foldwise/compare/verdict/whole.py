@@ -26,7 +26,7 @@ _CAUTION = "Do not rely on these scores yet. "
 
 
 def complete_verdicts(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """The sentences across the datasets come first, and a caution opens each part."""
+    """Add the checks and studies to the verdicts. Sentences across datasets come first."""
     rows = {name: grouped(records(tables.get(name)), "dataset") for name in _READ}
     datasets = {
         dataset: {name: rows[name].get(dataset, []) for name in _READ}
@@ -80,7 +80,7 @@ def _in_order(
 
 
 def _if_real(advice: str) -> str:
-    """Advice that begins with a model's name keeps the name's case."""
+    """Make the advice conditional. A model's name at its start keeps its case."""
     if advice.startswith(("Use ", "None of ", "All of ", "Choose a ")):
         advice = advice[0].lower() + advice[1:]
     return f"If the scores are real, {advice}"
@@ -141,7 +141,7 @@ def _final_model(own: OwnRows) -> Iterator[Sentence]:
 
 
 def fixed_test_set(facts: Record) -> str | None:
-    """Its name in a sentence, if the user fixed one. They may expect it to stay unseen."""
+    """Name the test set, if the user fixed one. They may expect it to stay unseen."""
     if not SCHEMES[facts["scheme"]].is_predefined or facts["folds"] != 1:
         return None
     return f"the test file {facts['test_file']}" if facts.get("test_file") else "the test set"

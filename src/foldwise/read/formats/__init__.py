@@ -76,7 +76,7 @@ def _read(path: Path, options: ReadOptions, wanted: Wanted, zipped: bool = False
 
 
 def _ignoring(table: RawTable, options: ReadOptions, *used: str) -> RawTable:
-    """With a warning for each option of layout that is set, though the format has no use for it."""
+    """Warn of each option of layout that is set, though the format has no use for it."""
     for key in (*_OF_TEXT, "sheet"):
         if key not in used and getattr(options, key) is not None:
             message = f"`read.{key}` has no effect on a file of the format of {table.file}."

@@ -81,7 +81,7 @@ class _Reader:
         return table
 
     def _refuse_runaway_quotes(self) -> None:
-        """Two stray quotes would make one cell of all the rows between them."""
+        """Refuse two stray quotes, which would make one cell of all the rows between them."""
         with self.text.lines() as lines:
             body = islice(lines, self.lines_above, None)
             reader = csv.reader(
@@ -126,7 +126,7 @@ class _Reader:
         return {j for j, name in enumerate(names) if name not in kept and name.strip()}
 
     def _arrow_columns(self, numeric: set[int]) -> list[Column] | None:
-        """None if a column had to leave `numeric` after some of its spellings were lost."""
+        """Read the columns. None if one left `numeric` after some of its spellings were lost."""
         mark = self.options.decimal or self.decimal or "."
         spellings = numbers.missing_spellings(numbers.MISSING_NUMBERS, self.options)
         missing = pa.array(sorted(spellings))

@@ -46,7 +46,7 @@ def laid_out(
 
 
 def _leave_out_repeated_headers(table: RawTable) -> None:
-    """Files that were joined end to end bring their headers along."""
+    """Drop the headers that files bring along when they are joined end to end."""
     repeats = np.full(table.n_rows, len(table.columns) > 1)
     for name, column in table.columns.items():
         if not column.is_text or not repeats.any():

@@ -149,7 +149,7 @@ class _FirstRows:
         return below if self.n_expected(below) or (-1 in votes and 1 not in votes) else None
 
     def is_rule(self, i: int) -> bool:
-        """The dashes that databases and Markdown put below a header."""
+        """Whether the row is the dashes that databases and Markdown put below a header."""
         row = self.rows[i] if i < len(self.rows) else []
         is_dashes = len("".join(row)) > 2 and all(map(_RULE.fullmatch, row))
         return is_dashes and not any(self.recurring(i))
@@ -164,7 +164,7 @@ class _FirstRows:
 
 
 def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str) -> HeaderLayout:
-    """`rows` are the first few, without those that `read.skip_rows` names."""
+    """Find the header and the data in the first rows, after those of `read.skip_rows`."""
     sample = _FirstRows(rows, options, wanted)
     if not sample.filled:
         raise Fault(f"{file} has no rows of data. Check that it was saved completely.")
@@ -240,7 +240,7 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
 
 
 def _have_row_names(data: list[Row], width: int) -> bool:
-    """R writes a row's name first, and nothing for it in the header."""
+    """Whether each row starts with its name, as in R, whose header has no cell for it."""
     return (
         len({row[0] for row in data}) == len(data) > 1
         and all(len(row) == width for row in data)

@@ -13,7 +13,7 @@ _SET_ASIDE = {"meta", "m", "ignore", "i", "weight", "w"}
 
 
 def are_declarations(types: list[str], roles: list[str], numeric: list[int]) -> bool:
-    """`numeric` are the columns that hold numbers or dates further down."""
+    """Whether two rows are types and roles. `numeric` columns hold numbers or dates below."""
     listing_values = [cell for cell in types if " " in cell]
     if not any(types) or set(types) - {"", *_TYPES, *listing_values}:
         return False

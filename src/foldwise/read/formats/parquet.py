@@ -191,7 +191,7 @@ def _pandas_types(schema: pa.Schema) -> dict[str, str]:
 
 
 def _as_in_pandas(cells: pa.ChunkedArray, noted: str) -> pa.ChunkedArray:
-    """Parquet holds periods, and categories that are no text, as bare values."""
+    """Restore periods, and categories that are not text, which Parquet holds as bare values."""
     if noted.startswith("categorical"):
         return cells.dictionary_encode()
     if period := re.search(r"period\[(.+)\]", noted):
@@ -203,7 +203,7 @@ def _as_in_pandas(cells: pa.ChunkedArray, noted: str) -> pa.ChunkedArray:
 
 
 def _named_ranges(schema: pa.Schema, n_rows: int) -> Iterator[tuple[str, pa.ChunkedArray]]:
-    """pandas stores an evenly spaced index in the metadata alone."""
+    """Rebuild each named, evenly spaced index, which pandas stores in the metadata alone."""
     with suppress(ValueError, KeyError, TypeError, AttributeError):  # not as pandas writes it
         for index in (schema.pandas_metadata or {}).get("index_columns", []):
             if isinstance(index, dict) and index["name"] not in (None, *schema.names):

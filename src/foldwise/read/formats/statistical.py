@@ -66,7 +66,7 @@ def _as_shown(
     program: str,
     file: str,
 ) -> RawTable:
-    """Numbers become the dates and labels that the program shows, and are kept beside them."""
+    """Turn numbers into the dates and labels that the program shows, and keep both."""
     checks: list[Check] = []
     kept: dict[str, dict[str, Any]] = {}
     for name in frame:
@@ -93,19 +93,19 @@ def _as_shown(
 
 
 def _numbers(cells: pd.Series) -> Floats | None:
-    """Stata's whole numbers come as objects if some are missing."""
+    """The cells as floats, if numeric. Stata's whole numbers are objects if some are missing."""
     is_numeric = cells.dtype.kind in "fi" or infer_dtype(cells) in ("integer", "floating", "empty")
     return cells.to_numpy(float, na_value=np.nan) if is_numeric else None
 
 
 def _catalog(path: Path) -> Path | None:
-    """SAS keeps value labels in a file of their own."""
+    """Find the file in which SAS keeps its value labels."""
     usual = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
     return next((catalog for catalog in usual if catalog.is_file()), None)
 
 
 def _apply(labels: dict[Any, str], frame: pd.DataFrame, name: str) -> list[Check]:
-    """Numbers with labels for only some values, as for `refused`, stay numbers."""
+    """Apply value labels. Numbers that have them for only some values stay numbers."""
     values = frame[name].dropna().unique()
     labelled = sorted(value for value in values if value in labels)
     if not labelled:

@@ -96,7 +96,7 @@ def _choose_sheet(book: Any, options: ReadOptions, wanted: Wanted, file: str) ->
 
 
 def _refuse_large(path: Path) -> None:
-    """Calamine ends the process when memory runs out, so measure the workbook first."""
+    """Measure the workbook first, since Calamine ends the process when memory runs out."""
     refuse_over(limits.UNPACKED_BYTES, path.stat().st_size, "bytes", path.name)
     with path.open("rb") as file:
         if file.read(4) == _XLS:  # its sheets end at 65,536 rows and 256 columns
@@ -121,7 +121,7 @@ def _measure_xlsx(book: zipfile.ZipFile, file: str) -> None:
 
 
 def _measure_ods(book: zipfile.ZipFile, file: str) -> None:
-    """Rows and cells have no address here: each follows the last, and may say that it repeats."""
+    """Refuse too large a sheet. Cells have no address: each follows the last, and may repeat."""
     row = column = width = 0
     for xml in _whole_cells(book, _ODS, file):
         for tag, attributes in _ODS_TAG.findall(xml):

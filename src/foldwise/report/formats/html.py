@@ -27,17 +27,17 @@ def render(
 
 
 def _with_code(text: str) -> Markup:
-    """Messages put the names of settings between backticks."""
+    """Show as code the names of settings, which messages put between backticks."""
     return Markup(_SETTING.sub(r"<code>\1</code>", escape(text)))
 
 
 def _with_minus(text: str) -> str:
-    """The verdict is plain text. Beside the tables, it takes their true minus sign."""
+    """Give the verdict's plain text the true minus sign that the tables have."""
     return _MINUS.sub("−", text)
 
 
 def _table(table: Table, styles: Mapping[str, ModelStyle]) -> Markup:
-    """Cells are the bulk of a report, and a template macro takes five times as long for each.
+    """Write a table. This is not in the template, whose macros take five times as long.
 
     On a phone, the rows of a wide table become cards, in which each cell shows its heading.
     """
@@ -61,7 +61,7 @@ def _table(table: Table, styles: Mapping[str, ModelStyle]) -> Markup:
 
 
 def _least_width(table: Table, header: Sequence[Cell], rows: Sequence[Sequence[Cell]]) -> float:
-    """In pixels, with every text wrapped that may wrap. It errs on the wide side."""
+    """The width in pixels, with all text wrapped that may wrap. It errs on the wide side."""
 
     def least(cell: Cell, wraps: bool) -> float:
         texts = f"{cell.text} {cell.below}".split() if wraps else [cell.text, cell.below]

@@ -41,7 +41,7 @@ _LATEX_MARKS = str.maketrans(
 
 
 def latex_text(text: str, breakable: int | None = None) -> str:
-    """Words longer than `breakable` may break at any character."""
+    """Escape text for LaTeX. Words longer than `breakable` may break at any character."""
     text = one_line(text)
     if breakable:
         text = re.sub(rf"\S{{{breakable + 1},}}", lambda word: "\1".join(word[0]), text)
@@ -71,7 +71,7 @@ def _width(cell: Cell) -> float:
 
 
 def _widths(table: Table, header: Sequence[Cell], rows: Sequence[Sequence[Cell]]) -> list[float]:
-    """Numbers take what they need. Words wrap, so that any one column of numbers fits beside."""
+    """Each column's width. Words wrap, so that any one column of numbers fits beside them."""
     widths = []
     for head, *column in zip(header, *rows, strict=True):
         words = (_width(Cell(word)) for word in head.text.split())
@@ -84,7 +84,7 @@ def _widths(table: Table, header: Sequence[Cell], rows: Sequence[Sequence[Cell]]
 
 
 def _column_parts(widths: Sequence[float], n_words: int) -> Iterator[list[int]]:
-    """Every part starts with the columns of words."""
+    """Split the columns into parts that fit the page. Each starts with the columns of words."""
     part = list(range(n_words))
     for column in range(n_words, len(widths)):
         if len(part) > n_words and sum(widths[c] + _PADDING for c in [*part, column]) > _WIDTH:

@@ -88,8 +88,8 @@ def _models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
 
 def _penalties(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
     """Where the config does not tell them, as the fits on all rows had them."""
-    found = {(r["model"], r["penalty"]) for view in views for r in view.rows("coefficients")}
-    for model, penalty in sorted(found):
+    used = {(r["model"], r["penalty"]) for view in views for r in view.rows("coefficients")}
+    for model, penalty in sorted(used):
         if config.models[model].tune or not learner_entry(config.models[model]).l2_penalty:
             yield f"The penalty of {model}, fitted on all rows, was {penalty}."
 

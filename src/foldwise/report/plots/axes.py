@@ -33,7 +33,7 @@ class AxisScale:
         return self.start + np.clip(share, 0, 1) * (self.end - self.start)
 
     def ticks(self, is_level: bool) -> tuple[Floats, list[str]]:
-        """As many as have room, and at least two: one alone would give no scale."""
+        """The places and labels of as many ticks as have room, and at least two."""
         grids = [round_numbers(self.low, self.high, most) for most in range(8, 0, -1)]
         choices = [(values, _tick_labels(values)) for values in grids if len(values) > 1]
         for values, labels in choices:
@@ -54,7 +54,7 @@ def limits(values: ArrayLike, margin: float = 0.05) -> tuple[float, float]:
 
 
 def draw_x_axis(canvas: Canvas, x: AxisScale, top: float, bottom: float, title: str = "") -> None:
-    """It takes 20 points below `bottom`, or 38 with a title."""
+    """Draw the axis and its grid. It takes 20 points below `bottom`, or 38 with a title."""
     places, labels = x.ticks(is_level=True)
     canvas.segments(places, top, places, bottom, GRID)
     canvas.line([x.start, x.end], [bottom, bottom], MUTED, 0.8)
@@ -72,7 +72,7 @@ def draw_panel(
     y_limits: tuple[float, float],
     x_title: str = "",
 ) -> tuple[AxisScale, AxisScale]:
-    """`box` is left, top, right and bottom. The labels of the y axis lie inside it."""
+    """Draw both axes in `box`: left, top, right and bottom, with the y labels inside it."""
     left, top, right, bottom = box
     y = AxisScale(*y_limits, bottom, top)
     places, labels = y.ticks(is_level=False)
@@ -101,7 +101,7 @@ def line_plot(
 
 
 def draw_legend(canvas: Canvas, styles: Mapping[str, ModelStyle], top: float) -> None:
-    """At the foot of the canvas, which grows to hold it."""
+    """Draw the legend at the foot of the canvas, which grows to hold it."""
     keys = _legend_places(list(styles), top)
     for (label, left, middle), style in zip(keys, styles.values(), strict=True):
         canvas.line([left, left + _KEY - 6], [middle, middle], style.colour, 1.6, style.dashes)

@@ -57,7 +57,7 @@ class Canvas:
         alpha: float = 1,
         cap: str = "butt",
     ) -> None:
-        """NaN breaks the line."""
+        """Draw a line, which NaN breaks."""
         steps, pen = [], "M"
         for across, down in np.column_stack([x, y]).tolist():
             if math.isnan(across + down):
@@ -90,7 +90,7 @@ class Canvas:
         self._parts.append(f'<path d="M{points}z" fill="{colour}" opacity="0.14"/>')
 
     def dots(self, x: ArrayLike, y: ArrayLike, colour: str, size: float = 3) -> None:
-        """Round ends of tiny strokes take a quarter of the bytes of markers."""
+        """Draw dots as round ends of tiny strokes, which take a quarter of the bytes of markers."""
         self.segments(x, y, np.add(x, 0.3), y, colour, size, alpha=0.5, cap="round")
 
     def markers(

@@ -36,7 +36,7 @@ class Curves:
 def curves_of(
     file: PredictionsFile, positive: str | None, n_classes: int, confidence: float = 0.95
 ) -> Curves | None:
-    """For the positive class, or else the mean over each class against the rest."""
+    """A model's curves for the positive class, or the mean over each class against the rest."""
     # An id column comes last, and may have any name.
     probabilities = dict(list(file.classes("prob").items())[:n_classes])
     scores = dict(list(file.classes("score").items())[:n_classes])
@@ -81,7 +81,7 @@ def precision_plot(curves: Mapping[str, Curves], styles: Mapping[str, ModelStyle
 
 
 def calibration_plot(curves: Mapping[str, Curves], styles: Mapping[str, ModelStyle]) -> str | None:
-    bins = {m: found.calibration for m, found in curves.items() if found.calibration is not None}
+    bins = {m: one.calibration for m, one in curves.items() if one.calibration is not None}
     if not bins:
         return None
     lines = {model: (own.probability, own.observed) for model, own in bins.items()}

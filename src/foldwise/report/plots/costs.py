@@ -18,7 +18,7 @@ def cost_plot(
     styles: Mapping[str, ModelStyle],
     yardstick: tuple[str, float] | None,
 ) -> str:
-    """A curve has a row per threshold, with its cost. So has a model's mark."""
+    """Plot cost against threshold. A curve's rows, and a mark, are a threshold and its cost."""
     end = min(1.0, _REACH * max((threshold for threshold, _ in marks.values()), default=1) or 1)
     shown = {model: curve[curve[:, 0] <= end] for model, curve in curves.items()}
     levels = [cost for _, cost in marks.values()] + ([yardstick[1]] if yardstick else [])

@@ -14,7 +14,7 @@ _ROWS_PER_BIN = 25
 
 
 class Calibration(NamedTuple):
-    """An entry per bin."""
+    """The points of a calibration curve, with an entry per bin."""
 
     probability: Floats
     observed: Floats

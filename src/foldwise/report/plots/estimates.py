@@ -52,7 +52,7 @@ def models_interval_plot(
     title: str,
     reference: float | None = None,
 ) -> str:
-    """Each model has a row of estimate, lower and upper for each label."""
+    """Plot intervals side by side. Each model has an estimate, lower and upper per label."""
     span = limits([*np.ravel([*series.values()]), np.nan if reference is None else reference])
     extra = _BETWEEN_MODELS * (len(series) - 1)
     canvas, x, heights = _rows(labels, span, title, top=4, extra=extra)
@@ -84,7 +84,7 @@ def score_plot(scores: Mapping[str, Floats], styles: Mapping[str, ModelStyle], t
 def learning_plot(
     curves: Mapping[str, Floats], styles: Mapping[str, ModelStyle], title: str
 ) -> str:
-    """Each curve has the columns training rows, estimate, lower and upper."""
+    """Plot learning curves, each with the columns training rows, estimate, lower and upper."""
     points = np.concatenate([*curves.values()])
     ends = [end for curve in curves.values() for end in curve[-1, 2:]]  # earlier ones can be vast
     shown = {model: styles[model] for model in curves}
@@ -139,7 +139,7 @@ def _rows(
     right: float = 0,
     extra: float = 0,
 ) -> tuple[Canvas, AxisScale, Floats]:
-    """Short labels stand beside their rows, and long ones above. A row is `extra` higher."""
+    """A canvas with a row per label, each `extra` higher. Long labels stand above their rows."""
     widest = max(map(width_of, labels))
     is_beside = widest <= _WIDEST_LABEL_AT_SIDE
     pitch = extra + ((28 if len(labels) <= 10 and not extra else 21) if is_beside else 38)

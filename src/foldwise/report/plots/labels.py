@@ -22,7 +22,7 @@ _EMS = {
 
 @lru_cache(maxsize=4096)
 def width_of(text: str) -> float:
-    """A generous estimate, since the reader's browser chooses the font."""
+    """Estimate the text's width, generously, since the reader's browser chooses the font."""
     return FONT_SIZE * sum(map(_ems, text))
 
 

@@ -26,7 +26,7 @@ class Dots(NamedTuple):
 
 
 def dots_of(file: PredictionsFile) -> Dots:
-    """Of the first repeat: the same sample for every model. A dot's area follows its weight."""
+    """Sample the first repeat, alike for every model. A dot's area follows its weight."""
     weights = file.weights()
     first = np.flatnonzero((file.numbers("repeat") == 0) & (weights > 0))
     first = first[np.argsort(file.numbers("row")[first], kind="stable")]

@@ -103,5 +103,5 @@ class _Costs:
 
 
 def _threshold(final: Record, decision: Record) -> float | None:
-    """A tuned threshold is chosen anew in the fit on all rows."""
+    """The saved model's threshold. A tuned one is chosen anew in the fit on all rows."""
     return final["threshold"] if decision["rule"] == "threshold" else decision["threshold"]

@@ -31,7 +31,7 @@ def headlines(views: Sequence[DatasetView]) -> Items | None:
 
 
 def warnings(views: list[DatasetView]) -> Items | None:
-    """Failures first. What holds for several datasets is said once."""
+    """List the warnings, failures first. What holds for several datasets is said once."""
     all_warnings = [
         {"warning": warning, "dataset": view.name}
         for view in views
@@ -80,7 +80,7 @@ def _model_on(view: DatasetView, model: str, table: Table) -> Cell:
 
 
 def _warnings_of(view: DatasetView) -> Iterable[tuple[int, str, str]]:
-    """Each with its place in the order, a label and a text."""
+    """A dataset's warnings, each with its place in the order, a label and a text."""
     for row in view.rows("models"):
         if row["status"] == "failed":
             yield (

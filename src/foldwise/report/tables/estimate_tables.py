@@ -46,7 +46,7 @@ def finding_cell(row: Record) -> Cell:
 
 
 def in_parts(models: Sequence[T]) -> Iterator[tuple[Sequence[T], str]]:
-    """As many side by side as a page holds, each part with the ending of its title."""
+    """Split the models into parts that fit a page, each with the ending of its title."""
     n_parts = -(-len(models) // _MOST_MODELS_ACROSS)
     for part in range(n_parts):
         start, end = (-(-len(models) * edge // n_parts) for edge in (part, part + 1))
@@ -122,7 +122,7 @@ def comparisons_table(
     style: NumberStyle,
     where: str = "",
 ) -> Table | None:
-    """`pairs` are those to show, out of `n_pairs`."""
+    """The table of differences for `pairs`, which are those to show out of `n_pairs`."""
     if not pairs:
         return None
     is_adjusted = adjust != "none" and n_pairs > 1

@@ -116,7 +116,7 @@ def _choice_table(model: str, kind: str, name: str, rows: Sequence[Record], n_sp
 
 
 def _are_many_numbers(rows: Sequence[Record]) -> bool:
-    """As a search over a range gives: counting each value would tell nothing."""
+    """Whether the values are too many numbers to count, as a search over a range gives."""
     values = pd.Series([row["value"] for row in rows])
     return values.nunique() > _MOST_CHOICES and pd.to_numeric(values, "coerce").notna().all()
 

@@ -193,7 +193,7 @@ def _largest(rows: Sequence[Record]) -> list[Record]:
 
 
 def _alone(value: float | None) -> str:
-    """Each column has a unit of its own, so its numbers share no format with the others."""
+    """Write a number in a style of its own, since each column has its own unit."""
     return figure(value, NumberStyle() if 1 <= abs(value or 0) < 10 else style_for([value]))
 
 
