@@ -12,6 +12,7 @@ from foldwise.config.resolve import with_paths
 from foldwise.config.run import Config
 from foldwise.config.schemes import SCHEMES_USING
 from foldwise.fit.catalog import metrics_used
+from foldwise.fit.pipeline.one_sided import one_sided
 from foldwise.libraries import FITTING_LIBRARIES, OTHER_LIBRARIES, READING_LIBRARIES, versions
 from foldwise.plan.own_version import FITTING_VERSION, source_fingerprint
 from foldwise.plan.sources import PATH_KEYS, paths_of, source_digest
@@ -99,12 +100,16 @@ def fit_causes(
             name: candidate.model_dump(exclude=_NOT_SHAPING, exclude_defaults=True)
             for name, candidate in settings.candidates.items()
         }
+    # An object's parameters are not known here. Given with y, it is fitted on y's own labels.
+    is_table = not config.datasets[dataset].given
+    may_be_one_sided = is_table if settings.pickle else any(one_sided(settings.params))
     parts = {
         "the data": _content(data),
         "the seed": config.seed,
         "the resampling": splitting,
         "the model's settings": described,
         "the metric that it optimises": _objectives(config, dataset, settings, data),
+        "the positive class": data["positive"] if may_be_one_sided else None,
         "what is asked of each fit": [
             config.outputs_of(model),
             None if refusal("prediction_interval", data["task"]) else config.prediction_interval,

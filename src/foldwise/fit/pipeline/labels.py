@@ -1,8 +1,7 @@
 """Class names in a learner's parameters, and the labels that it is trained on."""
 
-import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,13 +11,9 @@ from foldwise.config.model import ModelConfig
 from foldwise.domain import Ints, Rows
 from foldwise.fit.catalog import is_builtin
 from foldwise.fit.estimators import deep_params
+from foldwise.fit.pipeline.one_sided import CLASS_FACTORS, one_sided, set_parameters
 
 _NAMING_A_CLASS = ("pos_label", "constant")
-# The libraries take the higher of two labels for the positive class that these refer to.
-_CLASS_FACTORS = ("scale_pos_weight", "pos_bagging_fraction", "neg_bagging_fraction")
-_ONE_SIDED = (*_CLASS_FACTORS, "base_score", "monotone_constraints", "monotonic_cst")
-_NAMING_A_METRIC = ("metric", "eval_metric", "loss_function", "scoring")
-_ONE_SIDED_METRIC = re.compile(r"\b(f1|precision|recall|average_precision|aucpr|prauc|focal)\b")
 _IN_THE_CLASSES_ORDER = ("class_weights", "class_prior", "priors")
 
 
@@ -39,8 +34,10 @@ def agree_on_labels(learner: Any, model: ModelConfig, rows: Rows, present: Ints)
         holds_a_name(value, names) for key, value in params.items() if key not in known
     )
     labels = np.array(names, object)[present] if by_name else np.arange(len(present))
-    needs_order = by_name or any(name in _IN_THE_CLASSES_ORDER for name, _ in _settings(params))
-    if rows.positive == 0 and not needs_order and any(_one_sided(params)):
+    needs_order = by_name or any(
+        name in _IN_THE_CLASSES_ORDER for name, _ in set_parameters(params)
+    )
+    if rows.positive == 0 and not needs_order and any(one_sided(params)):
         labels = np.array([1, 0])
     label_of = dict(zip((names[code] for code in present), labels.tolist(), strict=True))
     for key, value in known.items():
@@ -56,8 +53,8 @@ def agree_on_labels(learner: Any, model: ModelConfig, rows: Rows, present: Ints)
 
 def warn_of_another_positive(learner: Any, model: ModelConfig, rows: Rows, labels: NDArray) -> None:
     """Warn of each parameter whose positive class is not the dataset's."""
-    for name in dict.fromkeys(_one_sided(deep_params(learner) or model.params)):
-        if rows.positive is None and name in _CLASS_FACTORS:
+    for name in dict.fromkeys(one_sided(deep_params(learner) or model.params)):
+        if rows.positive is None and name in CLASS_FACTORS:
             message = f"`{name}` is for two classes, and there are {rows.n_classes}."
             warnings.warn(f"{message} Use `class_weight`.", stacklevel=1)
         elif rows.classes and rows.positive is not None and labels.argmax() != rows.positive:
@@ -67,26 +64,6 @@ def warn_of_another_positive(learner: Any, model: ModelConfig, rows: Rows, label
                 f"Code the target as 1 for {ours!r} and 0 for {theirs!r}.",
                 stacklevel=1,
             )
-
-
-def _one_sided(params: Mapping[str, Any]) -> Iterator[str]:
-    """The names of the parameters that treat the positive class differently from the other."""
-    for name, value in _settings(params):
-        judges_one = name in _NAMING_A_METRIC and _ONE_SIDED_METRIC.search(str(value).lower())
-        is_neutral = isinstance(value, int | float) and value == 1
-        if judges_one or (name in _ONE_SIDED and not is_neutral):
-            yield name
-
-
-def _settings(params: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """The parameters that are set, by their bare names, with those that a search object tries."""
-    for key, value in params.items():
-        name = key.rpartition("__")[2]
-        if name in ("param_grid", "param_distributions"):
-            for grid in value if isinstance(value, list | tuple) else [value]:
-                yield from _settings(grid if isinstance(grid, Mapping) else {})
-        elif value is not None:
-            yield name, value
 
 
 def class_name(given: Any, names: tuple[str, ...]) -> str | None:
