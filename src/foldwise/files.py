@@ -3,16 +3,23 @@
 import errno
 import hashlib
 import json
+import os
 import re
 import shutil
+import sys
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%]|^[. ]|[. ]$')
+# The first letter of a name that Windows takes for a device, with any suffix.
+_DEVICE = re.compile(r"^(?=(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)).", re.I)
 _LONGEST_NAME_BYTES = 150
+_PAUSE_SECONDS = 0.05
+_TRIES_TO_REPLACE = 100
 
 
 @contextmanager
@@ -22,14 +29,14 @@ def atomic(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         yield scratch
-        scratch.replace(path)
+        _replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_text(text, encoding="utf-8", newline="")
 
 
 def copy(source: Path, destination: Path) -> None:
@@ -40,7 +47,7 @@ def copy(source: Path, destination: Path) -> None:
 def move(source: Path, destination: Path) -> None:
     destination.parent.mkdir(parents=True, exist_ok=True)
     try:
-        source.replace(destination)
+        _replace(source, destination)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
@@ -57,6 +64,48 @@ def link(source: Path, destination: Path) -> None:
             shutil.copyfile(source, scratch)
 
 
+def lock_file(descriptor: int, *, wait: bool) -> None:
+    """Lock an open file until it is closed. Raises BlockingIOError unless it is to wait."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while True:
+            try:
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                return
+            except PermissionError:
+                if not wait:
+                    raise BlockingIOError from None
+                time.sleep(_PAUSE_SECONDS)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+
+
+def is_held_open(path: Path) -> bool:
+    """Return whether Windows forbids replacing the file, as a program has it open or mapped."""
+    if sys.platform == "win32" and path.exists():
+        try:
+            _replace(path, path)
+        except PermissionError:
+            return True
+    return False
+
+
+def change_time_ns(status: os.stat_result) -> int:
+    """Return when a file last changed. On Windows, `st_ctime` is when it was created."""
+    return status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
+
+
+def relative_path(path: str | Path, start: str | Path = ".") -> str:
+    """Return the path from `start` with forward slashes, or all of it if on another drive."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return Path(path).absolute().as_posix()
+
+
 def write_json(path: Path, value: Any, indent: int | None = None) -> None:
     write_text(path, json.dumps(value, indent=indent) + "\n")
 
@@ -67,8 +116,23 @@ def read_json(path: Path) -> Any:
 
 def file_name(name: str) -> str:
     """A dataset's or model's name as one part of a path. Ordinary names stay as they are."""
-    safe = _UNSAFE.sub(lambda unsafe: f"%{ord(unsafe[0]):02X}", name).encode()
+    escaped = _UNSAFE.sub(_escape, name)
+    safe = (_DEVICE.sub(_escape, escaped) if sys.platform == "win32" else escaped).encode()
     if len(safe) <= _LONGEST_NAME_BYTES:
         return safe.decode()
     start = safe[:_LONGEST_NAME_BYTES].decode(errors="ignore")
     return f"{start}-{hashlib.sha256(safe).hexdigest()[:8]}"
+
+
+def _escape(character: re.Match[str]) -> str:
+    return f"%{ord(character[0]):02X}"
+
+
+def _replace(source: Path, destination: Path) -> None:
+    """On Windows, wait for a reader or a virus scanner to close either file."""
+    for _ in range(_TRIES_TO_REPLACE if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            source.replace(destination)
+            return
+        time.sleep(_PAUSE_SECONDS)
+    source.replace(destination)

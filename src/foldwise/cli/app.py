@@ -49,7 +49,10 @@ def _options(
 
 
 def run_app() -> None:
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Into a file or a pipe, Windows would write in a code page that lacks most letters.
+    encoding = "utf-8" if sys.platform == "win32" else None
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="foldwise")
     except InputError as error:

@@ -1,6 +1,5 @@
 """The config that `foldwise init` writes."""
 
-import os
 import sys
 import textwrap
 from pathlib import Path
@@ -11,6 +10,7 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.config.resolve import dataset_name
 from foldwise.config.schemes import SCHEMES
 from foldwise.errors import InputError
+from foldwise.files import relative_path
 from foldwise.read import read_dataset, read_table
 from foldwise.read.raw import match_name
 from foldwise.tasks import TASKS
@@ -92,7 +92,7 @@ def starter_config(data: Path, target: str | None, folder: Path) -> str:
     return _TEMPLATE.format(
         about="\n".join(_comment(text) for text in [f"Columns: {shown}{more}", *notes]),
         name=_quoted(name),
-        path=_quoted(os.path.relpath(path, folder)),
+        path=_quoted(relative_path(path, folder)),
         target=_quoted(target),
         task=task,
         costs=_COSTS * likely.has_classes,

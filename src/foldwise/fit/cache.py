@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from foldwise.files import atomic
+from foldwise.files import atomic, lock_file
 
 
 class Cache(Protocol):
@@ -30,12 +30,10 @@ class StepCache:
 
         path, started = self.folder / f"{key}.pickle", process_time()
         self.folder.mkdir(parents=True, exist_ok=True)
-        with path.with_suffix(".lock").open("w") as lock:
+        with path.with_suffix(".lock").open("a") as lock:
             # Without a lock two jobs may both fit the step, which only costs time.
-            with suppress(ImportError, OSError):
-                import fcntl
-
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with suppress(OSError):
+                lock_file(lock.fileno(), wait=True)
             if path.exists():
                 value, seconds = pickle.loads(path.read_bytes())
                 self.spared_seconds += seconds - (process_time() - started)

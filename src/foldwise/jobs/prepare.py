@@ -12,7 +12,7 @@ from foldwise.config.designs import MAIN, TableSize
 from foldwise.config.run import Config
 from foldwise.domain import Check, Partition
 from foldwise.errors import InputError
-from foldwise.files import link
+from foldwise.files import change_time_ns, link
 from foldwise.jobs.external_data import store_external
 from foldwise.plan.job import Job
 from foldwise.plan.keys import by_any_foldwise, data_key, read_key, source_digests
@@ -138,7 +138,7 @@ def _facts(dataset: Dataset) -> Record:
 
 
 def _change_time(path: Path) -> str | None:
-    return str(path.stat().st_ctime_ns) if path.exists() else None
+    return str(change_time_ns(path.stat())) if path.exists() else None
 
 
 def _splits_table(partitions: Sequence[Partition]) -> pa.Table:

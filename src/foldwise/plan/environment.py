@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
@@ -35,12 +36,13 @@ def environment_of(given: str, folder: Folder, model: str) -> Environment:
     path = Path(given)
     if path.is_file() and path.suffix in (".yaml", ".yml"):
         note = deployment_note(path, folder)
-        path = Path(note.read_text().strip()) if note.exists() else note
+        path = Path(note.read_text("utf-8").strip()) if note.exists() else note
         if not python_of(path).exists():
             return Environment()
     elif not python_of(path).exists():
         raise InputError(
-            f"{given} is neither a conda file (.yaml) nor a folder that holds bin/python. {where}"
+            f"{given} is neither a conda file (.yaml) nor a folder that holds "
+            f"{python_of(path).relative_to(path)}. {where}"
         )
     try:
         environment = _describe(path)
@@ -60,6 +62,9 @@ def deployment_note(conda_file: Path, folder: Folder) -> Path:
 
 
 def python_of(environment: Path) -> Path:
+    if sys.platform == "win32":
+        of_conda = environment / "python.exe"
+        return of_conda if of_conda.exists() else environment / "Scripts" / "python.exe"
     return environment / "bin" / "python"
 
 

@@ -13,6 +13,7 @@ from foldwise.errors import InputError
 from foldwise.files import write_json, write_text
 from foldwise.plan.costs import Cost, cost_of_work, source_bytes
 from foldwise.plan.frozen import PLAN_FILE, FitJobs, Plan, Run
+from foldwise.plan.long_paths import refuse_long_paths
 from foldwise.plan.stored_work import StoredWork, Work
 from foldwise.plan.twins import fitted_as
 from foldwise.store.digests import digest
@@ -46,6 +47,7 @@ def make_plan(
     sizes = {dataset: source_bytes(config, dataset) for dataset in config.datasets}
     jobs = _fit_jobs(stored, sizes, cores, on_cluster, list_all_jobs)
     _refuse_too_many_jobs(jobs)
+    refuse_long_paths(config)
     # With few datasets, scoring each model apart keeps every core busy.
     is_crowded = on_cluster or len(sizes) >= 2 * cores
     plan = Plan(

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from foldwise.files import read_json, write_json
+from foldwise.files import change_time_ns, read_json, write_json
 
 _KEY_LENGTH = 20
 _REMEMBER_FROM_BYTES = 2**20
@@ -46,7 +46,7 @@ class RememberedDigests:
             status = path.stat()
         except OSError:
             return None
-        is_fresh = time.time_ns() - status.st_ctime_ns < _SETTLED_AFTER_NS
+        is_fresh = time.time_ns() - change_time_ns(status) < _SETTLED_AFTER_NS
         if status.st_size < _REMEMBER_FROM_BYTES or is_fresh:
             return file_digest(path)
         key = digest(

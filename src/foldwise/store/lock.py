@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from foldwise.errors import InputError
-from foldwise.files import read_json, write_json
+from foldwise.files import lock_file, read_json, write_json
 from foldwise.store.folder import Folder
 
 _held: dict[Path, int] = {}
@@ -77,13 +77,11 @@ def _take(folder: Folder, descriptor: int) -> None:
     refusal = f"Another foldwise run is using {folder.out}. Wait for it, or choose another --out."
     ours = {"host": socket.gethostname(), "pid": os.getpid()}
     try:
-        import fcntl
-
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        lock_file(descriptor, wait=False)
     except BlockingIOError:
         raise InputError(refusal) from None
-    except (ImportError, OSError):
-        # Without flock, as on some cluster file systems, the holder's name is the lock.
+    except OSError:
+        # Without locks, as on some cluster file systems, the holder's name is the lock.
         if is_in_use(folder):
             raise InputError(f"{refusal} If it has ended, delete {_holder(folder)}.") from None
     write_json(_holder(folder), ours)

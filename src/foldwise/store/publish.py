@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from foldwise.errors import InputError
-from foldwise.files import move, read_json, write_json
+from foldwise.files import is_held_open, move, read_json, write_json
 from foldwise.store import earlier
 from foldwise.store.digests import file_digest
 from foldwise.store.folder import RUN_FILE as RUN_FILE
@@ -30,11 +30,16 @@ def owned_files(folder: Folder) -> dict[str, list[str]]:
 
 def refuse_foreign(folder: Folder, paths: Iterable[Path]) -> None:
     owned = owned_files(folder)
-    foreign = [
-        path
-        for path in paths
-        if (path.exists() or path.is_symlink()) and _name(path, folder.out) not in owned
-    ]
+    by_folded_name = {name.casefold(): folder.out / name for name in owned}
+
+    def is_ours(path: Path) -> bool:
+        """Where the file system ignores case, the file of a model `A` is that of `a` too."""
+        name = _name(path, folder.out)
+        with suppress(KeyError, OSError):
+            return name in owned or path.samefile(by_folded_name[name.casefold()])
+        return False
+
+    foreign = [path for path in paths if (path.exists() or path.is_symlink()) and not is_ours(path)]
     if foreign:
         more = f" and {len(foreign) - 1} more" if len(foreign) > 1 else ""
         raise InputError(
@@ -62,10 +67,13 @@ def publish(
     owned = owned_files(folder)
     claimed = {name: [*owned.get(name, []), digest] for name, digest in files.items()}
     kept = [path for path in inputs if path.is_relative_to(folder.out)]
+    outdated = owned.keys() - {_name(path, folder.out) for path in kept}
+    changing = [name for name in sorted(outdated) if owned[name][-1:] != [files.get(name)]]
+    _refuse_open_files(folder.out / name for name in changing)
     # Claimed first, so that after a crash in between the new files are known to be ours.
     write_record(_claims(folder), {"owned": owned | claimed})
     with earlier.replacing(folder):
-        for name in owned.keys() - files.keys() - {_name(path, folder.out) for path in kept}:
+        for name in outdated - files.keys():
             _keep_if_edited(folder, name, owned[name])
             remove(folder.out / name, folder.out)
         for name in sorted(files, key=lambda name: name == RUN_FILE):  # run.json marks the end
@@ -80,6 +88,15 @@ def remove(path: Path, root: Path) -> None:
     with suppress(OSError):
         for parent in path.relative_to(root).parents[:-1]:
             (root / parent).rmdir()
+
+
+def _refuse_open_files(paths: Iterable[Path]) -> None:
+    """Refuse before any file is replaced, so that the published results stay whole."""
+    if held := next(filter(is_held_open, paths), None):
+        raise InputError(
+            f"{held} is open in another program, so it cannot be replaced. Close it and run the "
+            "same command again. The fits are kept, and the earlier results are unchanged."
+        )
 
 
 def _keep_if_edited(folder: Folder, name: str, digests: list[str]) -> str | None:

@@ -227,9 +227,12 @@ def _output_to(path: Path | None) -> Iterator[None]:
         for number, stream in streams.items():
             stream.flush()
             os.dup2(log.fileno(), number)
+    if sys.platform == "win32":  # the streams of its console can write to nothing else
+        sys.stdout = sys.stderr = os.fdopen(2, "w", 1, "utf-8", "backslashreplace", closefd=False)
     try:
         yield
     finally:
+        sys.stdout, sys.stderr = streams.values()
         for number, stream in streams.items():
             with suppress(OSError):  # the disk may be full
                 stream.flush()

@@ -1,6 +1,5 @@
 """What the rules ask of a run: each job's inputs and threads, and the job itself."""
 
-import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any
 from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import absolute
 from foldwise.config.run import BASELINE, Config
-from foldwise.files import file_name
+from foldwise.files import file_name, relative_path
 from foldwise.fit.catalog import learner_entry
 from foldwise.plan.frozen import FitJobs, Run, placeholders
 from foldwise.plan.job import Job
@@ -62,7 +61,7 @@ class Wiring:
         )
 
     def result(self, name: str) -> str:
-        return os.path.relpath(self.folder.out / name)
+        return relative_path(self.folder.out / name)
 
     def outcome(self, name: str) -> str:
         """The file in which a job leaves its outcome. `name` may hold wildcards."""
@@ -95,7 +94,7 @@ class Wiring:
         Each dataset waits for all, since a run publishes only what its own jobs have staged.
         """
         datasets = self.config.datasets.values() if self.is_module else ()
-        return [os.path.relpath(path) for dataset in datasets for path in paths_of(dataset)]
+        return [relative_path(path) for dataset in datasets for path in paths_of(dataset)]
 
     def fits(self, wildcards: Any) -> list[str]:
         return self._fits(wildcards.dataset, wildcards.model)
@@ -163,7 +162,7 @@ class Wiring:
 
     @cached_property
     def _path(self) -> str:
-        return os.path.relpath(self.folder.run(self.id))
+        return relative_path(self.folder.run(self.id))
 
     def _scores_together(self, wildcards: Any) -> bool:
         return self.run.plan.scores_together(self.run.datasets[wildcards.dataset])

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from foldwise.files import change_time_ns, relative_path
 from foldwise.libraries import libraries_of, version
 from foldwise.plan.user_code.fingerprint import UserCode
 from foldwise.plan.user_code.modules import owner_of
@@ -34,7 +35,7 @@ class Recorder:
         self._packages: set[str] = set()
         # Planning finds no library's version in the folders that a job adds later.
         self._search_path = list(sys.path)
-        self._started = time.time()
+        self._started = time.time_ns()
 
     def install(self) -> None:
         """For the rest of this process. Loaders see what `import` and `importlib` load alike."""
@@ -66,8 +67,8 @@ class Recorder:
         return owner == "user"
 
     def _note_file(self, folder: Path, path: Path) -> None:
-        name = os.path.relpath(path, self._out)  # so that a project can move
-        is_fresh = path.exists() and path.stat().st_ctime > self._started
+        name = relative_path(path, self._out)  # so that a project can move
+        is_fresh = path.exists() and change_time_ns(path.stat()) > self._started
         # Source that the job wrote itself is no input, and may be gone by the next job.
         if not is_fresh or any(note["name"] == name for note in _notes_in(folder)):
             self._write(folder, "file", name)
