@@ -19,8 +19,48 @@ class InputError(ValueError):
         return "\n".join(self.problems)
 
 
+class KeyedError(InputError):
+    """One problem. `key` is the setting that corrects it, or None if only the file can."""
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(f"{message} ({key})" if key else message)
+        self.message = message
+        self.key = key
+
+
+class InputErrors:
+    """Gathers problems, to raise them as one error. Their keys all lie under `section`."""
+
+    def __init__(self, section: str = "") -> None:
+        self._section = section
+        self._problems: list[str] = []
+
+    def add(self, message: str, key: str | None = None) -> None:
+        self._problems.append(f"{message} ({self._section}{key})" if key else message)
+
+    def extend(self, messages: Iterable[str]) -> None:
+        self._problems += messages
+
+    @contextmanager
+    def gathered(self, key: str | None = None, prefix: str = "") -> Iterator[None]:
+        """Note an error in the block and carry on after it. `key` serves where it has none."""
+        try:
+            yield
+        except KeyedError as error:
+            self.add(prefix + error.message, error.key or key)
+        except InputError as error:
+            for problem in error.problems:
+                self.add(prefix + problem, key)
+        except MemoryError:
+            self.add(f"{prefix}The table does not fit in memory. Use fewer rows or columns.", key)
+
+    def raise_any(self) -> None:
+        if self._problems:
+            raise InputError(*dict.fromkeys(self._problems)) from None
+
+
 @contextmanager
-def refusing(fault: str, remedy: str) -> Iterator[None]:
+def refusing(failure: str, remedy: str) -> Iterator[None]:
     """Turn what a library raises on a user's object into an `InputError`, which keeps the cause."""
     try:
         yield
@@ -28,7 +68,7 @@ def refusing(fault: str, remedy: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = " ".join(str(error).strip().split("\n\n")[0].split()).rstrip(".")
-        raise InputError(f"{fault} ({type(error).__name__}: {cause}). {remedy}") from error
+        raise InputError(f"{failure} ({type(error).__name__}: {cause}). {remedy}") from error
 
 
 def require(is_right: bool, wanted: str, given: object, argument: str) -> None:

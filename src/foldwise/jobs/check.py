@@ -1,7 +1,5 @@
 """The gate before the first fit: all that is wrong with the input is told at once."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,7 +7,7 @@ from foldwise.config.designs import MAIN
 from foldwise.config.metrics import metric_names
 from foldwise.config.run import TRIVIAL_MODELS, Config
 from foldwise.domain import Check
-from foldwise.errors import InputError
+from foldwise.errors import InputError, InputErrors
 from foldwise.explain.shuffling import columns_to_shuffle
 from foldwise.fit import Problem, check_gap, check_model, unsuited
 from foldwise.fit.advice.deciding import deciding_checks, missing_probabilities
@@ -33,46 +31,46 @@ _MOST_COLUMNS_TO_SHUFFLE = 1_000
 def check_inputs(job: Job) -> None:
     """With a model named, the job runs in that model's own environment, and checks it alone."""
     config, prepared = job.run.config, told(job, Prepared)
-    faults = [fault for outcome in prepared for fault in outcome.problems]
+    errors = InputErrors()
+    errors.extend(message for outcome in prepared for message in outcome.problems)
     data = {one.dataset: stored_data(job, one) for one in prepared if not one.problems}
-    evaluations = {} if job.model else _check_datasets(job, data, faults)
+    evaluations = {} if job.model else _check_datasets(job, data, errors)
     problems = {d: problem_of(job, data[d], d) for d in (data if job.model else evaluations)}
     is_whole = len(problems) == len(prepared)
     reasons = [refusal("prediction_interval", problem.rows.task) for problem in problems.values()]
     if config.prediction_interval and is_whole and reasons and all(reasons):
-        faults.append(f"{reasons[0]} Remove the key. (prediction_interval)")
+        errors.add(f"{reasons[0]} Remove the key. (prediction_interval)")
 
     checked = Checked({dataset: {} for dataset in data}, {dataset: {} for dataset in data})
     here = [name for name, model in config.models.items() if not model.environment]
     for name in [job.model] if job.model else here:
-        with _gathering(faults):
+        with errors.gathered():
             if config.models[name].predictions:
                 _check_file(config, name, evaluations, checked)
             else:
                 _check_model(config, name, problems, is_whole, checked)
                 for dataset in (d for d in problems if name not in checked.skipped[d]):
-                    with _gathering(faults, f"{dataset}: "):
+                    with errors.gathered(prefix=f"{dataset}: "):
                         main = data[dataset].partitions(MAIN)
                         check_gap(name, config.models[name], problems[dataset], main)
-    if faults:
-        raise InputError(*dict.fromkeys(faults))
+    errors.raise_any()
     for dataset, checks in setting_checks(config, evaluations).items():
         checked.of_settings[dataset] = list(map(asdict, checks))
     checked.write(job.output)
 
 
 def _check_datasets(
-    job: Job, data: dict[str, StoredData], faults: list[str]
+    job: Job, data: dict[str, StoredData], errors: InputErrors
 ) -> dict[str, Evaluation]:
     from foldwise.report import check_plot_formats  # which a model's environment may not import
 
     config, evaluations = job.run.config, {}
-    with _gathering(faults):
+    with errors.gathered():
         check_plot_formats(config.plot_formats)
-    with _gathering(faults):
+    with errors.gathered():
         check_metrics(config.metrics, config.comparison.rope)
         for dataset, stored in data.items():
-            with _gathering(faults, f"{dataset}: "):
+            with errors.gathered(prefix=f"{dataset}: "):
                 try_metrics(config.metrics, stored.rows, config.datasets[dataset].costs)
                 evaluations[dataset] = evaluation_of(job, dataset, stored)
                 check_evaluation(evaluations[dataset])
@@ -148,11 +146,3 @@ def _check_file(
         lack = f"{path.name} has no probabilities. Add a column prob_<class> for each class"
         unmet = unmet_decide(config, dataset, name, None if found.score_kind == "prob" else lack)
         checked.checks[dataset][name] = list(map(asdict, unmet))
-
-
-@contextmanager
-def _gathering(faults: list[str], prefix: str = "") -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        faults += [prefix + problem for problem in error.problems]

@@ -6,7 +6,7 @@ from pathlib import Path
 from foldwise.checks.shift import moved_columns
 from foldwise.config.dataset import DatasetConfig, ReadOptions
 from foldwise.domain import Check
-from foldwise.errors import InputError
+from foldwise.errors import InputErrors
 from foldwise.explain.overlap import repeated_rows
 from foldwise.files import atomic
 from foldwise.given.arrays import Given
@@ -27,15 +27,11 @@ class StoredExternal:
 
 
 def store_external(dataset: Dataset, settings: DatasetConfig, path: Path) -> StoredExternal:
-    stored, problems = StoredExternal(), []
+    stored, errors = StoredExternal(), InputErrors()
     for name, source in settings.external.items():
-        try:
+        with errors.gathered(f"datasets.{dataset.name}.external.{name}"):
             _store(dataset, name, Path(source), settings.read, path, stored)
-        except InputError as error:
-            key = f"datasets.{dataset.name}.external.{name}"
-            problems += [f"{problem} ({key})" for problem in error.problems]
-    if problems:
-        raise InputError(*problems)
+    errors.raise_any()
     return stored
 
 

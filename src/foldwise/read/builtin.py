@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from foldwise.errors import suggest
-from foldwise.read.faults import Fault
+from foldwise.errors import KeyedError, suggest
 from foldwise.read.formats.stored import read_frame
 from foldwise.read.raw import RawTable
 
@@ -65,7 +64,7 @@ BUILTINS = {
 
 def read_builtin(name: str) -> RawTable:
     if name not in BUILTINS:
-        raise Fault(f"There is no built-in set {name!r}. {suggest(name, BUILTINS)}", "builtin")
+        raise KeyedError(f"There is no built-in set {name!r}. {suggest(name, BUILTINS)}", "builtin")
     table = read_frame(BUILTINS[name].load(), name)
     table.default_target = "target"
     return table

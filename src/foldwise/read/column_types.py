@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
+from foldwise.errors import KeyedError
 from foldwise.frames import STR
 from foldwise.read import dates, labels, numbers
-from foldwise.read.faults import Fault, first_few
+from foldwise.read.messages import first_few
 from foldwise.read.quantities import unread_quantity
 from foldwise.read.raw import RawTable, guess, matches
 from foldwise.read.values import Reading, Spellings
@@ -152,7 +153,7 @@ class ColumnTypes:
         quiet = ColumnTypes(alone, self.options)
         try:
             typed = quiet.infer(name)
-        except Fault:
+        except KeyedError:
             typed = None
         self.number_markers |= quiet.number_markers
         coded = any(check.check == "leading_zeros" for check in quiet.table.checks)
@@ -176,7 +177,7 @@ class ColumnTypes:
     def _accept(self, cells: Spellings, reading: Reading, way_out: str = "") -> pd.Series:
         name = cells.name
         if reading.stray.any():
-            raise Fault(
+            raise KeyedError(
                 f"Column {name!r} of {self.table.file} should hold {reading.kind}, but has "
                 f"{first_few(cells.examples(reading.stray))} in "
                 f"{self.table.where(reading.stray[cells.codes])}. Correct the cells, or list what "

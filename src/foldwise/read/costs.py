@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from foldwise.domain import Floats
-from foldwise.read.faults import Fault
+from foldwise.errors import KeyedError
 from foldwise.read.labels import find_class
 
 
@@ -18,7 +18,7 @@ def cost_matrix(costs: Mapping[str, Mapping[str, float]], classes: Sequence[str]
         for predicted, cost in row.items():
             j = find_class(predicted, classes, "costs")
             if (i, j) in seen:
-                raise Fault(
+                raise KeyedError(
                     f"The cost of predicting {classes[j]!r} for {classes[i]!r} is given twice. "
                     "Remove one.",
                     "costs",

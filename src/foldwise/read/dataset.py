@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from foldwise.config.dataset import NAMING_COLUMNS, DatasetConfig
 from foldwise.domain import Check, Feature, Floats, Partition, Rows, Task
+from foldwise.errors import InputErrors
 from foldwise.given.arrays import INDEX_PREFIX, class_name, load_given
 from foldwise.given.signature import Signature, signature_of
 from foldwise.read.builtin import read_builtin
 from foldwise.read.costs import cost_matrix
-from foldwise.read.faults import Faults, refuse_large_table
 from foldwise.read.formats import read_file
+from foldwise.read.messages import refuse_large_table
 from foldwise.read.metric_columns import metric_arrays
 from foldwise.read.raw import RawTable, Wanted
 from foldwise.read.roles import RoleColumns, find_roles, role_arrays
@@ -70,23 +71,23 @@ def read_dataset(name: str, config: DatasetConfig, task_hint: Task | None = None
 
     `task_hint` is the task that the metrics suit. It settles a guess, and overrules nothing.
     """
-    faults = Faults(f"datasets.{name}.")
+    errors = InputErrors(f"datasets.{name}.")
     names = [column for key in NAMING_COLUMNS for column in config.columns_of(key)]
     wanted = Wanted(names, as_text=names)
-    with faults.gathered("path"):
+    with errors.gathered("path"):
         if config.path is None:
             table = read_builtin(str(config.builtin))
         else:
             table = read_file(Path(config.path), config.read, wanted)
     test = None
     if config.test_path is not None:
-        with faults.gathered("test_path"):
+        with errors.gathered("test_path"):
             test = read_file(Path(config.test_path), config.read, wanted)
-    faults.tell()
+    errors.raise_any()
 
-    with faults.gathered("path"):
-        dataset = _build(name, config, table, test, faults, task_hint)
-    faults.tell()
+    with errors.gathered("path"):
+        dataset = _build(name, config, table, test, errors, task_hint)
+    errors.raise_any()
     return _with_given(dataset, Path(config.given)) if config.given else dataset
 
 
@@ -113,22 +114,22 @@ def _with_given(dataset: Dataset, path: Path) -> Dataset:
     )
 
 
-def _target_rows(frame: pd.DataFrame, training: TypedTable, faults: Faults) -> Rows | None:
-    """Code the target, and refuse the keys that do not suit its task. None after a fault."""
+def _target_rows(frame: pd.DataFrame, training: TypedTable, errors: InputErrors) -> Rows | None:
+    """Code the target, and refuse the keys that do not suit its task. None after an error."""
     config, target = training.config, training.roles.target
     if target not in frame:
         return None
     task = TASKS[training.task]
     for key, value in config:
         if value not in (None, [], {}) and (reason := refusal(key, training.task)):
-            faults.add(f"{reason} Leave it out, or set `task`.", key)
+            errors.add(f"{reason} Leave it out, or set `task`.", key)
         elif key in task.roles and not value:
-            faults.add(f"The task {training.task} needs `{key}`. Name its column.", key)
+            errors.add(f"The task {training.task} needs `{key}`. Name its column.", key)
     other_columns = [frame[name] for name in training.further_targets if name in frame]
     if len(other_columns) < len(task.roles):
         return None
     rows = None
-    with faults.gathered("target"):
+    with errors.gathered("target"):
         rows = task.code_target(config, training.table, frame[target], *other_columns)
         if config.costs and rows.classes:
             cost_matrix(config.costs, rows.classes)
@@ -140,11 +141,11 @@ def _build(
     config: DatasetConfig,
     table: RawTable,
     test: RawTable | None,
-    faults: Faults,
+    errors: InputErrors,
     task_hint: Task | None,
 ) -> Dataset:
-    roles = find_roles(table, config, faults)
-    training = TypedTable(table, config, roles, faults, task_hint)
+    roles = find_roles(table, config, errors)
+    training = TypedTable(table, config, roles, errors, task_hint)
     n_train = table.n_rows
     if test is not None:
         refuse_large_table(n_train + test.n_rows, len(table.columns), f"{table.file} with its test")
@@ -152,13 +153,13 @@ def _build(
     frame = as_frame(training.columns, table.columns)
 
     if not (training.features or roles.columns["text"] or config.given or training.failed):
-        faults.add(
+        errors.add(
             f"{table.file} has no columns left to learn from. Drop fewer, list columns under "
             "text or categorical, or set read.separator if the columns were not separated.",
             "drop" if roles.columns["drop"] else "path",
         )
-    rows, arrays = _target_rows(frame, training, faults), role_arrays(frame, roles, faults)
-    faults.tell()
+    rows, arrays = _target_rows(frame, training, errors), role_arrays(frame, roles, errors)
+    errors.raise_any()
 
     assert rows is not None
     rows = rows.with_roles(**arrays)

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.domain import Ints
-from foldwise.errors import suggest
+from foldwise.errors import KeyedError, suggest
 from foldwise.frames import STR
-from foldwise.read.faults import Fault
 
 _WHOLE_WITH_POINT = re.compile(r"^(-?\d+)\.0+$")
 _FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
@@ -93,7 +92,7 @@ def find_class(name: str, classes: Sequence[str], key: str) -> int:
     spellings = pd.Series([name, *_YAML_BOOLEANS.get(name, ())], dtype="category")
     meant = [label for label in respell(spellings, classes, True) if label in classes]
     if not meant:
-        raise Fault(f"The target has no class {name!r}. {suggest(name, classes)}", key)
+        raise KeyedError(f"The target has no class {name!r}. {suggest(name, classes)}", key)
     return classes.index(meant[0])
 
 

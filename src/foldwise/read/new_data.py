@@ -9,12 +9,13 @@ import pandas as pd
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check, Floats, Rows
+from foldwise.errors import InputErrors, KeyedError
 from foldwise.read import numbers
 from foldwise.read.column_types import ColumnTypes
-from foldwise.read.faults import Fault, Faults, first_few
 from foldwise.read.formats import read_file
 from foldwise.read.formats.stored import read_frame
 from foldwise.read.labels import respell
+from foldwise.read.messages import first_few
 from foldwise.read.metric_columns import metric_arrays
 from foldwise.read.raw import RawTable, Wanted, match_name
 from foldwise.read.roles import RoleColumns, refuse_missing, role_arrays
@@ -33,13 +34,13 @@ def read_like(
 
     Columns that the schema knows get their training names. A label that it lacks is coded -1.
     """
-    options, faults = _as_in_training(options or ReadOptions(), schema), Faults()
-    with faults.gathered():
+    options, errors = _as_in_training(options or ReadOptions(), schema), InputErrors()
+    with errors.gathered():
         table = _open(source, schema, options)
-        _rename(table, schema, [], faults)
-        frame = _typed(ColumnTypes(table, options), schema, {}, faults)
+        _rename(table, schema, [], errors)
+        frame = _typed(ColumnTypes(table, options), schema, {}, errors)
         X = encode(frame, schema)
-    faults.tell()
+    errors.raise_any()
     return frame, X, list(dict.fromkeys(table.checks))
 
 
@@ -54,16 +55,16 @@ def read_labelled(
 
     If training had weights, so must this. Its groups are used where it has their columns.
     """
-    options, faults = _as_in_training(options or ReadOptions(), schema), Faults()
+    options, errors = _as_in_training(options or ReadOptions(), schema), InputErrors()
     task = TASKS[stored_task(schema.task, classes)]
     weight = [] if schema.weight is None else [schema.weight]
     of_metrics = {column.name: column for column in schema.metric_columns.values()}
-    with faults.gathered():
+    with errors.gathered():
         table = _open(source, schema, options, empty_rows=False)
         _rename(
-            table, schema, [schema.target, *schema.further_targets, *weight, *of_metrics], faults
+            table, schema, [schema.target, *schema.further_targets, *weight, *of_metrics], errors
         )
-        faults.tell()
+        errors.raise_any()
         types = ColumnTypes(table, options)
         target = keep_rows_with(_target(types, schema.target, classes), schema.target, table)
         group = list(schema.group) if table.columns.keys() >= set(schema.group) else []
@@ -80,12 +81,12 @@ def read_labelled(
             kind, day_first = of_metrics[name].kind, of_metrics[name].day_first
             is_text = kind == "label"
             columns[name] = types.labels(name) if is_text else types.convert(name, kind, day_first)
-        frame = _typed(types, schema, columns | {schema.target: target}, faults)
-        X, arrays = encode(frame, schema), role_arrays(frame, roles, faults)
+        frame = _typed(types, schema, columns | {schema.target: target}, errors)
+        X, arrays = encode(frame, schema), role_arrays(frame, roles, errors)
         arrays |= metric_arrays(frame, schema.metric_columns)
         other_columns = (columns[name] for name in schema.further_targets)
         rows = task.code_new_target(schema, classes, positive, target, *other_columns)
-    faults.tell()
+    errors.raise_any()
     return frame, X, rows.with_roles(**arrays), list(dict.fromkeys(table.checks))
 
 
@@ -106,7 +107,7 @@ def _target(types: ColumnTypes, name: str, classes: Sequence[str] | None) -> pd.
     markers = {"?", ".", *numbers.DOUBTFUL_LABELS} - numbers.spellings(classes)
     target = respell(types.labels(name, markers, classes), classes, types.options.merge_labels)
     if len(unknown := target.cat.categories.difference(classes)):
-        raise Fault(
+        raise KeyedError(
             f"The target {name!r} of {types.table.file} has {first_few(unknown)} in "
             f"{types.table.where(target.isin(unknown).to_numpy())}, but the model knows only "
             f"{first_few(classes)}. Spell the classes as in training, or remove the rows."
@@ -115,14 +116,14 @@ def _target(types: ColumnTypes, name: str, classes: Sequence[str] | None) -> pd.
 
 
 def _typed(
-    types: ColumnTypes, schema: Schema, others: dict[str, pd.Series], faults: Faults
+    types: ColumnTypes, schema: Schema, others: dict[str, pd.Series], errors: InputErrors
 ) -> pd.DataFrame:
     table, columns = types.table, {}
     for column in schema.columns:
         if column.name in table.columns:
-            with faults.gathered():
+            with errors.gathered():
                 columns[column.name] = _type_like(column, types)
-    faults.tell()
+    errors.raise_any()
     columns |= {name: types.text(name) for name in schema.text}
     _note_empty_columns(columns, table)
     columns |= others
@@ -177,7 +178,7 @@ def _other_columns(schema: Schema) -> list[str]:
     return [name for name in names if name is not None]
 
 
-def _rename(table: RawTable, schema: Schema, to_score: list[str], faults: Faults) -> None:
+def _rename(table: RawTable, schema: Schema, to_score: list[str], errors: InputErrors) -> None:
     needed = [*(column.name for column in schema.columns), *schema.text]
     known = dict.fromkeys([*needed, *_other_columns(schema)])
     unmatched = dict.fromkeys(table.columns.keys() - known)
@@ -191,7 +192,7 @@ def _rename(table: RawTable, schema: Schema, to_score: list[str], faults: Faults
         elif name in needed:
             absent.append(name)
     if absent:
-        faults.add(
+        errors.add(
             f"{table.file} lacks {counted(absent, 'column')} that the model needs: "
             f"{first_few(absent, 40)}. Its columns are {first_few(table.columns, 12)}.",
             None,
@@ -201,12 +202,12 @@ def _rename(table: RawTable, schema: Schema, to_score: list[str], faults: Faults
     for name in dict.fromkeys(to_score):
         if name not in table.columns and name not in (*targets, schema.weight):
             message = f"{table.file} lacks the column {name!r}, which a metric needs. Add it."
-            faults.add(message, None)
+            errors.add(message, None)
         elif name not in table.columns:
             role = "target" if name in targets else "weight"
             remedy = ", or use `foldwise predict` for rows without one" if role == "target" else ""
             message = f"{table.file} lacks the {role} column {name!r}, which scoring needs."
-            faults.add(f"{message} Add it{remedy}.", None)
+            errors.add(f"{message} Add it{remedy}.", None)
 
 
 def _note_empty_columns(columns: dict[str, pd.Series], table: RawTable) -> None:

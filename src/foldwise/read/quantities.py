@@ -3,7 +3,7 @@
 import pyarrow.compute as pc
 
 from foldwise.domain import Check
-from foldwise.read.faults import first_few
+from foldwise.read.messages import first_few
 from foldwise.read.raw import matches
 from foldwise.read.values import Spellings
 

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from foldwise.domain import Check, Dtype, Floats, Ints
-from foldwise.errors import suggest
-from foldwise.read.faults import Fault, first_few
+from foldwise.errors import KeyedError, suggest
+from foldwise.read.messages import first_few
 
 Mask = NDArray[np.bool_]
 TEXT = pa.large_string()
@@ -127,9 +127,11 @@ class RawTable:
         if (match := match_name(name, self.columns)) is not None:
             return match
         if alike := [column for column in self.columns if name_key(column) == name_key(name)]:
-            raise Fault(f"In {self.file}, {name!r} could mean {first_few(alike)}. Give it exactly.")
+            raise KeyedError(
+                f"In {self.file}, {name!r} could mean {first_few(alike)}. Give it exactly."
+            )
         hint = "" if self.has_header else " It was read with no header; see read.header."
-        raise Fault(f"{self.file} has no column {name!r}. {suggest(name, self.columns)}{hint}")
+        raise KeyedError(f"{self.file} has no column {name!r}. {suggest(name, self.columns)}{hint}")
 
 
 def name_key(name: str) -> str:

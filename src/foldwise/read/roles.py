@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Floats, Ints
+from foldwise.errors import InputErrors, KeyedError
 from foldwise.frames import STR
 from foldwise.read.column_types import kind_of
 from foldwise.read.dates import are_basic_dates
-from foldwise.read.faults import Fault, Faults, first_few
 from foldwise.read.labels import natural_key
+from foldwise.read.messages import first_few
 from foldwise.read.raw import RawTable
 from foldwise.read.target import find_target
 from foldwise.roles import ROLES, Role
@@ -39,21 +40,21 @@ class RoleColumns:
         return chosen
 
 
-def find_roles(table: RawTable, config: DatasetConfig, faults: Faults) -> RoleColumns:
+def find_roles(table: RawTable, config: DatasetConfig, errors: InputErrors) -> RoleColumns:
     target = None
-    with faults.gathered("target"):
+    with errors.gathered("target"):
         target = find_target(table, config.target)
     by_role: dict[str, list[str]] = {role: [] for role in ROLES}
     for role, columns in by_role.items():
         for name in config.columns_of(role):
-            with faults.gathered(role):
+            with errors.gathered(role):
                 column = table.find(name)
                 if column == target and role != "categorical":
-                    raise Fault(f"{column!r} is the target. Name another column here.")
+                    raise KeyedError(f"{column!r} is the target. Name another column here.")
                 columns.append(column)
     for role in ("drop", "categorical"):
         if both := [name for name in by_role["text"] if name in by_role[role]]:
-            faults.add(f"{both[0]!r} is listed under both text and {role}. Keep one.", "text")
+            errors.add(f"{both[0]!r} is listed under both text and {role}. Keep one.", "text")
     return RoleColumns(
         target, {role: list(dict.fromkeys(names)) for role, names in by_role.items()}
     )
@@ -61,19 +62,19 @@ def find_roles(table: RawTable, config: DatasetConfig, faults: Faults) -> RoleCo
 
 def refuse_missing(column: pd.Series, name: str, role: str, table: RawTable) -> None:
     if (missing := column.isna().to_numpy()).any():
-        raise Fault(
+        raise KeyedError(
             f"The {role} column {name!r} of {table.file} is empty in {table.where(missing)}. Fill "
             "the cells or remove the rows.",
             role,
         )
 
 
-def role_arrays(frame: pd.DataFrame, roles: RoleColumns, faults: Faults) -> dict[str, NDArray]:
+def role_arrays(frame: pd.DataFrame, roles: RoleColumns, errors: InputErrors) -> dict[str, NDArray]:
     arrays: dict[str, NDArray] = {}
     for role, names in roles.columns.items():
         # Where a column is absent or has missing values, the typing has noted the error.
         if names and all(name in frame and not frame[name].hasnans for name in names):
-            with faults.gathered(role):
+            with errors.gathered(role):
                 for array, coding in ROLES[role].arrays.items():
                     values = CODINGS[coding]([frame[name] for name in names])
                     arrays |= {} if values is None else {array: values}
@@ -83,7 +84,7 @@ def role_arrays(frame: pd.DataFrame, roles: RoleColumns, faults: Faults) -> dict
 def _time_ranks(columns: list[pd.Series]) -> Ints:
     for column in columns:
         if kind_of(column) == "label":
-            raise Fault(
+            raise KeyedError(
                 f"The time column {column.name!r} holds text such as {column.iloc[0]!r}. It needs "
                 "numbers, or dates such as 2024-01-31."
             )
@@ -114,15 +115,15 @@ def _weights(columns: list[pd.Series]) -> Floats:
     [column] = columns
     where = f"The weight column {column.name!r}"
     if kind_of(column) != "number":
-        raise Fault(f"{where} holds values such as {str(column.iloc[0])!r}. It needs numbers.")
+        raise KeyedError(f"{where} holds values such as {str(column.iloc[0])!r}. It needs numbers.")
     weights = column.to_numpy(float)
     if weights.min() < 0:
-        raise Fault(
+        raise KeyedError(
             f"{where} is negative in {counted(int((weights < 0).sum()), 'row')}, down to "
             f"{weights.min():g}. Give weights of 0 or more."
         )
     if not weights.any():
-        raise Fault(f"{where} is 0 in every row. Give weights above 0.")
+        raise KeyedError(f"{where} is 0 in every row. Give weights above 0.")
     return weights
 
 
@@ -139,14 +140,14 @@ def _fold_codes(columns: list[pd.Series]) -> Ints:
     values = [str(value) for value in column.unique()]
     words = {value.lower() for value in values}
     if words & _TRAIN_WORDS and len(words - _TRAIN_WORDS - _ALWAYS_TRAINED) > 1:
-        raise Fault(
+        raise KeyedError(
             f"The fold column {column.name!r} has {first_few(sorted(values))}. Beside train it may "
             "have just one value, for the test rows. Relabel the others."
         )
     trained = _TRAIN_WORDS | _ALWAYS_TRAINED
     tested = sorted((value for value in values if value.lower() not in trained), key=natural_key)
     if len(values) == 1 or not tested:
-        raise Fault(
+        raise KeyedError(
             f"The fold column {column.name!r} has only {first_few(values)}. It needs rows to train "
             "on and rows to test."
         )

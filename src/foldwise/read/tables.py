@@ -7,9 +7,9 @@ import pandas as pd
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
+from foldwise.errors import InputErrors, KeyedError
 from foldwise.frames import STR
 from foldwise.read.column_types import ColumnTypes
-from foldwise.read.faults import Fault, Faults
 from foldwise.read.formats import read_file
 from foldwise.read.raw import Wanted, match_name
 from foldwise.read.typed_table import as_frame
@@ -23,9 +23,9 @@ def read_table(
     A column that cannot be typed also stays text, with a warning that says why. An unnamed first
     column that numbers the rows is left out.
     """
-    options, faults = options or ReadOptions(), Faults()
+    options, errors = options or ReadOptions(), InputErrors()
     names = [] if isinstance(text, bool) else list(text)
-    with faults.gathered():
+    with errors.gathered():
         table = read_file(Path(path), options, Wanted(names, None if text is True else names))
         table.columns = {n: c for n, c in table.columns.items() if c.declared != "row names"}
         types, columns = ColumnTypes(table, options), {}
@@ -34,7 +34,7 @@ def read_table(
         for name in table.columns:
             try:
                 typed = types.text(name) if name in kept else types.infer(name)
-            except Fault as error:
+            except KeyedError as error:
                 table.checks.append(Check("untyped", name, str(error)))
                 typed = types.text(name)
             if typed is not None:
@@ -42,5 +42,5 @@ def read_table(
         for name in table.columns:
             if name not in columns:
                 columns[name] = types.labels(name).astype(STR)
-    faults.tell()
+    errors.raise_any()
     return as_frame(columns, table.columns), list(dict.fromkeys(table.checks))

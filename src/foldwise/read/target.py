@@ -8,9 +8,10 @@ import pandas as pd
 from foldwise import limits
 from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Rows, Task
+from foldwise.errors import KeyedError
 from foldwise.read import labels, numbers
 from foldwise.read.column_types import ColumnTypes, are_whole
-from foldwise.read.faults import Fault, first_few
+from foldwise.read.messages import first_few
 from foldwise.read.quantities import unread_quantity
 from foldwise.read.raw import Column, RawTable, guess, name_key
 from foldwise.read.values import Reading, Spellings
@@ -33,7 +34,7 @@ def find_target(table: RawTable, name: str | None) -> str:
     if name is not None:
         return table.find(name)
     if table.default_target is None:
-        raise Fault(
+        raise KeyedError(
             f"Say which column of {table.file} is the target, perhaps "
             f"{_likely_target(list(table.columns))!r}. Its columns are "
             f"{first_few(table.columns, 40)}."
@@ -69,7 +70,7 @@ def type_target(
     elif task == "auto":
         task = _guess_task(table, name, cells, reading, values, hint)
     elif not TASKS[task].has_classes and cells.share(reading) < 0.5:
-        raise Fault(
+        raise KeyedError(
             f"The target {name!r} of {table.file} holds text such as "
             f"{first_few(cells.examples(reading.stray), 3)}, and {task} needs numbers. "
             "Use classification, or another target.",
@@ -135,7 +136,7 @@ def _class_order(
     if not (unlisted := [name for name in classes if name not in order]):
         return order
     if listed_order:
-        raise Fault(
+        raise KeyedError(
             f"The order lacks {first_few(unlisted)}. List every class, lowest first.", "class_order"
         )
     return None
@@ -144,7 +145,7 @@ def _class_order(
 def code_numbers(config: DatasetConfig, table: RawTable, target: pd.Series) -> Rows:
     y = target.to_numpy(float, copy=True)
     if y.min() == y.max():
-        raise Fault(
+        raise KeyedError(
             f"The target {target.name!r} of {table.file} is {y[0]:g} in every row, so there is "
             "nothing to predict. Choose another target."
         )
@@ -155,12 +156,12 @@ def code_classes(config: DatasetConfig, table: RawTable, target: pd.Series) -> R
     name, file, checks = str(target.name), table.file, table.checks
     classes = tuple(target.cat.categories)
     if len(classes) == 1:
-        raise Fault(
+        raise KeyedError(
             f"The target {name!r} of {file} has a single class, {first_few(classes)}. Choose a "
             "target with two or more."
         )
     if len(classes) > limits.CLASSES:
-        raise Fault(
+        raise KeyedError(
             f"The target {name!r} of {file} has {len(classes):,} classes, over the limit of "
             f"{limits.CLASSES:,}. Choose another target, or set task to regression."
         )
@@ -173,7 +174,7 @@ def code_classes(config: DatasetConfig, table: RawTable, target: pd.Series) -> R
     positive = None
     if config.positive is not None:
         if len(classes) > 2:
-            raise Fault(
+            raise KeyedError(
                 f"A positive class needs two classes, and {name!r} has {len(classes)}. Remove it.",
                 "positive",
             )

@@ -7,10 +7,11 @@ from pandas.api.types import union_categoricals
 
 from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Dtype, Rows, Task
+from foldwise.errors import InputErrors, KeyedError
 from foldwise.frames import STR
 from foldwise.read.column_types import ColumnTypes, kind_of
-from foldwise.read.faults import Fault, Faults, first_few
 from foldwise.read.labels import respell
+from foldwise.read.messages import first_few
 from foldwise.read.numbers import MISSING_NUMBERS, spellings
 from foldwise.read.raw import Column, Mask, RawTable, match_name
 from foldwise.read.roles import RoleColumns, refuse_missing
@@ -48,7 +49,7 @@ def name_by_position(table: RawTable, width: int, target: str, optional: bool) -
     if table.has_header or len(table.columns) == width:
         return
     if not optional or len(table.columns) != width - 1:
-        raise Fault(
+        raise KeyedError(
             f"{table.file} has no header and {counted(table.columns, 'column')}, where the "
             f"training data had {width}. Give it the same columns, or a header with V1, V2, ..."
         )
@@ -57,23 +58,23 @@ def name_by_position(table: RawTable, width: int, target: str, optional: bool) -
 
 
 class TypedTable:
-    """The typed columns of a dataset. A column with a fault is absent, and the fault is noted."""
+    """The typed columns of a dataset. A column with an error is absent, and the error is noted."""
 
     def __init__(
         self,
         table: RawTable,
         config: DatasetConfig,
         roles: RoleColumns,
-        faults: Faults,
+        errors: InputErrors,
         task_hint: Task | None,
     ) -> None:
-        self.table, self.config, self.roles, self.faults = table, config, roles, faults
+        self.table, self.config, self.roles, self.errors = table, config, roles, errors
         self.types = ColumnTypes(table, config.read)
         self.columns: dict[str, pd.Series] = {}
         self.filled_without_target: list[str] = []
         self.task = named_task(config)
         if (target := roles.target) is not None:
-            with faults.gathered("target"):
+            with errors.gathered("target"):
                 self.task, typed = type_target(
                     self.types, target, self.task, target in roles.columns["categorical"], task_hint
                 )
@@ -99,7 +100,7 @@ class TypedTable:
                 read_as = "labels" if name in self.roles.columns["categorical"] else None
             if read_as == "values" and columns[name].declared:
                 columns[name] = Column(columns[name].as_stored().cells)
-            with self.faults.gathered("path"):
+            with self.errors.gathered("path"):
                 if read_as == "text":
                     self.columns[name] = types.text(name)
                 elif read_as == "unused":
@@ -145,7 +146,7 @@ class TypedTable:
     def _refuse_missing(self, columns: dict[str, pd.Series], table: RawTable) -> None:
         for name, role in self.roles.having(lambda role: role.arrays).items():
             if name in columns:
-                with self.faults.gathered():
+                with self.errors.gathered():
                     refuse_missing(columns[name], name, role, table)
 
     def append(self, test: RawTable) -> None:
@@ -159,11 +160,11 @@ class TypedTable:
             *self.roles.columns["text"],
             *self.roles.having(lambda role: role.arrays or role.analysed),
         }
-        with self.faults.gathered("test_path"):
+        with self.errors.gathered("test_path"):
             if not self.table.has_header:
                 name_by_position(test, len(self.table.columns), target, optional=False)
             if match_name(target, test.columns) is None:
-                raise Fault(
+                raise KeyedError(
                     f"{test.file} has no column {target!r}, so nothing can be scored on it. To "
                     "predict its rows, leave out test_path, and then use `foldwise predict` with "
                     "the final model."
@@ -175,7 +176,7 @@ class TypedTable:
             return
         for name, column in self.columns.items():
             if name in needed:
-                with self.faults.gathered("test_path"):
+                with self.errors.gathered("test_path"):
                     added[name] = self._like(name, types, test.find(name))
                 if name in added and name in self.features and kind_of(column) == "number":
                     known = value_range(column.to_numpy())
@@ -209,7 +210,7 @@ class TypedTable:
                 f"{first_few(trained.cat.categories)}. Spell the classes alike in both."
             )
             if len(new) == len(tested.cat.categories):
-                raise Fault(message)
+                raise KeyedError(message)
             test.checks.append(Check("unknown_classes", self.roles.target, message))
 
     @property
@@ -274,7 +275,7 @@ class TypedTable:
 def keep_rows_with(target: pd.Series, name: str, table: RawTable) -> pd.Series:
     missing = target.isna().to_numpy()
     if missing.all():
-        raise Fault(f"The target {name!r} is empty in every row of {table.file}. Fill it in.")
+        raise KeyedError(f"The target {name!r} is empty in every row of {table.file}. Fill it in.")
     if missing.any():
         message = (
             f"{counted(int(missing.sum()), 'row')} of {table.file} left out for a missing target "

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
+from foldwise.errors import KeyedError
 from foldwise.read import dates, numbers
-from foldwise.read.faults import Fault, quoted
+from foldwise.read.messages import quoted
 from foldwise.read.raw import Mask, RawTable, guess, matches
 
 MARK_NAMES = {".": "point", ",": "comma"}
@@ -28,7 +29,7 @@ class Reading:
     values: NDArray
     stray: Mask
     checks: list[Check] = field(default_factory=list)
-    error: Fault | None = None  # to be raised if this reading is chosen
+    error: KeyedError | None = None  # to be raised if this reading is chosen
     day_first: bool | None = None
     is_assumed: bool = False  # whether nothing in the column itself shows this reading
 
@@ -136,8 +137,8 @@ class Spellings:
             )
             reading.checks.append(Check("mixed_units", self.name, message))
 
-    def _unsure_mark(self, unsure: Mask) -> Fault:
-        return Fault(
+    def _unsure_mark(self, unsure: Mask) -> KeyedError:
+        return KeyedError(
             f"In column {self.name!r} of {self.table.file}, {quoted(self.examples(unsure)[0])} "
             "may have a decimal mark or a thousands mark. Give the decimal mark: '.' or ','.",
             "read.decimal",
@@ -156,7 +157,7 @@ class Spellings:
         reading = Reading("numbers", numbers.parse_numbers(text, mark), self.filled)
         if shown and shown != mark:
             reading.values = numbers.parse_numbers(text, shown)
-            reading.error = Fault(
+            reading.error = KeyedError(
                 f"Column {self.name!r} of {table.file} has a decimal {MARK_NAMES[shown]}, not a "
                 f"{MARK_NAMES[mark]}. Change the option or leave it out.",
                 "read.decimal",
@@ -173,7 +174,7 @@ class Spellings:
         elif commas.any() or (mark == "," and points.any()):
             reading.checks.append(decimal_guess(mark))
             if mark == "," and not shown and _dwarfed(reading.values, commas, parsed & ~commas):
-                reading.error = Fault(
+                reading.error = KeyedError(
                     f"{quoted(self.examples(commas)[0])} in column {self.name!r} of {table.file} "
                     "looks like thousands, but other columns have a decimal comma. Remove the "
                     "thousands marks, or give ',' as the decimal mark.",
@@ -206,7 +207,7 @@ class Spellings:
         reading.day_first = day_first
         where = f"{self.name!r} of {self.table.file}"
         if day_first is None:
-            reading.error = Fault(
+            reading.error = KeyedError(
                 f"In column {where}, {quoted(self.examples(differ)[0])} may have the day or the "
                 "month first. Set true for day first, or false for month first.",
                 "read.day_first",
@@ -214,7 +215,7 @@ class Spellings:
         elif shown not in (None, day_first):
             reading.values = by_day if shown else by_month
             reading.stray = self.filled & np.isnat(reading.values)
-            reading.error = Fault(
+            reading.error = KeyedError(
                 f"Column {where} has dates with the {'day' if shown else 'month'} first. "
                 "Change the option or leave it out.",
                 "read.day_first",

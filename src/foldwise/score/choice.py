@@ -1,13 +1,13 @@
 """Which metrics a dataset gets, and which of them is primary."""
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import numpy as np
 
 from foldwise.config.metrics import Costs, MetricConfig, Specs, entries
 from foldwise.domain import Rows
-from foldwise.errors import InputError, suggest
+from foldwise.errors import InputError, InputErrors, suggest
 from foldwise.score.binding import bind, resolved, suits
 from foldwise.score.functions import UsersCode
 from foldwise.score.metrics import METRICS, Metric
@@ -18,36 +18,34 @@ _RARE_SHARE = 0.2
 
 def check_metrics(specs: Specs, names: Collection[str] = ()) -> None:
     """Refuse what is wrong on any data: in the config's entries, and in further names."""
-    problems: list[str] = []
+    errors = InputErrors()
     configured = entries(specs)
     for name, entry in configured.items():
-        with _gathering(problems):
+        with errors.gathered("metrics"):
             resolved(name, entry)
-    problems += [
+    errors.extend(
         f"There is no metric {name!r}. {suggest(name, [*configured, *METRICS, *all_names()])}"
         for name in names
         if name not in configured and not find_metric(name)
-    ]
-    problems += [
+    )
+    errors.extend(
         f"No value of {name} is better than another, so nothing can be judged by it. "
         "Use another metric."
         for name in names
         if _lacks_direction(configured.get(name) or MetricConfig(metric=name))
-    ]
-    if problems:
-        raise InputError(*problems)
+    )
+    errors.raise_any()
 
 
 def try_metrics(specs: Specs, rows: Rows, costs: Costs = None) -> None:
     """Refuse what is wrong on these rows. Users' functions are called on trial predictions."""
-    problems: list[str] = []
+    errors = InputErrors()
     for name, entry in _chosen(specs, rows, costs).items():
-        with _gathering(problems):
+        with errors.gathered("metrics"):
             metric = bind(name, entry, rows, costs)
             if isinstance(metric.compute, UsersCode):
                 metric.compute.check(rows, metric.needs)
-    if problems:
-        raise InputError(*problems)
+    errors.raise_any()
 
 
 def metrics_for(specs: Specs, rows: Rows, costs: Costs = None) -> dict[str, Metric]:
@@ -147,11 +145,3 @@ def _chosen(specs: Specs, rows: Rows, costs: Costs) -> dict[str, MetricConfig]:
 def _lacks_direction(entry: MetricConfig) -> bool:
     known = None if entry.is_users_code else find_metric(entry.source)
     return known is not None and not known.has_direction
-
-
-@contextmanager
-def _gathering(problems: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        problems += [f"{problem} (metrics)" for problem in error.problems]

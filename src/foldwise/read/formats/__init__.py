@@ -6,8 +6,7 @@ from pathlib import Path
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
-from foldwise.errors import suggest
-from foldwise.read.faults import Fault
+from foldwise.errors import KeyedError, suggest
 from foldwise.read.formats import archive, parquet
 from foldwise.read.formats.arff import is_arff, read_arff
 from foldwise.read.formats.delimited import read_delimited
@@ -24,17 +23,19 @@ def read_file(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
     try:
         table = _read(path, options, wanted)
     except UnicodeError:
-        raise Fault(
+        raise KeyedError(
             f"{path.name} is not text in {options.encoding or 'one known encoding'}. Save it as "
             "CSV in UTF-8, xlsx or Parquet, or name its encoding.",
             "read.encoding",
         ) from None
     except (gzip.BadGzipFile, zlib.error, EOFError):
-        raise Fault(f"{path.name} is a damaged gzip file. Download or compress it again.") from None
+        raise KeyedError(
+            f"{path.name} is a damaged gzip file. Download or compress it again."
+        ) from None
     except OSError as error:
-        raise Fault(f"{path} cannot be read: {error.strerror or error}.") from None
+        raise KeyedError(f"{path} cannot be read: {error.strerror or error}.") from None
     if not table.n_rows:
-        raise Fault(f"{path.name} has no rows of data. Check that it was saved completely.")
+        raise KeyedError(f"{path.name} has no rows of data. Check that it was saved completely.")
     return table
 
 
@@ -42,11 +43,13 @@ def _read(path: Path, options: ReadOptions, wanted: Wanted, zipped: bool = False
     if not path.exists():
         beside = [file.name for file in path.parent.glob("*") if file.is_file()]
         hint = suggest(path.name, sorted(beside)) if beside else "Check the path."
-        raise Fault(f"There is no file {path}. {hint}")
+        raise KeyedError(f"There is no file {path}. {hint}")
     if path.is_dir():
         return _ignoring(parquet.read_parts(path), options)
     if not path.is_file():
-        raise Fault(f"{path} is not a file. Name a file, or several with a pattern like *.csv.")
+        raise KeyedError(
+            f"{path} is not a file. Name a file, or several with a pattern like *.csv."
+        )
     with path.open("rb") as file:
         start = file.read(128)
     if start.startswith(parquet.MAGIC):
@@ -57,7 +60,7 @@ def _read(path: Path, options: ReadOptions, wanted: Wanted, zipped: bool = False
         )
     if start.startswith(archive.MAGIC):
         if zipped:
-            raise Fault(f"{path.name} is a zip file inside a zip file. Unzip it first.")
+            raise KeyedError(f"{path.name} is a zip file inside a zip file. Unzip it first.")
         with archive.only_table(path) as unpacked:
             return _read(unpacked, options, wanted, zipped=True)
     if statistical := statistical_format(start):

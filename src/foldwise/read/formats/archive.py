@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from foldwise.read.faults import Fault, first_few
+from foldwise.errors import KeyedError
 from foldwise.read.formats.text import refuse_bomb
+from foldwise.read.messages import first_few
 
 MAGIC = b"PK\x03\x04"
 _DOCUMENT_NAMES = ("readme", "license", "licence")
@@ -24,7 +25,7 @@ def opened(path: Path) -> Iterator[zipfile.ZipFile]:
             refuse_bomb(unpacked, path.stat().st_size, path.name)
             yield archive
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
-        raise Fault(
+        raise KeyedError(
             f"{path.name} is a damaged or protected zip file or workbook. Save it again, with no "
             "password."
         ) from None
@@ -38,7 +39,7 @@ def only_table(path: Path) -> Iterator[Path]:
             files = [name for name in archive.namelist() if _is_users_file(name)]
             tables = [name for name in files if not _is_document(PurePosixPath(name))]
             if len(tables) != 1:
-                raise Fault(
+                raise KeyedError(
                     f"{path.name} should hold one table, but holds "
                     f"{first_few(files) or 'nothing'}. Unzip it, and name the file to read."
                 )

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.read.faults import Fault, quoted, refuse_large_table
+from foldwise.errors import KeyedError
 from foldwise.read.formats.text import TextFile
+from foldwise.read.messages import quoted, refuse_large_table
 from foldwise.read.raw import Column, RawTable, name_key, named_table
 from foldwise.wording import counted
 
@@ -96,7 +97,7 @@ def _header(lines: Lines, file: str) -> tuple[list[_Attribute], int]:
         if keyword.lower() == "@relation":
             continue
         if keyword.lower() != "@attribute" or len(rest) < 2:
-            raise Fault(f"Line {number} of {file} should be like `@attribute age numeric`.")
+            raise KeyedError(f"Line {number} of {file} should be like `@attribute age numeric`.")
         while rest[1] == "{" and "}" not in rest and (more := next(lines, None)):
             rest += _tokens(more[1])
         name, kind, *details = map(_unquoted, rest)
@@ -104,13 +105,13 @@ def _header(lines: Lines, file: str) -> tuple[list[_Attribute], int]:
         if kind == "{":
             kind, details = "nominal", details[:-1]
         elif kind not in ("numeric", "string", "date"):
-            raise Fault(
+            raise KeyedError(
                 f"Line {number} of {file} has the type {quoted(kind)}. Use numeric, string, date "
                 "or a list of values in braces."
             )
         attributes.append(_Attribute(name, kind, details))
         refuse_large_table(0, len(attributes), file)
-    raise Fault(f"{file} has no @data line after its attributes. Check that it is complete.")
+    raise KeyedError(f"{file} has no @data line after its attributes. Check that it is complete.")
 
 
 def _rows(lines: Lines, attributes: list[_Attribute], file: str) -> Iterator[tuple[int, list]]:
@@ -124,12 +125,12 @@ def _rows(lines: Lines, attributes: list[_Attribute], file: str) -> Iterator[tup
         else:
             tokens = _tokens(line)
             if "{" in tokens[1:]:
-                raise Fault(f"Line {number} of {file} has a row weight. Remove the weights.")
+                raise KeyedError(f"Line {number} of {file} has a row weight. Remove the weights.")
             row = [None if token == "?" else _unquoted(token) for token in tokens]
             if tokens[:1] == ["{"]:
                 row = _dense(row, omitted, f"Line {number} of {file}")
         if len(row) != len(attributes):
-            raise Fault(
+            raise KeyedError(
                 f"Line {number} of {file} has {counted(row, 'value')} for "
                 f"{counted(attributes, 'attribute')}. Write ? for a missing value, and quote "
                 "one that has spaces."
@@ -142,7 +143,9 @@ def _dense(tokens: list, omitted: list[str | None], where: str) -> list[str | No
     positions, values = tokens[1:-1:2], tokens[2:-1:2]
     valid = all(p and p.isdecimal() and len(p) < 10 and int(p) < len(row) for p in positions)
     if not valid or tokens[-1] != "}" or len(positions) != len(values):
-        raise Fault(f"{where} should be like {{0 1.5, 3 yes}}, with positions below {len(row)}.")
+        raise KeyedError(
+            f"{where} should be like {{0 1.5, 3 yes}}, with positions below {len(row)}."
+        )
     for position, value in zip(positions, values, strict=True):
         row[int(position)] = value
     return row
@@ -161,7 +164,7 @@ def _typed(values: tuple, attribute: _Attribute, lines: tuple[int, ...], file: s
         typed = _dates(values, attribute, file)
     if typed.null_count > cells.null_count:
         first = np.argmax(np.asarray(typed.is_null()) & np.asarray(cells.is_valid()))
-        raise Fault(
+        raise KeyedError(
             f"Line {lines[first]} of {file} has {quoted(values[first])}, which does not fit the "
             f"{attribute.kind} attribute {attribute.name!r}. Correct the value or the declaration."
         )
@@ -177,7 +180,7 @@ def _dates(values: tuple, attribute: _Attribute, file: str) -> pa.Array:
         form = re.sub(r"'([^']*)'|([A-Za-z])\2*", field, declared) or "ISO8601"
         dates = pd.to_datetime(list(values), format=form, errors="coerce", utc=True)
     except (KeyError, ValueError, re.error):
-        raise Fault(
+        raise KeyedError(
             f"The date format {quoted(declared)} in {file} is not known. Use one like yyyy-MM-dd."
         ) from None
     return pa.array(dates.tz_localize(None).as_unit("us"))

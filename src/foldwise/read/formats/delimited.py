@@ -11,12 +11,13 @@ from pyarrow import csv as arrow_csv
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
+from foldwise.errors import KeyedError
 from foldwise.read import numbers
-from foldwise.read.faults import Fault, quoted, refuse_large_table
 from foldwise.read.formats.grid import laid_out
 from foldwise.read.formats.layout import Row, extent, find_layout
 from foldwise.read.formats.separators import NAMES, SPACES, guess_separator, records
 from foldwise.read.formats.text import TextFile
+from foldwise.read.messages import quoted, refuse_large_table
 from foldwise.read.raw import Column, RawTable, Wanted, guess, match_name
 from foldwise.read.values import decimal_guess
 from foldwise.wording import counted
@@ -33,7 +34,9 @@ def read_delimited(text: TextFile, options: ReadOptions, wanted: Wanted) -> RawT
     try:
         return _Reader(text, options, wanted).read()
     except csv.Error:
-        raise Fault(f"{text.name} has a quote that is never closed. Close or remove it.") from None
+        raise KeyedError(
+            f"{text.name} has a quote that is never closed. Close or remove it."
+        ) from None
 
 
 class _Reader:
@@ -96,8 +99,8 @@ class _Reader:
                     if reader.line_num > first:
                         raise self._open_quote(self.lines_above + first) from None
 
-    def _open_quote(self, line: int) -> Fault:
-        return Fault(
+    def _open_quote(self, line: int) -> KeyedError:
+        return KeyedError(
             f"A quote in line {line} of {self.text.name} is not closed. Close or remove it."
         )
 
@@ -215,8 +218,8 @@ class _Reader:
             )
             self.checks.append(Check("footer", None, message))
 
-    def _ragged(self, line: int, row: Row) -> Fault:
-        return Fault(
+    def _ragged(self, line: int, row: Row) -> KeyedError:
+        return KeyedError(
             f"Line {line} of {self.text.name} has {counted(row, 'cell')} where the table has "
             f"{self.layout.width}. Give each line the same number, with quotes around a cell "
             "that holds the separator, or set read.separator or read.skip_rows."

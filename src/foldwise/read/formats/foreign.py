@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from foldwise.read.faults import Fault
+from foldwise.errors import KeyedError
 
 _SAVE, _UNPACK = "Save the table as CSV or Parquet.", "Unpack it first."
 # How a file begins, with its format and the way out.
@@ -44,5 +44,5 @@ def refuse_svmlight(head: Sequence[str], file: str) -> None:
         raise _refusal(file, "an SVMlight (LIBSVM)", way_out)
 
 
-def _refusal(file: str, kind: str, way_out: str) -> Fault:
-    return Fault(f"{file} is {kind} file, which foldwise does not read. {way_out}")
+def _refusal(file: str, kind: str, way_out: str) -> KeyedError:
+    return KeyedError(f"{file} is {kind} file, which foldwise does not read. {way_out}")

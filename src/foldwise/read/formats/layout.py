@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
+from foldwise.errors import KeyedError
 from foldwise.read.dates import is_date_or_clock
-from foldwise.read.faults import Fault, first_few
 from foldwise.read.formats.orange import are_declarations
+from foldwise.read.messages import first_few
 from foldwise.read.numbers import MISSING_NUMBERS, is_number, missing_spellings
 from foldwise.read.raw import Wanted, guess, name_key
 from foldwise.wording import counted
@@ -167,7 +168,7 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
     """Find the header and the data in the first rows, after those of `read.skip_rows`."""
     sample = _FirstRows(rows, options, wanted)
     if not sample.filled:
-        raise Fault(f"{file} has no rows of data. Check that it was saved completely.")
+        raise KeyedError(f"{file} has no rows of data. Check that it was saved completely.")
     checks = []
     is_guessed = options.skip_rows is None and options.header is not False
     declaring = sample.declaring() if is_guessed else []
@@ -179,7 +180,7 @@ def find_layout(rows: list[Row], options: ReadOptions, wanted: Wanted, file: str
             sample.is_header(start, wanted.unnamed) if options.header is None else options.header
         )
     if is_guessed and (above := sample.header_below_numbers(start)):
-        raise Fault(
+        raise KeyedError(
             f"{file} has a row of column numbers above its header. Set read.skip_rows to {above}.",
             "read.skip_rows",
         )

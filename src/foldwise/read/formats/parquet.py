@@ -14,10 +14,11 @@ import pyarrow.parquet as pq
 from pyarrow import types
 
 from foldwise import limits
-from foldwise.read.faults import Fault, first_few, refuse_large_table, refuse_over
+from foldwise.errors import KeyedError
 from foldwise.read.formats.stored import TEXT_TYPES, from_arrow
 from foldwise.read.formats.text import refuse_bomb
 from foldwise.read.labels import natural_key
+from foldwise.read.messages import first_few, refuse_large_table, refuse_over
 from foldwise.read.raw import TEXT, Column, RawTable, named_table
 
 MAGIC = b"PAR1"
@@ -39,7 +40,7 @@ def read_parts(folder: Path) -> RawTable:
     first = {*parts[0].column_names, *keys[0]}
     for path, part, key in zip(paths, parts, keys, strict=True):
         if differing := sorted(first ^ {*part.column_names, *key}):
-            raise Fault(
+            raise KeyedError(
                 f"In {folder.name}, only one of {paths[0].relative_to(folder)} and "
                 f"{path.relative_to(folder)} has {first_few(differing)}. Give all parts the same "
                 "columns, or use a pattern like *.parquet for a dataset per file."
@@ -47,7 +48,7 @@ def read_parts(folder: Path) -> RawTable:
     try:
         table = pa.concat_tables(parts, promote_options="permissive")
     except pa.ArrowException as error:
-        raise Fault(
+        raise KeyedError(
             f"The parts of {folder.name} differ: {_cause(error)}. Write them with the same types."
         ) from None
     names, columns = table.column_names, list(map(from_arrow, table.columns))
@@ -61,7 +62,7 @@ def read_parts(folder: Path) -> RawTable:
 
 def _find_parts(folder: Path) -> list[Path]:
     if (folder / "_delta_log").exists():
-        raise Fault(
+        raise KeyedError(
             f"{folder.name} is a Delta table, whose files may hold deleted rows. Export it as "
             "plain Parquet."
         )
@@ -70,13 +71,13 @@ def _find_parts(folder: Path) -> list[Path]:
         if path.is_file() and not any(name[0] in "._" for name in path.relative_to(folder).parts):
             with path.open("rb") as file:
                 if file.read(4) != MAGIC:
-                    raise Fault(
+                    raise KeyedError(
                         f"{folder} is a folder, and {path.name} in it is not Parquet. Name a file, "
                         "a folder of Parquet parts, or several files with a pattern like *.csv."
                     )
             paths.append(path)
     if not paths:
-        raise Fault(f"{folder} is a folder with no Parquet parts. Name a file.")
+        raise KeyedError(f"{folder} is a folder with no Parquet parts. Name a file.")
     return sorted(paths, key=lambda path: natural_key(path.as_posix()))
 
 
@@ -96,7 +97,7 @@ def _intact(path: Path) -> Iterator[None]:
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
-        raise Fault(
+        raise KeyedError(
             f"{path.name} is a damaged Parquet file: {_cause(error)}. Write it again."
         ) from None
 

@@ -12,9 +12,10 @@ from pandas.api.types import infer_dtype
 
 from foldwise import limits
 from foldwise.domain import Check, Floats
-from foldwise.read.faults import Fault, refuse_large_table, refuse_over
+from foldwise.errors import KeyedError
 from foldwise.read.formats.statistical_dates import as_times
 from foldwise.read.formats.stored import read_frame
+from foldwise.read.messages import refuse_large_table, refuse_over
 from foldwise.read.raw import RawTable
 
 # How a file begins, with its program and pyreadstat's function.
@@ -35,7 +36,7 @@ def read_statistical(path: Path, program: str, function: str, encoding: str | No
     try:
         import pyreadstat
     except ImportError:
-        raise Fault(
+        raise KeyedError(
             f"{path.name} is a {program} file, which needs a library: pip install pyreadstat."
         ) from None
     refuse_over(limits.UNPACKED_BYTES, path.stat().st_size, "bytes", path.name)
@@ -52,7 +53,7 @@ def read_statistical(path: Path, program: str, function: str, encoding: str | No
             formats = pyreadstat.read_sas7bcat(str(catalog), encoding=encoding)[1].value_labels
             labels = {name: formats.get(form, {}) for name, form in about.variable_to_label.items()}
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError) as error:
-        raise Fault(
+        raise KeyedError(
             f"{path.name} cannot be read as a {program} file: {error}. Save it again, or set "
             "read.encoding."
         ) from None
@@ -75,7 +76,7 @@ def _as_shown(
             try:
                 times = as_times(stored, formats.get(name) or "", program)
             except OverflowError:
-                raise Fault(
+                raise KeyedError(
                     f"Column {name!r} of {file} has a value too large for a date in the format "
                     f"{formats[name]}. Correct the value or the format."
                 ) from None

@@ -6,8 +6,9 @@ import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
 from pyarrow import types
 
+from foldwise.errors import KeyedError
 from foldwise.frames import STR
-from foldwise.read.faults import Fault, refuse_large_table
+from foldwise.read.messages import refuse_large_table
 from foldwise.read.raw import TEXT, Column, RawTable, named_table
 
 TEXT_TYPES = (pa.string(), TEXT, pa.string_view(), pa.binary(), pa.large_binary())
@@ -16,7 +17,7 @@ TEXT_TYPES = (pa.string(), TEXT, pa.string_view(), pa.binary(), pa.large_binary(
 def read_frame(frame: pd.DataFrame, file: str) -> RawTable:
     refuse_large_table(len(frame), len(frame.columns), file)
     if frame.empty:
-        raise Fault(f"{file} has no rows of data.")
+        raise KeyedError(f"{file} has no rows of data.")
     pairs = list(frame.items())
     for level, name in enumerate(frame.index.names):
         if name is not None and name not in frame.columns:

@@ -8,7 +8,8 @@ from typing import IO
 from ftfy import guess_bytes
 
 from foldwise import limits
-from foldwise.read.faults import Fault, refuse_over
+from foldwise.errors import KeyedError
+from foldwise.read.messages import refuse_over
 from foldwise.read.raw import guess
 
 CHUNK_BYTES = 2**20
@@ -22,7 +23,7 @@ _STRICT_ENCODINGS = {"utf-8-variants": "utf-8", "sloppy-windows-1252": "cp1252"}
 def refuse_bomb(unpacked: int, packed: int, file: str) -> None:
     refuse_over(limits.UNPACKED_BYTES, unpacked, "bytes unpacked", file)
     if unpacked > max(limits.ALWAYS_UNPACKED_BYTES, limits.PACKING * packed):
-        raise Fault(
+        raise KeyedError(
             f"{file} unpacks to over {limits.PACKING} times its size, which is over the "
             "limit. If it is a real table, save it as plain CSV."
         )

@@ -13,12 +13,12 @@ import pyarrow as pa
 
 from foldwise import limits
 from foldwise.config.dataset import ReadOptions
-from foldwise.errors import suggest
-from foldwise.read.faults import Fault, refuse_large_table, refuse_over
+from foldwise.errors import KeyedError, suggest
 from foldwise.read.formats import archive
 from foldwise.read.formats.grid import laid_out
 from foldwise.read.formats.layout import find_layout
 from foldwise.read.formats.text import CHUNK_BYTES
+from foldwise.read.messages import refuse_large_table, refuse_over
 from foldwise.read.numbers import table_mark
 from foldwise.read.raw import TEXT, Column, RawTable, Wanted, guess, match_name, name_key
 
@@ -51,7 +51,7 @@ def read_workbook(path: Path, options: ReadOptions, wanted: Wanted) -> RawTable:
             n_sheets = len(book.sheet_names)
             cells = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
-        raise Fault(
+        raise KeyedError(
             f"{path.name} is a damaged or protected workbook. Save it again as xlsx."
         ) from None
     cells = cells[options.skip_rows or 0 :]
@@ -79,11 +79,11 @@ def _choose_sheet(book: Any, options: ReadOptions, wanted: Wanted, file: str) ->
     if options.sheet is not None:
         if (chosen := match_name(options.sheet, names)) is None:
             hint = suggest(options.sheet, names)
-            raise Fault(f"{file} has no sheet {options.sheet!r}. {hint}", "read.sheet")
+            raise KeyedError(f"{file} has no sheet {options.sheet!r}. {hint}", "read.sheet")
         return chosen
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
     if not names:
-        raise Fault(f"{file} has no sheet of cells. Save the table as CSV.")
+        raise KeyedError(f"{file} has no sheet of cells. Save the table as CSV.")
     expected = set(map(name_key, wanted.names))
 
     def promise(name: str) -> tuple[bool, int, int]:
