@@ -10,10 +10,18 @@ DATA |= {"features": [], "sources": []}
 
 
 @pytest.mark.parametrize(
-    ("params", "is_refitted"), [({"scale_pos_weight": 5}, True), ({"max_depth": 2}, False)]
+    ("model", "is_refitted"),
+    [
+        ({"params": {"scale_pos_weight": 5}}, True),
+        ({"params": {"early_stopping_rounds": 2}}, True),
+        ({"threshold": 0.3}, True),
+        ({"threshold": {"recall": 0.9}}, True),
+        ({"params": {"max_depth": 2}}, False),
+        ({"calibrate": "sigmoid"}, False),
+    ],
 )
-def test_another_positive_class_refits_the_models_that_it_shapes(tmp_path, params, is_refitted):
-    project = Project.create(tmp_path / "project", models={"lightgbm": {"params": params}})
+def test_another_positive_class_refits_the_models_that_it_shapes(tmp_path, model, is_refitted):
+    project = Project.create(tmp_path / "project", models={"lightgbm": model})
     project.save()
     config = load_config(project.folder / "config.yaml", Overrides())
     first, second = (

@@ -115,7 +115,7 @@ class ModelConfig(Section):
 
     @property
     def has_threshold(self) -> bool:
-        return any(each.threshold is not None for each in (self, *self.candidates.values()))
+        return any(each.threshold is not None for each in self.with_candidates)
 
     @property
     def named_steps(self) -> list[tuple[str, dict[str, Any]]]:
@@ -131,3 +131,8 @@ class ModelConfig(Section):
         if self.learner != "select" or self.pickle:
             return {}
         return {name: ModelConfig(**model) for name, model in self.params["models"].items()}
+
+    @property
+    def with_candidates(self) -> list["ModelConfig"]:
+        """This model, and any that it picks among."""
+        return [self, *self.candidates.values()]

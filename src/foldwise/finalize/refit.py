@@ -37,7 +37,7 @@ def metrics_beside(path: Path, card: Card, trusted: Trusted) -> list[Any]:
 
 def refit(path: Path, card: Card, trusted: Trusted) -> Any:
     settings = settings_beside(path, card)
-    models = [settings, *settings.candidates.values()]
+    models = settings.with_candidates
     imported = {name for model in models for name in (model.learner, *dict(model.named_steps))}
     own = {f"{home.__name__}.{name}" for home in (learners, steps) for name in home.__all__}
     unlisted = imported - {*LEARNERS, *STEPS, *TRUSTED_TYPES, *own}

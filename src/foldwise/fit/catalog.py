@@ -320,14 +320,3 @@ def learner_entry(model: ModelConfig) -> Entry:
 
 def step_entry(name: str) -> Entry:
     return STEPS.get(name) or Entry("", _any_task(name), role="transform", cost=_UNKNOWN_COST)
-
-
-def metrics_used(model: ModelConfig) -> dict[str, str]:
-    """The metrics that the model's searches name, by their config key."""
-    named = {
-        "tune.metric": model.tune and model.tune.metric,
-        "threshold.metric": model.tuned_threshold and model.tuned_threshold.metric,
-        "params.metric": model.params.get("metric") if model.candidates else None,
-        "steps.wrapper.metric": dict(model.named_steps).get("wrapper", {}).get("metric"),
-    }
-    return {key: str(metric) for key, metric in named.items() if metric is not None}

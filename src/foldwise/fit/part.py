@@ -30,7 +30,7 @@ class Part:
     setting = ""  # what messages call it
     folds = 0  # into which it splits its training rows
     objective: Objective | None = None
-    uses_positive_class = False
+    uses_positive_class = False  # whether another one would change the fit, objectives aside
     library: str | None = None  # an optional one that it needs
     imports: Sequence[str] = ()  # the modules that its methods load, for a server to preload
 

@@ -61,7 +61,7 @@ def fit_final_model(job: Job, name: str) -> Record:
             "sklearn_config": session.sklearn_settings(),
             "variables": session.changed_variables,
         }
-    has_object = any(each.pickle for each in (model, *model.candidates.values()))
+    has_object = any(each.pickle for each in model.with_candidates)
     try:
         save_estimator(estimator, fits / _ESTIMATOR_FILE, problem.data, may_pickle=has_object)
     except UnsavableModel as error:
@@ -132,7 +132,7 @@ def _signature(job: Job, name: str, data: StoredData, path: Path) -> Signature |
         return None
     signature = Signature.model_validate(data.record["signature"])
     model = job.run.config.models[name]
-    if any(each.pickle for each in (model, *model.candidates.values())):
+    if any(each.pickle for each in model.with_candidates):
         signature.digest = _linked(data, GIVEN_FILE, path)
     return signature
 

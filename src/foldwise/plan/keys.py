@@ -11,8 +11,7 @@ from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import with_paths
 from foldwise.config.run import Config
 from foldwise.config.schemes import SCHEMES_USING
-from foldwise.fit.catalog import metrics_used
-from foldwise.fit.pipeline.one_sided import one_sided
+from foldwise.fit.parts import compile_model
 from foldwise.libraries import FITTING_LIBRARIES, OTHER_LIBRARIES, READING_LIBRARIES, versions
 from foldwise.plan.own_version import FITTING_VERSION, source_fingerprint
 from foldwise.plan.sources import PATH_KEYS, paths_of, source_digest
@@ -102,14 +101,17 @@ def fit_causes(
         }
     # An object's parameters are not known here. Given with y, it is fitted on y's own labels.
     is_table = not config.datasets[dataset].given
-    may_be_one_sided = is_table if settings.pickle else any(one_sided(settings.params))
+    uses_positive = any(
+        part.uses_positive_class or (part.config.pickle and is_table)
+        for part in compile_model(settings).walk()
+    )
     parts = {
         "the data": _content(data),
         "the seed": config.seed,
         "the resampling": splitting,
         "the model's settings": described,
         "the metric that it optimises": _objectives(config, dataset, settings, data),
-        "the positive class": data["positive"] if may_be_one_sided else None,
+        "the positive class": data["positive"] if uses_positive else None,
         "what is asked of each fit": [
             config.outputs_of(model),
             None if refusal("prediction_interval", data["task"]) else config.prediction_interval,
@@ -128,19 +130,17 @@ def fit_causes(
 
 
 def uses_metrics(model: ModelConfig) -> bool:
-    """Whether a metric or the positive class has a say in the fit."""
-    chooses = model.tune or model.candidates or "wrapper" in dict(model.named_steps)
-    stops_early = model.params.get("early_stopping_rounds")
-    return bool(chooses or stops_early) or model.threshold is not None
+    """Whether a metric has a say in the fit."""
+    return any(compile_model(model).objectives())
 
 
 def _objectives(config: Config, dataset: str, model: ModelConfig, data: Record) -> list[Any]:
     """A metric's source is not among them: jobs note it when they load it."""
-    if not uses_metrics(model):
+    objectives, costs = list(compile_model(model).objectives()), config.datasets[dataset].costs
+    if not objectives:
         return []
-    models, costs = [model, *model.candidates.values()], config.datasets[dataset].costs
-    names = [name for each in models for name in metrics_used(each).values()]
-    if any(each.tune and each.tune.follows_primary for each in models):
+    names = [objective.metric for objective in objectives if objective.metric]
+    if any(objective.follows_primary for objective in objectives):
         names.append(_primary(config.metrics, bool(costs), data))
     # The usual metrics of searches are among these, and an entry can redefine them.
     names += ["accuracy", "rmse"]

@@ -10,6 +10,7 @@ from foldwise.config.model import ModelConfig
 from foldwise.fit.catalog import is_builtin, learner_entry
 from foldwise.fit.part import Model
 from foldwise.fit.parts.steps import Step, with_params
+from foldwise.fit.pipeline.one_sided import one_sided
 from foldwise.tasks import TASKS, Task
 from foldwise.wording import listed
 
@@ -32,6 +33,7 @@ class Pipeline(Model):
         super().__init__(config, *steps)
         self.steps, self.entry = steps, learner_entry(config)
         self.library = self.entry.library
+        self.uses_positive_class = any(one_sided(config.params))
         own = ("learner", "checks.parameters", "checks.data")
         self.imports = (*(f"foldwise.fit.pipeline.{name}" for name in own), *self.entry.modules)
 

@@ -56,7 +56,7 @@ def user_code(
     module_folders: Sequence[str],
     environment: Environment | None = None,
 ) -> UserCode:
-    models = [model, *model.candidates.values()]
+    models = model.with_candidates
     named = [name for m in models for name in (m.learner, *dict(m.named_steps))]
     objects = [m.pickle for m in models if m.pickle]
     code = _follow(named, objects, module_folders, environment)

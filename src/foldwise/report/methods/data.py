@@ -102,7 +102,7 @@ def _weighting(view: DatasetView, config: Config) -> str:
         return listed(
             name
             for name, model in models.items()
-            if any(each.weighting == weighting for each in (model, *model.candidates.values()))
+            if any(each.weighting == weighting for each in model.with_candidates)
         )
 
     exceptions = [f"fitting {names}" for names in [fitted_with("metrics")] if names]
