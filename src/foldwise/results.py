@@ -12,7 +12,7 @@ import pandas as pd
 from foldwise import report
 from foldwise.errors import InputError, require, require_names, require_path, suggest
 from foldwise.files import read_json
-from foldwise.given import INDEX_PREFIX, class_name
+from foldwise.given.arrays import INDEX_PREFIX, class_name
 from foldwise.saved_names import unpickle
 from foldwise.store.digests import file_digest
 from foldwise.store.earlier import read_whole

@@ -12,6 +12,7 @@ from foldwise.config.model import ModelConfig
 from foldwise.domain import Feature
 from foldwise.errors import InputError
 from foldwise.fit import check_model, describe, predict_with
+from foldwise.given.arrays import FitArguments
 from foldwise.learners.boosters import CatBoost
 
 lightgbm, xgboost, catboost = map(pytest.importorskip, ("lightgbm", "xgboost", "catboost"))
@@ -85,7 +86,7 @@ def test_scale_pos_weight_is_a_class_weight_on_the_positive_class():
 
 def test_an_object_that_gets_the_users_own_labels_is_warned_of_the_other_class(tmp_path):
     problem = one_column(0)
-    problem = replace(problem, given=problem.X, labels=np.array(["bad", "good"]))
+    problem = replace(problem, given=FitArguments(problem.X, np.array(["bad", "good"])))
     booster = lightgbm.LGBMClassifier(n_estimators=2, scale_pos_weight=5, verbose=-1)
     with pytest.warns(UserWarning, match="`scale_pos_weight` takes 'good' for the positive class"):
         run_object(problem, booster, tmp_path)

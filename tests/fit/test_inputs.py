@@ -39,6 +39,7 @@ from foldwise.config.resampling import Resampling
 from foldwise.domain import Feature, Rows
 from foldwise.fit import Problem, StepCache, describe, fit_final, predict_with
 from foldwise.fit.advice.inputs import input_checks
+from foldwise.given.arrays import FitArguments
 
 Y = mixed().rows.y
 
@@ -271,7 +272,7 @@ def test_a_step_that_names_columns_gets_them():
 def test_an_object_gets_x_as_given_in_the_order_of_the_split(container, tmp_path):
     X, labels = np.nan_to_num(mixed().X), np.array([10, 2])
     bare = replace(mixed(), X=np.empty((120, 0)), features=())
-    problem, train = replace(bare, given=container(X), labels=labels), TRAIN[::-1]
+    problem, train = replace(bare, given=FitArguments(container(X), labels)), TRAIN[::-1]
     mine = RandomForestClassifier(3, class_weight={10: 3, 2: 1}, random_state=0)
     fit = run_object(problem, mine, tmp_path, train=train)
     mine.fit(container(X[train]), labels[Y[train]])

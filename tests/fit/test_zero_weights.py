@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.svm import SVC
 
 from foldwise.errors import InputError
+from foldwise.given.arrays import FitArguments
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -48,7 +49,7 @@ def test_a_model_that_is_fitted_without_weights_learns_from_every_row():
 
 def test_an_object_that_gets_x_as_it_was_given_gets_every_row_as_in_scikit_learn(tmp_path):
     problem = mixed(weights=WEIGHTS)
-    problem = replace(problem, given=np.nan_to_num(problem.X))
+    problem = replace(problem, given=FitArguments(np.nan_to_num(problem.X)))
     assert run_object(problem, SVC(), tmp_path).model.learner.shape_fit_[0] == len(TRAIN)
 
 
@@ -56,7 +57,7 @@ def test_an_object_that_gets_x_as_it_was_given_gets_every_row_as_in_scikit_learn
 def test_early_rows_of_weight_0_leave_an_interval_by_time(learner, tmp_path):
     problem = replace(mixed(0, **EARLY_ZEROS), prediction_interval=0.8)
     if learner == "object":
-        problem = replace(problem, given=np.nan_to_num(problem.X))
+        problem = replace(problem, given=FitArguments(np.nan_to_num(problem.X)))
         fit = run_object(problem, LinearRegression(), tmp_path)
     else:
         fit = run(problem, learner)

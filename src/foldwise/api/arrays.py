@@ -79,7 +79,7 @@ def store_arrays(
     """Store `X` and `y`, and return the dataset's settings. `overrides` and `models` gain more."""
     options, X = overrides.dataset, _indexable(arrays.X)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-    objects = [found for m in (models or {}).values() if (found := object_of(m)) is not None]
+    objects = [each for each in map(object_of, (models or {}).values()) if each is not None]
     routes = route(
         arrays.params, arrays.sample_weight, arrays.groups, models, arrays.cv, arrays.scoring
     )

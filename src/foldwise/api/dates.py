@@ -20,7 +20,7 @@ def dates_in(X: Any) -> dict[str, pd.DatetimeIndex]:
         return {}
     levels = map(frame.index.get_level_values, range(frame.index.nlevels))
     timed = frame.loc[:, [dtype.kind in "MO" for dtype in frame.dtypes]]
-    found: dict[str, pd.DatetimeIndex] = {}
+    by_name: dict[str, pd.DatetimeIndex] = {}
     for values in [*(column for _, column in timed.items()), *levels]:
         name = "the index" if values.name is None else str(values.name)
         if isinstance(values.dtype, pd.PeriodDtype):
@@ -29,8 +29,8 @@ def dates_in(X: Any) -> dict[str, pd.DatetimeIndex]:
         if is_date and _BIRTH.isdisjoint(words_of(name)):
             dates = pd.DatetimeIndex(pd.to_datetime(values, errors="coerce", utc=True))
             if not dates.hasnans and dates.nunique() >= _FEWEST_DATES:
-                found[name] = dates.tz_localize(None)
-    return found
+                by_name[name] = dates.tz_localize(None)
+    return by_name
 
 
 def ranks(dates: pd.DatetimeIndex) -> Ints:

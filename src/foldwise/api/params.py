@@ -13,7 +13,7 @@ from foldwise.domain import Check
 from foldwise.errors import InputError, suggest
 from foldwise.fit.pipeline.routing import Request, argument_error, requests_of, routed, unset_error
 from foldwise.fit.pipeline.weights import WEIGHTS, is_routing
-from foldwise.given import as_frame
+from foldwise.given.arrays import as_frame
 
 Requests = dict[str, list[Request]]  # by the name of a model or a scorer
 
@@ -38,7 +38,9 @@ def route(
     params = {key: value for key, value in params.items() if value is not None}
     if weights is not None and WEIGHTS in params:
         raise InputError(f"Give `{WEIGHTS}` as an argument or in `params`, not both.")
-    objects = {n: found for n, model in models.items() if (found := object_of(model)) is not None}
+    objects = {
+        n: estimator for n, model in models.items() if (estimator := object_of(model)) is not None
+    }
     if is_routing():
         if groups is not None and "groups" in params:
             raise InputError("Give `groups` as an argument or in `params`, not both.")
@@ -48,13 +50,13 @@ def route(
             "`params` reach only estimator objects, and `models` has none. Use `sample_weight`, "
             "`groups`, or a model's own `params`."
         )
-    if faults := [
-        f"{fault} (params, models.{name})"
+    if errors := [
+        f"{error} (params, models.{name})"
         for name, estimator in objects.items()
         for key in params
-        if (fault := argument_error(estimator, key))
+        if (error := argument_error(estimator, key))
     ]:
-        raise InputError(*faults)
+        raise InputError(*errors)
     unseen = [key for key in params if not key.endswith("groups") or groups is None]
     return Routes(weights, groups, params, checks=_not_for_builtin(models, objects, unseen))
 
@@ -109,13 +111,13 @@ def _names(requests: Requests) -> list[str]:
 
 def _refuse_unclear(params: Mapping[str, Any], requests: list[list[Request]]) -> None:
     every = [request for each in requests for request in each]
-    faults = [unset_error(one) for one in every if one.alias is None and one.name in params]
+    errors = [unset_error(one) for one in every if one.alias is None and one.name in params]
     known = {request.name for request in every}
-    faults += [
+    errors += [
         f"Nothing requests {key!r}. {suggest(key, known)}" for key in params if key not in known
     ]
-    if faults:
-        raise InputError(*(f"{fault} (params)" for fault in dict.fromkeys(faults)))
+    if errors:
+        raise InputError(*(f"{error} (params)" for error in dict.fromkeys(errors)))
 
 
 def _weights_for(requests: list[Request], offered: Mapping[str, Any], argument: Any) -> str | None:

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing
 
 from foldwise.config.model import ModelConfig
 from foldwise.domain import Floats, Ints, Partition
 from foldwise.fit import Inputs, Problem, predict_with
 from foldwise.fit.fitted import FittedModel, Prediction
 from foldwise.fit.pipeline.state import own_columns
-from foldwise.given import as_frame, shuffled
+from foldwise.given.arrays import FitArguments, as_frame, shuffled
 
 _STREAM = 0x5F1E
 _CELLS_AT_ONCE = 2_000_000  # one call for many columns is far quicker than a call for each
@@ -30,7 +29,7 @@ class Shuffled:
 def columns_to_shuffle(problem: Problem, model: ModelConfig) -> list[str]:
     """The user's columns that the model takes. A date's parts, or a label's levels, are one."""
     if problem.given is not None and model.pickle:
-        frame = as_frame(problem.given)
+        frame = as_frame(problem.given.X)
         return [] if frame is None else list(frame.columns)
     used, text = own_columns(model, problem.inputs)
     return list(dict.fromkeys([*(problem.sources[position] for position in used), *text]))
@@ -102,7 +101,8 @@ def _stacked(problem: Problem, columns: list[str], test: Ints, donors: Ints) -> 
 
 def _given(problem: Problem, columns: list[str], test: Ints, donors: Ints) -> Iterator[Inputs]:
     rows = np.concatenate([test, donors[test]])
-    both, swapped = _safe_indexing(problem.given, rows), np.roll(np.arange(len(rows)), len(test))
+    both = problem.inputs.take(rows).as_given()
+    swapped = np.roll(np.arange(len(rows)), len(test))
     for name in columns:
-        inputs = Inputs(np.empty((len(rows), 0)), given=shuffled(both, name, swapped))
+        inputs = Inputs(np.empty((len(rows), 0)), given=FitArguments(shuffled(both, name, swapped)))
         yield inputs.take(np.arange(len(test)))

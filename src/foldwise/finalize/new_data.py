@@ -14,7 +14,7 @@ from foldwise.domain import Check, Rows
 from foldwise.errors import InputError, refusing, suggest
 from foldwise.finalize.card import Card
 from foldwise.fit import Inputs
-from foldwise.given.arrays import as_frame, class_name
+from foldwise.given.arrays import FitArguments, as_frame, class_name
 from foldwise.read import Schema, read_labelled, read_like, text_of
 from foldwise.read.as_given import read_as_given
 
@@ -23,11 +23,11 @@ from foldwise.read.as_given import read_as_given
 def read_inputs(data: Any, card: Card, read: dict[str, Any] | None) -> tuple[pd.DataFrame, Inputs]:
     """The table, for its id column, and what the model takes."""
     options, schema = validated(ReadOptions, read or {}), Schema.model_validate(card.columns)
-    if card.given and card.settings.pickle:
-        X = _as_given(data, card, options)
+    if card.settings.pickle and (given := _as_given(data, card, options)):
+        X = given.X
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame()
-        return frame, Inputs(np.empty((n_rows, 0)), given=X)
+        return frame, Inputs(np.empty((n_rows, 0)), given=given)
     frame, matrix, checks = read_like(_as_table(data, card), schema, options)
     _warn(checks)
     given = _as_given(data, card, options)
@@ -70,13 +70,15 @@ def _as_table(data: Any, card: Card) -> Path | pd.DataFrame:
     return frame
 
 
-def _as_given(data: Any, card: Card, options: ReadOptions, n_targets: int | None = None) -> Any:
+def _as_given(
+    data: Any, card: Card, options: ReadOptions, n_targets: int | None = None
+) -> FitArguments | None:
     """The data in the form of `X`, or None if no estimator object in the model takes that."""
     if not (card.given and card.given.digest):
         return None
     X, checks = read_as_given(data, card.given, options, card.target, n_targets)
     _warn(checks)
-    return X
+    return FitArguments(X)
 
 
 def _warn(checks: list[Check]) -> None:

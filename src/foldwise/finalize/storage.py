@@ -84,19 +84,19 @@ def _require_same_predictions(fitted: FittedModel, loaded: FittedModel, data: Tr
     n_rows = len(data.inputs)
     inputs = data.inputs.take(np.linspace(0, n_rows - 1, min(n_rows, _ROWS_COMPARED), dtype=int))
 
-    def answers(model: FittedModel) -> dict[str, NDArray]:
+    def outputs(model: FittedModel) -> dict[str, NDArray]:
         with warnings.catch_warnings(action="ignore"):
-            found = predict_with(model, inputs, data.rows.n_classes)
-        kind = "probabilities" if found.score_kind == "prob" else "decision values"
-        scores = {} if found.scores is None else {kind: found.scores}
-        ends = {f"{end} bounds": values for end, values in found.columns.items()}
-        return {"predictions": found.predicted} | scores | ends
+            prediction = predict_with(model, inputs, data.rows.n_classes)
+        kind = "probabilities" if prediction.score_kind == "prob" else "decision values"
+        scores = {} if prediction.scores is None else {kind: prediction.scores}
+        ends = {f"{end} bounds": values for end, values in prediction.columns.items()}
+        return {"predictions": prediction.predicted} | scores | ends
 
     try:
-        expected = answers(fitted)
-        difference = _difference(expected, answers(loaded))
+        expected = outputs(fitted)
+        difference = _difference(expected, outputs(loaded))
         # A model that predicts at random does not agree with itself either.
-        is_changed = difference and not _difference(expected, answers(fitted))
+        is_changed = difference and not _difference(expected, outputs(fitted))
     except Exception as error:  # a user's learner may raise anything
         raise UnsavableModel(
             f"Loaded again, it cannot predict its training rows: {type(error).__name__}: {error}"
@@ -108,11 +108,11 @@ def _require_same_predictions(fitted: FittedModel, loaded: FittedModel, data: Tr
         )
 
 
-def _difference(expected: Mapping[str, NDArray], found: Mapping[str, NDArray]) -> str | None:
+def _difference(expected: Mapping[str, NDArray], actual: Mapping[str, NDArray]) -> str | None:
     """What differs by more than rounding, and in how many rows."""
     for name, values in expected.items():
         spread = np.ptp(np.where(np.isfinite(values), values, 0), axis=0)
-        is_same = np.isclose(found.get(name, np.nan), values, rtol=1e-9, atol=1e-6 * spread)
+        is_same = np.isclose(actual.get(name, np.nan), values, rtol=1e-9, atol=1e-6 * spread)
         if count := np.count_nonzero(~is_same.reshape(len(values), -1).all(axis=1)):
             return f"other {name} than the fitted model, in {count}"
     return None

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing  # public, in spite of its name
 
 from foldwise.domain import Feature, Ints
+from foldwise.given.arrays import FitArguments
 
 GIVEN_GROUPS = "groups="  # in `params`: the argument `groups`, which only splitters get
 
@@ -20,10 +21,9 @@ class Inputs:
     X: Any  # the encoded matrix, or what a step made of it, which may be sparse
     features: tuple[Feature, ...] = ()
     text: Mapping[str, NDArray] = field(default_factory=dict)  # by column, with X's rows
-    given: Any = None  # X as it was given in Python, with X's rows
+    given: FitArguments | None = None  # for estimator objects, with X's rows
     sources: tuple[str, ...] = ()  # the user's column behind each feature; default: its name
     taken: Ints | None = None  # positions in X; None is all rows
-    params: Mapping[str, Any] = field(default_factory=dict)  # of `fit`, as given in Python
 
     def __len__(self) -> int:
         return self.X.shape[0] if self.taken is None else len(self.taken)
@@ -35,6 +35,10 @@ class Inputs:
     @property
     def column_names(self) -> tuple[str, ...]:
         return self.sources or tuple(feature.name for feature in self.features)
+
+    @property
+    def params(self) -> Mapping[str, Any]:
+        return self.given.params if self.given else {}
 
     def take(self, positions: Ints) -> Self:
         taken = np.asarray(positions) if self.taken is None else self.taken[positions]
@@ -50,10 +54,11 @@ class Inputs:
         return {name: np.asarray(values)[self.positions] for name, values in self.text.items()}
 
     def as_given(self) -> Any:
-        return _safe_indexing(self.given, self.positions)
+        assert self.given is not None
+        return _safe_indexing(self.given.X, self.positions)
 
     def fit_params(self) -> dict[str, Any]:
-        """These rows' part of each value that has an entry per row, and the others whole."""
+        """`params` for these rows. Only a value with an entry per row is cut."""
         return {
             name: _safe_indexing(value, self.positions) if is_per_row(value, len(self.X)) else value
             for name, value in self.params.items()
@@ -69,7 +74,7 @@ class Inputs:
 
 
 def is_per_row(value: Any, n_rows: int) -> bool:
-    """The rule by which `cross_validate` splits a value of `params`."""
+    """Whether `cross_validate` would split this value of `params`."""
     if hasattr(value, "shape"):
         return tuple(value.shape[:1]) == (n_rows,)
     return isinstance(value, list | tuple) and len(value) == n_rows

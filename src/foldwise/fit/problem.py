@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from foldwise.config.resampling import Resampling
 from foldwise.domain import Feature, Floats, Rows
 from foldwise.fit.inputs import Inputs
 from foldwise.fit.training import TrainingSet
+from foldwise.given.arrays import FitArguments
 
 if TYPE_CHECKING:
     from foldwise.score import Metric
@@ -26,9 +27,7 @@ class Problem:
     _: KW_ONLY
     sources: tuple[str, ...] = ()  # the user's column behind each feature; default: its name
     text: Mapping[str, NDArray] = field(default_factory=dict)
-    given: Any = None  # X as it was given in Python
-    params: Mapping[str, Any] = field(default_factory=dict)  # with `given`: for objects' `fit`
-    labels: NDArray | None = None  # with `given`: the user's own label for each class
+    given: FitArguments | None = None
     metrics: "Mapping[str, Metric] | None" = None  # that a search may name; default: built-in ones
     primary: str | None = None
     prediction_interval: float | None = None  # the share of new rows that it is to cover
@@ -36,7 +35,7 @@ class Problem:
     @property
     def inputs(self) -> Inputs:
         X, features = np.asarray(self.X), tuple(self.features)
-        return Inputs(X, features, self.text, self.given, tuple(self.sources), params=self.params)
+        return Inputs(X, features, self.text, self.given, tuple(self.sources))
 
     @property
     def data(self) -> TrainingSet:

@@ -96,5 +96,5 @@ def context_for(problem: Problem, seed: int, cache: StepCache | None = None) -> 
         cache=cache,
         metrics=problem.metrics,
         primary=problem.primary,
-        labels=None if problem.labels is None else np.asarray(problem.labels),
+        labels=problem.given.labels if problem.given else None,
     )

@@ -42,10 +42,10 @@ class Given:
 
 @dataclass(frozen=True)
 class FitArguments:
-    """What estimator objects are fitted with. Without `X` they get the encoded table."""
+    """What estimator objects are fitted with, in place of the encoded table."""
 
-    X: Any = None
-    labels: NDArray | None = None
+    X: Any
+    labels: NDArray | None = None  # the user's own for each class
     params: dict[str, Any] = field(default_factory=dict)
 
 

@@ -71,9 +71,9 @@ class StoredData:
         return {name: np.array(cells, object) for name, cells in columns.items()}
 
     @cached_property
-    def given(self) -> FitArguments:
+    def given(self) -> FitArguments | None:
         is_stored = GIVEN_FILE in self.record["digests"]
-        return load_given(self.path / GIVEN_FILE)[1] if is_stored else FitArguments()
+        return load_given(self.path / GIVEN_FILE)[1] if is_stored else None
 
     @cached_property
     def external(self) -> dict[str, Self]:

@@ -17,7 +17,7 @@ def stored_problem(
     costs: Costs,
     prediction_interval: float | None,
 ) -> Problem:
-    rows, given = data.rows, data.given
+    rows = data.rows
     has_interval = not refusal("prediction_interval", rows.task)
     return Problem(
         X=data.X,
@@ -27,9 +27,7 @@ def stored_problem(
         seed=seed,
         sources=tuple(data.record["sources"]),
         text=data.text,
-        given=given.X,
-        params=given.params,
-        labels=given.labels,
+        given=data.given,
         metrics=available_metrics(metrics, rows, costs),
         primary=primary_metric(metrics, rows, costs),
         prediction_interval=prediction_interval if has_interval else None,
@@ -37,4 +35,4 @@ def stored_problem(
 
 
 def stored_inputs(data: StoredData) -> Inputs:
-    return Inputs(data.X, data.features, data.text, data.given.X)
+    return Inputs(data.X, data.features, data.text, data.given)

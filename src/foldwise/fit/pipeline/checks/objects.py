@@ -64,12 +64,12 @@ def _library_of(part: Any) -> str:
 
 
 def _has_groups(problem: Problem) -> bool:
-    return problem.rows.groups is not None or GIVEN_GROUPS in problem.params
+    return problem.rows.groups is not None or GIVEN_GROUPS in problem.inputs.params
 
 
 def _group_errors(model: ModelConfig, learner: Any, problem: Problem) -> Iterator[str]:
     is_routed = model.pickle and is_routing()
-    if any(key != GIVEN_GROUPS and (is_routed or "groups" in key) for key in problem.params):
+    if any(key != GIVEN_GROUPS and (is_routed or "groups" in key) for key in problem.inputs.params):
         return  # the user passes them
     reached = [id(part) for _, part in group_takers(learner)]
     for part in _library_parts(learner):
@@ -103,7 +103,7 @@ def _inner_splits(name: str, model: ModelConfig, learner: Any, problem: Problem)
 
 
 def _never_stopping(learner: Any, problem: Problem) -> Iterator[tuple[str, str]]:
-    if any("eval_" in key for key in problem.params):
+    if any("eval_" in key for key in problem.inputs.params):
         return
     for part in _library_parts(learner):
         library = _library_of(part)
