@@ -108,8 +108,8 @@ def _split(
 
 
 def _checked(pair: Any, n_rows: int, number: int) -> Pair:
-    def refusal(fault: str) -> InputError:
-        return InputError(f"Split {number} {fault}. (cv)")
+    def refusal(reason: str) -> InputError:
+        return InputError(f"Split {number} {reason}. (cv)")
 
     if not hasattr(pair, "__len__") or len(pair) != 2:
         raise refusal("is not a pair of (train, test) positions")
@@ -189,12 +189,14 @@ def _checks(splitter: Any, n_splits: int, scheme: str, n_mixed: int) -> list[Che
         source = f"scikit-learn's {' '.join(repr(splitter).split())}"
     else:
         source = type(splitter).__name__ if hasattr(splitter, "split") else "a given list"
-    told = f"The {n_splits:,} splits are those of {source}." if n_splits > 1 else (
+    description = f"The {n_splits:,} splits are those of {source}." if n_splits > 1 else (
         f"The split is that of {source}."
     )  # fmt: skip
     if type(splitter) in _BY_ROW_ORDER and not splitter.shuffle:
-        told += " They are not shuffled, and the tests assume that the rows' order means nothing."
-    checks = [Check("given_splits", None, told, "guess")]
+        description += (
+            " They are not shuffled, and the tests assume that the rows' order means nothing."
+        )
+    checks = [Check("given_splits", None, description, "guess")]
     if not isinstance(splitter, _KNOWN) and scheme != "temporal":
         message = (
             "foldwise cannot know how your splits were made. Its intervals and tests treat the "

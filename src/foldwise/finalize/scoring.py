@@ -29,7 +29,7 @@ from foldwise.score import metrics_for
 _NEEDING_TRAINING_MEAN = ("rrse_train", "rae_train")
 
 
-def scores_on(card: Card, specs: list[Any], rows: Rows, found: Prediction) -> pd.DataFrame:
+def scores_on(card: Card, specs: list[Any], rows: Rows, prediction: Prediction) -> pd.DataFrame:
     # Older cards name their metrics only in the estimates, and hold no training mean.
     named = [row["metric"] for row in card.estimates if row["metric"] not in _NEEDING_TRAINING_MEAN]
     metrics = metrics_for(specs or named, rows, card.costs)
@@ -37,7 +37,7 @@ def scores_on(card: Card, specs: list[Any], rows: Rows, found: Prediction) -> pd
     trained_on = None if mean is None else Rows(card.task, np.array([mean]))
     comparison = Comparison.model_validate({"confidence": card.confidence})
     evaluation = on_one_test_set(card.dataset, rows, metrics, comparison, card.seed, trained_on)
-    table = score_test_set(evaluation, found).reset_index(drop=True)
+    table = score_test_set(evaluation, prediction).reset_index(drop=True)
     before = {row["metric"]: row["estimate"] for row in card.estimates}
     development = np.array([before.get(name) for name in table["metric"]], float)
     pairs = zip(development, table.to_dict("records"), strict=True)
@@ -48,9 +48,9 @@ def scores_on(card: Card, specs: list[Any], rows: Rows, found: Prediction) -> pd
     for column, values in {"development": development, "drop": drop, "rows": len(rows.y)}.items():
         table.insert(table.columns.get_loc("note"), column, values)
     table.attrs["shares"] = [name for name, metric in metrics.items() if metric.is_share]
-    if "lower" in found.columns:
+    if "lower" in prediction.columns:
         level = {"level": card.prediction_interval}
-        table.attrs["prediction_interval"] = level | coverage_of(rows, as_one_split(found))
+        table.attrs["prediction_interval"] = level | coverage_of(rows, as_one_split(prediction))
     return table
 
 

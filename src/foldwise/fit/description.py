@@ -15,6 +15,8 @@ _DEEPEST = 4
 
 def describe(estimator: FittedModel, classes: Sequence[str] | None) -> str | None:
     """The text, or None for a learner that has no readable form."""
+    if estimator.takes_given:  # only the estimator knows what it did with its columns
+        return None
     learner, names = estimator.learner, None
     if classes is not None and estimator.classes is not None:
         is_swapped = np.array_equal(np.asarray(estimator.labels), [1, 0])

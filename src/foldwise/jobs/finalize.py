@@ -54,7 +54,7 @@ def fit_final_model(job: Job, name: str) -> Record:
         problem = problem_of(job, data)
         estimator, classes = fit_final(model, problem), data.rows.classes
         facts = {
-            "description": None if estimator.takes_given else describe(estimator, classes),
+            "description": describe(estimator, classes),
             "choices": estimator.choices,
             "threshold": estimator.threshold,
             "has_probabilities": estimator.score_kind == "prob",

@@ -42,11 +42,11 @@ def agree_on_labels(learner: Any, model: ModelConfig, rows: Rows, present: Ints)
     label_of = dict(zip((names[code] for code in present), labels.tolist(), strict=True))
     for key, value in known.items():
         if isinstance(value, Mapping):
-            weights = {class_name(name, names): weight for name, weight in value.items()}
+            weights = {match_class(name, names): weight for name, weight in value.items()}
             if None in weights:
                 raise ValueError(f"`{key}` names a class that is not among {list(names)}.")
             learner.set_params(**{key: {label_of[n]: weights.get(n, 1.0) for n in label_of}})
-        elif key.endswith(_NAMING_A_CLASS) and (name := class_name(value, names)) in label_of:
+        elif key.endswith(_NAMING_A_CLASS) and (name := match_class(value, names)) in label_of:
             learner.set_params(**{key: label_of[name]})
     return labels
 
@@ -66,7 +66,7 @@ def warn_of_another_positive(learner: Any, model: ModelConfig, rows: Rows, label
             )
 
 
-def class_name(given: Any, names: tuple[str, ...]) -> str | None:
+def match_class(given: Any, names: tuple[str, ...]) -> str | None:
     """The class that a parameter means. YAML and Python spell some names as numbers or flags."""
     spellings = [str(given)]
     if isinstance(given, bool):
@@ -85,6 +85,6 @@ def with_class_names(params: Mapping[str, Any], names: tuple[str, ...]) -> dict[
     """A step's parameters with classes spelled as in `names`, or None if they name no class."""
     spelled = dict(params)
     for key, value in params.items():
-        if isinstance(value, Mapping) and all(class_name(name, names) for name in value):
-            spelled[key] = {class_name(name, names): item for name, item in value.items()}
+        if isinstance(value, Mapping) and all(match_class(name, names) for name in value):
+            spelled[key] = {match_class(name, names): item for name, item in value.items()}
     return spelled if any(holds_a_name(value, names) for value in spelled.values()) else None

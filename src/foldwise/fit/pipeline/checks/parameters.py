@@ -13,7 +13,7 @@ from foldwise.domain import Rows
 from foldwise.errors import suggest
 from foldwise.fit.catalog import LEARNERS, STEPS, Entry, is_builtin, learner_entry, step_entry
 from foldwise.fit.estimators import deep_params, load_class, new_learner, new_step, signature_of
-from foldwise.fit.pipeline.labels import class_name
+from foldwise.fit.pipeline.labels import match_class
 from foldwise.fit.spaces import tuned_values, values_of
 from foldwise.tasks import TASKS, refusal
 
@@ -70,7 +70,7 @@ def learner_task_errors(model: ModelConfig, rows: Rows) -> Iterator[str]:
     tuned = [value for _, name, value in tuned_values(model) if name == "class_weight"]
     for weights in [model.params.get("class_weight"), *tuned]:
         for name in weights if classes and isinstance(weights, Mapping) else ():
-            if class_name(name, classes) is None:
+            if match_class(name, classes) is None:
                 yield f"`class_weight` names no class {name!r}. {suggest(str(name), classes)}"
 
 
