@@ -24,8 +24,8 @@ from foldwise.config.designs import MAIN, designs_for
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Floats, Partition, Predictions, Rows
 from foldwise.score import Evaluation, Metric, Summary, metrics_for, summarise
-from foldwise.score.sample import Sample
-from foldwise.score.subsets import Blocks
+from foldwise.score.samples.sample import Sample
+from foldwise.score.samples.subsets import Blocks
 from foldwise.split import partition
 
 MODELS = ("weak", "strong", "baseline")

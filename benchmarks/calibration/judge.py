@@ -16,7 +16,7 @@ from foldwise.compare.context import DatasetContext, context_of
 from foldwise.compare.dataset import tables_of
 from foldwise.compare.inference.intervals import interval
 from foldwise.compare.notes import Note
-from foldwise.score.sample import ratio
+from foldwise.score.samples.sample import ratio
 
 _WITHOUT_OWN_INTERVAL = ("five_by_two", "repeated_t")
 _DOUBTS = {

@@ -13,8 +13,8 @@ from foldwise.config.designs import MAIN, Design, designs_for
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Floats, Partition, Predictions, Rows
 from foldwise.score import Evaluation, Summary, metrics_for, score_split, summarise
-from foldwise.score.evidence import ExtraScores
-from foldwise.score.sample import defined_mean
+from foldwise.score.samples.sample import defined_mean
+from foldwise.score.summaries.evidence import ExtraScores
 from foldwise.split import partition, size_of
 
 _FRESH_ROWS = 2_000

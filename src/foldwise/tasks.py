@@ -68,7 +68,7 @@ TASKS: dict[str, TaskType] = {
         main_metrics=("accuracy", "roc_auc", "f1"),
         tuning_metric="accuracy",
         row_errors=lambda layout: layout.predicted != layout.actual,
-        summarise=lazy("score.confusion:confusion_of"),
+        summarise=lazy("score.summaries.confusion:confusion_of"),
         tables={
             "binomial": lazy("compare.class_tables:binomial"),
             "confusion": lazy("compare.class_tables:confusion"),
@@ -93,7 +93,7 @@ TASKS: dict[str, TaskType] = {
         main_metrics=("rmse", "mae", "r2"),
         tuning_metric="rmse",
         row_errors=lambda layout: abs(layout.predicted - layout.actual),
-        training_columns=lazy("score.layout:training_mean"),
+        training_columns=lazy("score.samples.layout:training_mean"),
         with_training_rows=lazy("explain.external:with_training_mean"),
         options=("target_transform", "prediction_interval", "predictions"),
         checks=("leak",),

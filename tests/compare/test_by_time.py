@@ -25,7 +25,7 @@ from foldwise.explain.importance import importance_of
 from foldwise.explain.shuffling import Shuffled
 from foldwise.score import summarise
 from foldwise.score.evaluation import check_evaluation
-from foldwise.score.time_blocks import blocks_of
+from foldwise.score.summaries.time_blocks import blocks_of
 
 
 def by_time(n, metrics, n_classes=0, folds=10, comparison=None, curve=(), **roles):

@@ -10,7 +10,7 @@ from score.builders import HOLDOUT, evaluation_of, predict, random_rows, summari
 from foldwise.compare import compare_dataset
 from foldwise.domain import Rows
 from foldwise.score import METRICS, summarise
-from foldwise.score.binomial import binomial_interval
+from foldwise.stats.binomial import binomial_interval
 from foldwise.tables import TABLES
 
 SMALL = {"folds": 5, "repeats": 2}

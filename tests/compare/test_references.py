@@ -11,13 +11,13 @@ from support import reference
 
 from foldwise.compare import compare_dataset
 from foldwise.compare.inference import mcnemar, rank_tests, student
-from foldwise.compare.inference.adjust import adjust
 from foldwise.config.comparison import Comparison
 from foldwise.domain import Predictions, Rows
 from foldwise.imported.directions import Directions
 from foldwise.imported.means import compare_means
 from foldwise.imported.scores import compare_scores
 from foldwise.score import summarise
+from foldwise.stats.adjust import adjust
 
 PAIRED, MULTI = reference("paired_tests"), reference("multi_dataset")
 

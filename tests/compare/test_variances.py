@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from foldwise.compare.inference import variances
-from foldwise.score.layout import Splits
+from foldwise.score.samples.layout import Splits
 
 
 @pytest.mark.parametrize("true_training", [0.5, 4])

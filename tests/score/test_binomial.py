@@ -4,7 +4,7 @@ from scipy.stats import binomtest
 from support import reference
 
 from foldwise.errors import InputError
-from foldwise.score.binomial import binomial_interval, normal_warning, rows_needed
+from foldwise.stats.binomial import binomial_interval, normal_warning, rows_needed
 
 BINOMIAL = reference("binomial")
 

@@ -10,8 +10,9 @@ from support import reference
 
 from foldwise.domain import Partition, Predictions, Rows
 from foldwise.errors import InputError
-from foldwise.score import METRICS, check_evaluation, ranking, score_split, summarise
-from foldwise.score.layout import Layout
+from foldwise.score import METRICS, check_evaluation, score_split, summarise
+from foldwise.score.formulas import ranking
+from foldwise.score.samples.layout import Layout
 
 NEEDS_TRAINING_ROWS = ("rrse_train", "rae_train")
 

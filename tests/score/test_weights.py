@@ -9,9 +9,10 @@ from scipy.stats import spearmanr
 from sklearn import metrics as sk
 
 from foldwise.domain import Partition, Predictions, Rows
-from foldwise.score import METRICS, metrics_for, ranking, score_split
-from foldwise.score.decision import decision_curve
-from foldwise.score.layout import Layout
+from foldwise.score import METRICS, metrics_for, score_split
+from foldwise.score.formulas import ranking
+from foldwise.score.formulas.decision import decision_curve
+from foldwise.score.samples.layout import Layout
 
 COSTS = {"c0": {"c1": 5}, "c1": {"c1": -0.5}}
 SPECS = [

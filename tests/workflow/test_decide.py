@@ -19,7 +19,7 @@ from foldwise.fit import check_model
 from foldwise.imported.directions import Directions
 from foldwise.plan.twins import fitted_as
 from foldwise.score import metrics_for
-from foldwise.score.decision import break_even, cheapest_class
+from foldwise.score.formulas.decision import break_even, cheapest_class
 
 COSTS = {"yes": {"no": 4}}
 CUT = 0.2

@@ -156,7 +156,10 @@ def scorer_entries(
     scoring: Any, folder: Folder, y: Any = None, labels: NDArray | None = None
 ) -> list[Any]:
     """scikit-learn's `scoring` as the entries of the config's `metrics`."""
-    from foldwise.score.scorers import ScorerOfSeries, keys_returned  # they load scikit-learn
+    from foldwise.score.custom.scorers import (
+        ScorerOfSeries,
+        keys_returned,
+    )  # they load scikit-learn
 
     def entry(scorer: Any) -> dict[str, Any]:
         has_index = callable(scorer) and isinstance(y, pd.Series)

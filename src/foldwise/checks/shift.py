@@ -7,6 +7,7 @@ import scipy  # its `stats` loads on first use, so that reading a table need not
 
 from foldwise.domain import Floats
 from foldwise.read.schema import Schema, SourceColumn
+from foldwise.stats.adjust import adjust
 
 _ALPHA = 0.05
 _DISTANCE_THAT_MATTERS = 0.1
@@ -32,8 +33,7 @@ def moved_columns(X: Floats, X_new: Floats, schema: Schema) -> list[ColumnShift]
         shifts.append(compare(column, X[:, position], X_new[:, position]))
         position += len(column.feature_names())
     shifts.sort(key=lambda shift: shift.p_value)
-    scaled = [(len(shifts) - rank) * shift.p_value for rank, shift in enumerate(shifts)]
-    adjusted = np.minimum(np.maximum.accumulate(scaled), 1).tolist()
+    adjusted = adjust(np.array([shift.p_value for shift in shifts]), "holm").tolist()
     shifts = [
         replace(shift, p_value=p, moved=p < _ALPHA and shift.distance >= _DISTANCE_THAT_MATTERS)
         for shift, p in zip(shifts, adjusted, strict=True)

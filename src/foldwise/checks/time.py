@@ -7,7 +7,7 @@ import numpy as np
 from foldwise.checks.drift import changes_with
 from foldwise.checks.inspection import Finding, Inspection, words_of
 from foldwise.checks.remedies import SCHEME, listing
-from foldwise.read.dates import are_basic_dates
+from foldwise.read.cells.dates import are_basic_dates
 
 _FEWEST_DATES = 3
 _BIRTH = frozenset({"birth", "birthdate", "birthday", "born", "dob"})  # no time of observation

@@ -18,7 +18,7 @@ def interval(
     as_json: AsJson = False,
 ) -> None:
     """The binomial interval of an accuracy."""
-    from foldwise.score.binomial import binomial_interval, normal_warning
+    from foldwise.stats.binomial import binomial_interval, normal_warning
 
     lower, upper = binomial_interval(successes, trials, confidence, method)
     estimate = successes / trials
@@ -39,7 +39,7 @@ def size(
     as_json: AsJson = False,
 ) -> None:
     """The test rows that are needed to know an accuracy within a margin."""
-    from foldwise.score.binomial import rows_needed
+    from foldwise.stats.binomial import rows_needed
 
     rows = rows_needed(accuracy, margin, confidence)
     if as_json:

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from foldwise.compare.inference import rank_tests
-from foldwise.compare.inference.adjust import adjust
 from foldwise.compare.verdict.across import RanksVerdict, datasets_needed
 from foldwise.compare.verdict.text import names
 from foldwise.config.comparison import Comparison
 from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.domain import Floats
 from foldwise.score.metrics import METRICS, Scale
+from foldwise.stats.adjust import adjust
 from foldwise.tables import Part, build_table
 
 _FEWEST_DATASETS_TO_TEST = 3

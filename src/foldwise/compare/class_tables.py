@@ -7,7 +7,7 @@ import numpy as np
 from foldwise.compare.context import DatasetContext
 from foldwise.compare.notes import join_notes
 from foldwise.score import Summary
-from foldwise.score.binomial import METHODS, binomial_interval, normal_warning
+from foldwise.stats.binomial import METHODS, binomial_interval, normal_warning
 from foldwise.tables import Part
 
 _MOST_CLASSES_WITH_EMPTY_CELLS = 100

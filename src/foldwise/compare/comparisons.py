@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from foldwise.compare.context import DatasetContext
-from foldwise.compare.inference.adjust import adjust, level_to_pass
 from foldwise.compare.inference.choice import run_test
 from foldwise.compare.inference.contrasts import Pairs
 from foldwise.compare.inference.few_rows import within_the_rows
@@ -16,6 +15,7 @@ from foldwise.compare.inference.student import Tested
 from foldwise.compare.notes import Note, join_notes
 from foldwise.config.statistical_tests import TESTS
 from foldwise.score import Summary
+from foldwise.stats.adjust import adjust, level_to_pass
 
 
 def compare_models(

@@ -11,7 +11,7 @@ from foldwise.config.designs import BLOCKS, MAIN, TableSize
 from foldwise.score import Evaluation
 from foldwise.score.metrics import Scale
 from foldwise.score.names import usual_name
-from foldwise.score.sample import ratio
+from foldwise.score.samples.sample import ratio
 from foldwise.split import size_of
 from foldwise.wording import counted
 

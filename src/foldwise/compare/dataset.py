@@ -15,7 +15,7 @@ from foldwise.compare.notes import codes_of, join_notes
 from foldwise.compare.standings import Standings
 from foldwise.compare.verdict.scores import Verdict
 from foldwise.score import Evaluation, Summary
-from foldwise.score.sample import defined_mean
+from foldwise.score.samples.sample import defined_mean
 from foldwise.tables import Part, build_table
 from foldwise.tasks import TASKS
 

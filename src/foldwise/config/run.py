@@ -75,12 +75,12 @@ class Config(Section):
         )
 
     def decides_by_cost(self, dataset: str, model: str) -> bool:
-        """Whether the model is to, given probabilities. Its own keys win over the dataset's."""
+        """Whether it decides by cost, given probabilities. Its keys win over the dataset's."""
         own, data = self.models[model], self.datasets[dataset]
         return bool(data.costs) and (own.decide or data.decide) == "cost" and not own.has_threshold
 
     def is_unused(self, dataset: str, model: str) -> bool:
-        """The cheapest answer is needed only where there are costs that the baseline ignores."""
+        """Whether it is the cheapest answer, with no costs that the baseline ignores."""
         return model == CHEAPEST_ANSWER and (
             not self.datasets[dataset].costs or self.decides_by_cost(dataset, BASELINE)
         )

@@ -13,8 +13,8 @@ from foldwise.config.designs import MAIN
 from foldwise.domain import Floats, Ints, Predictions
 from foldwise.explain.shuffling import donors_of
 from foldwise.score import Evaluation
-from foldwise.score.evidence import finite
-from foldwise.score.subsets import Resamples
+from foldwise.score.samples.subsets import Resamples
+from foldwise.score.summaries.evidence import finite
 
 _MOST_SUBSAMPLES = 30
 _STREAM = 0xD0_0E

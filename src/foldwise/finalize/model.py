@@ -28,7 +28,7 @@ from foldwise.given.arrays import index_checks
 from foldwise.plan.user_code import session
 from foldwise.plan.user_code.fingerprint import user_code
 from foldwise.read.costs import cost_matrix
-from foldwise.score.functions import typed_labels
+from foldwise.score.custom.functions import typed_labels
 from foldwise.store.predictions import prediction_columns, with_id
 from foldwise.tasks import TASKS
 

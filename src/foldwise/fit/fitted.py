@@ -12,7 +12,7 @@ from sklearn import get_config
 from foldwise.domain import Floats, Ints
 from foldwise.fit.inputs import Inputs
 from foldwise.fit.target import transformed, transformed_back
-from foldwise.score.decision import cheapest_class
+from foldwise.score.formulas.decision import cheapest_class
 from foldwise.tasks import TASKS, stored_task
 
 ScoreKind = Literal["prob", "score"]

@@ -20,7 +20,12 @@ from foldwise.imported.values import (
     score_columns,
     spelled_as,
 )
-from foldwise.read.labels import affirming_class, default_positive, merge_spellings, natural_key
+from foldwise.read.cells.labels import (
+    affirming_class,
+    default_positive,
+    merge_spellings,
+    natural_key,
+)
 from foldwise.score.names import find_metric
 from foldwise.wording import listed
 

@@ -16,10 +16,10 @@ from foldwise.imported.directions import UNSAID, Directions
 from foldwise.imported.remarks import joined, with_remarks
 from foldwise.imported.splits import are_bootstraps
 from foldwise.score import Summary
-from foldwise.score.evidence import Evidence
-from foldwise.score.layout import Splits
 from foldwise.score.metrics import Scale
-from foldwise.score.sample import defined_mean
+from foldwise.score.samples.layout import Splits
+from foldwise.score.samples.sample import defined_mean
+from foldwise.score.summaries.evidence import Evidence
 from foldwise.tables import build_table
 from foldwise.wording import counted, listed
 

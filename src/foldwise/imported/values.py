@@ -11,7 +11,7 @@ from foldwise.domain import Floats, Ints
 from foldwise.errors import InputError, suggest
 from foldwise.frames import STR
 from foldwise.imported import columns as checked
-from foldwise.read.labels import respell
+from foldwise.read.cells.labels import respell
 
 ScoreKind = Literal["prob", "score"]
 _KINDS: tuple[ScoreKind, ...] = ("prob", "score")

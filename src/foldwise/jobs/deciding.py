@@ -8,7 +8,7 @@ from foldwise.config.run import TRIVIAL_MODELS, Config
 from foldwise.domain import Check, Floats, Rows
 from foldwise.errors import InputError
 from foldwise.read.costs import cost_matrix
-from foldwise.score.decision import cheapest_class
+from foldwise.score.formulas.decision import cheapest_class
 
 Predicted = TypeVar("Predicted", bound=Any)  # a dataclass with `predicted` and `scores`
 

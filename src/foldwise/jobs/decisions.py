@@ -12,7 +12,7 @@ from foldwise.domain import Floats, Predictions
 from foldwise.jobs.deciding import decided
 from foldwise.read.costs import cost_matrix
 from foldwise.score import Evaluation, metrics_for, summarise
-from foldwise.score.decision import break_even, cost_curve
+from foldwise.score.formulas.decision import break_even, cost_curve
 
 Record = dict[str, Any]
 

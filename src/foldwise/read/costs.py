@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.domain import Floats
 from foldwise.errors import KeyedError
-from foldwise.read.labels import find_class
+from foldwise.read.cells.labels import find_class
 
 
 def cost_matrix(costs: Mapping[str, Mapping[str, float]], classes: Sequence[str]) -> Floats:

@@ -6,7 +6,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.frames import STR
-from foldwise.read.column_types import kind_of
+from foldwise.read.cells.column_types import kind_of
 from foldwise.read.schema import SourceColumn
 from foldwise.roles import metric_array
 

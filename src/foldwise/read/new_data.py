@@ -10,11 +10,11 @@ import pandas as pd
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check, Floats, Rows
 from foldwise.errors import InputErrors, KeyedError
-from foldwise.read import numbers
-from foldwise.read.column_types import ColumnTypes
+from foldwise.read.cells import numbers
+from foldwise.read.cells.column_types import ColumnTypes
+from foldwise.read.cells.labels import respell
 from foldwise.read.formats import read_file
 from foldwise.read.formats.stored import read_frame
-from foldwise.read.labels import respell
 from foldwise.read.messages import first_few
 from foldwise.read.metric_columns import metric_arrays
 from foldwise.read.raw import RawTable, Wanted, match_name

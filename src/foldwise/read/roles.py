@@ -11,9 +11,9 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Floats, Ints
 from foldwise.errors import InputErrors, KeyedError
 from foldwise.frames import STR
-from foldwise.read.column_types import kind_of
-from foldwise.read.dates import are_basic_dates
-from foldwise.read.labels import natural_key
+from foldwise.read.cells.column_types import kind_of
+from foldwise.read.cells.dates import are_basic_dates
+from foldwise.read.cells.labels import natural_key
 from foldwise.read.messages import first_few
 from foldwise.read.raw import RawTable
 from foldwise.read.target import find_target

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from foldwise.domain import Dtype, Feature, Floats
 from foldwise.frames import STR
-from foldwise.read.column_types import Kind
+from foldwise.read.cells.column_types import Kind
 from foldwise.read.raw import unique_names
 from foldwise.read.units import ValueRange
 

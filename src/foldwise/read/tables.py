@@ -9,7 +9,7 @@ from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.errors import InputErrors, KeyedError
 from foldwise.frames import STR
-from foldwise.read.column_types import ColumnTypes
+from foldwise.read.cells.column_types import ColumnTypes
 from foldwise.read.formats import read_file
 from foldwise.read.raw import Wanted, match_name
 from foldwise.read.typed_table import as_frame

@@ -9,12 +9,12 @@ from foldwise import limits
 from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Rows, Task
 from foldwise.errors import KeyedError
-from foldwise.read import labels, numbers
-from foldwise.read.column_types import ColumnTypes, are_whole
+from foldwise.read.cells import labels, numbers
+from foldwise.read.cells.column_types import ColumnTypes, are_whole
+from foldwise.read.cells.quantities import unread_quantity
+from foldwise.read.cells.values import Reading, Spellings
 from foldwise.read.messages import first_few
-from foldwise.read.quantities import unread_quantity
 from foldwise.read.raw import Column, RawTable, guess, name_key
-from foldwise.read.values import Reading, Spellings
 from foldwise.tasks import TASKS
 from foldwise.wording import counted
 

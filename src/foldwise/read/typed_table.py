@@ -9,10 +9,10 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.domain import Check, Dtype, Rows, Task
 from foldwise.errors import InputErrors, KeyedError
 from foldwise.frames import STR
-from foldwise.read.column_types import ColumnTypes, kind_of
-from foldwise.read.labels import respell
+from foldwise.read.cells.column_types import ColumnTypes, kind_of
+from foldwise.read.cells.labels import respell
+from foldwise.read.cells.numbers import MISSING_NUMBERS, spellings
 from foldwise.read.messages import first_few
-from foldwise.read.numbers import MISSING_NUMBERS, spellings
 from foldwise.read.raw import Column, Mask, RawTable, match_name
 from foldwise.read.roles import RoleColumns, refuse_missing
 from foldwise.read.schema import Schema, SourceColumn, varying_parts

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from foldwise.score.names import find_metric as find_metric
     from foldwise.score.names import usual_name as usual_name
     from foldwise.score.one_split import score_split as score_split
-    from foldwise.score.summary import Summary as Summary
-    from foldwise.score.summary import summarise as summarise
+    from foldwise.score.summaries.summary import Summary as Summary
+    from foldwise.score.summaries.summary import summarise as summarise
 
 _EXPORTS = {
     "choice": (
@@ -38,6 +38,6 @@ _EXPORTS = {
     "metrics": ("METRICS", "Metric"),
     "names": ("asked_task", "find_metric", "usual_name"),
     "one_split": ("score_split",),
-    "summary": ("Summary", "summarise"),
+    "summaries.summary": ("Summary", "summarise"),
 }
 __getattr__ = lazy_exports(__name__, _EXPORTS)

@@ -10,10 +10,10 @@ import numpy as np
 from foldwise.config.metrics import Costs, MetricConfig
 from foldwise.domain import Rows
 from foldwise.errors import InputError, suggest
-from foldwise.score.functions import class_ranks, function_metric
-from foldwise.score.layout import weights_differ
+from foldwise.score.custom.functions import class_ranks, function_metric
 from foldwise.score.metrics import METRICS, Metric
 from foldwise.score.names import all_names, find_metric, metric_behind, tasks_of, usual_name
+from foldwise.score.samples.layout import weights_differ
 
 _LONGEST_ABBREVIATION = 3
 
@@ -26,7 +26,7 @@ def resolved(name: str, entry: MetricConfig) -> MetricConfig:
     elif entry.metric and (metric := find_metric(entry.metric)):
         _check_builtin(name, entry, metric)
     else:
-        from foldwise.score.scorers import SCORER_NAMES
+        from foldwise.score.custom.scorers import SCORER_NAMES
 
         if entry.source not in SCORER_NAMES:
             kind = "scikit-learn scorer" if entry.scorer else "metric"
@@ -51,7 +51,7 @@ def suits(entry: MetricConfig, rows: Rows) -> bool:
 def bind(name: str, entry: MetricConfig, rows: Rows, costs: Costs) -> Metric:
     """Make the Metric of a resolved entry that suits the rows. Users' code is not loaded yet."""
     if entry.scorer:
-        from foldwise.score.scorers import scorer_metric
+        from foldwise.score.custom.scorers import scorer_metric
 
         metric = scorer_metric(entry, rows)
     elif entry.is_users_code:

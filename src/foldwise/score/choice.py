@@ -9,7 +9,7 @@ from foldwise.config.metrics import Costs, MetricConfig, Specs, entries
 from foldwise.domain import Rows
 from foldwise.errors import InputError, InputErrors, suggest
 from foldwise.score.binding import bind, resolved, suits
-from foldwise.score.functions import UsersCode
+from foldwise.score.custom.functions import UsersCode
 from foldwise.score.metrics import METRICS, Metric
 from foldwise.score.names import all_names, find_metric
 

@@ -9,8 +9,8 @@ from foldwise.config.resampling import Resampling
 from foldwise.config.statistical_tests import TESTS
 from foldwise.domain import Partition, Predictions, Rows
 from foldwise.errors import InputError
-from foldwise.score.layout import Layout
 from foldwise.score.metrics import Metric
+from foldwise.score.samples.layout import Layout
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,13 @@ class _Formulas:
         self.module = module
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        return lazy(f"score.{self.module}:{name}")
+        return lazy(f"score.formulas.{self.module}:{name}")
 
 
 if TYPE_CHECKING:
     from foldwise.domain import Floats, Rows
-    from foldwise.score import decision, labels, probabilities, ranking, regression
-    from foldwise.score.sample import Sample
+    from foldwise.score.formulas import decision, labels, probabilities, ranking, regression
+    from foldwise.score.samples.sample import Sample
 else:
     decision, labels, probabilities, ranking, regression = map(
         _Formulas, ("decision", "labels", "probabilities", "ranking", "regression")

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.domain import Floats, Rows
 from foldwise.score.properties import Metric
-from foldwise.score.sample import Sample
+from foldwise.score.samples.sample import Sample
 
 
 def score_split(

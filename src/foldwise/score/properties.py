@@ -11,7 +11,7 @@ from foldwise.tasks import Task
 
 if TYPE_CHECKING:
     from foldwise.domain import Floats, Rows
-    from foldwise.score.sample import Sample
+    from foldwise.score.samples.sample import Sample
 
 NOT_COMPARED = "It grows with the number of rows, so sets of different sizes are not compared."
 Needs = Literal["labels", "scores", "probabilities"]

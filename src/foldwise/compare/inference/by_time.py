@@ -8,8 +8,8 @@ from foldwise.compare.inference.contrasts import Contrasts
 from foldwise.compare.inference.student import Student
 from foldwise.compare.notes import Note
 from foldwise.domain import Floats
-from foldwise.score.sample import ratio
-from foldwise.score.time_blocks import PARTS_OF_A_BLOCK
+from foldwise.score.samples.sample import ratio
+from foldwise.score.summaries.time_blocks import PARTS_OF_A_BLOCK
 
 _PERSISTENT, _MOST_PERSISTENCE = 0.4, 0.8
 

@@ -10,8 +10,8 @@ from foldwise.compare.inference.standard_errors import one_repeat_t, with_fallba
 from foldwise.compare.inference.student import Student, variance
 from foldwise.compare.notes import Note
 from foldwise.domain import Floats
-from foldwise.score.evidence import Tails
-from foldwise.score.sample import defined_mean
+from foldwise.score.samples.sample import defined_mean
+from foldwise.score.summaries.evidence import Tails
 
 METHODS = ("calibrated_t", "few_repeats_t")
 _MOST_DF = 99

@@ -7,9 +7,9 @@ import numpy as np
 
 from foldwise.compare.context import DatasetContext
 from foldwise.domain import Floats
-from foldwise.score.evidence import Evidence
-from foldwise.score.layout import Splits
-from foldwise.score.sample import defined_mean
+from foldwise.score.samples.layout import Splits
+from foldwise.score.samples.sample import defined_mean
+from foldwise.score.summaries.evidence import Evidence
 
 ROUNDING = 1e-11  # relative to the scores; less than this is floating-point noise
 Pick = Callable[[Evidence], Floats | None]

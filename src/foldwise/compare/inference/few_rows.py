@@ -11,8 +11,8 @@ from foldwise.compare.inference.calibrated import METHODS
 from foldwise.compare.inference.contrasts import ROUNDING, Pairs
 from foldwise.compare.inference.student import Student, Tested, variance
 from foldwise.domain import Floats
-from foldwise.score.evidence import Evidence
-from foldwise.score.sample import ratio
+from foldwise.score.samples.sample import ratio
+from foldwise.score.summaries.evidence import Evidence
 
 # By the rule of three, agreeing on this many rows bounds a difference by one point.
 _ROWS_TO_TRUST_AGREEMENT = 300

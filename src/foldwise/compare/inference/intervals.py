@@ -12,9 +12,9 @@ from foldwise.compare.inference.choice import standard_error
 from foldwise.compare.inference.contrasts import ROUNDING, Contrasts
 from foldwise.compare.notes import Note
 from foldwise.domain import Floats
-from foldwise.score.binomial import binomial_interval
-from foldwise.score.evidence import Evidence
-from foldwise.score.layout import Splits
+from foldwise.score.samples.layout import Splits
+from foldwise.score.summaries.evidence import Evidence
+from foldwise.stats.binomial import binomial_interval
 
 _NARROW_SHARE = 0.8
 

@@ -11,7 +11,7 @@ import numpy as np
 from foldwise.compare.inference import mcnemar, standard_errors, student
 from foldwise.compare.inference.contrasts import Pairs
 from foldwise.compare.inference.student import Student, Tested
-from foldwise.score.sample import ratio
+from foldwise.score.samples.sample import ratio
 
 Usual = Callable[[], Tested]
 

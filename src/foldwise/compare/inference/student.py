@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from foldwise.domain import Floats
-from foldwise.score.sample import defined_mean, ratio
+from foldwise.score.samples.sample import defined_mean, ratio
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from scipy import special
 
 from foldwise.compare.inference.student import variance
 from foldwise.domain import Floats
-from foldwise.score.layout import Splits
-from foldwise.score.sample import defined_mean, ratio
+from foldwise.score.samples.layout import Splits
+from foldwise.score.samples.sample import defined_mean, ratio
 
 _FEWEST_DF_OF_BLOCKS = 5
 _BY_CHANCE = 0.05

@@ -10,9 +10,9 @@ from foldwise.compare.subgroups.jackknife import SUBSAMPLES, LevelJackknife
 from foldwise.compare.subgroups.levels import Levels
 from foldwise.domain import Floats, Ints
 from foldwise.score import Metric
-from foldwise.score.binomial import exact_bounds
-from foldwise.score.layout import Layout
-from foldwise.score.sample import defined_mean, ratio
+from foldwise.score.samples.layout import Layout
+from foldwise.score.samples.sample import defined_mean, ratio
+from foldwise.stats.binomial import exact_bounds
 
 FEWEST_ROWS = 10
 FEWEST_GROUPS = 5

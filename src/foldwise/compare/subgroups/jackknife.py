@@ -8,9 +8,9 @@ import numpy as np
 
 from foldwise.domain import Floats, Ints
 from foldwise.score import Metric
-from foldwise.score.layout import Layout
-from foldwise.score.sample import Sample, defined_mean, ratio
-from foldwise.score.subsets import Blocks, LeaveOut
+from foldwise.score.samples.layout import Layout
+from foldwise.score.samples.sample import Sample, defined_mean, ratio
+from foldwise.score.samples.subsets import Blocks, LeaveOut
 
 SUBSAMPLES = 40
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from foldwise.compare.inference.adjust import adjust
 from foldwise.compare.notes import join_notes
 from foldwise.compare.subgroups.intervals import (
     FEWEST_GROUPS,
@@ -19,9 +18,10 @@ from foldwise.compare.subgroups.levels import levels_of
 from foldwise.config.designs import BLOCKS, HALVES, MAIN
 from foldwise.domain import Floats, Predictions
 from foldwise.score import Evaluation, Metric
-from foldwise.score.evidence import missing_input, ranking_nothing
-from foldwise.score.layout import Layout
 from foldwise.score.properties import NOT_COMPARED
+from foldwise.score.samples.layout import Layout
+from foldwise.score.summaries.evidence import missing_input, ranking_nothing
+from foldwise.stats.adjust import adjust
 from foldwise.tables import build_table
 
 _TEST = ("rest", "difference", "difference_lower", "difference_upper", "p_value")

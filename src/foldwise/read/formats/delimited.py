@@ -12,14 +12,14 @@ from pyarrow import csv as arrow_csv
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.errors import KeyedError
-from foldwise.read import numbers
+from foldwise.read.cells import numbers
+from foldwise.read.cells.values import decimal_guess
 from foldwise.read.formats.grid import laid_out
 from foldwise.read.formats.layout import Row, extent, find_layout
 from foldwise.read.formats.separators import NAMES, SPACES, guess_separator, records
 from foldwise.read.formats.text import TextFile
 from foldwise.read.messages import quoted, refuse_large_table
 from foldwise.read.raw import Column, RawTable, Wanted, guess, match_name
-from foldwise.read.values import decimal_guess
 from foldwise.wording import counted
 
 LARGE_BYTES = 16 * 2**20  # above this, numbers are converted as they are read, to save memory

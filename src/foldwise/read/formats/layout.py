@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.errors import KeyedError
-from foldwise.read.dates import is_date_or_clock
+from foldwise.read.cells.dates import is_date_or_clock
+from foldwise.read.cells.numbers import MISSING_NUMBERS, is_number, missing_spellings
 from foldwise.read.formats.orange import are_declarations
 from foldwise.read.messages import first_few
-from foldwise.read.numbers import MISSING_NUMBERS, is_number, missing_spellings
 from foldwise.read.raw import Wanted, guess, name_key
 from foldwise.wording import counted
 

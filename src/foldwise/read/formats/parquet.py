@@ -15,9 +15,9 @@ from pyarrow import types
 
 from foldwise import limits
 from foldwise.errors import KeyedError
+from foldwise.read.cells.labels import natural_key
 from foldwise.read.formats.stored import TEXT_TYPES, from_arrow
 from foldwise.read.formats.text import refuse_bomb
-from foldwise.read.labels import natural_key
 from foldwise.read.messages import first_few, refuse_large_table, refuse_over
 from foldwise.read.raw import TEXT, Column, RawTable, named_table
 

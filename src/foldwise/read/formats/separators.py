@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from foldwise import limits
-from foldwise.read.numbers import is_number
+from foldwise.read.cells.numbers import is_number
 from foldwise.read.raw import Wanted, name_key
 
 SPACES = "spaces"

@@ -14,12 +14,12 @@ import pyarrow as pa
 from foldwise import limits
 from foldwise.config.dataset import ReadOptions
 from foldwise.errors import KeyedError, suggest
+from foldwise.read.cells.numbers import table_mark
 from foldwise.read.formats import archive
 from foldwise.read.formats.grid import laid_out
 from foldwise.read.formats.layout import find_layout
 from foldwise.read.formats.text import CHUNK_BYTES
 from foldwise.read.messages import refuse_large_table, refuse_over
-from foldwise.read.numbers import table_mark
 from foldwise.read.raw import TEXT, Column, RawTable, Wanted, guess, match_name, name_key
 
 _HEAD_ROWS = 300

@@ -14,7 +14,7 @@ from foldwise.report.plots.canvas import Canvas
 from foldwise.report.plots.curves import STEPS, Calibration, calibration_points, ranking_curves
 from foldwise.report.plots.predictions import PredictionsFile
 from foldwise.report.view import MOST_BANDS
-from foldwise.score.decision import decision_curve
+from foldwise.score.formulas.decision import decision_curve
 
 Curve = tuple[Floats, Floats]
 THRESHOLDS = STEPS[1:-1]

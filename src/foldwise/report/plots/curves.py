@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldwise.domain import Floats, Ints
-from foldwise.score.binomial import normal_bounds
+from foldwise.stats.binomial import normal_bounds
 
 STEPS = np.linspace(0, 1, 201)
 _MOST_BINS = 10

@@ -3,9 +3,9 @@
 import pyarrow.compute as pc
 
 from foldwise.domain import Check
+from foldwise.read.cells.values import Spellings
 from foldwise.read.messages import first_few
 from foldwise.read.raw import matches
-from foldwise.read.values import Spellings
 
 # 12 kg, (1,200), <0.5, 1h30, 3 janv. 2021, USD 12, PT5M and févr. 2021, but not the code C85.
 _QUANTITY = (

@@ -3,8 +3,8 @@
 import numpy as np
 
 from foldwise.domain import Floats, Ints
-from foldwise.score.sample import Sample, ratio
-from foldwise.score.subsets import Blocks, Subsets
+from foldwise.score.samples.sample import Sample, ratio
+from foldwise.score.samples.subsets import Blocks, Subsets
 
 _SMALLEST = float(np.finfo(np.float64).eps)  # as in scikit-learn's log_loss
 _SMALLEST_FOR_LOGIT = 1e-6

@@ -16,11 +16,11 @@ from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.errors import KeyedError
 from foldwise.frames import STR
-from foldwise.read import dates, labels, numbers
+from foldwise.read.cells import dates, labels, numbers
+from foldwise.read.cells.quantities import unread_quantity
+from foldwise.read.cells.values import Reading, Spellings
 from foldwise.read.messages import first_few
-from foldwise.read.quantities import unread_quantity
 from foldwise.read.raw import RawTable, guess, matches
-from foldwise.read.values import Reading, Spellings
 from foldwise.wording import counted
 
 Kind = Literal["number", "date", "time", "label"]

@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from foldwise.domain import Floats, Ints
-from foldwise.score.evidence import Evidence, ExtraScores, Tails, finite
-from foldwise.score.layout import Layout, draw_resamples
 from foldwise.score.metrics import Metric
-from foldwise.score.sample import Sample
-from foldwise.score.subsets import Resamples
+from foldwise.score.samples.layout import Layout, draw_resamples
+from foldwise.score.samples.sample import Sample
+from foldwise.score.samples.subsets import Resamples
+from foldwise.score.summaries.evidence import Evidence, ExtraScores, Tails, finite
 from foldwise.split.schemes import count_units
 
 _RESAMPLES = 200

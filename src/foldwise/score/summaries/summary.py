@@ -9,7 +9,10 @@ import numpy as np
 from foldwise.config.designs import BLOCKS, CURVE, HALVES, MAIN, Design
 from foldwise.domain import Predictions
 from foldwise.score.evaluation import Evaluation
-from foldwise.score.evidence import (
+from foldwise.score.metrics import Metric
+from foldwise.score.properties import NOT_COMPARED
+from foldwise.score.samples.layout import Layout, Splits
+from foldwise.score.summaries.evidence import (
     Evidence,
     ExtraScores,
     gather,
@@ -18,11 +21,8 @@ from foldwise.score.evidence import (
     ranking_nothing,
     score_design,
 )
-from foldwise.score.layout import Layout, Splits
-from foldwise.score.metrics import Metric
-from foldwise.score.properties import NOT_COMPARED
-from foldwise.score.row_resamples import RowResamples
-from foldwise.score.time_blocks import with_time_blocks
+from foldwise.score.summaries.row_resamples import RowResamples
+from foldwise.score.summaries.time_blocks import with_time_blocks
 
 
 @dataclass(frozen=True)

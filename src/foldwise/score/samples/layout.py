@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.domain import Floats, Ints, Partition, Predictions, Rows
-from foldwise.score.sample import Sample, ratio
-from foldwise.score.subsets import Blocks, LeaveOut, Resamples, Subsets, times
+from foldwise.score.samples.sample import Sample, ratio
+from foldwise.score.samples.subsets import Blocks, LeaveOut, Resamples, Subsets, times
 
 _RESAMPLES = 1_000
 _MOST_SUBSAMPLES = 2_000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldwise.domain import Floats, Ints, Rows
-from foldwise.score.sample import Sample
+from foldwise.score.samples.sample import Sample
 
 _ROUNDING = 1e-12  # so that 9 rows of 10 reach a share of 0.9
 

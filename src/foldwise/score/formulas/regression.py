@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldwise.domain import Floats, Ints, Rows
-from foldwise.score.sample import Sample, ratio
+from foldwise.score.samples.sample import Sample, ratio
 
 # A spread this small beside the sum of squares is the rounding error of a constant.
 _ROUNDING = 1e-10

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from foldwise.config.dataset import ReadOptions
 from foldwise.domain import Check
 from foldwise.errors import KeyedError
-from foldwise.read import dates, numbers
+from foldwise.read.cells import dates, numbers
 from foldwise.read.messages import quoted
 from foldwise.read.raw import Mask, RawTable, guess, matches
 

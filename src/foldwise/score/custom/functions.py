@@ -21,7 +21,7 @@ from foldwise.roles import metric_array
 from foldwise.saved_names import unpickle
 from foldwise.score.names import tasks_of
 from foldwise.score.properties import Metric
-from foldwise.score.sample import Sample
+from foldwise.score.samples.sample import Sample
 
 _MOST_ROWS_TRIED = 1_000
 _MOST_CHARACTERS = 200
@@ -39,7 +39,7 @@ class UsersCode:
 
     @cached_property
     def function(self) -> Callable[..., Any]:
-        """Loaded late, so that a fit does not depend on a metric that it never uses."""
+        """The user's function, loaded late so that a fit depends only on the metrics it uses."""
         try:
             if self.entry.pickle:
                 function = unpickle(Path(self.entry.pickle).read_bytes())

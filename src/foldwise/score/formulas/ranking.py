@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.domain import Floats, Ints
-from foldwise.score.sample import Sample, defined_mean, ratio
-from foldwise.score.subsets import Blocks, LeaveOut, Resamples, times
+from foldwise.score.samples.sample import Sample, defined_mean, ratio
+from foldwise.score.samples.subsets import Blocks, LeaveOut, Resamples, times
 
 # Resamples x rows x classes. Past it, a resample's value comes from each row's influence.
 _MOST_EXACT_WORK = 20_000_000

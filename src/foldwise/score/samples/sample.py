@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldwise.domain import Floats, Ints, Rows
-from foldwise.score.subsets import Blocks, Subsets
+from foldwise.score.samples.subsets import Blocks, Subsets
 
 
 class ClassCounts(NamedTuple):

@@ -16,10 +16,10 @@ from sklearn.utils.metaestimators import available_if
 from foldwise.config.metrics import MetricConfig
 from foldwise.domain import Floats, Ints, Rows
 from foldwise.roles import POSITIONS
-from foldwise.score.functions import UsersCode, trials
+from foldwise.score.custom.functions import UsersCode, trials
 from foldwise.score.names import find_metric, metric_behind
 from foldwise.score.properties import Metric, Needs, Scale
-from foldwise.score.sample import Sample
+from foldwise.score.samples.sample import Sample
 
 SCORER_NAMES = get_scorer_names()
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from foldwise.domain import Floats
-from foldwise.score.sample import Sample, defined_mean, ratio
+from foldwise.score.samples.sample import Sample, defined_mean, ratio
 
 Fraction = tuple[Floats, Floats]  # successes and trials, per subset and averaged class
 

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from foldwise.domain import Ints
-from foldwise.score.evidence import ByTime, Evidence, finite, split_weights
-from foldwise.score.layout import Layout
 from foldwise.score.metrics import Metric
-from foldwise.score.sample import Sample
-from foldwise.score.subsets import Blocks, LeaveOut
+from foldwise.score.samples.layout import Layout
+from foldwise.score.samples.sample import Sample
+from foldwise.score.samples.subsets import Blocks, LeaveOut
+from foldwise.score.summaries.evidence import ByTime, Evidence, finite, split_weights
 from foldwise.split.temporal import arrivals
 
 # Fewer blocks cost power, and more are too short to be independent of their neighbours.

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldwise.domain import Floats, Ints
-from foldwise.score.layout import Layout
+from foldwise.score.formulas.ranking import placements
 from foldwise.score.metrics import Metric
-from foldwise.score.ranking import placements
-from foldwise.score.sample import Sample, defined_mean, ratio
-from foldwise.score.subsets import Blocks
+from foldwise.score.samples.layout import Layout
+from foldwise.score.samples.sample import Sample, defined_mean, ratio
+from foldwise.score.samples.subsets import Blocks
 
 
 class Tails(NamedTuple):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from foldwise.domain import Floats, Ints
-from foldwise.score.evidence import counts_in_one_repeat
-from foldwise.score.layout import Layout
 from foldwise.score.metrics import METRICS
-from foldwise.score.sample import defined_mean, ratio
+from foldwise.score.samples.layout import Layout
+from foldwise.score.samples.sample import defined_mean, ratio
+from foldwise.score.summaries.evidence import counts_in_one_repeat
 
 
 class Confusion(NamedTuple):

@@ -1,0 +1,1 @@
+"""Reading the cells of one column as numbers, dates, times or labels."""

@@ -1,0 +1,1 @@
+"""Metrics that are not built in: users' functions, and scikit-learn's scorers."""

@@ -1,0 +1,1 @@
+"""The formulas of the built-in metrics. Their table is `score.metrics`."""

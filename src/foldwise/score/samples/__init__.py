@@ -1,0 +1,1 @@
+"""What metrics are computed on: predictions, in subsets such as splits and resamples."""

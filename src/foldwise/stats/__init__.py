@@ -1,0 +1,1 @@
+"""Textbook formulas that several stages share."""
