@@ -1,4 +1,4 @@
-"""How each model is told from the others: the same way in every plot and table."""
+"""Each model's colour and shape, which are the same in every plot and table."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -79,5 +79,6 @@ def delong(pairs: Pairs, usual: Usual) -> Tested | None:
 
 
 def bootstrap(pairs: Pairs, usual: Usual) -> Tested | None:
-    t = standard_errors.bootstrap(pairs)
-    return t and Tested.by_t("bootstrap", t.denoised(pairs.tolerance), pairs.alpha)
+    if (t := standard_errors.bootstrap(pairs)) is None:
+        return None
+    return Tested.by_t("bootstrap", t.denoised(pairs.tolerance), pairs.alpha)
