@@ -233,7 +233,7 @@ def test_the_default_test_fits_the_splits(cv, groups, test, note, tmp_path):
     assert set(results.comparisons.query("metric == 'r2'")["test"]) == {test}
     notes = " ".join(results.metrics["note_codes"].dropna())
     assert [code for code in ("grouped", "temporal") if code in notes] == [note] * bool(note)
-    assert ("not_calibrated" in notes) == (note == "grouped")  # calibrating would shuffle periods
+    assert ("too_small_to_halve" in notes) == (note == "grouped")
 
 
 def test_a_splitters_gap_reaches_the_inner_splits_and_is_checked_before_any_fit(tmp_path):
