@@ -34,6 +34,7 @@ class InputErrors:
     def __init__(self, section: str = "") -> None:
         self._section = section
         self._problems: list[str] = []
+        self._is_raised = False
 
     def add(self, message: str, key: str | None = None) -> None:
         self._problems.append(f"{message} ({self._section}{key})" if key else message)
@@ -49,6 +50,8 @@ class InputErrors:
         except KeyedError as error:
             self.add(prefix + error.message, error.key or key)
         except InputError as error:
+            if self._is_raised:  # by `raise_any` within the block
+                raise
             for problem in error.problems:
                 self.add(prefix + problem, key)
         except MemoryError:
@@ -56,6 +59,7 @@ class InputErrors:
 
     def raise_any(self) -> None:
         if self._problems:
+            self._is_raised = True
             raise InputError(*dict.fromkeys(self._problems)) from None
 
 
