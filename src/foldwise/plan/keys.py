@@ -1,6 +1,5 @@
 """One fingerprint per piece of work, of just what that work depends on."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import with_paths
 from foldwise.config.run import Config
 from foldwise.config.schemes import SCHEMES_USING
+from foldwise.files import relative_path
 from foldwise.fit.parts import compile_model
 from foldwise.libraries import FITTING_LIBRARIES, OTHER_LIBRARIES, READING_LIBRARIES, versions
 from foldwise.plan.own_version import FITTING_VERSION, source_fingerprint
@@ -172,7 +172,7 @@ def _content(data: Record) -> list[Any]:
 
 def portable(config: Config, out: Path) -> dict[str, Any]:
     """The config with paths that start at the results folder, as `run.json` holds it."""
-    relative = with_paths(config, lambda path: os.path.relpath(path, out))
+    relative = with_paths(config, lambda path: relative_path(path, out))
     return relative.model_dump(exclude={"out"})
 
 

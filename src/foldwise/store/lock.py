@@ -80,7 +80,7 @@ def _take(folder: Folder, descriptor: int) -> None:
         lock_file(descriptor, wait=False)
     except BlockingIOError:
         raise InputError(refusal) from None
-    except OSError:
+    except (ImportError, OSError):
         # Without locks, as on some cluster file systems, the holder's name is the lock.
         if is_in_use(folder):
             raise InputError(f"{refusal} If it has ended, delete {_holder(folder)}.") from None
