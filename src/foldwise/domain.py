@@ -64,9 +64,9 @@ class Rows:
         return self.task_type.has_classes
 
     @property
-    def y_dtype(self) -> type:
+    def y_dtype(self) -> np.dtype:
         """In which metrics take the target and the predictions."""
-        return np.intp if self.has_classes else np.float64
+        return np.dtype(np.intp if self.has_classes else np.float64)
 
     @property
     def n_classes(self) -> int:
