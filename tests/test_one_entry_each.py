@@ -102,7 +102,7 @@ def lifetime(tmp_path_factory):
         ("roles.py", ("", 'ROLES["ended"] = Role(read_as="labels", analysed=True)')),
         ("score/metrics.py", ("", ITS_METRICS)),
         ("report/drawing.py", ("", ITS_PLOT)),
-        ("compare/columns.py", inserted('    "confusion":', '"risks": "dataset model mean_risk",')),
+        ("tables.py", inserted('    "confusion":', '"risks": "dataset model mean_risk",')),
     ]
     return run_with(folder / "copy", edits, project)
 
@@ -125,6 +125,7 @@ def test_a_toy_task_is_split_fitted_and_scored_in_its_own_way(lifetime):
     assert risks["risk"] == pytest.approx(found["predicted"].mean())
     external = read(lifetime, "tables/external").set_index(["model", "metric"])["estimate"]
     assert external["risk", "toy_brier"] < external["baseline", "toy_brier"]
+    assert np.isnan(external["risk", "toy_events"])  # the toy has no `with_training_rows`
 
 
 def test_a_toy_task_reaches_the_verdict_and_the_report(lifetime):

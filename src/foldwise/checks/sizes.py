@@ -7,6 +7,7 @@ import numpy as np
 
 from foldwise.checks.inspection import Finding, Inspection
 from foldwise.checks.remedies import GROUP, MOST_LISTED, SCHEME
+from foldwise.domain import Ints
 from foldwise.split.schemes import units_per_class
 from foldwise.wording import counted, some_of
 
@@ -20,7 +21,8 @@ _Z_95 = 1.96
 def rare_class(data: Inspection) -> Iterator[Finding]:
     """Classes with too few rows, or groups, to be in every test set."""
     rows, scheme = data.rows, data.resampling.scheme_type
-    classes, counts, unit = rows.classes or (), np.bincount(rows.y), "row"
+    counts: Ints = np.bincount(rows.y)
+    classes, unit = rows.classes or (), "row"
     if rows.groups is not None and not scheme.leaves_one_out:
         counts, unit = units_per_class(rows), "group"
     n_folds = data.partitions[0].n_folds

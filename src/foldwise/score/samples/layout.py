@@ -117,7 +117,11 @@ class Layout:
 
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
-        return {**self.predictions.columns, **self.rows.task_type.training_columns(self)}
+        columns = dict(self.predictions.columns)
+        for name, values in self.rows.task_type.training_columns(self).items():
+            # A test set may come without its training rows, and then nothing is known of them.
+            columns[name] = np.where(self.splits.n_train[self.folds.of_row] > 0, values, np.nan)
+        return columns
 
     def training_sums(self, values: Floats) -> Floats:
         """For each split, the sum of a value per row over its training rows."""
