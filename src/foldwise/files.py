@@ -56,7 +56,10 @@ def move(source: Path, destination: Path) -> None:
 
 
 def link(source: Path, destination: Path) -> None:
-    """A hard link, or a copy where the file systems allow none."""
+    """Make a hard link, or a copy where the file systems allow none."""
+    if sys.platform == "win32":  # where no name of a file can be moved while a job maps it
+        copy(source, destination)
+        return
     with atomic(destination) as scratch:
         try:
             scratch.hardlink_to(source)
