@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,12 @@ def credit(folder: Path, runs: int) -> Lines:
         "the loop",
         ratio(*found),
     )
+
+
+def spawned(folder: Path, runs: int) -> Lines:
+    with patch.dict(os.environ, FOLDWISE_START_METHOD="spawn"):
+        [(work, other, found)] = credit(folder, runs)
+    yield f"{work}; spawned workers", other, found
 
 
 def adult(folder: Path, runs: int) -> Lines:
@@ -183,7 +190,8 @@ def planning(folder: Path, runs: int) -> Lines:
 CASES = {
     case.__name__: case
     for case in (
-        *(credit, adult, busy, loo, shared_step, weka, idle, scale, disk, growth, planning),
+        *(credit, spawned, adult, busy, loo, shared_step, weka, idle),
+        *(scale, disk, growth, planning),
         *(grids, tuned, native, many, wide),
     )
 }
