@@ -63,7 +63,7 @@ def test_each_argument_of_evaluate(argument, tmp_path, monkeypatch):
         raise Accepted
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(resident, "carry_out", accept)
+    monkeypatch.setattr(resident, "run_workflow", accept)
     usual = {"frame_or_path": X, "target": Y, "models": "tree"}
     assert not raw_errors(lambda value: foldwise.evaluate(**usual | {argument: value}))
 

@@ -39,15 +39,15 @@ CALLER = """
 import signal
 from pathlib import Path
 from foldwise.config.load import Overrides, load_config
-from foldwise.workflow.resident import carry_out
+from foldwise.workflow.resident import run_workflow
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 config = load_config(Path("config.yaml"), Overrides())
 try:
-    carry_out(config, cores=1, on_progress=lambda progress: print(progress.done, flush=True))
+    run_workflow(config, cores=1, on_progress=lambda progress: print(progress.done, flush=True))
 except KeyboardInterrupt:
     Path("mended").touch()
-    carry_out(config, cores=1)
+    run_workflow(config, cores=1)
 """
 
 

@@ -121,7 +121,7 @@ def evaluate(
     config = configure(settings, overrides, base)
 
     with progress_bar() as show:
-        resident.carry_out(
+        resident.run_workflow(
             config, cores=cores, profile=profile, arguments=snakemake_args, on_progress=show
         )
     results = Results(folder.out, is_own=True)

@@ -55,7 +55,7 @@ def warm_up() -> Pool:
         return _launchers
 
 
-def carry_out(
+def run_workflow(
     config: Config,
     *,
     cores: int | None = None,
