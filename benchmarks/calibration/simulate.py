@@ -91,7 +91,7 @@ class Simulation:
             learner(Fits(X, self.y, trains, X, split, row))
             for learner, X in zip(self.scenario.models.values(), self.features, strict=True)
         )
-        return [Predictions(*where, *_decide(self.rows, output), "prob") for output in outputs]
+        return [Predictions(*where, *decide(self.rows, output), "prob") for output in outputs]
 
     def _weigh(self, is_trained: np.ndarray) -> Floats:
         return is_trained * (1.0 if self.rows.weights is None else self.rows.weights)
@@ -109,7 +109,7 @@ class Simulation:
         )
         for X, fresh in zip(self.features[:2], features, strict=False):
             fits = Fits(X, self.y, self._weigh(train[None]), fresh, 0 * query, query)
-            decided = _decide(rows, learner(fits))
+            decided = decide(rows, learner(fits))
             scores.append([score_split(one, rows, *decided) for one in evaluation.metrics.values()])
         return dict(zip(evaluation.metrics, defined_mean(np.array(scores), 0), strict=True))
 
@@ -119,7 +119,7 @@ def _kind(resampling: Resampling) -> str:
     return f"{resampling.scheme} {resampling.folds}"
 
 
-def _decide(rows: Rows, output: Floats) -> tuple[np.ndarray, Floats | None]:
+def decide(rows: Rows, output: Floats) -> tuple[np.ndarray, Floats | None]:
     if not rows.has_classes:
         return output, None
     scores = output if output.ndim == 2 else np.column_stack([1 - output, output])

@@ -71,6 +71,14 @@ class Results:
             for row in self.verdicts.itertuples()
         )
 
+    @property
+    def passed(self) -> bool | None:
+        """Whether every requirement of `require` is shown to hold. None without any.
+
+        A requirement on a model that failed does not hold. `requirements` has the details.
+        """
+        return bool(self.requirements["passed"].all()) if "requirements" in self.tables else None
+
     def data(self, dataset: str | None = None) -> pd.DataFrame:
         """The table as it was read."""
         dataset = self._dataset(dataset)

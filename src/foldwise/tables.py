@@ -58,8 +58,8 @@ _RUN_TYPES = {
     "Int64": "classes groups events tested_events",
     "float64": "fit_seconds predict_seconds estimate lower upper development drop distance "
     "p_value coefficient standardized odds_ratio coverage mean_width threshold selection_rate cost "
-    "cost_with_decide",
-    "bool": "undermines moved",
+    "cost_with_decide drop_lower drop_upper margin at_least at_most",
+    "bool": "undermines moved passed",
 }
 _RUN_COLUMNS = {
     "models": "dataset model status message fit_seconds predict_seconds learner log input",
@@ -70,7 +70,7 @@ _RUN_COLUMNS = {
     "test_file",
     "final_models": "dataset model path description message threshold",
     "external": "dataset test_set model metric rows estimate lower upper note events "
-    "interval_method development drop",
+    "interval_method development drop drop_lower drop_upper",
     "external_shift": "dataset test_set column measure distance p_value moved development external",
     "importance": "dataset model metric column estimate lower upper note",
     "coefficients": "dataset model column level coefficient class odds_ratio penalty note "
@@ -79,6 +79,8 @@ _RUN_COLUMNS = {
     "decisions": "dataset model metric rule threshold selection_rate cost cost_with_decide",
     "cost_curves": "dataset model threshold cost selection_rate",
     "train_scores": "dataset model metric repeat fold value",
+    "requirements": "dataset model metric requirement estimate lower upper passed status note "
+    "no_worse_than margin at_least at_most",
 }
 
 STATISTICS = _typed(_STATISTICS_COLUMNS, _STATISTICS_TYPES, "float64")

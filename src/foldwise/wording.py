@@ -8,7 +8,16 @@ from statistics import median_low
 from typing import Any
 
 # The kinds of sentence that open a verdict, unless a caution comes before them.
-OPENING_KINDS = ("costs", "planned", "advice", "estimate", "rivals", "failed", "setting")
+OPENING_KINDS = (
+    "requirement",
+    "costs",
+    "planned",
+    "advice",
+    "estimate",
+    "rivals",
+    "failed",
+    "setting",
+)
 # Those that stand for a dataset where a run has several.
 _HEADLINE_KINDS = ("planned", "advice")
 # The checks that say that something the user set was not followed.
@@ -142,6 +151,21 @@ def style_of_differences(estimates: NumberStyle, rows: Sequence[Mapping[str, Any
     widths = [(row["lower"], row["upper"]) for row in rows if estimates.interval(row)]
     leads = [(row["difference"], 0) for row in rows if row.get("winner") and row["difference"]]
     return _first_to_tell_apart(estimates.finer(), widths + leads)
+
+
+def style_against(bound: float, usual: NumberStyle, row: Mapping[str, Any]) -> NumberStyle:
+    """With more digits where an end of the row's interval would seem to lie on the bound."""
+    ends = [row[end] for end in ("lower", "upper") if row[end] is not None]
+    return _first_to_tell_apart(usual.finer(), [(end, bound) for end in ends])
+
+
+def coverage_text(coverage: Mapping[str, Any]) -> str:
+    """How a saved model's prediction intervals did on new data."""
+    width = style_for([coverage["mean_width"]]).value(coverage["mean_width"])
+    return (
+        f"The {percent(coverage['level'])} prediction intervals hold the actual value in "
+        f"{PERCENT.value(coverage['coverage'])} of the rows. "
+    ) + (coverage["note"] or f"Their mean width is {width}.")
 
 
 def _first_to_tell_apart(

@@ -123,6 +123,6 @@ def test_shares_are_percentages_under_any_name_and_the_training_data_may_be_abse
     capsys.readouterr()
     score(alone, tmp_path / "new.csv")
     shown = capsys.readouterr().out
-    auc, found = shown.splitlines()[3:5]
-    assert "%" not in auc and found.count("%") == 2 and found.endswith(" points")
+    auc, found = shown.split("\n\n")[2].splitlines()[1:3]
+    assert "%" not in auc and found.count("%") == 2 and " points" in found
     assert "was not checked" in shown

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from foldwise.cli.progress import show_progress
 from foldwise.config.run import Config
-from foldwise.report.terminal import show_results
+from foldwise.report.terminal import show_results, unmet_requirements
 from foldwise.wording import printable
 from foldwise.workflow import driver
+from foldwise.workflow.exit_status import EXIT_FAILED, EXIT_NOT_MET, exit_status
 from foldwise.workflow.launch import Execution
 
-_EXIT_FAILED = 1
 _EXIT_INTERRUPTED = 130
 
 
@@ -33,10 +33,14 @@ def evaluate(
     except KeyboardInterrupt:
         return _complain("Interrupted. The same command resumes the run.", _EXIT_INTERRUPTED)
     except driver.RunStopped as error:
-        return _complain(str(error), _EXIT_FAILED)
-    if published and not quiet:
+        return _complain(str(error), EXIT_FAILED)
+    if not published:
+        return 0
+    if not quiet:
         show_results(published["summary"], Path(str(config.out)))
-    return _EXIT_FAILED if published and not published["is_complete"] else 0
+    elif exit_status(published) == EXIT_NOT_MET:
+        return _complain("\n".join(unmet_requirements(published["summary"])), EXIT_NOT_MET)
+    return exit_status(published)
 
 
 def _complain(message: str, status: int) -> int:

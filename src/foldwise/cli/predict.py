@@ -51,9 +51,9 @@ def predict(
 
 
 @contextmanager
-def warnings_shown() -> Iterator[None]:
+def warnings_shown() -> Iterator[list[warnings.WarningMessage]]:
     with warnings.catch_warnings(record=True) as caught:
-        yield
+        yield caught
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         print(printable(f"Warning: {message}"), file=sys.stderr)
 

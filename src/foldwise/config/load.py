@@ -39,7 +39,7 @@ def configure(settings: Mapping[str, Any], overrides: Overrides, folder: Path) -
         # Only now, so that `select` has found the settings of the models that it names.
         kept = {*overrides.models, *TRIVIAL_MODELS}
         config.models = {name: model for name, model in config.models.items() if name in kept}
-    config.comparison.check_models(config.models)
+        config.check_names()
     return config
 
 

@@ -28,6 +28,7 @@ def resolve(settings: Mapping[str, Any], folder: Path) -> Config:
     config.datasets = _resolve_datasets(config, folder)
     config.models = _resolve_models(config.models)
     _resolve_deciding(config)
+    config.check_names()
     config.out = str(results_folder(settings, folder))
     return with_paths(config, lambda path: str(absolute(path, folder)))
 

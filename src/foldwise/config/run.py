@@ -10,7 +10,9 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.config.designs import Design, TableSize, designs_for
 from foldwise.config.metrics import MetricSpecs
 from foldwise.config.model import ModelConfig
+from foldwise.config.requirements import Requirements, unknown_names
 from foldwise.config.resampling import Resampling
+from foldwise.errors import InputError
 
 BASELINE = "baseline"
 CHEAPEST_ANSWER = "cheapest_answer"  # the constant answer of least cost
@@ -35,6 +37,8 @@ class Config(Section):
     metrics: MetricSpecs = Field(default_factory=list)
     """The first that suits the task is the primary metric. Default: all the usual ones."""
     comparison: Comparison = Field(default_factory=Comparison)
+    require: Requirements = Field(default_factory=list)
+    """What the intervals must show. Otherwise the run ends with exit status 3."""
     learning_curve: list[Annotated[float, Field(gt=0, le=1)]] = Field(default_factory=list)
     """Fractions of the training rows on which to fit each model as well."""
     importance: bool = False
@@ -68,6 +72,12 @@ class Config(Section):
         if not all(isinstance(name, str) for name in given):
             raise ValueError("Give a list of learners, or `name: {...}` entries with no dashes.")
         return {name.strip(): {} for name in given if name.strip()}
+
+    def check_names(self) -> None:
+        """Refuse a setting that names a model or a dataset which the run lacks."""
+        self.comparison.check_models(self.models)
+        if problems := list(unknown_names(self.require, self.models, self.datasets)):
+            raise InputError(*problems)
 
     def designs(self, dataset: str, size: TableSize | None = None) -> list[Design]:
         return designs_for(

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from foldwise.compare import compare_dataset
+from foldwise.compare.context import DatasetContext, context_of
+from foldwise.compare.drop import DROP_COLUMNS, count_among_best, drop_of
 from foldwise.compare.notes import join_notes
+from foldwise.compare.records import Record, records
 from foldwise.config.comparison import Comparison
 from foldwise.config.designs import MAIN, Design
 from foldwise.config.resampling import Resampling
@@ -67,26 +69,31 @@ def score_test_set(evaluation: Evaluation, prediction: Prediction) -> pd.DataFra
 
 
 def external_rows(
-    evaluation: Evaluation, summaries: Sequence[Summary], development: pd.DataFrame
-) -> tuple[list[dict[str, Any]], pd.DataFrame]:
-    """The estimates beside those of the table `metrics`, and the comparisons."""
-    tables = compare_dataset(evaluation, summaries)
-    before = development.set_index(["model", "metric"])["estimate"]
+    evaluation: Evaluation, summaries: Sequence[Summary], development: Mapping[str, pd.DataFrame]
+) -> tuple[list[Record], pd.DataFrame]:
+    """The estimates beside those in the development data's tables, and the comparisons."""
+    tables, context = compare_dataset(evaluation, summaries), context_of(evaluation)
+    before = {(row["model"], row["metric"]): row for row in records(development["metrics"])}
+    board = records(development["leaderboard"])
 
-    def with_drop(row: dict[str, Any]) -> dict[str, Any]:
-        earlier = before[row["model"], row["metric"]]
-        return row | against_development(evaluation.metrics[row["metric"]], earlier, row)
+    def with_drop(row: Record) -> Record:
+        metric, earlier = evaluation.metrics[row["metric"]], before[row["model"], row["metric"]]
+        n_among_best = count_among_best(row["model"], board)
+        return row | against_development(context, metric, earlier, row, n_among_best)
 
-    estimates = tables["metrics"][["model", *ESTIMATE_COLUMNS]].to_dict("records")
+    estimates = records(tables["metrics"][["model", *ESTIMATE_COLUMNS]])
     return list(map(with_drop, estimates)), tables["comparisons"]
 
 
-def against_development(metric: Metric, earlier: float, row: Mapping[str, Any]) -> dict[str, Any]:
-    """For a row of estimates: `development`, `drop`, and the `note` that goes with them."""
-    drop, note = metric.merit(earlier) - metric.merit(row["estimate"]), row["note"]
+def against_development(
+    context: DatasetContext, metric: Metric, earlier: Record, row: Record, n_among_best: int
+) -> Record:
+    """For a row of estimates: `development`, the drop, and the `note` that goes with them."""
+    compared = {"development": earlier.get("estimate"), "note": row["note"]}
     if metric.is_total():
-        drop, note = np.nan, join_notes(None if pd.isna(note) else note, NOT_COMPARED)
-    return {"development": earlier, "drop": drop, "note": note}
+        note = join_notes(row["note"], NOT_COMPARED)
+        return compared | dict.fromkeys(DROP_COLUMNS, np.nan) | {"note": note}
+    return compared | drop_of(context, row["metric"], earlier, row, n_among_best)
 
 
 def with_training_mean(rows: Rows, trained_on: Rows) -> Rows:

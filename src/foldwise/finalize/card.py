@@ -11,6 +11,15 @@ from foldwise.store.folder import FORMAT_VERSION
 from foldwise.tasks import Task, stored_task
 
 
+class Subgroups(BaseModel):
+    """The levels of one of the run's `subgroups` columns."""
+
+    estimates: dict[str, dict[str, float | None]]
+    """By level: the primary metric's `estimate`, `lower` and `upper`."""
+    ranges: dict[str, float]
+    """By level, where numbers were cut into ranges: the highest."""
+
+
 class Card(BaseModel):
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
@@ -50,6 +59,9 @@ class Card(BaseModel):
     training_mean: float | None = None
     """Of a numeric target, for the metrics that refer to it."""
     prediction_interval: float | None = None
+    n_among_best: int = 1
+    """How many models, this one included, could as well have had the best estimate."""
+    subgroups: dict[str, Subgroups] = {}
 
     @property
     def task(self) -> Task:

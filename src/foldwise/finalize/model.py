@@ -84,12 +84,18 @@ class FinalModel:
         sample_weight: Any = None,
         *,
         read: dict[str, Any] | None = None,
+        max_drop: float | None = None,
     ) -> Any:
         """The run's metrics on new data that holds the target: `metric, estimate, lower, upper`.
+
+        `attrs["verdict"]` says whether the model holds up. Its `passed` is whether the primary
+        metric's drop is shown to be at most `max_drop`.
 
         With `y`, it is one number as in scikit-learn: the accuracy, or R² for regression.
         """
         if y is not None:
+            if max_drop is not None:
+                raise InputError("`max_drop` needs a table that holds the target, in place of `y`.")
             if not (self._has_classes or TASKS[self.card.task].has_residuals):
                 raise InputError(f"For {self.card.task}, give score a table that holds the target.")
             predicted = self._predict_data(data, read).predicted
@@ -105,11 +111,13 @@ class FinalModel:
         from foldwise.finalize import scoring  # predicting needs no statistics
 
         specs = refitting.metrics_beside(self._path, self.card, self._trusted)
-        inputs, rows = read_test_set(data, self.card, read)
+        frame, inputs, rows = read_test_set(data, self.card, read)
+        overlap = scoring.against_training(self._path, self.card, inputs.X, rows)
         with session.left_as_it_is():
-            table = scoring.scores_on(self.card, specs, rows, self._predicted(inputs))
-        table.attrs["shift"] = scoring.against_training(self._path, self.card, inputs.X, rows)
-        return table
+            evaluation = scoring.evaluation_on(self.card, specs, rows)
+            scoring.check_max_drop(max_drop, evaluation)
+            predictions = self._predicted(inputs)
+            return scoring.scores_on(self.card, evaluation, predictions, frame, overlap, max_drop)
 
     def as_estimator(self) -> "FinalEstimator":
         """The model as a fitted scikit-learn estimator, whose `predict` gives an array."""

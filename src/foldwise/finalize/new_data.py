@@ -35,7 +35,9 @@ def read_inputs(data: Any, card: Card, read: dict[str, Any] | None) -> tuple[pd.
 
 
 @refusing("The data cannot be read", "Give a path or a DataFrame that holds the target.")
-def read_test_set(data: Any, card: Card, read: dict[str, Any] | None) -> tuple[Inputs, Rows]:
+def read_test_set(
+    data: Any, card: Card, read: dict[str, Any] | None
+) -> tuple[pd.DataFrame, Inputs, Rows]:
     options, schema = validated(ReadOptions, read or {}), Schema.model_validate(card.columns)
     source = _as_table(data, card)
     frame, matrix, rows, checks = read_labelled(
@@ -43,7 +45,7 @@ def read_test_set(data: Any, card: Card, read: dict[str, Any] | None) -> tuple[I
     )
     _warn(checks)
     given = _as_given(data, card, options, len(matrix))
-    return Inputs(matrix, schema.features, text=text_of(frame, schema), given=given), rows
+    return frame, Inputs(matrix, schema.features, text=text_of(frame, schema), given=given), rows
 
 
 def coded_labels(y: Any, card: Card) -> NDArray:

@@ -62,7 +62,9 @@ def check_inputs(job: Job) -> None:
 def _check_datasets(
     job: Job, data: dict[str, StoredData], errors: InputErrors
 ) -> dict[str, Evaluation]:
-    from foldwise.report import check_plot_formats  # which a model's environment may not import
+    # A model's environment may be unable to import these.
+    from foldwise.compare.requirements import check_requirements
+    from foldwise.report import check_plot_formats
 
     config, evaluations = job.run.config, {}
     with errors.gathered():
@@ -75,6 +77,8 @@ def _check_datasets(
                 evaluations[dataset] = evaluation_of(job, dataset, stored)
                 check_evaluation(evaluations[dataset])
                 _check_studies(config, problem_of(job, stored, dataset), evaluations[dataset])
+    with errors.gathered():
+        check_requirements(config.require, evaluations)
     return evaluations
 
 

@@ -12,6 +12,7 @@ from foldwise.checks.acceptance import settled
 from foldwise.checks.shared_rows import row_signature
 from foldwise.compare import compare_dataset
 from foldwise.compare.records import advised_or_best, records
+from foldwise.compare.requirements import requirement_rows
 from foldwise.config.designs import MAIN
 from foldwise.config.run import CHEAPEST_ANSWER, TRIVIAL_MODELS
 from foldwise.domain import Check, Rows
@@ -79,6 +80,10 @@ def compare_models(job: Job) -> None:
     tables |= {
         name: build_table(name, [row | named for row in rows]) for name, rows in listed.items()
     }
+    if require := job.run.config.require:
+        summaries = [result.summary for result in results.values()]
+        judged = requirement_rows(require, evaluation, summaries, tables)
+        tables["requirements"] = build_table("requirements", judged)
     is_alone = len(job.run.config.datasets) == 1
     signature = {} if is_alone else row_signature(pd.read_parquet(data.path / TABLE_FILE))
     DatasetTables(tables, signature).leave_beside(job.output)
@@ -113,7 +118,7 @@ def _external_tables(
     for name, tested in external_evaluations(evaluation, data).items():
         found = {model: one.external for model, one in results.items()}
         summaries = [by_set[name] for by_set in found.values() if not isinstance(by_set, str)]
-        estimates, comparisons = external_rows(tested, summaries, development["metrics"])
+        estimates, comparisons = external_rows(tested, summaries, development)
         estimates += [
             {"model": model, "metric": metric, "note": reason}
             for model, reason in found.items()

@@ -4,8 +4,10 @@ import json
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from foldwise.config import metrics as metric_specs
 from foldwise.config.resolve import with_pickles
@@ -93,7 +95,8 @@ def _card(job: Job, name: str, data: StoredData, record: Record, path: Path) -> 
 
     plan, config, rows = job.run.plan, job.run.config, data.rows
     published = job.out / path.parent.relative_to(job.run.stage)
-    metrics = DatasetTables.beside(job.input["compared"][0]).tables["metrics"]
+    tables = DatasetTables.beside(job.input["compared"][0]).tables
+    metrics = tables["metrics"]
     estimates = metrics.loc[metrics["model"] == name].drop(columns=["dataset", "model"])
     mean = np.average(rows.y, weights=rows.weights) if rows.task_type.has_residuals else None
     return Card(
@@ -123,7 +126,23 @@ def _card(job: Job, name: str, data: StoredData, record: Record, path: Path) -> 
         confidence=config.comparison.confidence,
         training_mean=mean,
         prediction_interval=config.prediction_interval,
+        **_for_scoring(name, data, tables),
     )
+
+
+def _for_scoring(name: str, data: StoredData, tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
+    """What a card needs beside its estimates, to set a score on new data against them."""
+    # A model's own environment may be unable to import these.
+    from foldwise.compare.drop import count_among_best
+    from foldwise.compare.records import records
+    from foldwise.finalize.subgroups import for_card
+
+    board, subgroups = records(tables["leaderboard"]), {}
+    if columns := data.record["role_columns"]["subgroups"]:
+        table = tables["subgroups"]
+        own = table[(table["model"] == name) & (table["metric"] == board[0]["metric"])]
+        subgroups = for_card(data.table(columns).to_pandas(), records(own))
+    return {"n_among_best": count_among_best(name, board), "subgroups": subgroups}
 
 
 def _signature(job: Job, name: str, data: StoredData, path: Path) -> Signature | None:

@@ -26,7 +26,15 @@ Row = dict[str, Any]
 Summary = Mapping[str, Sequence[Row]]
 _WIDEST = 100
 _NOTICED_KINDS = ("costs", "warning", "final_model")
-_SHOWN_TABLES = ("datasets", "leaderboard", "verdicts", "checks", "models", "final_models")
+_SHOWN_TABLES = (
+    "datasets",
+    "leaderboard",
+    "verdicts",
+    "checks",
+    "models",
+    "final_models",
+    "requirements",
+)
 
 
 def show_results(summary: Summary, out: Path) -> None:
@@ -43,6 +51,12 @@ def show_results(summary: Summary, out: Path) -> None:
         print(printable(f"Model:   {folder / saved[0]}"))
     elif saved:
         print(printable(f"Models:  {folder / 'models'}"))
+
+
+def unmet_requirements(summary: Summary) -> list[str]:
+    """The verdict's sentences on them. With several datasets, the part across them has all."""
+    rows = [row for row in summary["verdicts"] if row["kind"] == "requirement"]
+    return [row["text"] for row in rows if row["dataset"] == rows[0]["dataset"]]
 
 
 def show_tables(tables: Mapping[str, "pd.DataFrame"]) -> None:

@@ -28,8 +28,9 @@ from foldwise.plan.stored_work import StoredWork, force, survey
 from foldwise.store.folder import Folder
 from foldwise.store.lock import lock, unlock
 from foldwise.workflow import preload
-from foldwise.workflow.dispatch import ERRORS
+from foldwise.workflow.dispatch import ERRORS, show_verdict
 from foldwise.workflow.environments import deploy
+from foldwise.workflow.exit_status import exit_status
 from foldwise.workflow.location import EXAMPLE_CONFIG
 from foldwise.workflow.pools import stop_on_signals
 from foldwise.workflow.wiring import Wiring
@@ -121,6 +122,8 @@ def _plan(
     log("\n".join([*proviso, *explain(found)]))
     on_cluster = is_real and not workflow.executor_plugin.common_settings.local_exec
     if last and not is_forced:
+        if is_real and not flow.is_module and found.published and exit_status(found.published):
+            show_verdict(flow)  # with nothing to do, Snakemake calls no handler and succeeds
         run = last
         run.plan.on_cluster = on_cluster
     else:

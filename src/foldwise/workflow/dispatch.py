@@ -21,6 +21,7 @@ from foldwise.report.terminal import show_results
 from foldwise.store.records import read_record
 from foldwise.workflow import attempts, preload
 from foldwise.workflow.execute import JobError, Loads
+from foldwise.workflow.exit_status import exit_status
 from foldwise.workflow.pools import job_pool
 from foldwise.workflow.processes.pool import PoolStopped, WorkerDied
 from foldwise.workflow.wiring import LEADER, Wiring
@@ -101,8 +102,8 @@ def show_verdict(flow: Wiring) -> None:
     published = read_record(flow.folder.published)
     if published and published["run"] == flow.id and not flow.is_launched:
         show_results(published["summary"], flow.folder.out)
-        if not published["is_complete"]:
-            raise SystemExit(1)
+        if status := exit_status(published):
+            raise SystemExit(status)
 
 
 def _run_or_stop(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from foldwise.compare.records import Record, grouped
+from foldwise.compare.verdict.drop import drop_as_estimate
 from foldwise.compare.verdict.text import Sentence, agree, aside, names, short_name
 from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.wording import (
@@ -60,6 +61,9 @@ class StudiesVerdict:
             f"On the external test set {name} ({counted(row['rows'], 'row')}), {self.model} has "
             f"{self._estimate(row, style)}, against {before} on the development data."
         )
+        if bounds := style.interval(drop_as_estimate(row)):
+            drop = style.number(row["drop"]) + " percentage points" * style.is_percent
+            yield f"The drop is {drop} ({bounds})."
         yield from self._external_winners(name)
         shifts = self.own["external_shift"]
         if moved := [s["column"] for s in shifts if s["test_set"] == name and s["moved"]]:

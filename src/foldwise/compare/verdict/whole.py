@@ -7,6 +7,7 @@ import pandas as pd
 
 from foldwise.compare.records import Record, advised_or_best, grouped, records
 from foldwise.compare.verdict.costs import ignored_costs
+from foldwise.compare.verdict.requirements import requirement_sentences
 from foldwise.compare.verdict.studies import TABLES_READ, StudiesVerdict
 from foldwise.compare.verdict.text import Sentence, agree, names
 from foldwise.config.schemes import SCHEMES
@@ -17,7 +18,7 @@ OwnRows = Mapping[str, list[Record]]  # one dataset's rows of each table
 
 _READ = (
     *("verdicts", "advice", "datasets", "leaderboard", "checks", "models", "final_models"),
-    "decisions",
+    *("decisions", "requirements"),
     *TABLES_READ,
 )
 _REMARKS = ("optimism", "metric", "warning")  # the kinds that a run says once
@@ -39,6 +40,7 @@ def complete_verdicts(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         remarks = _shared_remarks(own_parts)
         own_parts = {d: [s for s in part if s not in remarks] for d, part in own_parts.items()}
         cautions, settings = [*_cautions_across(datasets)], [*_settings_across(datasets)]
+        across[:0] = requirement_sentences(datasets)
         across = [*_in_order(cautions, across, settings), *remarks.values()]
     parts: dict[str | None, list[Sentence]] = {None: across, **own_parts}
     return build_table(
@@ -66,7 +68,9 @@ def _of_dataset(own: OwnRows) -> list[Sentence]:
         for place, check in enumerate(undermining(own["checks"]))
     ]
     findings = [*_failures(own), *_settings(own["checks"]), *_studies(own)]
-    scores[:0] = ignored_costs(own["decisions"])
+    required = requirement_sentences({"": own})
+    scores[:0] = [*(s for s in required if s[0] in OPENING_KINDS), *ignored_costs(own["decisions"])]
+    findings += [sentence for sentence in required if sentence[0] not in OPENING_KINDS]
     return [*_in_order(cautions, scores, findings), *_final_model(own)]
 
 

@@ -10,6 +10,7 @@ from foldwise.report.drawing import PLOTS
 from foldwise.report.sections.costs import cost_section
 from foldwise.report.sections.studies import StudySections
 from foldwise.report.tables import estimate_tables, model_tables
+from foldwise.report.tables.requirements import requirements_table
 from foldwise.report.view import MOST_DOTS, MOST_FEATURED, DatasetView, plot_path
 from foldwise.wording import counted
 
@@ -37,6 +38,7 @@ class DatasetSections:
             return of_scores
         studies = StudySections(view, self.adjust, self.plots_in)
         results = [
+            section("Requirements", requirements_table(view)),
             of_scores[0],
             cost_section(view, self.plots_in("Costs")),
             *of_scores[1:],

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from foldwise.compare.records import PairFinding, Record, grouped
+from foldwise.compare.verdict.drop import drop_as_estimate
 from foldwise.compare.verdict.text import short_name
 from foldwise.report.formatting import (
     DASH,
@@ -38,6 +39,10 @@ def estimate_cell(
 
 def lead_cell(row: Record, style: NumberStyle, note: str | None = None) -> Cell:
     return Cell(difference(row["difference"], style), interval(row, style), note=note)
+
+
+def drop_cell(row: Record, style: NumberStyle, strong: bool = False) -> Cell:
+    return Cell(difference(row["drop"], style), interval(drop_as_estimate(row), style), strong)
 
 
 def finding_cell(row: Record) -> Cell:

@@ -9,6 +9,7 @@ from foldwise.report.formatting import DASH, count, difference, figure, interval
 from foldwise.report.table import Cell, Table
 from foldwise.report.tables.estimate_tables import (
     comparisons_table,
+    drop_cell,
     estimate_cell,
     hoist_notes,
     in_parts,
@@ -45,7 +46,7 @@ def external_table(view: DatasetView, name: str) -> Table:
                 model_cell(row["model"]),
                 estimate_cell(before[row["model"]], view.style),
                 estimate_cell(row, style, table.note(note)),
-                difference(row["drop"], style),
+                drop_cell(row, style),
             ]
         )
     return table
@@ -61,17 +62,25 @@ def external_pairs_table(view: DatasetView, name: str, adjust: str) -> Table | N
 
 
 def shift_table(view: DatasetView, name: str) -> Table | None:
-    moved = [r for r in view.rows("external_shift") if r["test_set"] == name and r["moved"]]
-    if not moved:
+    shifts = [row for row in view.rows("external_shift") if row["test_set"] == name]
+    table = moved_columns_table(shifts, name, "External", _MOST_MOVED)
+    if table:
+        table.caption += _rest(sum(r["moved"] for r in shifts) - _MOST_MOVED, "external_shift")
+    return table
+
+
+def moved_columns_table(
+    shifts: Sequence[Record], name: str, heading: str, most: int | None = None
+) -> Table | None:
+    if not (moved := [row for row in shifts if row["moved"]]):
         return None
     table = Table(
         f"Columns whose distribution moved in {name}",
-        "The distance runs from 0, for the same distribution, to 1, for no overlap."
-        + _rest(len(moved) - _MOST_MOVED, "external_shift"),
-        ["Column", "Development", "External", "Distance"],
+        "The distance runs from 0, for the same distribution, to 1, for no overlap.",
+        ["Column", "Development", heading, "Distance"],
         text_columns=3,
     )
-    for row in moved[:_MOST_MOVED]:
+    for row in moved[:most]:
         table.rows.append(
             [row["column"], row["development"], row["external"], f"{row['distance']:.2f}"]
         )
