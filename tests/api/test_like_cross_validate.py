@@ -195,7 +195,7 @@ def test_a_list_of_texts_with_groups_on_both_sides(tmp_path):
         ({"cv": [([0, 1], [N])]}, "positions, from 0 to 89"),
         ({"cv": iter([])}, "used up"),
         ({"cv": 3, "repeats": 2}, "either `cv` or `repeats`"),
-        ({"drop": "kind"}, "X is used as it is"),
+        ({"drop": "kind"}, "remove it from X"),
         ({"group": "kind"}, "`group` column would be one of its features.*`groups=`"),
         ({"weight": "count"}, "`sample_weight=`"),
         ({"fold": "kind"}, "PredefinedSplit"),

@@ -137,7 +137,7 @@ def metric_entries(given: Any, folder: Folder) -> list[Any]:
     if isinstance(given, Sequence | np.ndarray):
         return [entry for each in given for entry in metric_entries(each, folder)]
     listed = given if isinstance(given, Mapping) else [given]
-    return plain(with_objects_stored(listed, lambda found: store_object(found, folder)))
+    return plain(with_objects_stored(listed, lambda function: store_object(function, folder)))
 
 
 def named_scorers(scoring: Any) -> dict[str, Any]:

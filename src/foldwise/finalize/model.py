@@ -49,8 +49,6 @@ class FinalModel:
 
     def describe(self) -> str | None:
         """The rules or the tree, for learners that have them."""
-        if self.estimator.takes_given:  # only the estimator knows what it did with its columns
-            return None
         return describe(self.estimator, self.card.classes)
 
     def predict(self, data: Any, read: dict[str, Any] | None = None) -> Any:
@@ -66,12 +64,12 @@ class FinalModel:
         `data` is a frame or the path of a file, and `read` takes a dataset's `read` options.
         """
         frame, inputs = read_inputs(data, self.card, read)
-        found = self._predicted(inputs)
+        prediction = self._predicted(inputs)
         columns = {"row": np.arange(len(inputs))}
         columns |= prediction_columns(
-            self.card.classes, found.predicted, found.scores, found.score_kind
+            self.card.classes, prediction.predicted, prediction.scores, prediction.score_kind
         )
-        columns |= found.columns
+        columns |= prediction.columns
         if self.card.id in frame:
             columns = with_id(columns, str(self.card.id), pa.array(frame[self.card.id]))
         table = pa.table(columns).to_pandas()
@@ -241,9 +239,9 @@ def _warn_of_changed_code(path: Path, card: Card) -> None:
     own_folders = [
         folder for folder in sys.path if not folder.startswith((sys.prefix, sys.base_prefix))
     ]
-    found = user_code(refitting.settings_beside(path, card), own_folders)
-    for file, module in found.names.items():
-        if card.sources.get(module, found.files[file]) != found.files[file]:
+    code = user_code(refitting.settings_beside(path, card), own_folders)
+    for file, module in code.names.items():
+        if card.sources.get(module, code.files[file]) != code.files[file]:
             warnings.warn(
                 f"{file} is not the code that {path.name} was evaluated with, so its estimates "
                 "may not hold. Restore that file, or evaluate the model again.",
