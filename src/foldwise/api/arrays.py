@@ -22,7 +22,7 @@ from foldwise.api.inputs import store_bytes, store_frame
 from foldwise.api.options import named_scorers, object_of, scorer_entries
 from foldwise.api.params import held_out_checks, route
 from foldwise.api.splitters import GivenSplits, given_splits
-from foldwise.api.table import Table, as_column, shape_of
+from foldwise.api.table import InputTable, as_column, shape_of
 from foldwise.config.base import as_list
 from foldwise.config.dataset import NAMING_COLUMNS
 from foldwise.config.load import Overrides
@@ -101,7 +101,7 @@ def store_arrays(
     positive = _positive(labels, options)
     n_fitted = sum(not (model or {}).get("predictions") for model in (models or {}).values())
     is_needed = models is None or len(objects) < n_fitted or overrides.top.get("importance")
-    table = Table(_features(X, n_rows, options, bool(is_needed)), options)
+    table = InputTable(_features(X, n_rows, options, bool(is_needed)), options)
     names = None if labels is None else list(map(class_name, labels))
     table.add("target", target.name, y if names is None else pd.Categorical.from_codes(y, names))
     if names and getattr(target.dtype, "ordered", False):
@@ -264,7 +264,7 @@ def _cv(arrays: Arrays, overrides: Overrides) -> Any:
     return arrays.cv
 
 
-def _follow(splits: GivenSplits, table: Table, overrides: Overrides) -> None:
+def _follow(splits: GivenSplits, table: InputTable, overrides: Overrides) -> None:
     overrides.resampling |= splits.resampling
     if splits.resampling["scheme"] == "temporal":  # so that inner splits keep the order too
         name = "position" if splits.times.dtype.kind == "i" else "time"

@@ -16,7 +16,7 @@ from foldwise.api.options import (
     scorer_entries,
     stored_model,
 )
-from foldwise.api.table import Table
+from foldwise.api.table import InputTable
 from foldwise.config.base import as_list
 from foldwise.config.dataset import NAMING_COLUMNS
 from foldwise.config.load import configure, settings_of
@@ -175,7 +175,9 @@ def _frame_of(data: Any, groups: Any, sample_weight: Any, options: dict[str, Any
     frame = data if isinstance(data, pd.DataFrame) else data.to_pandas()
     named = [name for key in NAMING_COLUMNS for name in as_list(options.get(key))]
     levels = [n for n in frame.index.names if n is not None and n in named and n not in frame]
-    table = Table((frame.reset_index(levels) if levels else frame).reset_index(drop=True), options)
+    table = InputTable(
+        (frame.reset_index(levels) if levels else frame).reset_index(drop=True), options
+    )
     table.add_argument("weight", "sample_weight", sample_weight)
     table.add_argument("group", "groups", groups)
     for check in index_checks({"frame": data, "groups": groups, "sample_weight": sample_weight}):

@@ -12,7 +12,7 @@ from foldwise.errors import InputError, suggest
 
 
 @dataclass
-class Table:
+class InputTable:
     """A frame with the default index, and the dataset's options, which name its columns' roles."""
 
     frame: pd.DataFrame
