@@ -1,4 +1,4 @@
-"""The two guides run as written, and their reports hold what they promise."""
+"""The guides run as written, and their reports hold what they promise."""
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import foldwise
 
 def followed(page, folder):
     printed = "\n".join(follow(page, folder))
-    [shown] = [text for language, text in blocks(page) if language == "text"]
+    shown = "".join(text for language, text in blocks(page) if language == "text")
     assert [line for line in shown.splitlines() if line.rstrip(" .") not in printed] == []
     return foldwise.load(folder / "results")
 
@@ -90,6 +90,19 @@ def test_the_guide_on_costs(loans):
     )
     decisions = pd.read_csv(loans.out.parent / "decisions.csv")
     assert list(decisions["predicted"] == "bad") == list(decisions["prob_bad"] > 1 / 6)
+
+
+def test_next_months_check(loans):
+    folder = loans.out.parent
+    new, found = pd.read_csv(folder / "next_month.csv"), pd.read_csv(folder / "checked/score.csv")
+    cost = costs_of(new["outcome"], loans.final_model().predict(new)["prob_bad"] > 1 / 6).mean()
+    assert found["drop"][0] == pytest.approx(cost - loans.leaderboard["estimate"][0])
+    assert "months: 48" in (folder / "checked" / "score.html").read_text("utf-8")
+
+
+def test_the_gate_in_ci(tmp_path):
+    results = followed("docs/gate.md", tmp_path)
+    assert results.passed and list(results.requirements["metric"]) == ["accuracy", "recall"]
 
 
 def test_the_report_gives_the_saved_models_threshold_share_and_saving(loans):
