@@ -192,6 +192,15 @@ def test_several_datasets_get_a_line_each_and_a_remark_once(capsys):
         assert sum("assumed to be the folds" in text for text in shown) == 1
 
 
+def test_a_warning_about_different_models_is_made_once():
+    flat, varying = (0.1, 0), (0.1, 0.01)
+    tables = joined_tables(
+        [judged("rmse", "x", a=flat, b=varying), judged("rmse", "y", a=varying, b=flat)]
+    )
+    [text] = [text for text in complete_verdicts(tables).text if "never varies" in text]
+    assert text.startswith("The score of some models never varies")
+
+
 def test_a_reference_that_is_kept_is_the_saved_model(tmp_path):
     models = {"a_twin": "linear", "current": "linear"}  # by its name, the twin ranks first
     results = foldwise.evaluate(

@@ -154,7 +154,8 @@ def test_the_verdict_says_whether_the_lead_across_datasets_is_significant():
     assert clear[0].startswith("Use a: across 10 classification datasets, it is better than every")
     assert "its lead over b is significant (adjusted p = 0.006)" in clear[1]
     close = across({"a": 0.8 + np.r_[wave[:9], 0.01], "b": [0.8] * 10, "c": [0.7] * 10})["verdicts"]
-    assert close.text[0].startswith("Use a or b:")
+    assert close.text[0].startswith("Use a: across 10 classification datasets, no other model")
+    assert close.text[2] == "b is not shown to be worse than any other model."
     assert "its lead over b is not significant (adjusted p = 0.75)" in close.text[1]
     assert "a and b are tied for the best" in across({"a": wave, "b": -wave})["verdicts"].text[1]
 

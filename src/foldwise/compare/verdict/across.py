@@ -49,18 +49,23 @@ class RanksVerdict:
         else:
             yield "advice", self._advice()
             yield "estimate", self._best_rank() + self._lead()
+            if close := self._unbeaten()[1:]:
+                subject = agree(close, "is", "are")
+                yield "rivals", f"{subject} not shown to be worse than any other model."
             for text in self._details():
                 yield "ranks", text
         if self.tests["left_out"]:
             yield "ranks", f"Left out of the ranks: {self.tests['left_out']}."
 
+    def _unbeaten(self) -> list[str]:
+        """The models that no other beats, by their mean ranks. Empty where that is all."""
+        unbeaten = [model for model in self.order if not self._better_than(model)]
+        return unbeaten if len(unbeaten) < len(self.order) else []
+
     def _advice(self) -> str:
-        unbeaten = [model for model in self.order if not self._better_than(model)] or self.order
-        if len(unbeaten) == len(self.order):
+        if not (unbeaten := self._unbeaten()):
             return f"Choose a model for each dataset: {self.datasets} show no overall winner."
-        if len(unbeaten) > 1:
-            return f"Use {names(unbeaten, 'or')}: {self.datasets} cannot tell them apart."
-        [best] = unbeaten
+        best = unbeaten[0]
         if any(best not in self._better_than(model) for model in self.order if model != best):
             return f"Use {best}: across {self.datasets}, no other model beats it."
         rest = "every other model" if len(self.order) > 2 else names([*{*self.order} - {best}])

@@ -13,7 +13,7 @@ from foldwise.compare.verdict.pairs import PairPhrases
 from foldwise.compare.verdict.text import Sentence, agree, aside, names, short_name
 from foldwise.config.run import BASELINE, TRIVIAL_MODELS
 from foldwise.score import Summary
-from foldwise.tables import build_table
+from foldwise.tables import Part, build_table
 from foldwise.wording import counted, percent, style_of_estimates
 
 _MOST_IN_FULL = 3  # beaten models that get a sentence of their own
@@ -221,10 +221,8 @@ class Verdict:
             reasons = " ".join(dict.fromkeys(rows[model]["note"] or "" for model in absent))
             yield f"{agree(absent, 'has', 'have')} no {self.title}. {reasons}".strip()
         yield from (_OF_TESTS[test] for test in _OF_TESTS if test in self.standings.tests)
-        models = [model for model in ranked if model not in TRIVIAL_MODELS]
-        for note, warning in WARNINGS.items():
-            if noted := [m for m in models if note in notes_in(rows[m].get("note_codes"))]:
-                yield warning.format(names(noted))
+        for warning, models in noted_models([rows[model] for model in ranked]).items():
+            yield warning.format(names(models))
 
     def _about_reference(self) -> Iterator[str]:
         if (reference := self.context.comparison.reference) is None:
@@ -240,6 +238,16 @@ class Verdict:
     def _is_slight(self, pair: Record) -> bool:
         is_liberal = pair["test"] == "corrected_t" and self.context.can_be_halved
         return is_liberal and pair["p_value"] > _SLIGHT_P
+
+
+def noted_models(estimates: Sequence[Part]) -> dict[str, list[str]]:
+    """The warnings that rows of the metrics table call for, each with its models."""
+    rows = [row for row in estimates if row["model"] not in TRIVIAL_MODELS]
+    noted = {
+        warning: [row["model"] for row in rows if note in notes_in(row.get("note_codes"))]
+        for note, warning in WARNINGS.items()
+    }
+    return {warning: models for warning, models in noted.items() if models}
 
 
 def _only_answer(

@@ -8,6 +8,7 @@ import pandas as pd
 from foldwise.compare.records import Record, advised_or_best, grouped, records
 from foldwise.compare.verdict.costs import ignored_costs
 from foldwise.compare.verdict.requirements import requirement_sentences
+from foldwise.compare.verdict.scores import noted_models
 from foldwise.compare.verdict.studies import TABLES_READ, StudiesVerdict
 from foldwise.compare.verdict.text import Sentence, agree, names
 from foldwise.config.schemes import SCHEMES
@@ -37,11 +38,11 @@ def complete_verdicts(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     across = [(row["kind"], row["text"]) for row in rows["verdicts"].get(None, [])]
     own_parts = {dataset: _of_dataset(own) for dataset, own in datasets.items()}
     if len(datasets) > 1:
-        remarks = _shared_remarks(own_parts)
+        remarks = _shared_remarks(own_parts, datasets)
         own_parts = {d: [s for s in part if s not in remarks] for d, part in own_parts.items()}
         cautions, settings = [*_cautions_across(datasets)], [*_settings_across(datasets)]
         across[:0] = requirement_sentences(datasets)
-        across = [*_in_order(cautions, across, settings), *remarks.values()]
+        across = [*_in_order(cautions, across, settings), *dict.fromkeys(remarks.values())]
     parts: dict[str | None, list[Sentence]] = {None: across, **own_parts}
     return build_table(
         "verdicts",
@@ -98,7 +99,7 @@ def _failures(own: OwnRows) -> Iterator[Sentence]:
 def _settings(checks: list[Record]) -> list[Sentence]:
     """What the user set and did not get."""
     unfollowed = (check for check in checks if is_in_verdict(check) and not check.get("undermines"))
-    return [("context", check["message"]) for check in unfollowed]
+    return [("setting", check["message"]) for check in unfollowed]
 
 
 def _settings_across(datasets: Mapping[str, OwnRows]) -> Iterator[Sentence]:
@@ -123,15 +124,33 @@ def _cautions_across(datasets: Mapping[str, OwnRows]) -> Iterator[Sentence]:
         yield "caution", f"{names([*grouped(checks, 'dataset')])}: {message}"
 
 
-def _shared_remarks(parts: Mapping[str, Sequence[Sentence]]) -> dict[Sentence, Sentence]:
+def _shared_remarks(
+    parts: Mapping[str, Sequence[Sentence]], datasets: Mapping[str, OwnRows]
+) -> dict[Sentence, Sentence]:
     """Each remark that several datasets have, and how the run says it once."""
-    said = [{"dataset": d, "remark": s} for d, part in parts.items() for s in dict.fromkeys(part)]
+    general = {text: common for own in datasets.values() for text, common in _without_names(own)}
+    said = [
+        {"dataset": dataset, "own": text, "remark": (kind, general.get(text, text))}
+        for dataset, part in parts.items()
+        for kind, text in dict.fromkeys(part)
+        if kind in _REMARKS
+    ]
     shared = {}
     for (kind, text), rows in grouped(said, "remark").items():
-        if kind in _REMARKS and len(rows) > 1:
+        if len(rows) > 1:
+            texts = list(grouped(rows, "own"))
             where = f"{names([row['dataset'] for row in rows])}: " * (len(rows) < len(parts))
-            shared[kind, text] = kind, where + text
+            once = kind, where + (text if len(texts) > 1 else texts[0])
+            shared |= {(kind, own): once for own in texts}
     return shared
+
+
+def _without_names(own: OwnRows) -> Iterator[tuple[str, str]]:
+    """Each warning about some of a dataset's models, with its names and without them."""
+    rows = {(row["model"], row["metric"]): row for row in own["metrics"]}
+    ranked = [rows[r["model"], r["metric"]] for r in own["leaderboard"] if r["rank"] is not None]
+    for warning, models in noted_models(ranked).items():
+        yield warning.format(names(models)), warning.format("some models")
 
 
 def _final_model(own: OwnRows) -> Iterator[Sentence]:
