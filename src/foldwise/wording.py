@@ -9,7 +9,8 @@ from typing import Any
 
 # The kinds of sentence that open a verdict, unless a caution comes before them.
 OPENING_KINDS = (
-    "requirement",
+    "requirements",
+    "requirement_not_met",
     "costs",
     "planned",
     "advice",

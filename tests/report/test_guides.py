@@ -39,7 +39,8 @@ def test_the_external_result_in_the_verdict_stands_in_its_table(clinical):
     text, shown = sentence(clinical, "external"), tables(report(clinical))
     row = titled(shown, "ROC AUC (higher is better) on other_hospital")[0]
     (estimate, *bounds), before = numbers(row["External"]), numbers(row["Development"])[0]
-    assert numbers(text) == [shown["Sizes"][-1]["Rows"], estimate, "95%", *bounds, before]
+    rows, drop = shown["Sizes"][-1]["Rows"], numbers(row["Drop"])
+    assert numbers(text) == [rows, estimate, "95%", *bounds, before, *drop]
     assert float(numbers(row["Drop"])[0]) == pytest.approx(
         float(before) - float(estimate), abs=0.0011
     )

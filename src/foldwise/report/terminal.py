@@ -55,7 +55,7 @@ def show_results(summary: Summary, out: Path) -> None:
 
 def unmet_requirements(summary: Summary) -> list[str]:
     """The verdict's sentences on them. With several datasets, the part across them has all."""
-    rows = [row for row in summary["verdicts"] if row["kind"] == "requirement"]
+    rows = [row for row in summary["verdicts"] if row["kind"] == "requirement_not_met"]
     return [row["text"] for row in rows if row["dataset"] == rows[0]["dataset"]]
 
 

@@ -89,7 +89,8 @@ class DropVerdict:
         rows = counted(row["rows"], "row")
         yield (
             f"It has {self._title} {style.value(row['estimate'])} on {rows}, "
-            f"against {style.value(row['development'])} in development. The drop is "
+            f"against {style.value(row['development'])} in development. "
+            "The drop in performance is "
             + self._amount(row["drop"])
             + aside(bounds and f"{percent(self.confidence)} interval {bounds}")
             + "."

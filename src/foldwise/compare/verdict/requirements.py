@@ -85,12 +85,12 @@ def requirement_sentences(datasets: Mapping[str, OwnRows]) -> list[Sentence]:
         where = f"{dataset}: " * (len(datasets) > 1)
         for shown in shown_requirements(own["requirements"], own["metrics"]):
             if not shown.row["passed"]:
-                unmet.append(("requirement", where + shown.sentence))
+                unmet.append(("requirement_not_met", where + shown.sentence))
             elif len(datasets) == 1:
                 met.append(("requirement_met", shown.sentence))
     if not (total := sum(len(own["requirements"]) for own in datasets.values())):
         return []
-    return [("requirement", _tally(len(unmet), total)), *unmet, *met]
+    return [("requirements", _tally(len(unmet), total)), *unmet, *met]
 
 
 def _tally(unmet: int, total: int) -> str:

@@ -63,7 +63,7 @@ class StudiesVerdict:
         )
         if bounds := style.interval(drop_as_estimate(row)):
             drop = style.number(row["drop"]) + " percentage points" * style.is_percent
-            yield f"The drop is {drop} ({bounds})."
+            yield f"The drop in performance is {drop} ({bounds})."
         yield from self._external_winners(name)
         shifts = self.own["external_shift"]
         if moved := [s["column"] for s in shifts if s["test_set"] == name and s["moved"]]:

@@ -21,7 +21,8 @@ def verdict(rows: Sequence[Record]) -> VerdictBox | None:
     if is_caution:  # only its first sentence is the headline
         headline, *rest = opening[0].split(". ", 1)
         opening[:1] = [headline + "." * len(rest), *rest]
-    return VerdictBox(opening, detail, is_caution)
+    has_unmet = any(row["kind"] == "requirement_not_met" for row in rows)
+    return VerdictBox(opening, detail, is_caution or has_unmet)
 
 
 def headlines(views: Sequence[DatasetView]) -> Items | None:
