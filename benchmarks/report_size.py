@@ -92,11 +92,11 @@ def simulate(
 
 
 def draw_all(results: Results, parts: int = 1) -> None:
-    models = list(results.run["config"]["models"])
+    models, formats = (list(results.run["config"][key]) for key in ("models", "plot_formats"))
     for dataset in results.datasets["dataset"]:
         own = {n: t[t["dataset"] == dataset] for n, t in results.tables.items() if "dataset" in t}
         for part in range(parts):
-            draw_plots(results.out, dataset, own, part, parts, models)
+            draw_plots(results.out, dataset, own, part, parts, models, formats)
 
 
 def _tables(

@@ -15,13 +15,21 @@ from sklearn.metrics import average_precision_score, precision_recall_curve, roc
 from foldwise.errors import InputError
 from foldwise.report import plot
 from foldwise.report.model_styles import styles_of
-from foldwise.report.plots.axes import AxisScale, limits
-from foldwise.report.plots.class_curves import THRESHOLDS, curves_of
-from foldwise.report.plots.curves import STEPS, calibration_points, ranking_curves
+from foldwise.report.plots.axes import AxisScale
+from foldwise.report.plots.chart import limits
+from foldwise.report.plots.class_curves import curves_of
+from foldwise.report.plots.curves import (
+    STEPS,
+    THRESHOLDS,
+    Tally,
+    calibration_points,
+    ranking_curves,
+)
 from foldwise.report.plots.estimates import IntervalRow, alike_groups, interval_plot
 from foldwise.report.plots.labels import shortened, width_of
 from foldwise.report.plots.predictions import PredictionsFile
-from foldwise.report.plots.scatter import dots_of
+from foldwise.report.plots.scatter import sample_of
+from foldwise.report.plots.svg import as_svg
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -39,7 +47,7 @@ def test_curves_agree_with_scikit_learn(decimals):
     random = np.random.default_rng(decimals)
     actual = random.random(3000) < 0.3
     scores = random.normal(actual).round(decimals)
-    roc, precision = ranking_curves(actual, scores)
+    roc, precision = ranking_curves(Tally(actual, scores))
     assert np.trapezoid(roc, STEPS) == pytest.approx(roc_auc_score(actual, scores), abs=0.002)
     assert precision[1:].mean() == pytest.approx(average_precision_score(actual, scores), abs=0.005)
     precisions, recalls, _ = precision_recall_curve(actual, scores)
@@ -47,7 +55,9 @@ def test_curves_agree_with_scikit_learn(decimals):
 
 
 def test_a_curve_needs_both_classes():
-    assert ranking_curves(np.array([True, True, False]), np.array([0.1, 0.2, np.nan])) is None
+    assert (
+        ranking_curves(Tally(np.array([True, True, False]), np.array([0.1, 0.2, np.nan]))) is None
+    )
 
 
 def test_calibration_agrees_with_scikit_learn():
@@ -55,12 +65,12 @@ def test_calibration_agrees_with_scikit_learn():
     probabilities = random.random(1000)
     happened = random.random(1000) < probabilities**2
     shares, means = calibration_curve(happened, probabilities, n_bins=10, strategy="quantile")
-    found = calibration_points(happened, probabilities, np.arange(1000))
+    found = calibration_points(Tally(happened, probabilities), np.arange(1000))
     np.testing.assert_allclose(found[:2], [means, shares])
     wilson = stats.binomtest(round(100 * shares[3]), 100).proportion_ci(method="wilson")
     assert (found.lower[3], found.upper[3]) == pytest.approx(wilson)
     repeated = calibration_points(
-        *(np.tile(v, 3) for v in (happened, probabilities, np.arange(1000)))
+        Tally(np.tile(happened, 3), np.tile(probabilities, 3)), np.tile(np.arange(1000), 3)
     )
     np.testing.assert_allclose(repeated, found)
 
@@ -73,7 +83,7 @@ def test_the_calibration_band_holds_the_truth(spread):
         truth = random.random(400)
         happened, weights = random.random(400) < truth, random.lognormal(0, spread, 400)
         stated = truth[rows] + random.normal(0, 0.01, len(rows))
-        found = calibration_points(happened[rows], stated, rows, weights[rows])
+        found = calibration_points(Tally(happened[rows], stated, weights[rows]), rows)
         held += [*(found.lower <= found.probability) & (found.probability <= found.upper)]
     assert 0.93 <= np.mean(held) <= 0.98
 
@@ -100,12 +110,11 @@ def test_a_whole_weight_counts_as_copies_of_its_row(tmp_path):
 def test_a_dot_grows_with_its_weight(tmp_path):
     values = {"repeat": 0, "row": range(3), "actual": [1.0, 2, 3], "predicted": 0.0}
     pd.DataFrame(values).to_parquet(tmp_path / "p")
-    dots = dots_of(PredictionsFile(tmp_path / "p", np.array([0.0, 1, 4])))
+    dots = sample_of(PredictionsFile(tmp_path / "p", np.array([0.0, 1, 4])))
     assert (list(dots.actual), list(dots.size)) == ([2, 3], [2, 4])
 
 
 def test_a_plot_is_found_by_name_and_saved_in_each_format(reported, tmp_path):
-    pytest.importorskip("vl_convert")
     results = reported({"d": Data(60)}, models_of(1), plot_formats=["pdf", "png"])
     for svg in results.out.glob("plots/d/*.svg"):
         assert svg.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
@@ -215,8 +224,10 @@ def test_two_models_share_a_bar_just_if_they_do_not_differ(differing):
 
 def test_the_zero_line_crosses_no_label():
     style = styles_of(["m"])["m"]
-    rows = [IntervalRow(f"a_long_name_{n} vs another_long_name", 1, -1, 3, style) for n in "abc"]
-    svg = interval_plot(rows, "lead", 0, "no difference")
+    rows = [
+        IntervalRow(f"a_long_name_{n} vs another_long_name", 1, -1, 3, style, {}) for n in "abc"
+    ]
+    svg = as_svg(interval_plot(rows, "lead", 0, "no difference"))
     [dashed] = re.findall(r'<path d="([^"]*)"[^>]*dasharray', svg)
     strokes = [np.array(re.findall(r"-?[\d.]+", part), float) for part in dashed.split("M")[1:]]
     baselines = [float(y) for y in re.findall(r'y="([\d.]+)"[^>]*>a_long', svg)]

@@ -9,8 +9,8 @@ from foldwise.results import Results
 
 def draw_plots(job: Job) -> None:
     plan, tables = job.run.plan, DatasetTables.beside(job.input["compared"][0]).tables
-    models = list(plan.config.models)
-    report.draw_plots(job.run.stage, job.dataset, tables, job.part, plan.plot_parts, models)
+    settings = plan.plot_parts, list(plan.config.models), plan.config.plot_formats
+    report.draw_plots(job.run.stage, job.dataset, tables, job.part, *settings)
     Outcome().write(job.output)
 
 

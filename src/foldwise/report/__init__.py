@@ -3,19 +3,16 @@
 Names load on first use, so that planning a run needs no pandas.
 """
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from foldwise.lazy import lazy_exports
-from foldwise.report.figure import Figure, check_plot_formats, find_plot
+from foldwise.report.figure import Figure, check_plot_formats
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from foldwise.report.drawing import draw_plots
     from foldwise.report.notebook import notebook_html
     from foldwise.report.page import write_report
+    from foldwise.report.stored_plots import plot
 
 __all__ = [
     "PRELOAD",
@@ -28,17 +25,10 @@ __all__ = [
 ]
 
 PRELOAD: list[str] = ["foldwise.report.drawing", "foldwise.report.page"]
-_EXPORTS = {"drawing": ["draw_plots"], "notebook": ["notebook_html"], "page": ["write_report"]}
+_EXPORTS = {
+    "drawing": ["draw_plots"],
+    "notebook": ["notebook_html"],
+    "page": ["write_report"],
+    "stored_plots": ["plot"],
+}
 __getattr__ = lazy_exports(__name__, _EXPORTS)
-
-
-def plot(
-    name: str,
-    tables: Mapping[str, "pd.DataFrame"],
-    run: dict[str, Any],
-    out: Path,
-    dataset: str | None = None,
-) -> Figure:
-    """A plot that the run wrote under `out`. `dataset` may be left out where there is just one."""
-    named = tables["datasets" if "datasets" in tables else "metrics"]["dataset"]
-    return find_plot(name, out, list(dict.fromkeys(named)), dataset)

@@ -1,6 +1,6 @@
 """The table of a dataset's plots, and which job draws each."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +8,14 @@ import pandas as pd
 
 from foldwise.compare.verdict.text import short_name
 from foldwise.files import write_text
-from foldwise.report.model_styles import styles_of
-from foldwise.report.painter import Painter
+from foldwise.report.figure import Figure
+from foldwise.report.model_styles import ModelStyle, styles_of
+from foldwise.report.painter import Painter, reader_of
 from foldwise.report.plots import class_curves, scatter
+from foldwise.report.plots.chart import Chart
+from foldwise.report.plots.estimates import alike_groups, rank_plot
+from foldwise.report.plots.svg import as_svg
+from foldwise.report.tables.rank_tables import Ranking
 from foldwise.report.view import (
     MOST_BANDS,
     MOST_DOTS,
@@ -25,7 +30,7 @@ from foldwise.tasks import TASKS, tasks_with
 @dataclass(frozen=True)
 class PlotType:
     section: str  # the title of the report's section that shows it. A new title makes a section
-    draw: Callable[[Painter], str | None]
+    draw: Callable[[Painter], Chart | None]
     title: str | Callable[[DatasetView], str]
     caption: str | Callable[[DatasetView], str]
 
@@ -171,6 +176,7 @@ def draw_plots(
     part: int,
     parts: int,
     models: Sequence[str],
+    formats: Collection[str] = (),
 ) -> None:
     """Write share `part` of `parts`, counted from 0, of one dataset's plots under `out/plots`.
 
@@ -178,7 +184,7 @@ def draw_plots(
     keeps its colour on a dataset for which some are not used.
     """
     view = DatasetView(RunView(tables), dataset)
-    painter = Painter(out, view, styles_of([*models, *view.run.models]))
+    painter = Painter(reader_of(out), view, styles_of([*models, *view.run.models]))
     own = TASKS[view.facts["task"]].plots if view.facts else ()
     common = [
         name for name in PLOTS if tasks_with("plots", name) == list(TASKS) and name not in own
@@ -187,5 +193,23 @@ def draw_plots(
     shares = [own, common[::2], common[1::2]]
     for position, names in enumerate(shares):
         for name in names if min(position, parts - 1) == part else ():
-            if svg := PLOTS[name].draw(painter):
-                write_text(out / plot_path(dataset, name), svg)
+            if chart := PLOTS[name].draw(painter):
+                write_chart(chart, out / plot_path(dataset, name), formats)
+
+
+def write_chart(chart: Chart, path: Path, formats: Collection[str]) -> str:
+    """Write the chart as SVG, and in the further formats beside it. Returns the SVG."""
+    figure = Figure(path.stem, as_svg(chart), lambda: chart)
+    write_text(path, figure.svg)
+    for kind in formats:
+        figure.save(path.with_suffix(f".{kind}"))
+    return figure.svg
+
+
+def rank_plot_name(ranking: Ranking) -> str:
+    return "_".join(filter(None, ["ranks", ranking.tests["task"]]))
+
+
+def rank_chart(ranking: Ranking, styles: Mapping[str, ModelStyle]) -> Chart:
+    groups = alike_groups(len(ranking.ranks), ranking.differing) if ranking.is_tested else []
+    return rank_plot(ranking.ranks, styles, groups)

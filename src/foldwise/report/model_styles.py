@@ -9,7 +9,7 @@ INK, MUTED, GRID = "#1c2430", "#5b6573", "#e3e7ec"
 
 # Okabe and Ito's palette without its yellow, which is too pale on white.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
-# The canvas's marker, and the character that stands for it in a table.
+# The marker, by matplotlib's name, and the character that stands for it in a table.
 _SHAPES = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"), ("P", "✚"))
 _DASHES = ((), (5, 2), (1, 1.6), (6, 1.5, 1, 1.5), (2.5, 1.5))
 

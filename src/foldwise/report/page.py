@@ -12,13 +12,12 @@ from foldwise.config.comparison import Comparison
 from foldwise.config.run import TRIVIAL_MODELS, Config
 from foldwise.files import write_text
 from foldwise.report.blocks import Block, Items, Links, PageSection, Plot, Text, row, section
-from foldwise.report.figure import convert_plots
+from foldwise.report.drawing import rank_chart, rank_plot_name, write_chart
 from foldwise.report.formats.html import render
 from foldwise.report.formats.markdown import markdown_text
 from foldwise.report.methods.paragraphs import methods_paragraphs
 from foldwise.report.model_styles import ModelStyle
 from foldwise.report.paper_tables import write_paper_tables
-from foldwise.report.plots.estimates import alike_groups, rank_plot
 from foldwise.report.sections import overview
 from foldwise.report.sections.dataset import DatasetSections
 from foldwise.report.sections.terms import terms_section
@@ -40,7 +39,7 @@ def write_report(tables: Mapping[str, pd.DataFrame], facts: Record, out: Path) -
     views, styles, across = run.datasets, run.styles(facts), rankings(run)
     settings = facts.get("config") or facts.get("compared", {})
     comparison = Comparison.model_validate(settings.get("comparison", {}))
-    adjust = comparison.adjust
+    adjust, formats = comparison.adjust, settings.get("plot_formats", ())
     methods = methods_paragraphs(run, across, facts, comparison)
     write_text(out / "methods.md", "\n\n".join(map(markdown_text, methods)) + "\n")
     write_paper_tables(out, run, across, adjust)
@@ -58,7 +57,7 @@ def write_report(tables: Mapping[str, pd.DataFrame], facts: Record, out: Path) -
         tables_of_all = overview.all_models_tables(views, run.models)
         top = [section("Verdict", verdict, overview.headlines(views), *tables_of_all)]
         rest = [
-            section("Ranks", *(b for r in across for b in _ranks(out, r, adjust, styles))),
+            section("Ranks", *(b for r in across for b in _ranks(out, r, adjust, styles, formats))),
             section("Dataset by dataset", *(_folded(c, n) for n, c in enumerate(chapters))),
         ]
     rest += [
@@ -73,7 +72,6 @@ def write_report(tables: Mapping[str, pd.DataFrame], facts: Record, out: Path) -
         _leave_out_plots(chapters, excess)
         page = render("report", blocks, styles, title=title, subtitle=subtitle)
     write_text(out / "report.html", page)
-    convert_plots(out, settings.get("plot_formats", ()))
 
 
 def _described(view: DatasetView) -> str:
@@ -93,15 +91,17 @@ def _folded(chapter: DatasetSections, place: int) -> PageSection | None:
 
 
 def _ranks(
-    out: Path, ranking: Ranking, adjust: str, styles: Mapping[str, ModelStyle]
+    out: Path,
+    ranking: Ranking,
+    adjust: str,
+    styles: Mapping[str, ModelStyle],
+    formats: Sequence[str],
 ) -> list[Block | None]:
-    groups, caption = [], "There are too few independent datasets to test the pairs."
+    caption = "There are too few independent datasets to test the pairs."
     if ranking.is_tested:
-        groups = alike_groups(len(ranking.ranks), ranking.differing)
         caption = "Models that share a thick bar cannot be told apart by Wilcoxon's test, below."
-    path = f"plots/{'_'.join(filter(None, ['ranks', ranking.tests['task']]))}.svg"
-    svg = rank_plot(ranking.ranks, styles, groups)
-    write_text(out / path, svg)
+    path = f"plots/{rank_plot_name(ranking)}.svg"
+    svg = write_chart(rank_chart(ranking, styles), out / path, formats)
     plot = Plot("Mean ranks", caption, path, svg)
     return [row(ranks_table(ranking), plot), rank_pairs_table(ranking, adjust, whole=False)]
 

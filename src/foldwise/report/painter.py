@@ -1,9 +1,10 @@
-"""Drawing one dataset's plots. Each method gives an SVG, or None if there is nothing to show."""
+"""One dataset's plots. Each method gives a chart, or None if there is nothing to show."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,15 @@ from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.domain import Floats
 from foldwise.report.model_styles import INK, ModelStyle
 from foldwise.report.plots import class_curves, costs, estimates, scatter
+from foldwise.report.plots.chart import Chart
 from foldwise.report.plots.estimates import IntervalRow
 from foldwise.report.plots.labels import shortened
 from foldwise.report.plots.predictions import PredictionsFile
 from foldwise.report.view import MOST_SIDE_BY_SIDE, DatasetView
 from foldwise.store.folder import model_path, table_path
+
+# Calls a function on a file of the results, which is named from their folder.
+FileReader = Callable[[Path, Callable[[Path], Any]], Any]
 
 _OF_A_PAIR = ModelStyle(INK, "o", "●", ())
 _ROOM_IN_A_PAIR = 160
@@ -26,24 +31,30 @@ _MOST_COLUMNS = 15
 _MOST_LABELS = 40
 
 
+def reader_of(out: Path) -> FileReader:
+    return lambda name, read: read(out / name)
+
+
 @dataclass(frozen=True)
 class Painter:
-    out: Path
+    read: FileReader
     view: DatasetView
     styles: Mapping[str, ModelStyle]
 
-    def leaderboard(self) -> str | None:
+    def leaderboard(self) -> Chart | None:
         if not (board := self._board):
             return None
         intervals = [
-            IntervalRow(model, *self._numbers(row, "estimate"), self.styles[model])
+            IntervalRow(
+                model, *self._numbers(row, "estimate"), self.styles[model], {"model": model}
+            )
             for model, row in board.items()
         ]
         yardstick = self.view.yardstick or ""
         line = self._factor * board[yardstick]["estimate"] if yardstick in board else None
         return estimates.interval_plot(intervals, self._title, line, yardstick)
 
-    def differences(self) -> str | None:
+    def differences(self) -> Chart | None:
         view = self.view
         # The leaderboard shows the gaps to the trivial models, which would dwarf the others here.
         compared = set(self._board) - set(TRIVIAL_MODELS)
@@ -51,7 +62,11 @@ class Painter:
             compared |= set(self._board) & {view.yardstick}
         differences = [
             IntervalRow(
-                _pair_label(row), *self._numbers(row, "difference"), _OF_A_PAIR, bool(row["winner"])
+                _pair_label(row),
+                *self._numbers(row, "difference"),
+                _OF_A_PAIR,
+                {column: row[column] for column in ("model_a", "model_b", "winner")},
+                bool(row["winner"]),
             )
             for row in view.shown_pairs
             if row["difference"] is not None and {row["model_a"], row["model_b"]} <= compared
@@ -62,12 +77,12 @@ class Painter:
         title = f"lead of the first, in {unit}"
         return estimates.interval_plot(differences, title, 0, "no difference")
 
-    def scores(self) -> str | None:
+    def scores(self) -> Chart | None:
         view = self.view
         if (table := view.run.tables.get("scores")) is None:
             return None
-        primary = table.loc[table["metric"] == view.metric].dropna(subset="value")
-        primary = primary[~primary["model"].isin(view.off_scale)]
+        primary = table.loc[(table["dataset"] == view.name) & (table["metric"] == view.metric)]
+        primary = primary[~primary["model"].isin(view.off_scale)].dropna(subset="value")
         scores = {
             model: self._factor * values.to_numpy()
             for model, values in primary.groupby("model")["value"]
@@ -78,30 +93,30 @@ class Painter:
         ordered = {model: scores[model] for model in view.order if model in scores}
         return estimates.score_plot(ordered, self.styles, self._title)
 
-    def learning_curves(self) -> str | None:
+    def learning_curves(self) -> Chart | None:
         rows = [r for r in self.view.rows("learning_curves") if self.view.fits_scale(r["estimate"])]
         curves = self._lines(rows, lambda row: [row["n_train"], *self._numbers(row, "estimate")])
         return estimates.learning_plot(curves, self.styles, self._title) if curves else None
 
-    def external(self) -> str | None:
+    def external(self) -> Chart | None:
         if not (external := self.view.of_primary("external")):
             return None
         rows = [("development", row) for row in self.view.rows("leaderboard")]
         rows += [(f"external: {row['test_set']}", row) for row in external]
-        return self._side_by_side(rows, self._title)
+        return self._side_by_side("test_set", rows, self._title)
 
-    def subgroups(self) -> str | None:
+    def subgroups(self) -> Chart | None:
         levels = [(level_name(row), row) for row in self.view.of_primary("subgroups")]
-        return self._side_by_side(levels, self._title)
+        return self._side_by_side("subgroup", levels, self._title)
 
-    def importance(self) -> str | None:
+    def importance(self) -> Chart | None:
         view = self.view
         places = {column: n for n, column in enumerate(view.important_columns[:_MOST_COLUMNS])}
         columns = [(r["column"], r) for r in view.of_primary("importance") if r["column"] in places]
         columns.sort(key=lambda labelled: places[labelled[0]])
-        return self._side_by_side(columns, f"loss when shuffled, in {view.unit}", 0)
+        return self._side_by_side("column", columns, f"loss when shuffled, in {view.unit}", 0)
 
-    def cost_curve(self) -> str | None:
+    def cost_curve(self) -> Chart | None:
         view = self.view
         curves = self._lines(view.rows("cost_curves"), lambda row: [row["threshold"], row["cost"]])
         if not curves:
@@ -116,10 +131,10 @@ class Painter:
         level = (yardstick, decisions[yardstick]["cost"]) if yardstick in decisions else None
         return costs.cost_plot(curves, marks, self.styles, level)
 
-    def from_curves(self, plot: Callable[..., str | None]) -> str | None:
+    def from_curves(self, plot: Callable[..., Chart | None]) -> Chart | None:
         return plot(self._curves, self.styles) if self._curves else None
 
-    def from_dots(self, plot: Callable[..., str], needs_bounds: bool = False) -> str | None:
+    def from_dots(self, plot: Callable[..., Chart], needs_bounds: bool = False) -> Chart | None:
         dots = {m: d for m, d in self._dots.items() if d.bounds is not None or not needs_bounds}
         return plot(dots, self.styles, self.view.facts["target"]) if dots else None
 
@@ -128,13 +143,18 @@ class Painter:
         """Of the best models."""
         view, weights = self.view, None
         if column := view.facts.get("weight"):
-            data = pd.read_parquet(table_path(self.out, "data", view.name), columns=[column])
+            data = self.read(
+                table_path(Path(), "data", view.name), partial(pd.read_parquet, columns=[column])
+            )
             weights = data[column].to_numpy(np.float64)
-        return {
-            model: PredictionsFile(path, weights)
-            for model in view.featured
-            if (path := model_path(self.out, "predictions", view.name, model, ".parquet")).exists()
+
+        def opened(path: Path) -> PredictionsFile | None:  # scores made elsewhere come without
+            return PredictionsFile(path, weights) if path.exists() else None
+
+        paths = {
+            m: model_path(Path(), "predictions", view.name, m, ".parquet") for m in view.featured
         }
+        return {model: file for model, path in paths.items() if (file := self.read(path, opened))}
 
     @cached_property
     def _curves(self) -> dict[str, class_curves.Curves]:
@@ -146,8 +166,8 @@ class Painter:
         }
 
     @cached_property
-    def _dots(self) -> dict[str, scatter.Dots]:
-        return {model: scatter.dots_of(file) for model, file in self.predictions.items()}
+    def _dots(self) -> dict[str, scatter.Sample]:
+        return {model: scatter.sample_of(file) for model, file in self.predictions.items()}
 
     @cached_property
     def _board(self) -> dict[str, Record]:
@@ -166,9 +186,13 @@ class Painter:
         }
 
     def _side_by_side(
-        self, rows: Sequence[tuple[str, Record]], title: str, reference: float | None = None
-    ) -> str | None:
-        """The best models' intervals, for rows that each come with a label."""
+        self,
+        kind: str,
+        rows: Sequence[tuple[str, Record]],
+        title: str,
+        reference: float | None = None,
+    ) -> Chart | None:
+        """The best models' intervals, for rows that each come with a label of this kind."""
         numbers = {(label, row["model"]): self._numbers(row, "estimate") for label, row in rows}
         labels = list(dict.fromkeys(label for label, _ in numbers))[:_MOST_LABELS]
         present = {model for _, model in numbers} - set(self.view.off_scale)
@@ -179,7 +203,7 @@ class Painter:
         }
         if not series:
             return None
-        return estimates.models_interval_plot(labels, series, self.styles, title, reference)
+        return estimates.models_interval_plot(kind, labels, series, self.styles, title, reference)
 
     @property
     def _factor(self) -> float:

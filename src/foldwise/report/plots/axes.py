@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from foldwise.domain import Floats
-from foldwise.report.model_styles import GRID, MUTED, ModelStyle
+from foldwise.report.model_styles import GRID, MUTED
 from foldwise.report.plots.canvas import WIDTH, Canvas, round_numbers
+from foldwise.report.plots.chart import Line, Span
 from foldwise.report.plots.labels import shortened, width_of
 
 _LINE = 18
@@ -44,32 +45,32 @@ class AxisScale:
         return self(values[[0, -1]]), [labels[0], labels[-1]]
 
 
-def limits(values: ArrayLike, margin: float = 0.05) -> tuple[float, float]:
-    numbers = np.asarray(values, float)
-    finite = np.clip(numbers[np.isfinite(numbers)], -1e300, 1e300)
-    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
-    size = max(abs(low), abs(high))
-    pad = margin * (high - low) if high - low > 1e-9 * size else 0.05 * size or 0.05
-    return low - pad, high + pad
-
-
-def draw_x_axis(canvas: Canvas, x: AxisScale, top: float, bottom: float, title: str = "") -> None:
+def draw_x_axis(
+    canvas: Canvas,
+    x: AxisScale,
+    top: float,
+    bottom: float,
+    title: str = "",
+    ticks: Floats | None = None,
+) -> None:
     """Draw the axis and its grid. It takes 20 points below `bottom`, or 38 with a title."""
-    places, labels = x.ticks(is_level=True)
+    places, labels = (
+        x.ticks(is_level=True) if ticks is None else (x(ticks), [f"{t:g}" for t in ticks])
+    )
     canvas.segments(places, top, places, bottom, GRID)
     canvas.line([x.start, x.end], [bottom, bottom], MUTED, 0.8)
     for place, label in zip(places, labels, strict=True):
-        canvas.text(_inside(place, label), bottom + 11, label, "center", MUTED)
+        canvas.text(inside(place, label), bottom + 11, label, "center", MUTED)
     if title:
         title = shortened(title, WIDTH - 8)
-        canvas.text(_inside((x.start + x.end) / 2, title), bottom + 29, title, "center", MUTED)
+        canvas.text(inside((x.start + x.end) / 2, title), bottom + 29, title, "center", MUTED)
 
 
-def draw_panel(
+def draw_axes(
     canvas: Canvas,
     box: tuple[float, float, float, float],
-    x_limits: tuple[float, float],
-    y_limits: tuple[float, float],
+    x_limits: Span,
+    y_limits: Span,
     x_title: str = "",
 ) -> tuple[AxisScale, AxisScale]:
     """Draw both axes in `box`: left, top, right and bottom, with the y labels inside it."""
@@ -84,31 +85,15 @@ def draw_panel(
     return x, y
 
 
-def line_plot(
-    styles: Mapping[str, ModelStyle],
-    x_limits: tuple[float, float],
-    y_limits: tuple[float, float],
-    x_title: str,
-    y_title: str,
-) -> tuple[Canvas, AxisScale, AxisScale]:
-    """An empty panel above the legend of `styles`."""
-    bottom = 254
-    canvas = Canvas(bottom)
-    canvas.text(2, 9, shortened(y_title, WIDTH - 4), colour=MUTED)
-    x, y = draw_panel(canvas, (0, 28, WIDTH - 12, bottom), x_limits, y_limits, x_title)
-    draw_legend(canvas, styles, bottom + 52)
-    return canvas, x, y
-
-
-def draw_legend(canvas: Canvas, styles: Mapping[str, ModelStyle], top: float) -> None:
+def draw_legend(canvas: Canvas, lines: Sequence[Line]) -> None:
     """Draw the legend at the foot of the canvas, which grows to hold it."""
-    keys = _legend_places(list(styles), top)
-    for (label, left, middle), style in zip(keys, styles.values(), strict=True):
-        canvas.line([left, left + _KEY - 6], [middle, middle], style.colour, 1.6, style.dashes)
-        if style.marker:
-            canvas.markers(left + _KEY / 2 - 3, middle, style, 6)
+    keys = _legend_places([line.label for line in lines], canvas.height + 12)
+    for (label, left, middle), line in zip(keys, lines, strict=True):
+        canvas.line([left, left + _KEY - 6], [middle, middle], line.colour, 1.6, line.dashes)
+        if line.marker:
+            canvas.markers(left + _KEY / 2 - 3, middle, line.marker, line.colour, 6)
         canvas.text(left + _KEY, middle, label)
-    canvas.height = round(keys[-1][2] + 12)
+    canvas.height = keys[-1][2] + 12
 
 
 def _legend_places(names: Sequence[str], top: float) -> list[tuple[str, float, float]]:
@@ -122,7 +107,7 @@ def _legend_places(names: Sequence[str], top: float) -> list[tuple[str, float, f
     return places
 
 
-def _inside(middle: float, label: str) -> float:
+def inside(middle: float, label: str) -> float:
     half = width_of(label) / 2
     return min(max(middle, half), WIDTH - half)
 

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foldwise.domain import Floats
-from foldwise.report.model_styles import INK, ModelStyle
+from foldwise.report.model_styles import INK
+from foldwise.report.plots.chart import BAND_ALPHA, DOT_ALPHA, strokes
 from foldwise.report.plots.labels import FONT_SIZE
 
 WIDTH = 360  # a phone shows it at about its own size
@@ -30,8 +31,8 @@ _OUTLINES = {  # around the origin, of size 8
 
 
 class Canvas:
-    def __init__(self, height: float) -> None:
-        self.height = round(height)
+    def __init__(self) -> None:
+        self.height = 0.0
         self._parts: list[str] = []
         self._shapes: dict[str, int] = {}
 
@@ -74,12 +75,18 @@ class Canvas:
         self._parts.append(f'<path d="{"".join(steps)}" {style}/>')
 
     def segments(
-        self, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, *look: Any, **style: Any
+        self,
+        x0: ArrayLike,
+        y0: ArrayLike,
+        x1: ArrayLike,
+        y1: ArrayLike,
+        colour: str,
+        *look: Any,
+        **style: Any,
     ) -> None:
         """Many strokes as one path. `look` and `style` are those of `line`."""
-        x0, y0, x1, y1, gap = np.broadcast_arrays(x0, y0, x1, y1, [np.nan])
-        x, y = np.column_stack([x0, x1, gap]), np.column_stack([y0, y1, gap])
-        self.line(x.ravel(), y.ravel(), *look, **style)
+        path = strokes(x0, y0, x1, y1, colour)
+        self.line(path.x, path.y, colour, *look, **style)
 
     def band(self, x: Floats, lower: Floats, upper: Floats, colour: str) -> None:
         """A tinted area. It has some width even at a single point."""
@@ -87,32 +94,39 @@ class Canvas:
         lower, upper = (np.pad(edge, 1, "edge") for edge in (lower, upper))
         outline = zip([*x, *x[::-1]], [*lower, *upper[::-1]], strict=True)
         points = " ".join(f"{across:.1f} {down:.1f}" for across, down in outline)
-        self._parts.append(f'<path d="M{points}z" fill="{colour}" opacity="0.14"/>')
+        self._parts.append(f'<path d="M{points}z" fill="{colour}" opacity="{BAND_ALPHA}"/>')
 
     def dots(self, x: ArrayLike, y: ArrayLike, colour: str, size: float = 3) -> None:
         """Draw dots as round ends of tiny strokes, which take a quarter of the bytes of markers."""
-        self.segments(x, y, np.add(x, 0.3), y, colour, size, alpha=0.5, cap="round")
+        self.segments(x, y, np.add(x, 0.3), y, colour, size, alpha=DOT_ALPHA, cap="round")
 
     def markers(
-        self, x: ArrayLike, y: ArrayLike, style: ModelStyle, size: float = 7, filled: bool = True
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        marker: str,
+        colour: str,
+        size: float = 7,
+        filled: bool = True,
     ) -> None:
-        shape = f'd="{_OUTLINES[style.marker]}" transform="scale({size / 8:.2f})"'
+        shape = f'd="{_OUTLINES[marker]}" transform="scale({size / 8:.2f})"'
         number = self._shapes.setdefault(shape, len(self._shapes))
-        fill = style.colour if filled else "white; stroke-width: 1.5"
+        fill = colour if filled else "white; stroke-width: 1.5"
         places = np.column_stack([x, y])
         for across, down in places[~np.isnan(places).any(axis=1)].tolist():
             self._parts.append(
                 f'<use xlink:href="#\0{number}" x="{across:.1f}" y="{down:.1f}" '
-                f'style="stroke: {style.colour}; fill: {fill}"/>'
+                f'style="stroke: {colour}; fill: {fill}"/>'
             )
 
     def svg(self) -> str:
         shapes = "".join(f'<path id="\0{n}" {shape}/>' for shape, n in self._shapes.items())
         body = f"<defs>{shapes}</defs>{''.join(self._parts)}"
         body = body.replace("\0", f"p{zlib.crc32(body.encode()):x}-")  # ids unique in a page
+        height = round(self.height)
         return (
             '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-            f'width="{WIDTH}" height="{self.height}" viewBox="0 0 {WIDTH} {self.height}" '
+            f'width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" '
             f'font-family="Helvetica, Arial, sans-serif" font-size="{FONT_SIZE}" '
             f'stroke-linejoin="round">{body}</svg>\n'
         )

@@ -6,9 +6,8 @@ import numpy as np
 
 from foldwise.domain import Floats
 from foldwise.report.model_styles import NEUTRAL, ModelStyle
-from foldwise.report.plots.axes import limits, line_plot
+from foldwise.report.plots.chart import Chart, Line, Panel, limits, markers, model_line
 
-_YARDSTICK = ModelStyle(NEUTRAL.colour, "", "", (3, 3))
 _REACH = 6  # times the highest threshold in use, so that a rare class's are not squashed
 
 
@@ -17,20 +16,22 @@ def cost_plot(
     marks: Mapping[str, tuple[float, float]],
     styles: Mapping[str, ModelStyle],
     yardstick: tuple[str, float] | None,
-) -> str:
+) -> Chart:
     """Plot cost against threshold. A curve's rows, and a mark, are a threshold and its cost."""
     end = min(1.0, _REACH * max((threshold for threshold, _ in marks.values()), default=1) or 1)
-    shown = {model: curve[curve[:, 0] <= end] for model, curve in curves.items()}
+    shown = {model: curve[curve[:, 0] <= end].T for model, curve in curves.items()}
     levels = [cost for _, cost in marks.values()] + ([yardstick[1]] if yardstick else [])
-    span = limits(np.concatenate([levels, *(curve[:, 1] for curve in shown.values())]))
-    keys = {model: styles[model] for model in shown}
+    span = limits(np.concatenate([levels, *(costs for _, costs in shown.values())]))
+    lines = [markers(*mark, styles[model]) for model, mark in marks.items()]
+    lines += [model_line(x, y, m, styles[m], marked=slice(0)) for m, (x, y) in shown.items()]
     if yardstick:
-        keys[f"({yardstick[0]})"] = _YARDSTICK  # the parentheses keep it apart from any model
-    canvas, x, y = line_plot(keys, (0, end), span, "threshold", "cost per row (lower is better)")
-    if yardstick:
-        canvas.line(x([0, end]), y([yardstick[1]] * 2), _YARDSTICK.colour, 1.6, _YARDSTICK.dashes)
-    for model, curve in reversed(shown.items()):
-        canvas.line(x(curve[:, 0]), y(curve[:, 1]), styles[model].colour, 1.6, styles[model].dashes)
-    for model, (threshold, cost) in reversed(list(marks.items())):
-        canvas.markers(x(threshold), y(cost), styles[model], 8)
-    return canvas.svg()
+        name, cost = yardstick
+        label = f"({name})"  # the parentheses keep it apart from any model
+        lines.append(Line([0, end], [cost, cost], NEUTRAL.colour, dashes=(3, 3), label=label))
+    points = [
+        {"model": model, "threshold": np.ravel(x), "cost": np.ravel(y), "in_use": is_in_use}
+        for is_in_use, by_model in ((False, shown), (True, marks))
+        for model, (x, y) in by_model.items()
+    ]
+    panel = Panel(lines, (0, end), span, "threshold", "cost per row (lower is better)")
+    return Chart([panel], points)

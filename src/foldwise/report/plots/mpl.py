@@ -1,0 +1,183 @@
+"""Drawing a chart with matplotlib: on the user's Axes, or as a PDF or PNG file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from io import BytesIO
+
+import numpy as np
+from matplotlib import font_manager, rc_context, rcParams
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation
+
+from foldwise.report.model_styles import GRID, MUTED
+from foldwise.report.plots.chart import (
+    BAND_ALPHA,
+    DOT_ALPHA,
+    Band,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    Panel,
+    Rows,
+    Span,
+    limits,
+    markers,
+)
+from foldwise.report.plots.labels import shortened
+
+_WIDTH, _PRINT_PPI = 5, 300  # inches, and dots in each
+_ROOM_FOR_LABEL, _ROOM_FOR_TITLE = 230, 420  # in the points of `shortened`
+_FILE_STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.color": GRID,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # text that can be selected, and that journals accept
+}
+
+
+def new_axes(panels: Sequence[Panel]) -> Axes:
+    from matplotlib import pyplot
+
+    width, height = rcParams["figure.figsize"]
+    size = width, max(height, _inches(panels[0]))
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def draw_on(ax: Axes, panels: Sequence[Panel]) -> Axes:
+    """Draw panels that show the same thing on one Axes. What it holds already stays in view."""
+    first, is_used = panels[0], ax.has_data()
+    x_span = limits([p.x for p in panels] + [ax.get_xlim()] * is_used, margin=0)
+    spans = [panel.y for panel in panels if not isinstance(panel.y, Rows)]
+    y_span = limits(spans + [ax.get_ylim()] * is_used, margin=0)
+    marks = [mark for panel in panels for mark in _named(panel)]
+    for place, mark in enumerate(marks):
+        _draw_mark(ax, mark, x_span, y_span, zorder=2 - 0.4 * place / len(marks))
+    if isinstance(rows := first.y, Rows):
+        y_span = len(rows.labels) - 0.5, -0.5
+        ax.set_yticks(range(len(rows.labels)), [_literal(label) for label in rows.labels])
+        if rows.reference is not None:
+            label = _literal(rows.reference_label)
+            ax.axvline(rows.reference, color=MUTED, lw=1, dashes=(4, 3), zorder=1.5, label=label)
+    if first.x_ticks is not None:
+        ax.set_xticks(first.x_ticks)
+    x_title, y_title = (_literal(t, _ROOM_FOR_TITLE) for t in (first.x_title, first.y_title))
+    ax.set(xlim=x_span, ylim=y_span, xlabel=x_title, ylabel=y_title)
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend()
+    _find_fonts(ax.findobj(Text))
+    return ax
+
+
+def as_file(chart: Chart, kind: str) -> bytes:
+    """The chart as a PDF or a PNG, with its panels laid out as in the report."""
+    panels, content = chart.panels, BytesIO()
+    n_columns = 2 if chart.is_by_model and panels[1:] else 1
+    heights = [_inches(panel, is_alone=not panels[1:]) for panel in panels[::n_columns]]
+    with rc_context(_FILE_STYLE):
+        figure = Figure((_WIDTH, sum(heights) + 0.1 * len(chart.legend)), layout="constrained")
+        grid = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
+        keys = {}
+        for place, panel in enumerate(panels):
+            ax = draw_on(figure.add_subplot(grid[place]), [replace(panel, style=None)])
+            keys |= dict(zip(*ax.get_legend_handles_labels()[::-1], strict=True))
+            if legend := ax.get_legend():  # below the panels, it hides no point
+                legend.remove()
+            if chart.is_by_model:
+                ax.set_title(_literal(panel.name))
+        if keys:
+            n_abreast = 3 if max(map(len, keys)) <= 16 else 2
+            figure.legend(keys.values(), keys, loc="outside lower center", ncols=n_abreast)
+        _find_fonts(figure.findobj(Text))
+        undated = {"CreationDate": None} if kind == "pdf" else None
+        figure.savefig(content, format=kind, dpi=_PRINT_PPI, metadata=undated)
+    return content.getvalue()
+
+
+def _inches(panel: Panel, is_alone: bool = True) -> float:
+    if isinstance(rows := panel.y, Rows):
+        return 0.9 + len(rows.labels) * (0.14 + 0.09 * rows.lines_per_row)
+    return 3.6 if is_alone else 2.3
+
+
+def _named(panel: Panel) -> list[Mark]:
+    """A panel's marks, and its model's key for the legend."""
+    key = [markers([], [], panel.style, 5, label=panel.name)] if panel.style else []
+    return [*panel.marks, *(replace(line, marker="o") for line in key)]
+
+
+def _draw_mark(ax: Axes, mark: Mark, x_span: Span, y_span: Span, zorder: float) -> None:
+    if isinstance(mark, Band):
+        ends = mark.lower, mark.upper
+        ax.fill_between(mark.x, *ends, color=mark.colour, alpha=BAND_ALPHA, lw=0, zorder=zorder)
+    elif isinstance(mark, Dots):
+        area = np.square(mark.size)
+        ax.scatter(mark.x, mark.y, area, mark.colour, alpha=DOT_ALPHA, lw=0, zorder=zorder)
+    else:
+        _draw_line(ax, mark, x_span, y_span, zorder)
+
+
+def _draw_line(ax: Axes, line: Line, x_span: Span, y_span: Span, zorder: float) -> None:
+    # An unbounded interval runs to the edge, where matplotlib would leave it out.
+    x, y = (
+        np.nan_to_num(np.asarray(values, float), nan=np.nan, neginf=low, posinf=high)
+        for values, (low, high) in ((line.x, x_span), (line.y, y_span))
+    )
+    [drawn] = ax.plot(
+        x,
+        y,
+        color=line.colour,
+        linewidth=line.width or 1,
+        linestyle=((0, line.dashes) if line.dashes else "-") if line.width else "none",
+        solid_capstyle="butt",
+        alpha=line.alpha,
+        marker=line.marker or "none",
+        markersize=0.8 * line.size,
+        markerfacecolor="auto" if line.filled else "white",
+        markevery=line.marked,
+        label=_literal(line.label),
+        zorder=zorder,
+    )
+    if line.nudge:
+        shift = ScaledTranslation(line.nudge / 72, 0, ax.figure.dpi_scale_trans)
+        drawn.set_transform(ax.transData + shift)
+
+
+def _literal(text: str, room: float = _ROOM_FOR_LABEL) -> str:
+    """Text that matplotlib shows as it is, also in a legend that the user makes anew.
+
+    `$` would start a formula, and a legend leaves out a label that starts with `_`.
+    """
+    text = shortened(text, room)
+    text = text.replace("$", r"\$") if rcParams["text.parse_math"] else text
+    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text
+
+
+def _find_fonts(texts: Sequence[Text]) -> None:
+    """Add installed fonts for other scripts, since matplotlib does not look for them."""
+    for text in texts:
+        if foreign := [character for character in text.get_text() if not character.isascii()]:
+            own = font_manager.findfont(text.get_fontproperties())
+            needed = (_family_with(c) for c in foreign if not _has(own, c))
+            text.set_fontfamily(
+                list(dict.fromkeys([*text.get_fontfamily(), *filter(None, needed)]))
+            )
+
+
+@cache
+def _family_with(character: str) -> str | None:
+    fonts = sorted(font_manager.fontManager.ttflist, key=lambda f: ("Sans" not in f.name, f.name))
+    usable = (f for f in fonts if f.style == "normal" and "Last Resort" not in f.name)
+    return next((font.name for font in usable if _has(font.fname, character)), None)
+
+
+def _has(font_file: str, character: str) -> bool:
+    return bool(font_manager.get_font(font_file).get_char_index(ord(character)))
