@@ -46,10 +46,15 @@ _TOY = {"tasks": ("lifetime",), **_LOSS}
 METRICS["toy_events"] = Metric("events trained on", lazy("toy_task:training_events"), **_TOY)
 METRICS["toy_brier"] = Metric("the squared error of the risk", lazy("toy_task:brier"), **_TOY)
 """
+TOY_CHART = """
+from foldwise.report.plots.chart import Panel
+def toy_chart(title):
+    return Chart([Panel([], (0, 1), (0, 1), title)], [])
+"""
 ITS_PLOT = """
 PLOTS["risks"] = PlotType(
     "Toy risks",
-    lambda painter: f"<svg><text>risks of {'+'.join(sorted(painter.predictions))}</text></svg>",
+    lambda painter: toy_chart(f"risks of {'+'.join(sorted(painter.predictions))}"),
     "Risks",
     "A caption.",
 )
@@ -101,7 +106,7 @@ def lifetime(tmp_path_factory):
         ("tasks.py", inserted('    "regression": TaskType(', TASK)),
         ("roles.py", ("", 'ROLES["ended"] = Role(read_as="labels", analysed=True)')),
         ("score/metrics.py", ("", ITS_METRICS)),
-        ("report/drawing.py", ("", ITS_PLOT)),
+        ("report/drawing.py", ("", TOY_CHART + ITS_PLOT)),
         ("tables.py", inserted('    "confusion":', '"risks": "dataset model mean_risk",')),
     ]
     return run_with(folder / "copy", edits, project)
@@ -172,7 +177,7 @@ SCHEME = """
     ),
 """
 PLOT = """
-PLOTS["toy"] = PlotType("Leaderboard", lambda painter: "<svg>toy plot</svg>", "Toy", "Its caption.")
+PLOTS["toy"] = PlotType("Leaderboard", lambda _: toy_chart("toy plot"), "Toy", "Its caption.")
 """
 LEARNER_AND_STEP = """
 LEARNERS["toy_lda"] = Entry(
@@ -200,7 +205,7 @@ def toys(tmp_path_factory):
     project = Project.create(folder / "project", models=models, resampling=resampling, toy=True)
     edits = [
         ("config/schemes.py", inserted('    "loo": SchemeType(', SCHEME)),
-        ("report/drawing.py", ("", PLOT)),
+        ("report/drawing.py", ("", TOY_CHART + PLOT)),
         ("fit/catalog.py", ("", LEARNER_AND_STEP)),
         ("checks/table.py", ("", CHECK)),
         # These three also need the config key that asks for them.

@@ -125,15 +125,18 @@ class Results:
         data = self.data(dataset).drop(columns=facts["target"]).iloc[worst["row"]]
         return pd.concat([worst.set_axis(data.index), data], axis=1)
 
-    def plot(self, name: str = "leaderboard", dataset: str | None = None) -> Any:
+    def plot(self, name: str = "leaderboard", dataset: str | None = None) -> report.Figure:
         """A plot of the report, such as `roc`. A notebook shows it.
 
-        Its `save(path)` writes it as SVG, PNG or PDF, and `svg` holds its text.
+        Its `data` holds its points, and `draw(ax)` draws it with matplotlib. `save(path)` writes
+        it as SVG, PNG or PDF, and `svg` holds its text.
         """
         require(isinstance(name, str), "a plot's name", name, "name")
         require(isinstance(dataset, str | None), "a dataset's name", dataset, "dataset")
         return self._from_own_run(
-            lambda folder: report.plot(name, self.tables, self.run, folder, dataset)
+            lambda folder: report.plot(
+                name, self.tables, self.run, folder, dataset, self._from_file
+            )
         )
 
     def fold_models(

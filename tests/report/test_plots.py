@@ -212,7 +212,8 @@ def test_a_model_keeps_its_colour_where_another_is_absent(awkward, names):
 
 
 def test_thirty_models_differ_in_colour_or_shape():
-    assert len({(look.colour, look.marker) for look in styles_of(models_of(30)).values()}) == 31
+    styles = styles_of(models_of(30))
+    assert len({(look.colour, look.marker) for look in styles.values()}) == len(styles) > 30
 
 
 @given(st.sets(st.frozensets(st.integers(0, 6), min_size=2, max_size=2)))
