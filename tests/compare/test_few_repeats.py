@@ -79,6 +79,7 @@ def test_a_threshold_that_differs_between_splits_is_warned_of(step):
     tables = compare_dataset(evaluation, [summarise(evaluation, "m", {"main": main})])
     recall, auc = tables["metrics"].note_codes
     assert ("tuned_threshold" in recall) == (step > 0) and "tuned_threshold" not in auc
+    assert ("unseen_training" in recall) == (step == 0) and "unseen_training" not in auc
     assert tables["verdicts"].text.str.contains("test: calibrated_t").any() == (step > 0)
 
 

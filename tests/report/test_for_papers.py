@@ -99,7 +99,7 @@ def test_wins_across_datasets_belong_to_a(reported):
         (
             {"seed": 7},
             ["2 repeats of 4-fold cross-validation, stratified", "seed 7", "Holm", "resampled t"],
-            ["McNemar", "bootstrap", "Friedman", "learning curves"],
+            ["McNemar", "paired bootstrap", "Friedman", "learning curves"],
         ),
         (
             {

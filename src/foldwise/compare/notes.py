@@ -43,6 +43,7 @@ class Note(StrEnum):
     UNSTABLE = "The score depends much on the training rows, so the interval is rough."
     HEAVY_TAIL = "A few rows cause much of the error, so the interval may be too narrow."
     SMALL_CLASS = "With under 100 rows of one class, intervals for this metric can be too narrow."
+    UNSEEN_TRAINING = "Without extra fits, a tree's interval for this metric can be far too narrow."
     WEIGHTED = "Binomial intervals and the tests of McNemar and DeLong are not used with weights."
 
 
@@ -66,6 +67,7 @@ WARNINGS = {
     Note.UNSTABLE: Note.UNSTABLE.replace("score", "score of {}"),
     Note.HEAVY_TAIL: Note.HEAVY_TAIL.replace("error", "error of {}"),
     Note.SMALL_CLASS: Note.SMALL_CLASS,
+    Note.UNSEEN_TRAINING: Note.UNSEEN_TRAINING,
     Note.FEW_TIMES: Note.FEW_TIMES,
     Note.ONE_TIME: Note.ONE_TIME,
     Note.PERSISTENT: Note.PERSISTENT,

@@ -111,6 +111,8 @@ def caveats(contrasts: Contrasts) -> Iterator[Note]:
         yield Note.HEAVY_TAIL
     if metric.rests_on_one_class and len(classes) == 2 and min(classes) < _SMALL_CLASS:
         yield Note.SMALL_CLASS
+    elif metric.rests_on_one_class and components is None and not extra.has_tuned_threshold:
+        yield Note.UNSEEN_TRAINING  # the folds can all agree on a cut that other rows would move
 
 
 def _is_heavy(tails: Tails | None) -> bool:

@@ -36,8 +36,11 @@ def within_the_rows(tested: Tested, pairs: Pairs) -> tuple[Tested, np.ndarray]:
     least_p = np.minimum(1, 2 / outcomes)
 
     on_one_class = pairs.metric.is_of_one_class and any(one.is_binomial for one in evidence)
-    can_overstate = np.isinf(tested.statistic) | on_one_class | (tested.test == "few_repeats_t")
-    is_bounded = can_overstate & (least_p > tested.p_value)
+    is_constant = np.isinf(tested.statistic)
+    if tested.test == "few_repeats_t":  # whose statistic stays finite, by the variance of the rows
+        splits = pairs.values(lambda one: one.pseudo_values)
+        is_constant |= np.sqrt(variance(splits)) <= pairs.tolerance
+    is_bounded = (is_constant | on_one_class) & (least_p > tested.p_value)
     is_flat = np.array([_never_varies(one) for one in evidence])
     can_agree_by_chance, error = is_flat[a] & is_flat[b], tested.belief.error
     if pairs.context.classes and pairs.context.comparison.test in ("auto", *METHODS):
