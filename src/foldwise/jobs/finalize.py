@@ -1,7 +1,6 @@
 """Refit a model on all rows, unless that is stored already, and stage it with its card."""
 
 import json
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import pandas as pd
 
 from foldwise.config import metrics as metric_specs
 from foldwise.config.resolve import with_pickles
-from foldwise.files import copy, link
+from foldwise.files import copy, link, relative_path
 from foldwise.finalize.card import Card
 from foldwise.finalize.storage import UnsavableModel, attach_card, save_estimator
 from foldwise.fit import describe, fit_final
@@ -111,7 +110,7 @@ def _card(job: Job, name: str, data: StoredData, record: Record, path: Path) -> 
         settings=with_pickles(config.models[name], copied),
         resampling=config.datasets[job.dataset].resampling,
         seed=config.seed,
-        python_path=[os.path.relpath(folder, published) for folder in config.python_path],
+        python_path=[relative_path(folder, published) for folder in config.python_path],
         features=[(feature.name, feature.levels) for feature in data.features],
         columns=data.record["schema"],
         versions=model_versions(plan.user_code[name]),
