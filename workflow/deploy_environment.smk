@@ -9,4 +9,6 @@ rule deploy_environment:
     conda:
         os.environ["FOLDWISE_CONDA_FILE"]
     shell:
-        "(echo %CONDA_PREFIX%) > {output}" if os.name == "nt" else 'echo "$CONDA_PREFIX" > {output:q}'
+        "(echo %CONDA_PREFIX%) > {output}"
+        if os.name == "nt"
+        else 'echo "$CONDA_PREFIX" > {output:q}'
