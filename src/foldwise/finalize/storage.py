@@ -153,8 +153,8 @@ def load_estimator(path: Path, trusted: Trusted) -> Any:
         stored = skops.io.get_untrusted_types(file=path)
         needed = list(map(current_name, stored))
         refuse_untrusted(path, set(needed) - set(TRUSTED_TYPES), trusted)
-        archive = path.read_bytes() if needed == stored else with_current_names(path)
-        return skops.io.loads(archive, trusted=needed)
+        content = path.read_bytes() if needed == stored else with_current_names(path)
+        return skops.io.loads(content, trusted=needed)
     except InputError:
         raise
     except ImportError as error:
