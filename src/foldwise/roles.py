@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,8 @@ class Role:
     arrays: Mapping[str, str] = field(default_factory=dict)
     in_predictions: bool = False
     analysed: bool = False  # whether results use its values, even if the column is dropped
+    section: str | None = None  # the dataset's key under which its own key stands
+    is_optional: bool = False  # whether a dataset may lack the column
 
 
 # A column with several roles is read as the first of them says, those with arrays first.
@@ -41,6 +43,13 @@ ROLES: dict[str, Role] = {
         read_as="labels",
         arrays={"groups": "codes"},
     ),
+    "series": Role(
+        several=True,
+        read_as="labels",
+        is_feature=True,
+        arrays={"series": "codes"},
+        section="forecast",
+    ),
     "fold": Role(
         "The column that holds predefined folds.", read_as="labels", arrays={"folds": "folds"}
     ),
@@ -56,6 +65,12 @@ ROLES: dict[str, Role] = {
         is_feature=True,
         analysed=True,
     ),
+    "prediction_columns": Role(
+        "The columns that models with `learner: column` name. foldwise sets it.",
+        several=True,
+        analysed=True,
+        is_optional=True,
+    ),
     "text": Role(
         "Columns of free text, whose words become features.", several=True, read_as="text"
     ),
@@ -63,8 +78,24 @@ ROLES: dict[str, Role] = {
 
 METRIC_ARRAY = "column-"
 POSITIONS = "positions"  # in `Rows.roles`: where each row stands in the `y` given to `evaluate`
+PREDICTION_ARRAY = "prediction-"
+# In the `Rows.roles` of a forecast:
+ORIGINS = "origins"  # the latest time whose targets the row's prediction may know
+NAIVE_ERRORS = "naive_errors"  # how far the target is from that of an earlier row, for MASE
+NAIVE_SOURCES = "naive_sources"  # the entry in `times` of that earlier row
+MASE_SCALE = "mase_scale"  # for new data, as it was in training
 
 
 def metric_array(column: str) -> str:
     """The name in `Rows.roles` of a column that a metric asks for. It is also a file's name."""
     return METRIC_ARRAY + hashlib.sha256(column.encode()).hexdigest()[:12]
+
+
+def prediction_array(learner: str, column: str | None = None) -> str:
+    """The name in `Rows.roles` of the predictions in a column, or of a naive forecast."""
+    return PREDICTION_ARRAY + (learner if column is None else metric_array(column))
+
+
+def is_absent(predictions: Any) -> Any:
+    """Which entries of such an array are missing: the class -1, or NaN."""
+    return predictions < 0 if predictions.dtype.kind == "i" else predictions != predictions

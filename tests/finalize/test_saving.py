@@ -51,6 +51,7 @@ CASES = [
         for name, entry in LEARNERS.items()
         for n_classes in (0, 2, 3)
         if ("classification" if n_classes else "regression") in entry.tasks
+        and not ModelConfig(learner=name).is_ready_made
     ),
     *(
         (name, {key: objective}, n_classes)

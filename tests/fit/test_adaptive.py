@@ -102,7 +102,13 @@ def test_failing_candidates_lose_and_the_cause_is_told_when_all_fail():
 
 
 def test_every_learner_with_parameters_has_a_space():
-    assert set(LEARNERS) - set(SPACES) == {"baseline", "select"}
+    assert set(LEARNERS) - set(SPACES) == {
+        "baseline",
+        "select",
+        "column",
+        "naive",
+        "seasonal_naive",
+    }
 
 
 @pytest.mark.filterwarnings("error:The candidate")

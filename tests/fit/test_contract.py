@@ -29,8 +29,10 @@ PARAMS = {
     "wrapper": {"k": 1, "folds": 2},
     "random_projection": {"n_components": 7},
 }
+# The others pass on predictions that come with the rows: see tests/forecast.
+LEARNING = [name for name in fit.LEARNERS if not ModelConfig(learner=name).is_ready_made]
 MODELS = (
-    {name: {"learner": name, "params": PARAMS.get(name, {})} for name in fit.LEARNERS}
+    {name: {"learner": name, "params": PARAMS.get(name, {})} for name in LEARNING}
     | {name: {"learner": "linear", "steps": [{name: PARAMS.get(name)}]} for name in fit.STEPS}
     | {
         "sigmoid": {"learner": "svm", "calibrate": "sigmoid"},

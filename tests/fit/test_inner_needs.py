@@ -33,14 +33,14 @@ def checked(settings, n_classes, level, gap):
     [
         ({}, 0, 0.5, 25, r"`prediction_interval`\..*\(prediction_interval\)"),
         (TUNE, 0, None, 25, r"`tune`\..*\(models\.m\)"),
-        (TUNE, 0, 0.5, 10, "`prediction_interval` and then `tune`"),
+        (TUNE, 0, 0.5, 13, "`prediction_interval` and then `tune`"),
         ({"calibrate": "sigmoid"}, 2, None, 25, "`calibrate`"),
         ({"threshold": {"metric": "f1"}}, 2, None, 25, "`threshold`"),
         ({"steps": ["wrapper"]}, 0, None, 25, "`wrapper`"),
         (STOPPING, 0, None, 25, "`early_stopping_rounds`"),
         (
             {"learner": "select", "params": {"models": {"a": {"learner": "tree"} | TUNE}}},
-            *(0, None, 10, "`select` and then `tune`"),
+            *(0, None, 13, "`select` and then `tune`"),
         ),
     ],
 )
@@ -50,7 +50,7 @@ def test_a_gap_that_leaves_no_inner_split_is_refused(settings, n_classes, level,
 
 
 @pytest.mark.parametrize(
-    ("settings", "level", "gap"), [({}, None, 25), (TUNE, None, 10), ({}, 0.5, 10), (TUNE, 0.5, 1)]
+    ("settings", "level", "gap"), [({}, None, 25), (TUNE, None, 10), ({}, 0.5, 10), (TUNE, 0.5, 9)]
 )
 def test_what_passes_can_be_fitted(settings, level, gap):
     assert len(fit_split(*checked(settings, 0, level, gap), 0, 0).predicted) == 40

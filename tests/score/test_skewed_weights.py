@@ -22,6 +22,7 @@ N = 120
 SPECS = [
     {name: {key: context.example for key, context in metric.settings.items()}}
     for name, metric in METRICS.items()
+    if name != "mase"  # it needs a forecast
 ]
 SCHEMES = {
     "kfold": {"folds": 4, "repeats": 2},
@@ -118,6 +119,7 @@ def of_numbers(made, table):
         "rse": 1 - values["r2"],
         "rrse": np.sqrt(1 - values["r2"]),
         "rae": w @ abs(p - y) / (w @ abs(y - np.average(y, weights=w))),
+        "wape": w @ abs(p - y) / (w @ abs(y)),
         "correlation": pearson(y, p),
         "spearman": pearson(*(np.sign(one[:, None] - one) @ w for one in (y, p))),
         "rrse_train": np.sqrt(w @ (p - y) ** 2 / (w @ (y - means) ** 2)),
@@ -169,7 +171,7 @@ def test_each_published_estimate_follows_from_the_published_predictions(scheme, 
         plain = results.scores.query(mine).groupby("metric").value.mean()
         assert published.split_mean.to_dict() == pytest.approx(plain.to_dict(), nan_ok=True)
         checked |= set(expected.index)
-    assert checked == set(METRICS)
+    assert checked == set(METRICS) - {"mase"}
 
 
 def accuracy_of(rows, made):

@@ -15,7 +15,7 @@ from foldwise.score import METRICS
 EVERY_METRIC = [
     {name: {key: setting.example for key, setting in metric.settings.items()}}
     for name, metric in METRICS.items()
-    if not metric.uses_costs
+    if not metric.uses_costs and name != "mase"
 ]
 
 

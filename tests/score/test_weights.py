@@ -18,6 +18,7 @@ COSTS = {"c0": {"c1": 5}, "c1": {"c1": -0.5}}
 SPECS = [
     {name: {key: setting.example for key, setting in metric.settings.items()}}
     for name, metric in METRICS.items()
+    if name != "mase"  # it needs a forecast
 ]
 N = 90
 

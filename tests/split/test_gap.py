@@ -4,7 +4,8 @@ from pydantic import ValidationError
 from sklearn.model_selection import TimeSeriesSplit
 
 from foldwise.config.designs import MAIN, Design
-from foldwise.config.resampling import Resampling, seconds_in
+from foldwise.config.durations import seconds_in
+from foldwise.config.resampling import Resampling
 from foldwise.domain import Rows
 from foldwise.errors import InputError
 from foldwise.split import inner_splits, partition

@@ -30,7 +30,9 @@ _SHARE_OF_BASELINE_ERRORS = 0.03
 def leak(data: Inspection) -> Iterator[Finding]:
     """One column that nearly determines the target, or a few that add up to it."""
     target = data.dataset.target
-    leaking: set[str] = set()
+    # A series and its past are known in time, however much they tell.
+    history = data.dataset.schema.history
+    leaking: set[str] = {*history.lags, *history.series} if history else set()
     for feature in _suspects(data):
         source = data.sources[feature]
         if source not in leaking and (how := _giveaway(data, feature)):

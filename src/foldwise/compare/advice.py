@@ -10,7 +10,6 @@ from scipy import special
 
 from foldwise.compare.context import DatasetContext
 from foldwise.compare.standings import Standings, ranks_of
-from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.tables import Part
 
 Strength = Literal["clear", "likely", "none"]
@@ -35,7 +34,7 @@ def with_yardstick(context: DatasetContext, estimates: Sequence[Part]) -> Datase
     """Name the model to beat: the reference, or else the best of the trivial models."""
     name, metric = next(iter(context.metrics.items()))
     ranked = ranks_of(metric, [row for row in estimates if row["metric"] == name])
-    choices = [context.comparison.reference, *(m for m in ranked if m in TRIVIAL_MODELS)]
+    choices = [context.comparison.reference, *(m for m in ranked if m in context.trivial_models)]
     return replace(context, yardstick=next((m for m in choices if m in ranked), None))
 
 

@@ -51,7 +51,8 @@ class Standings:
     @cached_property
     def contenders(self) -> list[str]:
         """The ranked models that could be advised, best first."""
-        return [m for m in self.ranks if m not in (*TRIVIAL_MODELS, self.context.yardstick)]
+        context = self.context
+        return [m for m in self.ranks if m not in (*context.trivial_models, context.yardstick)]
 
     @cached_property
     def among_best(self) -> list[str]:

@@ -8,12 +8,21 @@ from pydantic import Field, NonNegativeInt, create_model, field_validator, model
 
 from foldwise.config.base import Names, Section, as_list
 from foldwise.config.check_names import CHECK_NAMES
+from foldwise.config.forecast import Forecast
 from foldwise.config.resampling import Resampling
 from foldwise.errors import suggest
 from foldwise.roles import ROLES, Role
 from foldwise.tasks import TaskOrAuto
 
 NAMING_COLUMNS = ("target", *ROLES)
+_OWN_TEST_ROWS = (
+    "whose test rows may lie within the horizon of the training rows. Put all rows in one table, "
+    "and choose the tested ones with resampling.period and resampling.folds."
+)
+_NOT_WITH_FORECAST = {
+    "group": "which tests only new groups. Name the column as `forecast.series`.",
+    **dict.fromkeys(("fold", "test_path", "external"), _OWN_TEST_ROWS),
+}
 Cost = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
@@ -88,7 +97,7 @@ if TYPE_CHECKING:
         def __getattr__(self, role: str) -> Any: ...
 
 else:
-    _keys = {name: _key(role) for name, role in ROLES.items()}
+    _keys = {name: _key(role) for name, role in ROLES.items() if not role.section}
     _WithRoles = create_model("_WithRoles", __base__=_SourceAndTarget, **_keys)
 
 
@@ -97,6 +106,8 @@ class DatasetConfig(_WithRoles):
     """A separate test file."""
     external: dict[str, str] = Field(default_factory=dict)
     """Further test files, by name. Nothing is ever trained on them."""
+    forecast: Forecast | None = None
+    """Backtest forecasts over `time`, against the naive ones."""
     class_order: Names = Field(default_factory=list)
     """The classes of an ordered target, lowest first. Only metrics use it."""
     costs: dict[str, dict[str, Cost]] = Field(default_factory=dict)
@@ -162,9 +173,24 @@ class DatasetConfig(_WithRoles):
             )
         return self
 
+    @model_validator(mode="after")
+    def _can_be_forecast(self) -> Self:
+        if self.forecast and self.given:
+            raise ValueError(
+                "`forecast` needs a table, as in evaluate(table, 'sales', ...): estimators that "
+                "get X as it was given would get no lags."
+            )
+        if self.forecast and not self.time:
+            raise ValueError("`forecast` needs `time`. Name the column of dates or numbers.")
+        for key, reason in _NOT_WITH_FORECAST.items() if self.forecast else ():
+            if getattr(self, key):
+                raise ValueError(f"`forecast` cannot go with `{key}`, {reason}")
+        return self
+
     @property
     def files(self) -> list[str]:
         return list(filter(None, [self.path, self.test_path, *self.external.values(), self.given]))
 
     def columns_of(self, key: str) -> list[str]:
-        return as_list(getattr(self, key))
+        section = ROLES[key].section if key in ROLES else None
+        return as_list(getattr(getattr(self, section) if section else self, key, None))

@@ -37,7 +37,7 @@ def configure(settings: Mapping[str, Any], overrides: Overrides, folder: Path) -
     config = resolve(_apply(settings, overrides), folder)
     if overrides.models is not None:
         # Only now, so that `select` has found the settings of the models that it names.
-        kept = {*overrides.models, *TRIVIAL_MODELS}
+        kept = {*overrides.models, *TRIVIAL_MODELS, *config.naive_models}
         config.models = {name: model for name, model in config.models.items() if name in kept}
         config.check_names()
     return config

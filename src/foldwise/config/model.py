@@ -12,6 +12,7 @@ from pydantic import (
 )
 
 from foldwise.config.base import Names, Section
+from foldwise.config.forecast import NAIVE_MODELS
 from foldwise.config.tune import Tune
 from foldwise.tasks import Task
 
@@ -116,6 +117,17 @@ class ModelConfig(Section):
     @property
     def has_threshold(self) -> bool:
         return any(each.threshold is not None for each in self.with_candidates)
+
+    @property
+    def prediction_column(self) -> str | None:
+        """The column that `learner: column` reads."""
+        name = self.params.get("name") if self.learner == "column" and not self.pickle else None
+        return None if name is None else str(name)
+
+    @property
+    def is_ready_made(self) -> bool:
+        """Whether its predictions come with the rows, so that it looks at no feature."""
+        return self.learner in ("column", *NAIVE_MODELS) and not (self.pickle or self.predictions)
 
     @property
     def named_steps(self) -> list[tuple[str, dict[str, Any]]]:

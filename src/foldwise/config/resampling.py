@@ -1,37 +1,18 @@
 """How rows are split."""
 
-import re
 from math import inf
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, PositiveInt, field_validator
 
 from foldwise.config.base import Section
+from foldwise.config.durations import Length, seconds_in
 from foldwise.config.schemes import SCHEMES, SchemeType
 
 if TYPE_CHECKING:
     Scheme = str
 else:
     Scheme = Literal[tuple(SCHEMES)]
-
-_SECONDS = {
-    "s sec second": 1,
-    "min minute": 60,
-    "h hr hour": 3_600,
-    "d day": 86_400,
-    "w wk week": 7 * 86_400,
-}
-
-
-def seconds_in(duration: str) -> float:
-    if match := re.fullmatch(r"\s*(\d*\.?\d+)\s*([a-z]+?)s?\s*", duration.lower()):
-        for names, seconds in _SECONDS.items():
-            if match[2] in names.split():
-                return float(match[1]) * seconds
-    raise ValueError(
-        f"{duration!r} is not a duration. Write a number with s, min, h, d or w, such as 14d. "
-        "Give months and years in days."
-    )
 
 
 class Resampling(Section):
@@ -48,6 +29,11 @@ class Resampling(Section):
     gap: float | str = 0.0
     """temporal: train only on rows more than this before the test period. A duration such as 14d
     for dates, or else a number in the time column's units."""
+    period: Length | None = None
+    """temporal: the length of each test period, such as 28d. The last ends with the data.
+    Default: equal shares of the rows."""
+    window: Length | None = None
+    """temporal: train only on this much of the past, such as 730d. Default: all of it."""
     folds_per_job: PositiveInt | Literal["auto"] = "auto"
     """How the fits are cut into jobs. It never changes a result."""
 

@@ -13,6 +13,7 @@ from foldwise.config import metrics
 from foldwise.config.base import Section
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.model import ModelConfig
+from foldwise.config.ready_made import add_naive_models, name_prediction_columns
 from foldwise.config.resampling import Resampling
 from foldwise.config.run import BASELINE, CHEAPEST_ANSWER, Config
 from foldwise.errors import InputError
@@ -27,6 +28,8 @@ def resolve(settings: Mapping[str, Any], folder: Path) -> Config:
     config = validated(Config, settings)
     config.datasets = _resolve_datasets(config, folder)
     config.models = _resolve_models(config.models)
+    add_naive_models(config)
+    name_prediction_columns(config)
     _resolve_deciding(config)
     config.check_names()
     config.out = str(results_folder(settings, folder))

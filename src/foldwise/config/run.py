@@ -8,6 +8,7 @@ from foldwise.config.base import Names, Section, as_list
 from foldwise.config.comparison import Comparison
 from foldwise.config.dataset import DatasetConfig
 from foldwise.config.designs import Design, TableSize, designs_for
+from foldwise.config.forecast import NAIVE_MODELS
 from foldwise.config.metrics import MetricSpecs
 from foldwise.config.model import ModelConfig
 from foldwise.config.requirements import Requirements, unknown_names
@@ -89,16 +90,26 @@ class Config(Section):
         own, data = self.models[model], self.datasets[dataset]
         return bool(data.costs) and (own.decide or data.decide) == "cost" and not own.has_threshold
 
+    @property
+    def naive_models(self) -> list[str]:
+        """Those that some dataset's `forecast` adds. Without one, the names are free to use."""
+        forecasts = [dataset.forecast for dataset in self.datasets.values() if dataset.forecast]
+        return [name for name in NAIVE_MODELS if any(name in f.naive_models for f in forecasts)]
+
     def is_unused(self, dataset: str, model: str) -> bool:
-        """Whether it is the cheapest answer, with no costs that the baseline ignores."""
+        """Whether foldwise added it for the sake of another dataset's forecast or costs."""
+        if model in self.naive_models:
+            forecast = self.datasets[dataset].forecast
+            return forecast is None or model not in forecast.naive_models
         return model == CHEAPEST_ANSWER and (
             not self.datasets[dataset].costs or self.decides_by_cost(dataset, BASELINE)
         )
 
     def outputs_of(self, model: str) -> list[str]:
         """The keys that ask the model's fits for more than predictions. See `jobs/outputs.py`."""
+        uses_features = model not in TRIVIAL_MODELS and not self.models[model].is_ready_made
         asked = {
-            "importance": self.importance and model not in TRIVIAL_MODELS,
+            "importance": self.importance and uses_features,
             "keep_models": self.keep_models,
             "train_scores": self.train_scores,
         }

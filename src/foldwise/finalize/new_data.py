@@ -14,24 +14,28 @@ from foldwise.domain import Check, Rows
 from foldwise.errors import InputError, refusing, suggest
 from foldwise.finalize.card import Card
 from foldwise.fit import Inputs
+from foldwise.fit.inputs import ready_made_in
 from foldwise.given.arrays import FitArguments, as_frame, class_name
-from foldwise.read import Schema, read_labelled, read_like, text_of
+from foldwise.read import Schema, text_of
 from foldwise.read.as_given import read_as_given
+from foldwise.read.model_data import read_to_predict, read_to_score
 
 
 @refusing("The data cannot be read", "Give a path, or the kind of X that the model was trained on.")
 def read_inputs(data: Any, card: Card, read: dict[str, Any] | None) -> tuple[pd.DataFrame, Inputs]:
-    """The table, for its id column, and what the model takes."""
+    """The table, what the model takes of it, and the rows that are no forecast's history."""
     options, schema = validated(ReadOptions, read or {}), Schema.model_validate(card.columns)
     if card.settings.pickle and (given := _as_given(data, card, options)):
         X = given.X
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame()
         return frame, Inputs(np.empty((n_rows, 0)), given=given)
-    frame, matrix, checks = read_like(_as_table(data, card), schema, options)
+    source = _as_table(data, card)
+    frame, matrix, roles, _, checks = read_to_predict(source, schema, card.settings, options)
     _warn(checks)
-    given = _as_given(data, card, options)
-    return frame, Inputs(matrix, schema.features, text=text_of(frame, schema), given=given)
+    given, text = _as_given(data, card, options), text_of(frame, schema)
+    inputs = Inputs(matrix, schema.features, text, given, ready_made=ready_made_in(roles))
+    return frame, inputs
 
 
 @refusing("The data cannot be read", "Give a path or a DataFrame that holds the target.")
@@ -40,12 +44,13 @@ def read_test_set(
 ) -> tuple[pd.DataFrame, Inputs, Rows]:
     options, schema = validated(ReadOptions, read or {}), Schema.model_validate(card.columns)
     source = _as_table(data, card)
-    frame, matrix, rows, checks = read_labelled(
-        source, schema, card.classes, card.positive, options
+    frame, matrix, rows, checks = read_to_score(
+        source, schema, card.classes, card.positive, options, card.settings
     )
     _warn(checks)
     given = _as_given(data, card, options, len(matrix))
-    return frame, Inputs(matrix, schema.features, text=text_of(frame, schema), given=given), rows
+    text, ready_made = text_of(frame, schema), ready_made_in(rows.roles)
+    return frame, Inputs(matrix, schema.features, text, given, ready_made=ready_made), rows
 
 
 def coded_labels(y: Any, card: Card) -> NDArray:

@@ -8,7 +8,7 @@ from foldwise.lazy import lazy_exports
 _EXPORTS = {
     "cache": ("StepCache",),
     "catalog": ("LEARNERS", "STEPS"),
-    "check": ("check_gap", "check_model", "unsuited"),
+    "check": ("check_gap", "check_model", "check_prediction_columns", "unsuited"),
     "description": ("describe",),
     "fitted": ("predict_with",),
     "inputs": ("Inputs",),

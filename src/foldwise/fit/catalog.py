@@ -79,6 +79,11 @@ def _booster(title: str, cost: float, **aliases: str) -> Entry:
     )
 
 
+def _ready_made(description: str) -> Entry:
+    paths = _pair("foldwise.learners.ready_made.ReadyMade", "Classes", "Numbers")
+    return Entry(description, paths, takes="nothing", flat_target="fit", cost=0.1)
+
+
 LEARNERS: dict[str, Entry] = {
     "baseline": Entry(
         "The training rows' majority class or mean",
@@ -198,6 +203,9 @@ LEARNERS: dict[str, Entry] = {
         cost=15,
         readable=True,
     ),
+    "column": _ready_made("The predictions in a column, such as today's plan or rule"),
+    "naive": _ready_made("With `forecast`: the series' latest known value"),
+    "seasonal_naive": _ready_made("With `forecast`: the series' value a season before"),
     "select": Entry(
         "The best of other models, picked by inner resampling",
         _any_task("foldwise.fit.parts.selected.Selected"),

@@ -29,7 +29,8 @@ _EXPERIMENTAL = {
 def new_learner(model: ModelConfig, task: str, seed: int) -> Any:
     if model.pickle is None:
         is_own = model.learner not in LEARNERS
-        return _construct(learner_entry(model), task, model.params, seed, is_own)
+        params = {} if model.is_ready_made else model.params  # those name a column
+        return _construct(learner_entry(model), task, params, seed, is_own)
     learner = clone(unpickle(Path(model.pickle).read_bytes()), safe=False)
     if model.params:
         learner.set_params(**model.params)

@@ -59,6 +59,7 @@ class FittedModel:
     interval_transform: str | None = None
     reports_log_odds: bool = False  # in place of the learner's probabilities or decision values
     log_odds_line: tuple[Floats, Floats] | None = None  # slope and intercept, for decision values
+    ready_made: str | None = None  # the entry of `Inputs.ready_made` that is the learner's input
     costs: Floats | None = None  # to decide by. Set on loading, so that other costs need no refit
 
     @property
@@ -76,6 +77,8 @@ class FittedModel:
             return inputs.as_given() if isinstance(inputs, Inputs) else inputs
         if not isinstance(inputs, Inputs):
             inputs = Inputs(np.asarray(inputs))
+        if self.ready_made:
+            return inputs.ready_made[self.ready_made][inputs.positions]
         X, text = inputs.matrix(), inputs.texts()
         for position, step in enumerate(self.transforms):
             reads_text = hasattr(step, "transform_with")

@@ -10,6 +10,7 @@ from sklearn.utils import _safe_indexing  # public, in spite of its name
 
 from foldwise.domain import Feature, Ints
 from foldwise.given.arrays import FitArguments
+from foldwise.roles import PREDICTION_ARRAY
 
 GIVEN_GROUPS = "groups="  # in `params`: the argument `groups`, which only splitters get
 
@@ -24,6 +25,8 @@ class Inputs:
     given: FitArguments | None = None  # for estimator objects, with X's rows
     sources: tuple[str, ...] = ()  # the user's column behind each feature; default: its name
     taken: Ints | None = None  # positions in X; None is all rows
+    # Predictions that come with X's rows. They are no features, and no step passes them on.
+    ready_made: Mapping[str, NDArray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.X.shape[0] if self.taken is None else len(self.taken)
@@ -71,6 +74,10 @@ class Inputs:
     def with_columns(self, X: Any, features: tuple[Feature, ...]) -> Self:
         """The same rows and text, with the columns that a step made of them."""
         return type(self)(X, features, self.texts())
+
+
+def ready_made_in(roles: Mapping[str, NDArray]) -> dict[str, NDArray]:
+    return {name: values for name, values in roles.items() if name.startswith(PREDICTION_ARRAY)}
 
 
 def is_per_row(value: Any, n_rows: int) -> bool:

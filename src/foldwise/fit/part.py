@@ -84,10 +84,18 @@ class Part:
             yield from part.data_errors(problem)
 
     def splits(self, context: FitContext, rows: Rows) -> Splits:
-        """Its inner splits of the training rows."""
+        """Its inner splits, less the early ones that a gap leaves too short to be split again."""
         from foldwise.fit.inner import inner_splits
+        from foldwise.split.gap import has_gap
 
-        return inner_splits(context, self.folds, rows)
+        splits = inner_splits(context, self.folds, rows)
+        parts = self._fitted_inside(rows, context) if has_gap(rows, context.resampling) else ()
+        splitting = [part for part in parts if any(inner.folds for inner in part.walk())]
+        while len(splits) > 1 and any(
+            part.unsplittable(context, rows.take(splits[0][0])) for part in splitting
+        ):
+            del splits[0]
+        return splits
 
     def unsplittable(self, context: FitContext, rows: Rows) -> list[str]:
         """The nested settings, down to one that cannot split its rows. Empty if all can."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Feature, Floats, Rows
-from foldwise.fit.inputs import Inputs
+from foldwise.fit.inputs import Inputs, ready_made_in
 from foldwise.fit.training import TrainingSet
 from foldwise.given.arrays import FitArguments
 
@@ -35,7 +35,8 @@ class Problem:
     @property
     def inputs(self) -> Inputs:
         X, features = np.asarray(self.X), tuple(self.features)
-        return Inputs(X, features, self.text, self.given, tuple(self.sources))
+        sources, ready_made = tuple(self.sources), ready_made_in(self.rows.roles)
+        return Inputs(X, features, self.text, self.given, sources, ready_made=ready_made)
 
     @property
     def data(self) -> TrainingSet:

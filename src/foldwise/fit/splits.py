@@ -6,6 +6,7 @@ from time import perf_counter, process_time
 
 import numpy as np
 
+from foldwise.clock import Clock
 from foldwise.config.model import ModelConfig
 from foldwise.domain import Ints
 from foldwise.fit.cache import StepCache
@@ -16,6 +17,7 @@ from foldwise.fit.parts import compile_model
 from foldwise.fit.parts.intervals import WithIntervals
 from foldwise.fit.problem import Problem
 from foldwise.fit.training import FitContext
+from foldwise.split.temporal import within
 from foldwise.tasks import refusal
 
 _FINAL = -1  # the repeat and fold of the fit on all rows
@@ -75,9 +77,11 @@ def fit_split(
 
 
 def fit_final(model: ModelConfig, problem: Problem) -> FittedModel:
-    """The model fitted on all rows, with nothing in it but what predicting needs."""
-    context = context_for(problem, split_seed(problem.seed, _FINAL, _FINAL))
-    return model_for(model, problem).fit(context, problem.data)
+    """The model fitted on all rows, or on the last `window` of them, as it was evaluated."""
+    context, data = context_for(problem, split_seed(problem.seed, _FINAL, _FINAL)), problem.data
+    if window := problem.resampling.window:
+        data = data.take(within(window, np.arange(len(problem.X)), Clock.of(problem.rows.roles)))
+    return model_for(model, problem).fit(context, data)
 
 
 def model_for(config: ModelConfig, problem: Problem) -> Model:

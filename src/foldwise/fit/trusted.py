@@ -27,6 +27,8 @@ TRUSTED_TYPES: tuple[str, ...] = (
     "foldwise.learners.naive_bayes.NaiveBayes",
     "foldwise.learners.one_rule.OneRule",
     "foldwise.learners.pruned_tree.PrunedTree",
+    "foldwise.learners.ready_made.ReadyMadeClasses",
+    "foldwise.learners.ready_made.ReadyMadeNumbers",
     "foldwise.learners.ripper.Ripper",
     "foldwise.steps.cfs.CFS",
     "foldwise.steps.encoding.Encoder",

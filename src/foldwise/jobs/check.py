@@ -9,7 +9,7 @@ from foldwise.config.run import TRIVIAL_MODELS, Config
 from foldwise.domain import Check
 from foldwise.errors import InputError, InputErrors
 from foldwise.explain.shuffling import columns_to_shuffle
-from foldwise.fit import Problem, check_gap, check_model, unsuited
+from foldwise.fit import Problem, check_gap, check_model, check_prediction_columns, unsuited
 from foldwise.fit.advice.deciding import deciding_checks, missing_probabilities
 from foldwise.fit.advice.decision_values import ranking_checks
 from foldwise.fit.advice.inputs import input_checks
@@ -52,7 +52,8 @@ def check_inputs(job: Job) -> None:
                 for dataset in (d for d in problems if name not in checked.skipped[d]):
                     with errors.gathered(prefix=f"{dataset}: "):
                         main = data[dataset].partitions(MAIN)
-                        check_gap(name, config.models[name], problems[dataset], main)
+                        for check in (check_gap, check_prediction_columns):
+                            check(name, config.models[name], problems[dataset], main)
     errors.raise_any()
     for dataset, checks in setting_checks(config, evaluations).items():
         checked.of_settings[dataset] = list(map(asdict, checks))
@@ -85,7 +86,7 @@ def _check_datasets(
 def _check_studies(config: Config, problem: Problem, evaluation: Evaluation) -> None:
     for name, model in config.models.items() if config.importance else ():
         count = len(columns_to_shuffle(problem, model))
-        if name not in TRIVIAL_MODELS and not 1 <= count <= _MOST_COLUMNS_TO_SHUFFLE:
+        if "importance" in config.outputs_of(name) and not 1 <= count <= _MOST_COLUMNS_TO_SHUFFLE:
             raise InputError(
                 f"Importance needs 1 to {_MOST_COLUMNS_TO_SHUFFLE:,} columns to shuffle, and "
                 f"{name} has {count:,}. Change its columns, or remove the key. (importance)"

@@ -31,7 +31,10 @@ def unmet_decide(config: Config, dataset: str, name: str, lack: str | None) -> I
     Raises `InputError` if the model itself asks for it, and has none.
     """
     model, settings = config.models[name], config.datasets[dataset]
-    if (model.decide or settings.decide) != "cost" or name in TRIVIAL_MODELS:
+    if (model.decide or settings.decide) != "cost" or name in (
+        *TRIVIAL_MODELS,
+        *config.naive_models,
+    ):
         return
     way_out = "or give the model `decide: default`"
     if not settings.costs:

@@ -10,8 +10,9 @@ from foldwise.errors import InputErrors
 from foldwise.explain.overlap import repeated_rows
 from foldwise.files import atomic
 from foldwise.given.arrays import Given
-from foldwise.read import Dataset, read_labelled, text_of
+from foldwise.read import Dataset, text_of
 from foldwise.read.as_given import read_as_given
+from foldwise.read.model_data import read_to_score
 from foldwise.store.data import GIVEN_FILE, TABLE_FILE, describe_data, external_folder, write_data
 from foldwise.store.digests import digest
 from foldwise.store.records import Record
@@ -44,7 +45,7 @@ def _store(
     stored: StoredExternal,
 ) -> None:
     schema, trained = dataset.schema, dataset.rows
-    frame, X, rows, checks = read_labelled(
+    frame, X, rows, checks = read_to_score(
         source, schema, trained.classes, trained.positive, options
     )
     folder = external_folder(path, len(stored.facts))

@@ -18,9 +18,11 @@ from foldwise.given.signature import Signature, signature_of
 from foldwise.read.builtin import read_builtin
 from foldwise.read.costs import cost_matrix
 from foldwise.read.formats import read_file
+from foldwise.read.history import with_history
 from foldwise.read.messages import refuse_large_table
 from foldwise.read.metric_columns import metric_arrays
-from foldwise.read.raw import RawTable, Wanted
+from foldwise.read.prediction_columns import described, prediction_arrays
+from foldwise.read.raw import RawTable, Wanted, match_name
 from foldwise.read.roles import RoleColumns, find_roles, role_arrays
 from foldwise.read.schema import Schema, encode, text_of
 from foldwise.read.typed_table import TypedTable, as_frame
@@ -63,7 +65,8 @@ class Dataset:
     def carried(self) -> list[str]:
         """The columns to copy into the predictions."""
         roles = RoleColumns(self.target, self.role_columns)
-        return list(roles.having(lambda role: role.in_predictions))
+        keys = self.schema.history.keys if self.schema.history else []
+        return list(dict.fromkeys([*roles.having(lambda role: role.in_predictions), *keys]))
 
 
 def read_dataset(name: str, config: DatasetConfig, task_hint: Task | None = None) -> Dataset:
@@ -136,6 +139,20 @@ def _target_rows(frame: pd.DataFrame, training: TypedTable, errors: InputErrors)
     return rows
 
 
+def _with_prediction_columns(
+    frame: pd.DataFrame, schema: Schema, rows: Rows, training: TypedTable
+) -> tuple[Schema, Rows]:
+    columns = {}
+    for name in training.config.prediction_columns:
+        if (column := match_name(name, frame.columns)) is not None:
+            with training.errors.gathered("prediction_columns"):
+                columns[name], guesses = described(frame[column], rows)
+                training.table.checks += guesses
+    training.errors.raise_any()
+    schema = schema.model_copy(update={"prediction_columns": columns})
+    return schema, rows.with_roles(**prediction_arrays(frame, columns))
+
+
 def _build(
     name: str,
     config: DatasetConfig,
@@ -152,7 +169,11 @@ def _build(
         training.append(test)
     frame = as_frame(training.columns, table.columns)
 
-    if not (training.features or roles.columns["text"] or config.given or training.failed):
+    others = roles.columns["text"], roles.columns["prediction_columns"], config.given
+    if config.forecast and not (training.features or config.forecast.lags or any(others)):
+        message = f"{table.file} has no columns to learn from. Add some lags of the target."
+        errors.add(message, "forecast.lags")
+    elif not (training.features or config.forecast or any(others) or training.failed):
         errors.add(
             f"{table.file} has no columns left to learn from. Drop fewer, list columns under "
             "text or categorical, or set read.separator if the columns were not separated.",
@@ -167,6 +188,11 @@ def _build(
         rows = rows.with_roles(folds=np.where(np.arange(len(frame)) < n_train, -1, 0))
     schema = training.schema(rows)
     rows = rows.with_roles(**metric_arrays(frame, schema.metric_columns))
+    schema, rows = _with_prediction_columns(frame, schema, rows, training)
+    if config.forecast:
+        time = [training.describe(name) for name in roles.columns["time"]]
+        series = roles.columns["series"]
+        frame, schema, rows = with_history(frame, schema, rows, config.forecast, time, series)
     checks = list(dict.fromkeys([*table.checks, *(test.checks if test else [])]))
     table.columns.clear()  # so that no more than two copies of the data are held at once
     pa.default_memory_pool().release_unused()

@@ -15,7 +15,7 @@ from foldwise.read.cells.column_types import kind_of
 from foldwise.read.cells.dates import are_basic_dates
 from foldwise.read.cells.labels import natural_key
 from foldwise.read.messages import first_few
-from foldwise.read.raw import RawTable
+from foldwise.read.raw import RawTable, match_name
 from foldwise.read.target import find_target
 from foldwise.roles import ROLES, Role
 from foldwise.wording import counted
@@ -47,7 +47,9 @@ def find_roles(table: RawTable, config: DatasetConfig, errors: InputErrors) -> R
     by_role: dict[str, list[str]] = {role: [] for role in ROLES}
     for role, columns in by_role.items():
         for name in config.columns_of(role):
-            with errors.gathered(role):
+            if ROLES[role].is_optional and match_name(name, table.columns) is None:
+                continue
+            with errors.gathered(".".join(filter(None, [ROLES[role].section, role]))):
                 column = table.find(name)
                 if column == target and role != "categorical":
                     raise KeyedError(f"{column!r} is the target. Name another column here.")

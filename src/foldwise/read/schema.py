@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+from foldwise.config.durations import as_text
+from foldwise.config.forecast import Forecast
 from foldwise.domain import Dtype, Feature, Floats
 from foldwise.frames import STR
 from foldwise.read.cells.column_types import Kind
@@ -58,6 +60,30 @@ class SourceColumn(BaseModel):
             yield column.to_numpy()
 
 
+class History(BaseModel):
+    """How a forecast finds each row's past."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    forecast: Forecast
+    target: SourceColumn
+    time: tuple[SourceColumn, ...]
+    series: tuple[str, ...]
+    step: float  # the usual time between two rows of a series
+    end: float  # the last time in training
+    scales: dict[str, float]  # MASE's, by series
+
+    @property
+    def lags(self) -> dict[str, float | str]:
+        """By the names of their columns."""
+        return {f"{self.target.name}:lag_{as_text(lag)}": lag for lag in self.forecast.lags}
+
+    @property
+    def keys(self) -> list[str]:
+        """The columns that tell one row from another."""
+        return [*self.series, *(column.name for column in self.time)]
+
+
 class Schema(BaseModel):
     """All that is needed to read new data as the training data was read."""
 
@@ -75,6 +101,8 @@ class Schema(BaseModel):
     group: tuple[str, ...] = ()
     class_order: tuple[str, ...] | None = None
     metric_columns: dict[str, SourceColumn] = {}  # by the names that the metrics use
+    prediction_columns: dict[str, SourceColumn] = {}  # by the names that the models use
+    history: History | None = None  # its lags are among `columns`
     missing: tuple[str, ...] = ()  # this and the next two: the `read` options of that name
     not_missing: tuple[str, ...] = ()
     merge_labels: bool = True

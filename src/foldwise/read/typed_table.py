@@ -222,7 +222,7 @@ class TypedTable:
         options = self.config.read
         return Schema(
             columns=tuple(
-                self._describe(name, j < _MOST_RANGES) for j, name in enumerate(self.features)
+                self.describe(name, j < _MOST_RANGES) for j, name in enumerate(self.features)
             ),
             target=str(self.roles.target),
             task=rows.task,
@@ -248,7 +248,7 @@ class TypedTable:
         kind = kind_of(self.columns[name])
         return SourceColumn(name=name, kind=kind, day_first=self.types.day_first.get(name))
 
-    def _describe(self, name: str, with_range: bool) -> SourceColumn:
+    def describe(self, name: str, with_range: bool = False) -> SourceColumn:
         column = self.columns[name]
         kind = kind_of(column)
         if kind == "label":

@@ -8,6 +8,7 @@ import numpy as np
 from foldwise.config.metrics import Costs, MetricConfig, Specs, entries
 from foldwise.domain import Rows
 from foldwise.errors import InputError, InputErrors, suggest
+from foldwise.roles import ORIGINS
 from foldwise.score.binding import bind, resolved, suits
 from foldwise.score.custom.functions import UsersCode
 from foldwise.score.metrics import METRICS, Metric
@@ -121,6 +122,8 @@ def _chosen(specs: Specs, rows: Rows, costs: Costs) -> dict[str, MetricConfig]:
     suitable = [name for name, metric in METRICS.items() if metric.suits(rows)]
     of_costs = [name for name in suitable if costs and METRICS[name].uses_costs]
     usual = [name for name in suitable if METRICS[name].usual]
+    if ORIGINS in rows.roles:
+        usual += [name for name in suitable if METRICS[name].usual_in_forecasts]
     if not specs:
         first = of_costs or (["roc_auc"] if primary_reason(specs, rows) else [])
         specs = list(dict.fromkeys([*first, rows.task_type.main_metrics[0], *usual]))

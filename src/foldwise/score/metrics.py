@@ -23,11 +23,18 @@ class _Formulas:
 
 if TYPE_CHECKING:
     from foldwise.domain import Floats, Rows
-    from foldwise.score.formulas import decision, labels, probabilities, ranking, regression
+    from foldwise.score.formulas import (
+        decision,
+        forecast,
+        labels,
+        probabilities,
+        ranking,
+        regression,
+    )
     from foldwise.score.samples.sample import Sample
 else:
-    decision, labels, probabilities, ranking, regression = map(
-        _Formulas, ("decision", "labels", "probabilities", "ranking", "regression")
+    decision, forecast, labels, probabilities, ranking, regression = map(
+        _Formulas, ("decision", "forecast", "labels", "probabilities", "ranking", "regression")
     )
 
 
@@ -342,6 +349,27 @@ METRICS: dict[str, Metric] = {
         why_unsuitable=regression.has_zeros,
         undefined="an actual value is 0",
         usual=False,
+    ),
+    "wape": _numeric(
+        "sum of the absolute errors as a share of the sum of the actual values; 0.1 is 10%",
+        forecast.wape,
+        synonyms=("wmape", "weighted_absolute_percentage_error"),
+        title="WAPE",
+        pooled=True,
+        undefined="all actual values are 0",
+        usual=False,
+        usual_in_forecasts=True,
+    ),
+    "mase": _numeric(
+        "with `forecast`: absolute error, scaled by the series' usual change in training",
+        forecast.mase,
+        synonyms=("mean_absolute_scaled_error",),
+        title="MASE",
+        why_unsuitable=forecast.lacks_forecast,
+        undefined="no tested series changes in the training rows",
+        remark=forecast.unscaled_rows,
+        usual=False,
+        usual_in_forecasts=True,
     ),
     "rmsle": _mean_error(
         "root mean squared error of ln(1 + value)",

@@ -76,6 +76,7 @@ class Metric(Scale):
     is_total: Callable[[], bool] = lambda: False  # whether it grows with the number of rows
     columns: tuple[str, ...] = ()  # of the table, which a user's function is given
     usual: bool = True
+    usual_in_forecasts: bool = False  # where it is not usual elsewhere
     two_classes_only: bool = False
     needs_variation: bool = False  # of the predictions, within a split
     also_takes_classes: bool = False  # in place of scores, where it is given none

@@ -38,7 +38,10 @@ def thin(main: Partition, rows: Rows, stratify: bool, fraction: float, chance: C
 
     thinned = main.first_train.copy()
     thinned[usable[~kept[units]]] = n_folds
-    return Partition(main.test_fold, thinned)
+    # Where a window is so short that nothing of it is kept, its last row stays.
+    trains = [one[thinned[one] < n_folds] for one in main.trains or ()]
+    trains = [kept if len(kept) else main.train(fold)[-1:] for fold, kept in enumerate(trains)]
+    return Partition(main.test_fold, thinned, trains or None)
 
 
 def _queue(strata: Ints, folds: Ints, n_folds: int, chance: Chance) -> Ints:

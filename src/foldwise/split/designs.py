@@ -6,6 +6,7 @@ from foldwise.config.designs import BLOCKS, CURVE, FIVE_BY_TWO, HALVES, MAIN, De
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Ints, Partition, Rows
 from foldwise.errors import InputError
+from foldwise.roles import ORIGINS
 from foldwise.split.assignment import assign_folds
 from foldwise.split.chance import Chance, Purpose
 from foldwise.split.curve import thin
@@ -25,11 +26,8 @@ def partition(
             f"The data has predefined folds, but the scheme is {resampling.scheme}. Set "
             "resampling.scheme (--scheme) to predefined, or remove `fold` or `test_path`."
         )
-    if resampling.gap and not resampling.scheme_type.by_time:
-        raise InputError(
-            f"A gap needs splits by time, but the scheme is {resampling.scheme}. Name the column "
-            "with `time` (--time), or set resampling.gap only for the datasets that have one."
-        )
+    if not resampling.scheme_type.by_time:
+        _refuse_settings_of_time(rows, resampling)
     if design.kind == CURVE:
         main = _main(rows, resampling, seed, repeat)
         chance = Chance(seed, Purpose.CURVE, repeat)
@@ -45,6 +43,18 @@ def folds_within_half(resampling: Resampling) -> int:
     if "test_size" in resampling.scheme_type.keys:
         return max(2, round(1 / resampling.test_size))
     return resampling.folds_per_repeat or _FOLDS_FOR_LEAVE_ONE_OUT
+
+
+def _refuse_settings_of_time(rows: Rows, resampling: Resampling) -> None:
+    cause = f"needs splits by time, but the scheme is {resampling.scheme}."
+    if ORIGINS in rows.roles:
+        raise InputError(f"A forecast {cause} Set resampling.scheme (--scheme) to temporal.")
+    for key in ("gap", "period", "window"):
+        if getattr(resampling, key):
+            raise InputError(
+                f"A {key} {cause} Name the column with `time` (--time), or set resampling.{key} "
+                "only for the datasets that have one."
+            )
 
 
 def _main(rows: Rows, resampling: Resampling, seed: int, repeat: int) -> Partition:

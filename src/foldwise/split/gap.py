@@ -1,25 +1,40 @@
 """The time that must pass between a training row and the period that tests the model."""
 
-from foldwise.config.resampling import Resampling, seconds_in
+from typing import NamedTuple
+
+import numpy as np
+
+from foldwise.clock import Clock
+from foldwise.config.resampling import Resampling
 from foldwise.domain import Floats, Rows
-from foldwise.errors import InputError
+from foldwise.roles import ORIGINS
 
 
-def clock_and_gap(rows: Rows, resampling: Resampling) -> tuple[Floats, float] | None:
-    """Each row's time and the gap, in one unit. None without a gap."""
-    gap = resampling.gap
-    if not gap:
+class Cutoffs(NamedTuple):
+    """An entry per row."""
+
+    times: Floats
+    latest: Floats  # the last time that a model may have trained on, to predict the row
+
+
+def has_gap(rows: Rows, resampling: Resampling) -> bool:
+    return bool(resampling.gap) or ORIGINS in rows.roles
+
+
+def cutoffs_of(rows: Rows, resampling: Resampling) -> Cutoffs | None:
+    """From the gap and a forecast's horizon, whichever is longer. None without either."""
+    if not has_gap(rows, resampling):
         return None
-    if "time_seconds" in rows.roles:
-        if not isinstance(gap, str):
-            raise InputError(
-                f"The time column holds dates, so the gap needs a unit, such as {gap:g}d for days. "
-                "(resampling.gap)"
-            )
-        return rows.roles["time_seconds"], seconds_in(gap)
-    if isinstance(gap, str):
-        raise InputError(
-            f"The time column holds numbers, so the gap {gap!r} must be a plain number in the "
-            "column's own units. (resampling.gap)"
-        )
-    return rows.roles["time_values"], gap
+    clock = Clock.of(rows.roles)
+    latest = rows.roles.get(ORIGINS, clock.of_rows)
+    if resampling.gap:  # a row exactly one gap before stays out
+        before_gap = clock.earlier(clock.of_rows, resampling.gap, "resampling.gap")
+        latest = np.minimum(latest, before_gap - clock.rounding)
+    return Cutoffs(clock.of_rows, latest)
+
+
+def gap_name(rows: Rows, resampling: Resampling) -> str:
+    """What messages call the cause of the cutoffs."""
+    if ORIGINS not in rows.roles:
+        return "gap"
+    return "gap or horizon" if resampling.gap else "horizon"

@@ -7,10 +7,10 @@ from foldwise.domain import Ints, Rows
 from foldwise.errors import InputError
 from foldwise.split.assignment import assign_folds
 from foldwise.split.chance import Chance, Purpose
-from foldwise.split.gap import clock_and_gap
+from foldwise.split.gap import cutoffs_of, gap_name
 from foldwise.split.schemes import against_the_rest
 from foldwise.split.strata import strata_of
-from foldwise.split.temporal import arrivals, expanding_window
+from foldwise.split.temporal import arrivals, expanding_window, starts_by_size
 
 
 def inner_splits(
@@ -36,8 +36,8 @@ def inner_splits(
             "or use a model that needs no inner splits."
         )
     if times is not None:
-        gap = clock_and_gap(rows, resampling)
-        splits = expanding_window(times, groups, min(folds, distinct - 1), gap)
+        starts = starts_by_size(times, groups, min(folds, distinct - 1))
+        splits = expanding_window(times, groups, starts, cutoffs_of(rows, resampling))
     else:
         strata = strata_of(rows, resampling.stratify)
         strata = np.unique(strata, return_inverse=True)[1] if rows.has_classes else strata
@@ -45,9 +45,10 @@ def inner_splits(
         splits = against_the_rest(assign_folds(strata, groups, min(folds, distinct), chance))
     pairs = [(splits.train(fold), splits.test(fold)) for fold in range(splits.n_folds)]
     if not len(pairs[-1][0]):
+        gap = gap_name(rows, resampling)
         raise InputError(
-            "With the gap, a training set is too short to be split again for tuning or selection. "
-            "Shorten resampling.gap, or lower resampling.folds (--folds)."
+            f"With the {gap}, a training set is too short to be split again for tuning or "
+            f"selection. Shorten the {gap}, or lower resampling.folds (--folds)."
         )
     return [(train, test) for train, test in pairs if len(train)]
 

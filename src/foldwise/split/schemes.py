@@ -5,15 +5,16 @@ from fractions import Fraction
 
 import numpy as np
 
+from foldwise.clock import Clock
 from foldwise.config.designs import TableSize
 from foldwise.config.resampling import Resampling
 from foldwise.domain import Ints, Partition, Rows
 from foldwise.errors import InputError
 from foldwise.split.assignment import assign_folds
 from foldwise.split.chance import Chance
-from foldwise.split.gap import clock_and_gap
+from foldwise.split.gap import cutoffs_of, gap_name
 from foldwise.split.strata import strata_of
-from foldwise.split.temporal import expanding_window
+from foldwise.split.temporal import expanding_window, rolling, starts_by_length, starts_by_size
 
 _FINEST_SHARE_OF_GROUPS = 100
 
@@ -111,14 +112,18 @@ def temporal(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:
             "The scheme temporal needs the order of the rows in time. Name the column with "
             "`time` (--time), or change resampling.scheme (--scheme)."
         )
-    gap = clock_and_gap(rows, resampling)
-    split = expanding_window(rows.times, rows.groups, resampling.folds, gap)
-    if gap is not None and not len(split.train(0)):
+    if period := resampling.period:
+        starts = starts_by_length(Clock.of(rows.roles), rows.groups, resampling.folds, period)
+    else:
+        starts = starts_by_size(rows.times, rows.groups, resampling.folds)
+    split = expanding_window(rows.times, rows.groups, starts, cutoffs_of(rows, resampling))
+    if not len(split.train(0)):
+        gap = gap_name(rows, resampling)
         raise InputError(
-            "The gap leaves the first test period no rows to train on. Shorten resampling.gap, "
-            "or lower resampling.folds (--folds) so that the periods are longer."
+            f"The {gap} leaves the first test period no rows to train on. Shorten the {gap}, "
+            "or lower resampling.folds (--folds) so that the first period starts later."
         )
-    return split
+    return rolling(split, Clock.of(rows.roles), resampling.window) if resampling.window else split
 
 
 def predefined(rows: Rows, resampling: Resampling, chance: Chance) -> Partition:

@@ -3,6 +3,7 @@
 from foldwise.config.metrics import Costs, Specs
 from foldwise.config.resampling import Resampling
 from foldwise.fit import Inputs, Problem
+from foldwise.fit.inputs import ready_made_in
 from foldwise.score import available_metrics, primary_metric
 from foldwise.split import in_effect
 from foldwise.store.data import StoredData
@@ -35,4 +36,5 @@ def stored_problem(
 
 
 def stored_inputs(data: StoredData) -> Inputs:
-    return Inputs(data.X, data.features, data.text, data.given)
+    ready_made = ready_made_in(data.rows.roles)
+    return Inputs(data.X, data.features, data.text, data.given, ready_made=ready_made)

@@ -5,12 +5,16 @@ Every figure is written as in the report's tables.
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from foldwise.compare.advice import LIKELY_P, Advice, size_to_settle
 from foldwise.compare.notes import WARNINGS, notes_in
 from foldwise.compare.records import PairFinding, Record, records
 from foldwise.compare.standings import Standings
 from foldwise.compare.verdict.pairs import PairPhrases
+from foldwise.compare.verdict.periods import by_period
 from foldwise.compare.verdict.text import Sentence, agree, aside, names, short_name
+from foldwise.config.forecast import NAIVE, SEASONAL_NAIVE
 from foldwise.config.run import BASELINE, TRIVIAL_MODELS
 from foldwise.score import Summary
 from foldwise.tables import Part, build_table
@@ -18,6 +22,10 @@ from foldwise.wording import counted, percent, style_of_estimates
 
 _MOST_IN_FULL = 3  # beaten models that get a sentence of their own
 _SLIGHT_P = 0.01
+_NAIVE_RULES = {
+    NAIVE: "repeating the latest known value",
+    SEASONAL_NAIVE: "repeating the latest known season",
+}
 _OF_TESTS = {
     "repeated_t": "The test repeated_t treats repeats as new data. Between equally good models "
     "it names a winner most of the time; use `test: auto` for a verdict to rely on.",
@@ -47,6 +55,7 @@ class Verdict:
             if self.advice.model or not self.yardstick:
                 yield from self._against_leader(leader)
             yield from self._against_yardstick(leader)
+            yield from self._by_period(leader)
             yield from self._optimism(leader)
         elif self.yardstick:
             yield "estimate", f"{self._estimate(self.yardstick)} No model has a value to compare."
@@ -75,7 +84,8 @@ class Verdict:
         if not self.yardstick:
             tied = dict.fromkeys([leader, yardstick, *self._rivals(leader).get("as good", [])])
             return f"Use {names([*tied], 'or')}: {self.context.extent} cannot tell them apart."
-        keep = "" if yardstick in TRIVIAL_MODELS else f" Keep {yardstick}."
+        verb = "Use" if yardstick in self.context.trivial_models else "Keep"
+        keep = "" if yardstick in TRIVIAL_MODELS else f" {verb} {yardstick}."
         if all(self.standings.beats(yardstick, model) for model in contenders):
             subject = "All of these are" if len(contenders) > 1 else f"{leader} is"
             return f"{subject} worse than {rival}.{keep}"
@@ -103,8 +113,10 @@ class Verdict:
         return f"{model} {text}{'; lower is better' * (self.pairs.is_loss and not is_rate)}."
 
     def _in_plain_words(self, model: str) -> str:
-        if model not in TRIVIAL_MODELS:
+        if model not in self.context.trivial_models:
             return model
+        if model in _NAIVE_RULES:
+            return f"{_NAIVE_RULES[model]} ({model})"
         if (answer := _only_answer(model, self.summaries, self.context.classes)) is not None:
             return f'always answering "{answer}" ({short_name(model)})'
         if model == BASELINE and self.context.baseline_rule:
@@ -128,6 +140,16 @@ class Verdict:
         yield from self._worse(leader, rivals.get("worse", []))
         if untested := rivals.get("untested"):
             yield "warning", f"Too few values exist to test {leader} against {names(untested)}."
+
+    def _by_period(self, leader: str) -> Iterator[Sentence]:
+        scores = {one.model: one.evidence[self.standings.name].scores for one in self.summaries}
+        if self.context.has_periods and self.yardstick in scores and leader in scores:
+            pair = leader, str(self.yardstick)
+            both = np.array([scores[model] for model in pair])
+            if text := " ".join(
+                by_period(pair, both, self.standings.metric, self.title, self.style)
+            ):
+                yield "periods", text
 
     def _optimism(self, leader: str) -> Iterator[Sentence]:
         close = self._rivals(leader).get("as good", [])
@@ -231,7 +253,7 @@ class Verdict:
             yield f"The reference {reference} has no {self.title}, so it is not the yardstick here."
             return
         chosen = self.advice.model or reference
-        trivial = next((m for m in self.standings.ranks if m in TRIVIAL_MODELS), None)
+        trivial = next((m for m in self.standings.ranks if m in self.context.trivial_models), None)
         if trivial not in (None, reference) and not self.standings.beats(chosen, trivial):
             yield f"{chosen} is not shown to beat {self._in_plain_words(trivial)}."
 

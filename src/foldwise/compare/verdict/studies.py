@@ -23,6 +23,7 @@ TABLES_READ = (
     "external_comparisons",
     "external_shift",
     "prediction_intervals",
+    "periods",
 )
 _MOST_LEVELS_NAMED = 3
 
@@ -125,6 +126,11 @@ class StudiesVerdict:
                     f"{PERCENT.value(row['coverage'])} of the actual values{where}"
                     + (f", with a mean width of {width}." if width else ", but are unbounded.")
                 )
+        periods = [row for row in self._primary("periods") if row["model"] == self.model]
+        if len(covered := [row for row in periods if row["coverage"] is not None]) > 1:
+            worst = min(covered, key=lambda row: row["coverage"])
+            when = " to ".join(dict.fromkeys([worst["start"], worst["end"]]))
+            yield f"In their worst period ({when}) they hold {PERCENT.value(worst['coverage'])}."
 
     def _estimate(self, row: Record, style: NumberStyle) -> str:
         bounds = style.interval(row)

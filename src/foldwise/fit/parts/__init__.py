@@ -13,6 +13,7 @@ from foldwise.fit.parts.early_stopped import EarlyStopped
 from foldwise.fit.parts.imported import Imported
 from foldwise.fit.parts.intervals import WithIntervals
 from foldwise.fit.parts.pipeline import Pipeline
+from foldwise.fit.parts.ready_made import ReadyMade
 from foldwise.fit.parts.selected import Selected
 from foldwise.fit.parts.steps import ForwardSelection, Step
 from foldwise.fit.parts.thresholded import Thresholded
@@ -28,7 +29,7 @@ def compile_model(config: ModelConfig, interval_level: float | None = None) -> M
         return WithIntervals(config, compile_model(config), interval_level)
     if config.candidates:
         return Selected(config, compile_model)
-    model = _compile_pipeline(config)
+    model = ReadyMade(config) if config.is_ready_made else _compile_pipeline(config)
     if config.calibrate:
         model = Calibrated(config, model)
     if config.threshold is not None:
