@@ -58,7 +58,7 @@ _RUN_TYPES = {
     "Int64": "classes groups events tested_events",
     "float64": "fit_seconds predict_seconds estimate lower upper development drop distance "
     "p_value coefficient standardized odds_ratio coverage mean_width threshold selection_rate cost "
-    "cost_with_decide drop_lower drop_upper margin at_least at_most",
+    "cost_with_decide drop_lower drop_upper margin at_least at_most prediction number",
     "bool": "undermines moved passed",
 }
 _RUN_COLUMNS = {
@@ -75,6 +75,8 @@ _RUN_COLUMNS = {
     "importance": "dataset model metric column estimate lower upper note",
     "coefficients": "dataset model column level coefficient class odds_ratio penalty note "
     "standardized",
+    "effects": "dataset model column value prediction class number note",
+    "words": "dataset model column class word coefficient",
     "prediction_intervals": "dataset model test_set level rows coverage mean_width note",
     "decisions": "dataset model metric rule threshold selection_rate cost cost_with_decide",
     "cost_curves": "dataset model threshold cost selection_rate",

@@ -103,8 +103,8 @@ class NumberStyle:
         return f"{text}%" if text and self.is_percent else text
 
     def interval(self, row: Mapping[str, Any]) -> str:
-        ends = [self.number(row[end]) for end in ("lower", "upper")]
-        return " to ".join(ends) if all(ends) else ""
+        lower, upper = self.number(row["lower"]), self.number(row["upper"])
+        return f"{lower} to {upper}" if lower and upper else ""
 
     def finer(self) -> list["NumberStyle"]:
         """This style, then the same with more and more digits."""
@@ -135,7 +135,7 @@ def style_of_estimates(is_share: bool, rows: Sequence[Mapping[str, Any]]) -> Num
     """
     rows = [row for row in rows if row["estimate"] is not None]
     values = [row["estimate"] for row in rows]
-    bounded = [row for row in rows if NumberStyle().interval(row)]
+    bounded = [row for row in rows if _is_bounded(row)]
     if is_share is True and all(0 <= value <= 1 for value in values):
         style = PERCENT
     else:
@@ -149,7 +149,7 @@ def style_of_estimates(is_share: bool, rows: Sequence[Mapping[str, Any]]) -> Num
 
 def style_of_differences(estimates: NumberStyle, rows: Sequence[Mapping[str, Any]]) -> NumberStyle:
     """As the estimates, with more digits where a difference that counts would show as zero."""
-    widths = [(row["lower"], row["upper"]) for row in rows if estimates.interval(row)]
+    widths = [(row["lower"], row["upper"]) for row in rows if _is_bounded(row)]
     leads = [(row["difference"], 0) for row in rows if row.get("winner") and row["difference"]]
     return _first_to_tell_apart(estimates.finer(), widths + leads)
 
@@ -169,12 +169,24 @@ def coverage_text(coverage: Mapping[str, Any]) -> str:
     ) + (coverage["note"] or f"Their mean width is {width}.")
 
 
+def _is_bounded(row: Mapping[str, Any]) -> bool:
+    lower, upper = row["lower"], row["upper"]
+    return lower is not None and upper is not None and math.isfinite(lower) and math.isfinite(upper)
+
+
 def _first_to_tell_apart(
     styles: Sequence[NumberStyle], pairs: Sequence[tuple[float, float]]
 ) -> NumberStyle:
     """Pairs that not even the finest style can part get no say."""
-    apart = [(a, b) for a, b in pairs if styles[-1].number(a) != styles[-1].number(b)]
-    return next(s for s in styles if all(s.number(a) != s.number(b) for a, b in apart))
+
+    def parts(style: NumberStyle, a: float, b: float) -> bool:
+        return style.number(a) != style.number(b)
+
+    return next(
+        style
+        for style in styles
+        if all(parts(style, *pair) or not parts(styles[-1], *pair) for pair in pairs)
+    )
 
 
 def p_digits(p_value: float, alpha: float) -> str:

@@ -36,15 +36,13 @@ def coefficients_of(
     A category's first level is its reference. With two classes the coefficients favour the
     positive one, and with more, each class over the first.
     """
-    if not (rows.has_classes or rows.task_type.has_residuals):
+    if not is_linear(fitted, rows) or _reads_text(fitted):
         return []
     learner = _last_estimator(fitted.learner)
-    if not hasattr(learner, "coef_") or _reads_text(fitted) or fitted.takes_given:
-        return []
     X, features = inputs.matrix(), inputs.features
 
     def output(probes: Floats) -> Floats:
-        return _linear_output(fitted, Inputs(probes, features), rows)
+        return linear_output(fitted, Inputs(probes, features), rows)
 
     terms, origin, steps = _terms(X, features)
     terms = [term for term in terms if term[0] in set(used.tolist())]
@@ -76,11 +74,11 @@ def coefficients_of(
     sds += [np.isnan(X[:, j]).std() for j in flagged]
     records = []
     for k, (favoured, values) in enumerate(
-        zip(_favoured(fitted, rows), np.vstack(effects).T.tolist(), strict=False)
+        zip(favoured_classes(fitted, rows), np.vstack(effects).T.tolist(), strict=False)
     ):
         separations: list[str | None] = [None] * len(names)
         if favoured is not None:
-            pair = Separation.between(rows, favoured, _reference_class(fitted, rows))
+            pair = Separation.between(rows, favoured, reference_class(fitted, rows))
             separations[1:] = [pair.of_term(X[:, j], features[j], level) for j, level in terms]
             separations += [pair.of_missing(X[:, j]) for j in flagged]
             if not any(separations):
@@ -99,6 +97,14 @@ def coefficients_of(
             for position, ((column, level), value) in enumerate(zip(names, values, strict=True))
         ]
     return records
+
+
+def is_linear(fitted: FittedModel, rows: Rows) -> bool:
+    """Whether its learner is linear, and `linear_output` can probe it."""
+    has_scores = rows.has_classes and hasattr(fitted.learner, "decision_function")
+    suits_task = has_scores or rows.task_type.has_residuals
+    has_coefficients = hasattr(_last_estimator(fitted.learner), "coef_")
+    return suits_task and has_coefficients and not fitted.takes_given
 
 
 def penalty_of(learner: Any) -> str:
@@ -155,14 +161,14 @@ def _effects_of_flags(
 
     def effect(probe: Floats) -> Floats:
         inputs = Inputs(probe[None], features)
-        return _linear_output(fitted, inputs, rows) - _linear_output(unflagged, inputs, rows)
+        return linear_output(fitted, inputs, rows) - linear_output(unflagged, inputs, rows)
 
     of_empty_columns = effect(origin)
     for j in flagged:
         yield effect(np.where(np.arange(len(origin)) == j, np.nan, origin)) - of_empty_columns
 
 
-def _linear_output(fitted: FittedModel, inputs: Inputs, rows: Rows) -> Floats:
+def linear_output(fitted: FittedModel, inputs: Inputs, rows: Rows) -> Floats:
     """A column per favoured class, or one of predictions, still on any log or root scale."""
     encoded = fitted.transform(inputs)
     if not rows.has_classes:
@@ -177,14 +183,14 @@ def _linear_output(fitted: FittedModel, inputs: Inputs, rows: Rows) -> Floats:
     return np.delete(values - values[:, [reference]], reference, axis=1)
 
 
-def _favoured(fitted: FittedModel, rows: Rows) -> list[str | None]:
+def favoured_classes(fitted: FittedModel, rows: Rows) -> list[str | None]:
     if fitted.classes is None or rows.classes is None:
         return [None]
     codes = fitted.classes[1:] if rows.positive is None else [rows.positive]
     return [rows.classes[code] for code in codes]
 
 
-def _reference_class(fitted: FittedModel, rows: Rows) -> int:
+def reference_class(fitted: FittedModel, rows: Rows) -> int:
     return int(np.asarray(fitted.classes)[0]) if rows.positive is None else 1 - rows.positive
 
 

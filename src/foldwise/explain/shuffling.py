@@ -76,6 +76,7 @@ def _others(weights: Floats, random: np.random.Generator) -> Ints:
 def predict_shuffled(
     fitted: FittedModel, problem: Problem, columns: list[str], test: Ints, donors: Ints
 ) -> Shuffled:
+    """`donors` has, for each of the rows `test`, the row that lends it a value."""
     inputs = _given if fitted.takes_given else _stacked
     parts: list[Prediction] = [
         predict_with(fitted, part, problem.rows.n_classes)
@@ -88,19 +89,19 @@ def predict_shuffled(
 
 
 def _stacked(problem: Problem, columns: list[str], test: Ints, donors: Ints) -> Iterator[Inputs]:
-    own, other, sources = problem.X[test], problem.X[donors[test]], np.array(problem.sources)
+    own, other, sources = problem.X[test], problem.X[donors], np.array(problem.sources)
     step = max(1, _CELLS_AT_ONCE // max(own.size, len(test)))
     for names in (columns[start : start + step] for start in range(0, len(columns), step)):
         X = np.concatenate([np.where(sources == name, other, own) for name in names])
         text = {
-            column: np.concatenate([cells[donors[test] if n == column else test] for n in names])
+            column: np.concatenate([cells[donors if n == column else test] for n in names])
             for column, cells in problem.text.items()
         }
         yield replace(problem.inputs, X=X, text=text, given=None)
 
 
 def _given(problem: Problem, columns: list[str], test: Ints, donors: Ints) -> Iterator[Inputs]:
-    rows = np.concatenate([test, donors[test]])
+    rows = np.concatenate([test, donors])
     both = problem.inputs.take(rows).as_given()
     swapped = np.roll(np.arange(len(rows)), len(test))
     for name in columns:

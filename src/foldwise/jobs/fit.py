@@ -17,7 +17,6 @@ from foldwise.config.run import ALL_ROWS
 from foldwise.domain import Ints, Predictions
 from foldwise.fit import Problem, StepCache, fit_final, fit_split, predict_with
 from foldwise.fit.fitted import Prediction
-from foldwise.fit.pipeline.state import own_columns
 from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
 from foldwise.plan.job import Job, is_out_of_space
 from foldwise.plan.job_fits import share_of
@@ -163,12 +162,10 @@ class _Fitter:
             found = predict_with(model, stored_inputs(external), rows.n_classes)
             fitted.splits.append(_placed(found, 0, fold, np.arange(len(external.X))))
         if "importance" in self.outputs:
-            from foldwise.explain.coefficients import coefficients_of
+            from foldwise.jobs.outputs import explanations
 
-            used = own_columns(self.model, self.problem.inputs)[0]
-            fitted.outputs["coefficients"] = {
-                0: coefficients_of(model, self.problem.inputs, rows, used)
-            }
+            for name, records in explanations(model, self.problem, self.model).items():
+                fitted.outputs[name] = {0: records}
 
 
 def _placed(found: Prediction, repeat: int, fold: int, rows: Ints) -> Predictions:

@@ -9,6 +9,8 @@ import cloudpickle
 from foldwise.config.designs import CURVE, MAIN, Design
 from foldwise.config.model import ModelConfig
 from foldwise.domain import Ints, Partition
+from foldwise.explain.coefficients import coefficients_of
+from foldwise.explain.effects import effects_of
 from foldwise.explain.shuffling import (
     Shuffled,
     columns_to_shuffle,
@@ -16,8 +18,10 @@ from foldwise.explain.shuffling import (
     predict_shuffled,
     repeats_to_shuffle,
 )
+from foldwise.explain.words import telling_words
 from foldwise.fit import Problem, predict_with
 from foldwise.fit.fitted import FittedModel, Prediction
+from foldwise.fit.pipeline.state import own_columns
 
 Maker = Callable[[FittedModel, int], Any]  # from a fold's model and its number
 
@@ -42,7 +46,8 @@ def _shuffled_predictions(repeat: Repeat) -> Maker | None:
     )
 
     def make(fitted: FittedModel, fold: int) -> Shuffled:
-        return predict_shuffled(fitted, problem, columns, repeat.split.test(fold), donors)
+        test = repeat.split.test(fold)
+        return predict_shuffled(fitted, problem, columns, test, donors[test])
 
     return make
 
@@ -58,6 +63,16 @@ def _training_predictions(repeat: Repeat) -> Maker | None:
         return replace(predict_with(fitted, inputs, repeat.problem.rows.n_classes), columns={})
 
     return make if repeat.design.kind == MAIN else None
+
+
+def explanations(fitted: FittedModel, problem: Problem, model: ModelConfig) -> dict[str, list[Any]]:
+    """With `importance`, the rows that the fit on all rows gives for each table."""
+    used, text = own_columns(model, problem.inputs)
+    return {
+        "coefficients": coefficients_of(fitted, problem.inputs, problem.rows, used),
+        "effects": effects_of(fitted, problem, model),
+        "words": telling_words(fitted, problem.inputs, problem.rows, text),
+    }
 
 
 OUTPUTS: dict[str, Callable[[Repeat], Maker | None]] = {

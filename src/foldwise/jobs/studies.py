@@ -56,7 +56,7 @@ def study_tables(
     outputs, made = job.run.config.outputs_of(job.model), {}
     if "importance" in outputs:
         made["importance"] = _importance(job, data, evaluation, fits)
-        made["coefficients"] = _coefficients(fits)
+        made |= {name: _explained(fits, name) for name in ("coefficients", "effects", "words")}
     if "train_scores" in outputs:
         made["train_scores"] = _train_scores(evaluation, fits)
     if "keep_models" in outputs and fits.files:
@@ -123,8 +123,8 @@ def _importance(job: Job, data: StoredData, evaluation: Evaluation, fits: ModelF
     return importance_of(chosen, columns, fits.predictions, shuffled, fits.failed)
 
 
-def _coefficients(fits: ModelFits) -> Records:
-    for _, records in read_outputs(fits.files, "coefficients"):
+def _explained(fits: ModelFits, table: str) -> Records:
+    for _, records in read_outputs(fits.files, table):
         yield from records
 
 

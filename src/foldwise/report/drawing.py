@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from foldwise.compare.records import grouped
 from foldwise.compare.verdict.text import short_name
 from foldwise.files import write_text
 from foldwise.report.figure import Figure
@@ -19,12 +20,14 @@ from foldwise.report.tables.rank_tables import Ranking
 from foldwise.report.view import (
     MOST_BANDS,
     MOST_DOTS,
+    MOST_FEATURED,
     MOST_SIDE_BY_SIDE,
     DatasetView,
     RunView,
     plot_path,
 )
 from foldwise.tasks import TASKS, tasks_with
+from foldwise.wording import listed
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,19 @@ def _learning_caption(view: DatasetView) -> str:
         "A curve that still improves at its right end would gain from more rows. Upright "
         f"lines are {view.level} intervals, cut at the edge.{view.featured_note}"
     ) + omissions * (not all(map(view.fits_scale, values)))
+
+
+def _effects_caption(view: DatasetView) -> str:
+    models = grouped(view.effects, "model")
+    caption = "All panels share one scale of predictions."
+    if view.has_many_classes:
+        some = f", for the {MOST_FEATURED} largest classes" * (
+            view.facts["classes"] > MOST_FEATURED
+        )
+        caption += f" They show {listed(models)}{some}."
+    return caption + "".join(
+        f" {m}: {rows[0]['note']}" for m, rows in models.items() if rows[0]["note"]
+    )
 
 
 PLOTS: dict[str, PlotType] = {
@@ -159,6 +175,9 @@ PLOTS: dict[str, PlotType] = {
         Painter.importance,
         "The most important columns",
         _interval_lines,
+    ),
+    "effects": PlotType(
+        "Direction of the effects", Painter.effects, "Partial dependence", _effects_caption
     ),
     "learning_curves": PlotType(
         "Learning curves",

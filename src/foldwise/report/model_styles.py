@@ -28,7 +28,12 @@ NEUTRAL = ModelStyle("#7a8492", "X", "✖", (3, 3))
 def styles_of(models: Iterable[str]) -> dict[str, ModelStyle]:
     """Each model's style. The cycles share no factor, so 42 models differ in colour or shape."""
     names = sorted(set(models) - set(TRIVIAL_MODELS))
-    return {BASELINE: NEUTRAL, CHEAPEST_ANSWER: replace(NEUTRAL, colour=MUTED, dashes=(1, 3))} | {
+    cheapest = replace(NEUTRAL, colour=MUTED, dashes=(1, 3))
+    return {BASELINE: NEUTRAL, CHEAPEST_ANSWER: cheapest} | styles_in_order(names)
+
+
+def styles_in_order(names: Iterable[str]) -> dict[str, ModelStyle]:
+    return {
         name: ModelStyle(
             _COLOURS[i % len(_COLOURS)], *_SHAPES[i % len(_SHAPES)], _DASHES[i % len(_DASHES)]
         )

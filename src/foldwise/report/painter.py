@@ -13,8 +13,8 @@ from foldwise.compare.records import Record, grouped
 from foldwise.compare.verdict.studies import level_name
 from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.domain import Floats
-from foldwise.report.model_styles import INK, ModelStyle
-from foldwise.report.plots import class_curves, costs, estimates, scatter
+from foldwise.report.model_styles import INK, ModelStyle, styles_in_order
+from foldwise.report.plots import class_curves, costs, effects, estimates, scatter
 from foldwise.report.plots.chart import Chart
 from foldwise.report.plots.estimates import IntervalRow
 from foldwise.report.plots.labels import shortened
@@ -115,6 +115,19 @@ class Painter:
         columns = [(r["column"], r) for r in view.of_primary("importance") if r["column"] in places]
         columns.sort(key=lambda labelled: places[labelled[0]])
         return self._side_by_side("column", columns, f"loss when shuffled, in {view.unit}", 0)
+
+    def effects(self) -> Chart | None:
+        view = self.view
+        if not (rows := view.effects):
+            return None
+        if view.has_many_classes:
+            styles = styles_in_order(grouped(rows, "class"))
+            return effects.effects_plot(rows, "class", styles, "mean probability of the class")
+        label = rows[0]["class"]
+        title = (
+            f"predicted {view.facts['target']}" if label is None else f"probability of “{label}”"
+        )
+        return effects.effects_plot(rows, "model", self.styles, f"mean {title}")
 
     def cost_curve(self) -> Chart | None:
         view = self.view

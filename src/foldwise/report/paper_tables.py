@@ -55,6 +55,7 @@ def _of_dataset(view: DatasetView, adjust: str) -> dict[str, Sequence[Table | No
         "subgroups": [study_tables.subgroups_table(view, model) for model in view.featured],
         "importance": study_tables.importance_tables(view),
         "coefficients": study_tables.coefficient_tables(view),
+        "words": study_tables.word_tables(view),
         "prediction_intervals": [study_tables.coverage_table(view)],
         "datasets": [estimate_tables.sizes_table(view)],
     }

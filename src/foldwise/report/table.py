@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from string import ascii_lowercase
+from typing import NamedTuple
+
+# Names, findings and p-values recur, so each format remembers this many written cells.
+CELLS_REMEMBERED = 8192
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     text: str
     below: str = ""  # lesser text, such as an interval
     strong: bool = False
@@ -17,7 +21,7 @@ class Cell:
     link: str | None = None  # an anchor in the page
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     title: str
     caption: str
@@ -38,5 +42,8 @@ class Table:
         return self.notes.setdefault(text, ascii_lowercase[letter] * (rounds + 1))
 
 
+_plain_cell = lru_cache(CELLS_REMEMBERED)(Cell)
+
+
 def cells(row: Iterable[Cell | str]) -> list[Cell]:
-    return [cell if isinstance(cell, Cell) else Cell(cell) for cell in row]
+    return [cell if isinstance(cell, Cell) else _plain_cell(cell) for cell in row]

@@ -19,6 +19,7 @@ MOST_PAIRS = 21  # above this, only the best model is set against the others
 MOST_PREDICTIONS = 200_000  # for curves, further repeats are left out beyond this
 MOST_BANDS = 2  # on the calibration curve
 MOST_SIDE_BY_SIDE = 3  # models in each row of an interval plot
+MOST_EFFECTS = 4  # columns in the plot of partial dependence
 MOST_DOTS = 500  # per model, in a scatter plot
 
 _FAR_BEHIND = 10  # times the span from the best model to the baseline
@@ -210,6 +211,28 @@ class DatasetView:
         """The columns by their importance to the best model. Those of other models come last."""
         rows = sorted(self.of_primary("importance"), key=lambda row: -(row["estimate"] or 0))
         return list(dict.fromkeys(row["column"] for row in self.in_order(rows)))
+
+    @cached_property
+    def effects(self) -> list[Record]:
+        """The rows of `tables/effects` to plot: of the best models and the important columns.
+
+        Above two classes they are of the best model alone, and of its largest classes.
+        """
+        by_model = grouped(self.rows("effects"), "model")
+        models = [m for m in self.contenders if m in by_model and m not in self.off_scale]
+        shown = models[: 1 if self.has_many_classes else MOST_SIDE_BY_SIDE]
+        rows = [row for model in shown for row in by_model[model]]
+        if self.has_many_classes:
+            by_size = sorted(self.rows("per_class"), key=lambda row: -row["support"])
+            largest = list(grouped(by_size, "class"))[:MOST_FEATURED]
+            rows = [row for row in rows if row["class"] in largest]
+        by_column = grouped(rows, "column")
+        columns = [column for column in self.important_columns if column in by_column]
+        return [row for column in columns[:MOST_EFFECTS] for row in by_column[column]]
+
+    @property
+    def has_many_classes(self) -> bool:
+        return (self.facts.get("classes") or 0) > 2
 
     @cached_property
     def lead_style(self) -> NumberStyle:

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from html import escape
+from itertools import repeat
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import jinja2
 from markupsafe import Markup
@@ -11,12 +14,14 @@ from markupsafe import Markup
 from foldwise.report.blocks import Block
 from foldwise.report.model_styles import ModelStyle
 from foldwise.report.plots.labels import width_of
-from foldwise.report.table import Cell, Table, cells
+from foldwise.report.table import CELLS_REMEMBERED, Cell, Table, cells
 
 _SETTING = re.compile(r"`([a-z_.]+(?:: \w+)?)`")
 _MINUS = re.compile(r"(?<=[ (])-(?=\d)")
 _PHONE_WIDTH = 358  # a screen of 390 pixels, less the margins
 _LONG_WORD = 20  # characters from which a cell may break anywhere
+# A page that turns out too large is rendered again, with the same tables.
+_WRITTEN: WeakKeyDictionary[Table, Markup] = WeakKeyDictionary()
 
 
 def render(
@@ -41,23 +46,26 @@ def _table(table: Table, styles: Mapping[str, ModelStyle]) -> Markup:
 
     On a phone, the rows of a wide table become cards, in which each cell shows its heading.
     """
+    if table in _WRITTEN:
+        return _WRITTEN[table]
     header, *rows = [cells(row) for row in [table.header, *table.rows]]
     is_wide = _least_width(table, header, rows) > _PHONE_WIDTH
     labels = [f"{c.text} ({c.below})" if c.below else c.text for c in header]
     if table.text_columns == 1:
         labels[0] = ""  # it is the card's title
     attributes = [f' data-l="{escape(text)}"' * (is_wide and bool(text)) for text in labels]
+    are_words = [place < table.text_columns for place in range(len(header))]
 
     def line(tag: str, row: Sequence[Cell]) -> str:
-        written = (
-            _cell(tag, cell, i < table.text_columns, styles, attributes[i] * (tag == "td"))
-            for i, cell in enumerate(row)
-        )
+        own_styles = [styles.get(cell.text) if cell.is_model else None for cell in row]
+        own_attributes = attributes if tag == "td" else repeat("")
+        written = map(_cell, repeat(tag), row, are_words, own_styles, own_attributes)
         return f"<tr>{''.join(written)}</tr>\n"
 
     body = "".join(line("td", row) for row in rows)
     opening = '<table class="wide">' if is_wide else "<table>"
-    return Markup(f"{opening}<thead>{line('th', header)}</thead>\n{body}</table>")
+    _WRITTEN[table] = Markup(f"{opening}<thead>{line('th', header)}</thead>\n{body}</table>")
+    return _WRITTEN[table]
 
 
 def _least_width(table: Table, header: Sequence[Cell], rows: Sequence[Sequence[Cell]]) -> float:
@@ -77,15 +85,14 @@ def _least_width(table: Table, header: Sequence[Cell], rows: Sequence[Sequence[C
     return total + 14 * bool(table.notes)
 
 
-def _cell(
-    tag: str, cell: Cell, is_words: bool, styles: Mapping[str, ModelStyle], attributes: str
-) -> str:
+@lru_cache(CELLS_REMEMBERED)
+def _cell(tag: str, cell: Cell, is_words: bool, style: ModelStyle | None, attributes: str) -> str:
     content = escape(cell.text)
     if cell.strong:
         content = f"<b>{content}</b>"
     if cell.link:
         content = f'<a href="#{cell.link}">{content}</a>'
-    if cell.is_model and (style := styles.get(cell.text)):
+    if style:
         content = f'<i style="color:{style.colour}">{style.glyph}</i>{content}'
     if cell.note:
         content += f"<sup>{cell.note}</sup>"

@@ -6,11 +6,12 @@ wrap, and a table that is too wide or too long becomes several.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from math import ceil
 
 from foldwise.report.formatting import DASH, one_line
 from foldwise.report.plots.labels import width_of
-from foldwise.report.table import Cell, Table, cells
+from foldwise.report.table import CELLS_REMEMBERED, Cell, Table, cells
 
 # In points, for a page of 345 by 550.
 _WIDTH, _HEIGHT, _PADDING, _LINE, _CAPTION_LINE = 340, 520, 7, 9.5, 12
@@ -18,6 +19,7 @@ _WIDEST_WORDS = 100
 _FONT, _BOLD_FONT, _SMALL_FONT = 0.62, 0.68, 0.54  # widths against those of the plots' font
 _LONG_WORD = 8  # characters from which a word may break, if it must
 
+_JOINING_HYPHEN = re.compile("-(?=-)")
 _LATEX_MARKS = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # or they would join the \\ of the line above
@@ -45,7 +47,7 @@ def latex_text(text: str, breakable: int | None = None) -> str:
     text = one_line(text)
     if breakable:
         text = re.sub(rf"\S{{{breakable + 1},}}", lambda word: "\1".join(word[0]), text)
-    written = re.sub("-(?=-)", "-\0", text).translate(_LATEX_MARKS)
+    written = _JOINING_HYPHEN.sub("-\0", text).translate(_LATEX_MARKS)
     return written.replace("\0", "{}").replace("\1", r"\linebreak[0]")
 
 
@@ -64,6 +66,7 @@ def as_latex(table: Table) -> str:
     return "\n".join(floats)
 
 
+@lru_cache(CELLS_REMEMBERED)
 def _width(cell: Cell) -> float:
     mark = 5 * len(cell.note or "")
     text = width_of(cell.text) * (_BOLD_FONT if cell.strong else _FONT) + mark
@@ -76,7 +79,7 @@ def _widths(table: Table, header: Sequence[Cell], rows: Sequence[Sequence[Cell]]
     for head, *column in zip(header, *rows, strict=True):
         words = (_width(Cell(word)) for word in head.text.split())
         title = min(max(words, default=0), 0.6 * _WIDEST_WORDS)
-        widths.append(max(title, _width(Cell("", head.below)), *map(_width, column)))
+        widths.append(max(title, _width(Cell("", head.below)), *map(_width, set(column))))
     n_words = table.text_columns
     room = _WIDTH - max(widths[n_words:], default=0) - _PADDING * (n_words + 1)
     most = min(_WIDEST_WORDS, room / max(1, n_words))
@@ -102,11 +105,7 @@ def _rows_that_fit(
     widths: Sequence[float],
 ) -> int:
     def height(row: Sequence[Cell]) -> float:
-        lines = (
-            (1 if _width(cell) <= width else ceil(1.3 * _width(cell) / width)) + bool(cell.below)
-            for cell, width in zip(row, widths, strict=True)
-        )
-        return _LINE * max(lines)
+        return _LINE * max(map(_n_lines, row, widths))
 
     prose = (ceil(0.8 * width_of(text) / _WIDTH) for text in [caption, *table.notes])
     room = _HEIGHT - _CAPTION_LINE * sum(prose) - height(head)
@@ -114,6 +113,11 @@ def _rows_that_fit(
         if (room := room - height(row)) < 0:
             return max(1, n_rows)
     return len(body)
+
+
+@lru_cache(CELLS_REMEMBERED)
+def _n_lines(cell: Cell, width: float) -> int:
+    return (1 if _width(cell) <= width else ceil(1.3 * _width(cell) / width)) + bool(cell.below)
 
 
 def _float(
@@ -140,6 +144,7 @@ def _float(
     return "\n".join(lines) + "\n"
 
 
+@lru_cache(CELLS_REMEMBERED)
 def _cell(cell: Cell, width: float, side: str) -> str:
     wraps = _width(cell) > width
     is_cut = wraps and any(_width(Cell(w, strong=cell.strong)) > width for w in cell.text.split())

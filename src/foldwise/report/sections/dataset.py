@@ -49,6 +49,7 @@ class DatasetSections:
             studies.prediction_intervals(),
             self._errors_by_class(),
             studies.importance(),
+            studies.effects(),
             studies.coefficients(),
             section("Learning curves", *self.plots_in("Learning curves")),
         ]

@@ -70,6 +70,19 @@ class StudySections:
             "Columns that carry the same information can all look unimportant.",
         )
 
+    def effects(self) -> PageSection | None:
+        plots = self.plots("Direction of the effects")
+        aside = (
+            "The mean prediction when all rows are given one value of a column, for the most "
+            "important columns. Other columns are in tables/effects.csv. "
+        )
+        return section(
+            "Direction of the effects",
+            row(*plots, *study_tables.word_tables(self.view)),
+            aside=aside * any(plots) + "This describes the fit on all rows, and not what would "
+            "happen if you changed a value. Columns that go together can distort it.",
+        )
+
     def coefficients(self) -> PageSection | None:
         return section(
             "Coefficients",

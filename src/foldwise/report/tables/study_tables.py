@@ -155,6 +155,31 @@ def _importance_cell(row: Record | None, style: NumberStyle, table: Table) -> Ce
     )
 
 
+def word_tables(view: DatasetView) -> list[Table]:
+    by_model = grouped(view.rows("words"), "model")
+    return [
+        _words(model, column, rows)
+        for model in view.featured
+        for column, rows in grouped(by_model.get(model, ()), "column").items()
+    ]
+
+
+def _words(model: str, column: str, rows: Sequence[Record]) -> Table:
+    def direction(row: Record) -> str:
+        of_number = "a higher value" if row["coefficient"] > 0 else "a lower value"
+        return of_number if row["class"] is None else row["class"]
+
+    lists = list(grouped([row | {"for": direction(row)} for row in rows], "for").items())
+    table = Table(
+        f"The most telling words of {column}, for {model}",
+        "The strongest come first. Their coefficients are in tables/words.csv.",
+        ["Speak for", "Words"],
+        text_columns=2,
+    )
+    table.rows = [[name, ", ".join(r["word"] for r in own)] for name, own in lists[:_MOST_ROWS]]
+    return table
+
+
 def coefficient_tables(view: DatasetView) -> list[Table]:
     by_model = grouped(view.rows("coefficients"), "model")
     return [_coefficients(model, by_model[model]) for model in view.order if model in by_model]

@@ -1,0 +1,51 @@
+"""The plot of partial dependence: a panel per column, all on one scale of predictions."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from foldwise.compare.records import Record, grouped
+from foldwise.report.model_styles import ModelStyle
+from foldwise.report.plots.chart import Chart, Panel, Rows, Span, limits, markers, model_line
+
+_COLUMNS = ("model", "column", "value", "number", "class", "prediction")
+_SPREAD = 0.3  # of a row, over which its markers stand
+
+
+def effects_plot(
+    rows: Sequence[Record], by: str, styles: Mapping[str, ModelStyle], title: str
+) -> Chart:
+    """Plot rows of `tables/effects`, with a line for each value of the column `by`."""
+    span = limits([row["prediction"] for row in rows], margin=0.08)
+    panels = [
+        (_of_labels if own[0]["number"] is None else _of_numbers)(own, by, styles, span, title)
+        for own in grouped(rows, "column").values()
+    ]
+    return Chart(panels, [{column: [row[column] for row in rows] for column in _COLUMNS}])
+
+
+def _of_numbers(
+    rows: Sequence[Record], by: str, styles: Mapping[str, ModelStyle], span: Span, title: str
+) -> Panel:
+    lines = [
+        model_line(_values(own, "number"), _values(own, "prediction"), name, styles[name], size=5)
+        for name, own in grouped(rows, by).items()
+    ]
+    column = rows[0]["column"]
+    return Panel(lines, limits(_values(rows, "number")), span, column, title, name=column)
+
+
+def _of_labels(
+    rows: Sequence[Record], by: str, styles: Mapping[str, ModelStyle], span: Span, title: str
+) -> Panel:
+    labels, series, marks = list(grouped(rows, "value")), grouped(rows, by), []
+    for place, (name, own) in enumerate(series.items()):
+        offset = _SPREAD * ((place + 0.5) / len(series) - 0.5)
+        y = [labels.index(row["value"]) + offset for row in own]
+        marks.append(markers(_values(own, "prediction"), y, styles[name], 6.5, label=name))
+    column = rows[0]["column"]
+    return Panel(marks, span, Rows(labels), title, column, name=column)
+
+
+def _values(rows: Sequence[Record], column: str) -> np.ndarray:
+    return np.array([row[column] for row in rows], float)
