@@ -123,6 +123,12 @@ def test_training_scores_and_coefficients(study):
     model = LinearRegression().fit(now[COLUMNS], now["y"])
     found = study.coefficients.query("model == 'linear'")["coefficient"]
     np.testing.assert_allclose(found, [model.intercept_, *model.coef_])
+    effects = study.effects.query("model == 'linear' and column == 'strong'")
+    at_means = now[COLUMNS].mean().to_frame().T.loc[[0] * len(effects)]
+    expected = model.predict(at_means.assign(strong=effects["value"].astype(float).to_numpy()))
+    np.testing.assert_allclose(effects["prediction"], expected)
+    assert study.plot("effects").data["column"][0] == "strong"
+    assert study.plot("effects").svg in (study.out / "report.html").read_text("utf-8")
 
 
 @given(

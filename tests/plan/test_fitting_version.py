@@ -21,7 +21,7 @@ from foldwise.config.schemes import SCHEMES
 from foldwise.domain import Feature, Rows
 from foldwise.errors import InputError
 from foldwise.fit import LEARNERS, STEPS, Problem, fit_final, fit_split, predict_with
-from foldwise.jobs.outputs import OUTPUTS, Repeat
+from foldwise.jobs.outputs import OUTPUTS, Repeat, explanations
 from foldwise.libraries import FITTING_LIBRARIES, libraries_of, versions
 from foldwise.plan.own_version import FITTING_VERSION
 from foldwise.score import METRICS, available_metrics, score_split
@@ -82,6 +82,13 @@ def output(name):
     split = partition(problem.rows, problem.resampling, 0, design, 0)
     fit = fit_split(model, problem, split.train(0), split.test(0), 0, 0)
     return OUTPUTS[name](Repeat(model, problem, design, 0, split))(fit.model, 0)
+
+
+def explained(problem):
+    model = ModelConfig(learner="linear")
+    tables = explanations(fit_final(model, problem), problem, model)
+    values = {"coefficients": "coefficient", "effects": "prediction", "words": "coefficient"}
+    return {name: np.array([row[values[name]] for row in rows]) for name, rows in tables.items()}
 
 
 def splits(problem, scheme, design):
@@ -159,6 +166,9 @@ def cases():
     frame = {"input": "frame", "params": {"max_iter": 3, "min_samples_leaf": 5}}
     yield "frame", partial(fitted, table(), "boosting", **frame)
     yield "final fit", fitted_on_all_rows
+    yield "explanations", partial(explained, table())
+    notes = np.array([f"lot{n % 7} row{n % 4}" for n in range(N)], object)
+    yield "explanations of text", partial(explained, table(text={"notes": notes}))
     yield "defaults", defaults
     yield from ((name, partial(output, name)) for name in OUTPUTS if name != "keep_models")
     yield from ((f"metric {name}", partial(metric_values, name)) for name in METRICS)

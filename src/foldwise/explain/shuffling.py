@@ -32,7 +32,8 @@ def columns_to_shuffle(problem: Problem, model: ModelConfig) -> list[str]:
         frame = as_frame(problem.given.X)
         return [] if frame is None else list(frame.columns)
     used, text = own_columns(model, problem.inputs)
-    return list(dict.fromkeys([*(problem.sources[position] for position in used), *text]))
+    sources = problem.inputs.column_names
+    return list(dict.fromkeys([*(sources[position] for position in used), *text]))
 
 
 def repeats_to_shuffle(n_rows: int) -> int:
@@ -89,7 +90,7 @@ def predict_shuffled(
 
 
 def _stacked(problem: Problem, columns: list[str], test: Ints, donors: Ints) -> Iterator[Inputs]:
-    own, other, sources = problem.X[test], problem.X[donors], np.array(problem.sources)
+    own, other, sources = problem.X[test], problem.X[donors], np.array(problem.inputs.column_names)
     step = max(1, _CELLS_AT_ONCE // max(own.size, len(test)))
     for names in (columns[start : start + step] for start in range(0, len(columns), step)):
         X = np.concatenate([np.where(sources == name, other, own) for name in names])
