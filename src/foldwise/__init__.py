@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from foldwise.finalize.model import FinalModel, load_model
     from foldwise.results import Results, load
 
+    __version__: str
+
 __all__ = ["FinalModel", "InputError", "Results", "evaluate", "load", "load_model"]
 
 # Imported on first use, so that the command starts without pandas.
@@ -24,10 +26,12 @@ _exported = lazy_exports(
 )
 
 
-def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version("foldwise")
-    return _exported(name)
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("foldwise")
+        return _exported(name)
 
 
 def __dir__() -> list[str]:

@@ -22,6 +22,7 @@ from foldwise.store.folder import (
     table_path,
 )
 from foldwise.store.publish import RUN_FILE
+from foldwise.tables import TableAttributes
 from foldwise.tasks import TASKS
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 Read = TypeVar("Read")
 
 
-class Results:
+class Results(TableAttributes):
     """The results of one run. Each table is a DataFrame attribute, such as `metrics`.
 
     `tables` holds all the tables by name, and `run` the content of `run.json`. A later run into
@@ -53,11 +54,13 @@ class Results:
         refuse_newer_format(version, self.out)
         self.tables = self._from_own_run(self._read_tables)
 
-    def __getattr__(self, name: str) -> pd.DataFrame:
-        tables = vars(self).get("tables", {})
-        if name not in tables:
-            raise AttributeError(f"There is no table {name!r}. {suggest(name, tables)}")
-        return tables[name]
+    if not TYPE_CHECKING:  # or a type checker would accept any name
+
+        def __getattr__(self, name: str) -> pd.DataFrame:
+            tables = vars(self).get("tables", {})
+            if name not in tables:
+                raise AttributeError(f"There is no table {name!r}. {suggest(name, tables)}")
+            return tables[name]
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]

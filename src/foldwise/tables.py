@@ -91,6 +91,43 @@ TABLES["external_shift"]["development"] = "str"
 TABLES["prediction_intervals"]["level"] = TABLES["train_scores"]["value"] = "float64"
 
 
+class TableAttributes:
+    """The tables as attributes of results, for editors and type checkers. A run has only some."""
+
+    advice: pd.DataFrame
+    baselines: pd.DataFrame
+    binomial: pd.DataFrame
+    checks: pd.DataFrame
+    choices: pd.DataFrame
+    coefficients: pd.DataFrame
+    comparisons: pd.DataFrame
+    confusion: pd.DataFrame
+    cost_curves: pd.DataFrame
+    datasets: pd.DataFrame
+    decisions: pd.DataFrame
+    effects: pd.DataFrame
+    external: pd.DataFrame
+    external_comparisons: pd.DataFrame
+    external_shift: pd.DataFrame
+    final_models: pd.DataFrame
+    importance: pd.DataFrame
+    leaderboard: pd.DataFrame
+    learning_curves: pd.DataFrame
+    metrics: pd.DataFrame
+    models: pd.DataFrame
+    per_class: pd.DataFrame
+    prediction_intervals: pd.DataFrame
+    rank_pairs: pd.DataFrame
+    rank_tests: pd.DataFrame
+    ranks: pd.DataFrame
+    requirements: pd.DataFrame
+    scores: pd.DataFrame
+    subgroups: pd.DataFrame
+    train_scores: pd.DataFrame
+    verdicts: pd.DataFrame
+    words: pd.DataFrame
+
+
 def build_table(name: str, parts: Iterable[Part] = ()) -> pd.DataFrame:
     """The table of these rows. A column that a part lacks is null, as is an infinite statistic."""
     sized = [(part, _n_rows(part, TABLES[name])) for part in parts]

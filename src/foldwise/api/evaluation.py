@@ -3,11 +3,12 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from foldwise.api.inputs import store_frame
+from foldwise.api.keywords import Options
 from foldwise.api.notebook import progress_bar
 from foldwise.api.options import (
     metric_entries,
@@ -47,7 +48,7 @@ def evaluate(
     name: str = "data",
     profile: str | None = None,
     snakemake_args: Sequence[str] = (),
-    **options: Any,
+    **options: Unpack[Options],
 ) -> Results:
     """Evaluate and compare models, as `evaluate(X, y, models)` or `evaluate(table, "target")`.
 
@@ -81,7 +82,8 @@ def evaluate(
     - `options`: any key of the config, for the dataset (`task`, `subgroups`, ...), the resampling
       (`folds`, `repeats`, ...) or the run (`seed`, `keep_models`, `train_scores`, ...).
     """
-    frame_or_path, target, models = _in_own_order(frame_or_path, target, models, options)
+    keys: dict[str, Any] = dict(options)
+    frame_or_path, target, models = _in_own_order(frame_or_path, target, models, keys)
     require_path("" if out is None else out, "out")
     require(isinstance(name, str), "text", name, "name")
     require(
@@ -93,7 +95,7 @@ def evaluate(
         from foldwise.api.arrays import Arrays, store_arrays  # only this form needs scikit-learn
     else:
         _check_table_form(frame_or_path, cv, params, groups, sample_weight)
-    overrides = overrides_from(options if has_y else options | {"target": target})
+    overrides = overrides_from(keys if has_y else keys | {"target": target})
     resident.warm_up()
 
     is_path = isinstance(frame_or_path, str | Path) and not has_y
