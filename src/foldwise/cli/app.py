@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from foldwise.cli import calculators, catalog, clean, compare, init, predict, run, score, status
+from foldwise.cli import (
+    calculators,
+    catalog,
+    clean,
+    compare,
+    export,
+    init,
+    predict,
+    run,
+    score,
+    status,
+)
 from foldwise.errors import InputError
 from foldwise.wording import printable
 
@@ -24,6 +35,7 @@ app.command()(init.init)
 app.command("list")(catalog.list_all)
 app.command()(predict.predict)
 app.command()(score.score)
+app.command()(export.export)
 app.command()(compare.compare)
 app.command()(calculators.interval)
 app.command()(calculators.size)

@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from foldwise.config.model import ModelConfig
 from foldwise.config.resampling import Resampling
 from foldwise.given.signature import Signature
+from foldwise.score.custom.functions import typed_labels
 from foldwise.store.folder import FORMAT_VERSION
 from foldwise.tasks import Task, stored_task
 
@@ -66,3 +69,8 @@ class Card(BaseModel):
     @property
     def task(self) -> Task:
         return stored_task(self.columns.get("task"), self.classes)
+
+    @property
+    def labels(self) -> NDArray:
+        """The user's label for each class. scikit-learn expects them sorted, as in `classes_`."""
+        return np.array(self.given.labels) if self.given else typed_labels(self.classes or ())

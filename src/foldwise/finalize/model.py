@@ -13,6 +13,7 @@ import pyarrow as pa
 import sklearn
 from numpy.typing import NDArray
 from sklearn.metrics import accuracy_score, r2_score
+from sklearn.pipeline import Pipeline
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
 from sklearn.utils.metaestimators import available_if
 
@@ -28,7 +29,6 @@ from foldwise.given.arrays import index_checks
 from foldwise.plan.user_code import session
 from foldwise.plan.user_code.fingerprint import user_code
 from foldwise.read.costs import cost_matrix
-from foldwise.score.custom.functions import typed_labels
 from foldwise.store.predictions import prediction_columns, with_id
 from foldwise.tasks import TASKS
 
@@ -121,6 +121,18 @@ class FinalModel:
         """The model as a fitted scikit-learn estimator, whose `predict` gives an array."""
         return FinalEstimator(self.estimator, self.card, self._path, self._trusted)
 
+    def to_sklearn(self) -> Pipeline:
+        """The model as a fitted scikit-learn pipeline that holds nothing of foldwise.
+
+        It takes a frame with the user's columns, and is checked against this model on the
+        training rows. A model that cannot be exported raises `InputError`, which names the part.
+        """
+        from foldwise.finalize.export.check import cases_of
+        from foldwise.finalize.export.formats import checked_pipeline
+
+        cases = cases_of(self.estimator, self.card, self._path, self._trusted)
+        return checked_pipeline(self.estimator, self.card, cases)
+
     def __repr__(self) -> str:
         card = self.card
         return (
@@ -150,11 +162,11 @@ class FinalEstimator(FinalModel):
     def classes_(self) -> NDArray:
         if not self._has_classes:
             raise AttributeError("A regression model has no classes.")
-        return np.sort(self._labels)
+        return np.sort(self.card.labels)
 
     def predict(self, data: Any, read: dict[str, Any] | None = None) -> NDArray:
         predicted = self._predict_data(data, read).predicted
-        return self._labels[predicted] if self._has_classes else predicted
+        return self.card.labels[predicted] if self._has_classes else predicted
 
     @available_if(lambda self: self.estimator.score_kind == "prob")
     def predict_proba(self, X: Any) -> NDArray:
@@ -181,15 +193,9 @@ class FinalEstimator(FinalModel):
             regressor_tags=RegressorTags() if kind == "regressor" else None,
         )
 
-    @property
-    def _labels(self) -> NDArray:
-        """The user's label for each class. scikit-learn expects them sorted, as in `classes_`."""
-        given = self.card.given
-        return np.array(given.labels) if given else typed_labels(self.card.classes or ())
-
     def _scores(self, X: Any) -> NDArray:
         scores = self._predict_data(X, None).scores
-        return np.asarray(scores)[:, self._labels.argsort()]
+        return np.asarray(scores)[:, self.card.labels.argsort()]
 
 
 def as_given(fitted: FittedModel) -> Any:

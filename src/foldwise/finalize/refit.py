@@ -55,11 +55,16 @@ def refit(path: Path, card: Card, trusted: Trusted) -> Any:
 
 def _problem(path: Path, card: Card, trusted: Trusted) -> Problem:
     data = training_data(path, card)
+    require_given(data, trusted, path)
+    specs, interval = metrics_beside(path, card, trusted), card.prediction_interval
+    return stored_problem(data, card.resampling, card.seed, specs, card.costs, interval)
+
+
+def require_given(data: StoredData, trusted: Trusted, path: Path) -> None:
+    """Where `X` is stored as it was given, its pickle must be trusted and unchanged."""
     if digest := data.record["digests"].get(GIVEN_FILE):
         refuse_untrusted(path, {"pickle"}, trusted)
         _checked(path.with_name(GIVEN_FILE), digest)
-    specs, interval = metrics_beside(path, card, trusted), card.prediction_interval
-    return stored_problem(data, card.resampling, card.seed, specs, card.costs, interval)
 
 
 def training_data(path: Path, card: Card) -> StoredData:

@@ -18,6 +18,11 @@ MOST_WORDS_DENSE = 500
 _UNSEEN = "(unseen)"
 
 
+def unseen_label(levels: Sequence[str]) -> str:
+    """A label that is none of the levels."""
+    return max(levels, key=len, default="") + _UNSEEN
+
+
 @dataclass
 class MissingFlags:
     """Adds a column of 0 and 1 for each column that had missing values in training."""
@@ -154,6 +159,9 @@ class NamedColumns(PackedFeatures):
             frame[name] = text[name]
         return frame
 
+    def dtype_of(self, category: Feature) -> str:
+        return self.text_dtype if category.dtype == "str" else category.dtype or self.label_dtype
+
     def _column(self, feature: Feature, values: Floats) -> Any:
         """New data with missing values or fractions cannot keep the dtype int64 or bool."""
         if feature.levels is None:
@@ -165,8 +173,8 @@ class NamedColumns(PackedFeatures):
             flags = np.array([*(level.lower() == "true" for level in levels), np.nan])[codes]
             return flags if np.isnan(flags).any() else flags.astype(bool)
         if (codes == len(levels)).any():
-            levels.append(max(levels, key=len, default="") + _UNSEEN)
-        dtype = self.text_dtype if feature.dtype == "str" else feature.dtype or self.label_dtype
+            levels.append(unseen_label(levels))
+        dtype = self.dtype_of(feature)
         return pd.Series(pd.Categorical.from_codes(codes, levels)).astype(
             STR if dtype == "str" else dtype
         )

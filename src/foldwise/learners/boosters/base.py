@@ -142,7 +142,7 @@ class Booster(NativeMixin, BaseEstimator):
         shares = self._outputs(X)
         if shares.ndim == 1:
             return np.column_stack([1 - shares, shares])
-        return shares / shares.sum(axis=1, keepdims=True) if self._is_one_vs_rest else shares
+        return shares / shares.sum(axis=1, keepdims=True) if self.is_one_vs_rest else shares
 
     def first_rounds(self, rounds: int) -> Self:
         """The fitted model as it stood after so many rounds. It shares the trees."""
@@ -184,7 +184,7 @@ class Booster(NativeMixin, BaseEstimator):
         return len(self.classes_) if self._has_classes else 0
 
     @property
-    def _is_one_vs_rest(self) -> bool:
+    def is_one_vs_rest(self) -> bool:
         """Whether the objective gives each class a probability of its own."""
         return False
 

@@ -48,8 +48,12 @@ class CatBoost(Booster):
         return str(self.options.get("loss_function"))
 
     @property
-    def _is_one_vs_rest(self) -> bool:
+    def is_one_vs_rest(self) -> bool:
         return self._loss == "MultiClassOneVsAll"
+
+    @property
+    def has_log_link(self) -> bool:
+        return self._loss.startswith(_WITH_LOG_LINK)
 
     @classmethod
     def _estimator_class(cls, task: Task) -> Any:
@@ -94,7 +98,7 @@ class CatBoost(Booster):
 
     def _predict(self, model: Any, X: Floats) -> NDArray:
         # Left to itself, CatBoost applies the link only until the model is saved.
-        scale = "Exponent" if self._loss.startswith(_WITH_LOG_LINK) else "RawFormulaVal"
+        scale = "Exponent" if self.has_log_link else "RawFormulaVal"
         return model.predict(
             self._pool(X),
             prediction_type="Probability" if self._n_classes else scale,

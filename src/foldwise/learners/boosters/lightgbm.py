@@ -40,7 +40,7 @@ class LightGBM(Booster):
         return self.options.get("boosting_type", "gbdt") in ("gbdt", "goss")
 
     @property
-    def _is_one_vs_rest(self) -> bool:
+    def is_one_vs_rest(self) -> bool:
         return self.options.get("objective") in _ONE_VS_REST
 
     @classmethod
