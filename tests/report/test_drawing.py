@@ -110,6 +110,12 @@ def test_names_stay_text_also_in_a_legend_that_the_user_makes(reported):
     assert {*names, "mine"} <= shown_texts(ax)
 
 
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_character_that_the_usual_font_lacks_comes_from_another(reported, tmp_path):
+    name = "\N{MATHEMATICAL SCRIPT CAPITAL A}"  # in STIX, which matplotlib brings along
+    assert reported({"d": Data(60)}, {name: Model()}).plot().save(tmp_path / "a.pdf").exists()
+
+
 def test_without_matplotlib_the_points_remain_and_the_install_command_is_given(
     monkeypatch, tmp_path
 ):
