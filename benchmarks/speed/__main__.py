@@ -1,7 +1,7 @@
 """The speed table of docs/performance.md: python benchmarks/speed [CASE ...] [--runs N].
 
 It needs Linux and ../shared/data; the case `weka` needs Debian's weka and a JDK, and `tuned` and
-`native` need LightGBM and Optuna.
+`native` need LightGBM and Optuna. The forecasts need LightGBM.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import yaml
 from contenders import DATA, HERE, ROOT, Lines, config, ours, peer, ratio, timed
+from forecasts import forecast, forecast_growth
 from less_work import grids, many, native, tuned, wide
 from measure import BIN, CORES, cold_run, measure, side_by_side
 
@@ -193,6 +194,7 @@ CASES = {
         *(credit, spawned, adult, busy, loo, shared_step, weka, idle),
         *(scale, disk, growth, planning),
         *(grids, tuned, native, many, wide),
+        *(forecast, forecast_growth),
     )
 }
 

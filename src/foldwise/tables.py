@@ -67,7 +67,7 @@ _RUN_COLUMNS = {
     "choices": "dataset model repeat fold kind name value",
     "datasets": "dataset task target rows features classes positive groups scheme folds repeats "
     "metric test tested_rows events tested_events incomplete_rows incomplete_features weight "
-    "test_file",
+    "test_file time",
     "final_models": "dataset model path description message threshold",
     "external": "dataset test_set model metric rows estimate lower upper note events "
     "interval_method development drop drop_lower drop_upper",
@@ -80,6 +80,7 @@ _RUN_COLUMNS = {
     "prediction_intervals": "dataset model test_set level rows coverage mean_width note",
     "decisions": "dataset model metric rule threshold selection_rate cost cost_with_decide",
     "cost_curves": "dataset model threshold cost selection_rate",
+    "periods": "dataset model metric fold start end value coverage",
     "train_scores": "dataset model metric repeat fold value",
     "requirements": "dataset model metric requirement estimate lower upper passed status note "
     "no_worse_than margin at_least at_most",
@@ -89,6 +90,7 @@ STATISTICS = _typed(_STATISTICS_COLUMNS, _STATISTICS_TYPES, "float64")
 TABLES = STATISTICS | _typed(_RUN_COLUMNS, _RUN_TYPES, "str")
 TABLES["external_shift"]["development"] = "str"
 TABLES["prediction_intervals"]["level"] = TABLES["train_scores"]["value"] = "float64"
+TABLES["periods"]["value"] = "float64"
 
 
 class TableAttributes:

@@ -24,6 +24,7 @@ from foldwise.fit import LEARNERS, STEPS, Problem, fit_final, fit_split, predict
 from foldwise.jobs.outputs import OUTPUTS, Repeat, explanations
 from foldwise.libraries import FITTING_LIBRARIES, libraries_of, versions
 from foldwise.plan.own_version import FITTING_VERSION
+from foldwise.roles import prediction_array
 from foldwise.score import METRICS, available_metrics, score_split
 from foldwise.split import partition
 
@@ -54,6 +55,9 @@ def table(n_classes=2, roles=(), **settings):
         "groups": np.arange(N) // 3,
         "times": np.arange(N) // 2,
         "folds": np.arange(N) % 3,
+        "time_values": np.arange(N) // 2 * 1.0,
+        "origins": np.arange(N) // 2 - 3.0,
+        "naive_errors": np.abs(y - np.roll(y, 2)),
     }
     rows = Rows("regression", y, roles={role: arrays[role] for role in roles})
     if n_classes:
@@ -69,6 +73,14 @@ def table(n_classes=2, roles=(), **settings):
 def fitted(problem, learner, **settings):
     fit = fit_split(ModelConfig(learner=learner, **settings), problem, TRAIN, TEST, 0, 0)
     return [fit.predicted, fit.scores, dict(fit.columns), [choice[:2] for choice in fit.choices]]
+
+
+def ready_made(problem, learner):
+    values = np.roll(problem.rows.y, 1)
+    values[::7] = -1 if problem.rows.has_classes else np.nan
+    params = {"name": "plan"} if learner == "column" else {}
+    roles = {prediction_array(learner, params.get("name")): values}
+    return fitted(replace(problem, rows=problem.rows.with_roles(**roles)), learner, params=params)
 
 
 def fitted_on_all_rows():
@@ -91,9 +103,9 @@ def explained(problem):
     return {name: np.array([row[values[name]] for row in rows]) for name, rows in tables.items()}
 
 
-def splits(problem, scheme, design):
+def splits(problem, scheme, design, **settings):
     split = partition(
-        problem.rows, Resampling(scheme=scheme, folds=3), 0, design, design.repeats - 1
+        problem.rows, Resampling(scheme=scheme, folds=3, **settings), 0, design, design.repeats - 1
     )
     return [
         np.concatenate([*map(part, range(split.n_folds))]) for part in (split.train, split.test)
@@ -103,7 +115,8 @@ def splits(problem, scheme, design):
 def metric_values(name):
     """Any metric may steer a search, though on one table a small change seldom alters the pick."""
     values = []
-    for problem in (table(n, roles) for n in (0, 2, 3) for roles in ((), ["weights"])):
+    forecast = ["origins", "naive_errors"] * (name == "mase")
+    for problem in (table(n, [*w, *forecast]) for n in (0, 2, 3) for w in ((), ["weights"])):
         try:
             metric = problem.metrics[name]
         except (KeyError, InputError):  # it does not suit these rows, or needs a setting
@@ -136,7 +149,9 @@ def cases():
     tasks = {"classification": table(3), "regression": table(0)}
     for task, problem in tasks.items():
         for name in (name for name, entry in LEARNERS.items() if task in entry.tasks):
-            yield f"{name}, {task}", partial(fitted, problem, name, params=few.get(name, {}))
+            fit = partial(fitted, params=few.get(name, {}))
+            fit = ready_made if ModelConfig(learner=name).is_ready_made else fit
+            yield f"{name}, {task}", partial(fit, problem, name)
         for name in (name for name, entry in STEPS.items() if task in entry.tasks):
             steps = [{name: few.get(name, {})}]
             yield f"step {name}, {task}", partial(fitted, problem, "linear", steps=steps)
@@ -179,6 +194,8 @@ def cases():
         problems = {"classes": table(roles=needs[scheme])} if scheme in needs else kinds
         for kind, problem in problems.items():
             yield f"{scheme}, {kind}", partial(splits, problem, scheme, Design(MAIN, 1))
+    forecast = table(0, roles=["times", "time_values", "origins"])
+    yield "forecast", partial(splits, forecast, "temporal", Design(MAIN, 1), period=4, window=9)
     further = [Design(MAIN, 2), Design(HALVES, 2), Design(FIVE_BY_TWO, 2)]
     for design in [*further, Design(BLOCKS, 2, blocks=2, folds=4), Design(CURVE, 1, fraction=0.5)]:
         yield f"design {design.name}", partial(splits, table(), "kfold", design)

@@ -1,6 +1,7 @@
 """The rows of `tables/periods`: one model's scores in each test period."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +10,11 @@ from foldwise.config.designs import MAIN
 from foldwise.domain import Predictions
 from foldwise.score import Evaluation, Summary
 from foldwise.score.samples.sample import ratio
-from foldwise.tables import Part
 
 
 def period_rows(
     evaluation: Evaluation, summary: Summary, predictions: Predictions
-) -> Iterator[Part]:
+) -> Iterator[dict[str, Any]]:
     """`start` and `end` are the first and last tested time, as text: dates and numbers alike."""
     clock, rows, split = (
         Clock.of(evaluation.rows.roles),

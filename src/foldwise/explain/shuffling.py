@@ -98,7 +98,9 @@ def _stacked(problem: Problem, columns: list[str], test: Ints, donors: Ints) -> 
             column: np.concatenate([cells[donors if n == column else test] for n in names])
             for column, cells in problem.text.items()
         }
-        yield replace(problem.inputs, X=X, text=text, given=None)
+        rows = np.tile(test, len(names))
+        ready_made = {name: values[rows] for name, values in problem.inputs.ready_made.items()}
+        yield replace(problem.inputs, X=X, text=text, given=None, ready_made=ready_made)
 
 
 def _given(problem: Problem, columns: list[str], test: Ints, donors: Ints) -> Iterator[Inputs]:

@@ -67,6 +67,13 @@ class Card(BaseModel):
     subgroups: dict[str, Subgroups] = {}
 
     @property
+    def carried(self) -> list[str]:
+        """The columns to copy into the predictions: the id, and a forecast's series and time."""
+        history = self.columns.get("history") or {"series": [], "time": []}
+        names = [self.id, *history["series"], *(column["name"] for column in history["time"])]
+        return [name for name in dict.fromkeys(names) if name is not None]
+
+    @property
     def task(self) -> Task:
         return stored_task(self.columns.get("task"), self.classes)
 

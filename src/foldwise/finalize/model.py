@@ -62,18 +62,20 @@ class FinalModel:
         """A row for each row of `data`, in its order and under a DataFrame's own index.
 
         `data` is a frame or the path of a file, and `read` takes a dataset's `read` options.
+        A forecast predicts the rows without a target, and takes the others as their history.
         """
-        frame, inputs = read_inputs(data, self.card, read)
-        prediction = self._predicted(inputs)
-        columns = {"row": np.arange(len(inputs))}
+        frame, inputs, wanted = read_inputs(data, self.card, read)
+        prediction = self._predicted(inputs if len(wanted) == len(inputs) else inputs.take(wanted))
+        columns = {"row": wanted}
         columns |= prediction_columns(
             self.card.classes, prediction.predicted, prediction.scores, prediction.score_kind
         )
         columns |= prediction.columns
-        if self.card.id in frame:
-            columns = with_id(columns, str(self.card.id), pa.array(frame[self.card.id]))
+        for name in (name for name in self.card.carried if name in frame):
+            columns = with_id(columns, name, pa.array(frame[name].take(wanted)))
         table = pa.table(columns).to_pandas()
-        return table.set_axis(data.index) if isinstance(data, pd.DataFrame | pd.Series) else table
+        has_index = isinstance(data, pd.DataFrame | pd.Series)
+        return table.set_axis(data.index[wanted]) if has_index else table
 
     def score(
         self,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from foldwise.config.dataset import ReadOptions
 from foldwise.config.resolve import validated
-from foldwise.domain import Check, Rows
+from foldwise.domain import Check, Ints, Rows
 from foldwise.errors import InputError, refusing, suggest
 from foldwise.finalize.card import Card
 from foldwise.fit import Inputs
@@ -22,20 +22,22 @@ from foldwise.read.model_data import read_to_predict, read_to_score
 
 
 @refusing("The data cannot be read", "Give a path, or the kind of X that the model was trained on.")
-def read_inputs(data: Any, card: Card, read: dict[str, Any] | None) -> tuple[pd.DataFrame, Inputs]:
+def read_inputs(
+    data: Any, card: Card, read: dict[str, Any] | None
+) -> tuple[pd.DataFrame, Inputs, Ints]:
     """The table, what the model takes of it, and the rows that are no forecast's history."""
     options, schema = validated(ReadOptions, read or {}), Schema.model_validate(card.columns)
     if card.settings.pickle and (given := _as_given(data, card, options)):
         X = given.X
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame()
-        return frame, Inputs(np.empty((n_rows, 0)), given=given)
+        return frame, Inputs(np.empty((n_rows, 0)), given=given), np.arange(n_rows)
     source = _as_table(data, card)
-    frame, matrix, roles, _, checks = read_to_predict(source, schema, card.settings, options)
+    frame, matrix, roles, wanted, checks = read_to_predict(source, schema, card.settings, options)
     _warn(checks)
     given, text = _as_given(data, card, options), text_of(frame, schema)
     inputs = Inputs(matrix, schema.features, text, given, ready_made=ready_made_in(roles))
-    return frame, inputs
+    return frame, inputs, wanted
 
 
 @refusing("The data cannot be read", "Give a path or a DataFrame that holds the target.")

@@ -165,6 +165,7 @@ def _describe(job: Job, evaluation: Evaluation, data: StoredData) -> dict[str, A
         **data.record["incomplete"],
         "weight": next(iter(data.record["role_columns"]["weight"]), None),
         "test_file": test_path and Path(test_path).name,
+        "time": next(iter(data.record["role_columns"]["time"]), None),
     }
 
 

@@ -66,10 +66,11 @@ def _scored(job: Job, data: StoredData, outcome: Scored) -> Scored:
     fits = fits.deciding_by(deciding_costs(job.run.config, job.dataset, job.model, data.rows))
     path = model_path(job.run.stage, "predictions", job.dataset, job.model, ".parquet")
     write_predictions(path, data, fits.predictions[MAIN])
+    summary = summarise(evaluation, job.model, fits.predictions, fits.failed)
     ModelResults(
-        summarise(evaluation, job.model, fits.predictions, fits.failed),
+        summary,
         _choices(fits.main),
-        study_tables(job, data, evaluation, fits),
+        study_tables(job, data, evaluation, fits, summary),
         external_summaries(job, data, evaluation, fits),
     ).leave_beside(job.output)
     messages = [

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from foldwise.compare.periods import period_rows
 from foldwise.compare.subgroups.table import subgroup_table
 from foldwise.config.designs import MAIN
 from foldwise.config.run import ALL_ROWS
@@ -51,7 +52,7 @@ class ModelFits:
 
 
 def study_tables(
-    job: Job, data: StoredData, evaluation: Evaluation, fits: ModelFits
+    job: Job, data: StoredData, evaluation: Evaluation, fits: ModelFits, summary: Summary
 ) -> dict[str, pd.DataFrame]:
     outputs, made = job.run.config.outputs_of(job.model), {}
     if "importance" in outputs:
@@ -63,6 +64,8 @@ def study_tables(
         _stage_fold_models(job, fits)
     if "lower" in fits.predictions[MAIN].columns:
         made["prediction_intervals"] = _coverage(job, data, fits)
+    if evaluation.is_by_time:
+        made["periods"] = period_rows(evaluation, summary, fits.predictions[MAIN])
     if job.run.config.datasets[job.dataset].costs:
         made |= _decisions(job, evaluation, fits)
     named = {"dataset": job.dataset, "model": job.model}

@@ -117,6 +117,26 @@ PLOTS: dict[str, PlotType] = {
         "Dots are splits, and the box holds their middle half, with the median. Small test "
         "sets scatter widely, so this is not the uncertainty of the estimate.",
     ),
+    "over_time": PlotType(
+        "Over time",
+        Painter.over_time,
+        "Actual and predicted over time",
+        "The held-out predictions. Where a time has several rows, or there are many times, each "
+        "point is a mean, in which errors cancel.",
+    ),
+    "periods": PlotType(
+        "Over time",
+        Painter.periods,
+        "Scores by test period",
+        lambda view: f"Where all lines move together, the period is harder.{view.featured_note}",
+    ),
+    "period_coverage": PlotType(
+        "Over time",
+        Painter.period_coverage,
+        "Coverage by test period",
+        "The share of actual values inside their prediction intervals. Far below the level, the "
+        "errors were larger than those of the past.",
+    ),
     "external": PlotType(
         "External validation",
         Painter.external,

@@ -14,7 +14,7 @@ from foldwise.compare.verdict.studies import level_name
 from foldwise.config.run import TRIVIAL_MODELS
 from foldwise.domain import Floats
 from foldwise.report.model_styles import INK, ModelStyle, styles_in_order
-from foldwise.report.plots import class_curves, costs, effects, estimates, scatter
+from foldwise.report.plots import class_curves, costs, effects, estimates, over_time, scatter
 from foldwise.report.plots.chart import Chart
 from foldwise.report.plots.estimates import IntervalRow
 from foldwise.report.plots.labels import shortened
@@ -98,6 +98,47 @@ class Painter:
         curves = self._lines(rows, lambda row: [row["n_train"], *self._numbers(row, "estimate")])
         return estimates.learning_plot(curves, self.styles, self._title) if curves else None
 
+    def over_time(self) -> Chart | None:
+        """The best model, and the yardstick or else the next best."""
+        view, column = self.view, self.view.facts.get("time")
+        if not (column and view.rows("periods")):
+            return None
+        models = dict.fromkeys(m for m in [*view.featured[:1], view.yardstick, *view.featured] if m)
+        shown = [m for m in models if m in self.predictions and m not in view.off_scale][:2]
+        if not shown:
+            return None
+        times, files = self._column(column), {model: self.predictions[model] for model in shown}
+        return over_time.over_time_plot(files, times, self.styles, view.facts["target"])
+
+    def periods(self) -> Chart | None:
+        rows = self._by_period("value")
+        return (
+            over_time.periods_plot(rows, "value", self._factor, self.styles, self._title)
+            if rows
+            else None
+        )
+
+    def period_coverage(self) -> Chart | None:
+        if not (rows := self._by_period("coverage")):
+            return None
+        level = 100 * self.view.rows("prediction_intervals")[0]["level"]
+        return over_time.periods_plot(rows, "coverage", 100, self.styles, "coverage (%)", level)
+
+    def _by_period(self, column: str) -> dict[str, list[Record]]:
+        """The rows of the best models and the yardstick, if they have values in this column."""
+        view = self.view
+        by_model = grouped(view.of_primary("periods"), "model")
+        return {
+            model: by_model[model]
+            for model in dict.fromkeys([*view.featured, view.yardstick or ""])
+            if model not in view.off_scale
+            and any(row[column] is not None for row in by_model.get(model, []))
+        }
+
+    def _column(self, name: str) -> pd.Series:
+        path = table_path(Path(), "data", self.view.name)
+        return self.read(path, partial(pd.read_parquet, columns=[name]))[name]
+
     def external(self) -> Chart | None:
         if not (external := self.view.of_primary("external")):
             return None
@@ -156,10 +197,7 @@ class Painter:
         """Of the best models."""
         view, weights = self.view, None
         if column := view.facts.get("weight"):
-            data = self.read(
-                table_path(Path(), "data", view.name), partial(pd.read_parquet, columns=[column])
-            )
-            weights = data[column].to_numpy(np.float64)
+            weights = self._column(column).to_numpy(np.float64)
 
         def opened(path: Path) -> PredictionsFile | None:  # scores made elsewhere come without
             return PredictionsFile(path, weights) if path.exists() else None

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from foldwise.compare.records import Record, grouped
 from foldwise.compare.verdict.whole import undermining
+from foldwise.config.durations import as_text
+from foldwise.config.forecast import Forecast
 from foldwise.config.run import Config
 from foldwise.config.schemes import SCHEMES, SplitCounts
 from foldwise.report.view import DatasetView
@@ -79,6 +81,8 @@ def _of_one_dataset(view: DatasetView, config: Config) -> Iterator[str]:
     settings = config.datasets[view.name]
     if facts.get("weight"):
         yield _weighting(view, config)
+    if settings.forecast:
+        yield _forecast(settings.forecast)
     if settings.costs:
         costs = (
             f"{cost:g} for predicting “{predicted}” where it was “{actual}”"
@@ -94,6 +98,20 @@ def _of_one_dataset(view: DatasetView, config: Config) -> Iterator[str]:
             "of each word for learners that take categories), learned from each split's training "
             "rows; a pipeline that reads text got it as it was."
         )
+
+
+def _forecast(forecast: Forecast) -> str:
+    text = (
+        f"the forecast horizon was {as_text(forecast.horizon)}: no prediction used a later target, "
+        "in training or as a feature"
+    )
+    if forecast.series:
+        text += f"; there was a series for each {listed(forecast.series)}"
+    if forecast.lags:
+        text += f"; the features included the target {listed(map(as_text, forecast.lags))} before"
+    if forecast.season:
+        text += f"; the season was {as_text(forecast.season)}"
+    return f"{text}."
 
 
 def _weighting(view: DatasetView, config: Config) -> str:
@@ -119,8 +137,11 @@ def _scheme(facts: Record, config: Config) -> str:
     if scheme.is_random and resampling.stratify:
         text += f", stratified by {TASKS[facts['task']].stratified_by}"
     if scheme.by_time and (gap := resampling.gap):
-        length = gap if isinstance(gap, str) else f"{gap:g}"
-        text += f", with a gap of {length} before each period"
+        text += f", with a gap of {as_text(gap)} before each period"
+    if resampling.period:
+        text += f", with periods of {as_text(resampling.period)}"
+    if resampling.window:
+        text += f", with training limited to the latest {as_text(resampling.window)}"
     if facts["groups"]:
         text += f", with no group ({listed(settings.group)}) in both training and test rows"
     return text

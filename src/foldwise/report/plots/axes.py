@@ -52,11 +52,13 @@ def draw_x_axis(
     bottom: float,
     title: str = "",
     ticks: Floats | None = None,
+    tick_labels: Sequence[str] | None = None,
 ) -> None:
     """Draw the axis and its grid. It takes 20 points below `bottom`, or 38 with a title."""
     places, labels = (
         x.ticks(is_level=True) if ticks is None else (x(ticks), [f"{t:g}" for t in ticks])
     )
+    labels = list(tick_labels or labels)
     canvas.segments(places, top, places, bottom, GRID)
     canvas.line([x.start, x.end], [bottom, bottom], MUTED, 0.8)
     for place, label in zip(places, labels, strict=True):
@@ -72,6 +74,8 @@ def draw_axes(
     x_limits: Span,
     y_limits: Span,
     x_title: str = "",
+    x_ticks: Floats | None = None,
+    x_labels: Sequence[str] | None = None,
 ) -> tuple[AxisScale, AxisScale]:
     """Draw both axes in `box`: left, top, right and bottom, with the y labels inside it."""
     left, top, right, bottom = box
@@ -81,7 +85,7 @@ def draw_axes(
     canvas.segments(x.start, places, x.end, places, GRID)
     for place, label in zip(places, labels, strict=True):
         canvas.text(x.start - 5, place, label, "right", MUTED)
-    draw_x_axis(canvas, x, top, bottom, x_title)
+    draw_x_axis(canvas, x, top, bottom, x_title, x_ticks, x_labels)
     return x, y
 
 

@@ -72,6 +72,7 @@ class Panel:
     y_title: str = ""
     x_ticks: Floats | None = None  # default: round numbers
     name: str = ""  # among several
+    x_labels: Sequence[str] | None = None  # of the ticks. Default: their numbers
     style: ModelStyle | None = None  # of the model that it is named for
 
 

@@ -38,7 +38,8 @@ def _draw_below(canvas: Canvas, panel: Panel, height: float) -> None:
         bottom = _draw_rows(canvas, panel, panel.y, top + 16 * bool(panel.y_title))
     else:
         bottom = top + 28 + height
-        x, y = draw_axes(canvas, (0, top + 28, WIDTH - 12, bottom), panel.x, panel.y, panel.x_title)
+        box, x_axis = (0, top + 28, WIDTH - 12, bottom), (panel.x_ticks, panel.x_labels)
+        x, y = draw_axes(canvas, box, panel.x, panel.y, panel.x_title, *x_axis)
         _draw_marks(canvas, panel.marks, x, y)
     canvas.height = bottom + 40
 

@@ -41,6 +41,7 @@ class DatasetSections:
             section("Requirements", requirements_table(view)),
             of_scores[0],
             cost_section(view, self.plots_in("Costs")),
+            section("Over time", *self._in_pairs("Over time")),
             *of_scores[1:],
             studies.external(),
             studies.subgroups(),
