@@ -77,6 +77,26 @@ class FinalModel:
         has_index = isinstance(data, pd.DataFrame | pd.Series)
         return table.set_axis(data.index[wanted]) if has_index else table
 
+    @property
+    def classes_(self) -> NDArray:
+        """The classes, in the order of the columns of `predict_proba(X)`.
+
+        That gives an array, as in scikit-learn. A model with decision values in place of
+        probabilities has `decision_function(X)`.
+        """
+        if not self._has_classes:
+            raise AttributeError("A regression model has no classes.")
+        return np.sort(self.card.labels)
+
+    @available_if(lambda self: self.estimator.score_kind == "prob")
+    def predict_proba(self, X: Any) -> NDArray:
+        return self._scores(X)
+
+    @available_if(lambda self: self.estimator.score_kind == "score")
+    def decision_function(self, X: Any) -> NDArray:
+        scores = self._scores(X)
+        return scores[:, 1] if scores.shape[1] == 2 else scores
+
     def score(
         self,
         data: Any,
@@ -145,6 +165,10 @@ class FinalModel:
     def _has_classes(self) -> bool:
         return TASKS[self.card.task].has_classes
 
+    def _scores(self, X: Any) -> NDArray:
+        scores = self._predict_data(X, None).scores
+        return np.asarray(scores)[:, self.card.labels.argsort()]
+
     def _predict_data(self, data: Any, read: dict[str, Any] | None) -> Prediction:
         return self._predicted(read_inputs(data, self.card, read)[1])
 
@@ -160,24 +184,9 @@ class FinalModel:
 class FinalEstimator(FinalModel):
     """A final model that follows scikit-learn's conventions, for its tools of inspection."""
 
-    @property
-    def classes_(self) -> NDArray:
-        if not self._has_classes:
-            raise AttributeError("A regression model has no classes.")
-        return np.sort(self.card.labels)
-
     def predict(self, data: Any, read: dict[str, Any] | None = None) -> NDArray:
         predicted = self._predict_data(data, read).predicted
         return self.card.labels[predicted] if self._has_classes else predicted
-
-    @available_if(lambda self: self.estimator.score_kind == "prob")
-    def predict_proba(self, X: Any) -> NDArray:
-        return self._scores(X)
-
-    @available_if(lambda self: self.estimator.score_kind == "score")
-    def decision_function(self, X: Any) -> NDArray:
-        scores = self._scores(X)
-        return scores[:, 1] if scores.shape[1] == 2 else scores
 
     def fit(self, *_: Any, **__: Any) -> NoReturn:
         # Doing nothing would let `cross_validate` score it on its own training rows.
@@ -194,10 +203,6 @@ class FinalEstimator(FinalModel):
             classifier_tags=ClassifierTags() if kind == "classifier" else None,
             regressor_tags=RegressorTags() if kind == "regressor" else None,
         )
-
-    def _scores(self, X: Any) -> NDArray:
-        scores = self._predict_data(X, None).scores
-        return np.asarray(scores)[:, self.card.labels.argsort()]
 
 
 def as_given(fitted: FittedModel) -> Any:

@@ -163,7 +163,7 @@ class Painter:
             return None
         if view.has_many_classes:
             styles = styles_in_order(grouped(rows, "class"))
-            return effects.effects_plot(rows, "class", styles, "mean probability of the class")
+            return effects.effects_plot(rows, "class", styles, "mean probability")
         label = rows[0]["class"]
         title = (
             f"predicted {view.facts['target']}" if label is None else f"probability of “{label}”"

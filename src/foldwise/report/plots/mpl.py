@@ -105,7 +105,7 @@ def as_file(chart: Chart, kind: str) -> bytes:
 def _inches(panel: Panel, is_alone: bool = True) -> float:
     if isinstance(rows := panel.y, Rows):
         return 0.9 + len(rows.labels) * (0.14 + 0.09 * rows.lines_per_row)
-    return 3.6 if is_alone else 2.3
+    return 3.6 if is_alone else 2.5
 
 
 def _named(panel: Panel) -> list[Mark]:
