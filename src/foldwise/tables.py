@@ -118,6 +118,7 @@ class TableAttributes:
     metrics: pd.DataFrame
     models: pd.DataFrame
     per_class: pd.DataFrame
+    periods: pd.DataFrame
     prediction_intervals: pd.DataFrame
     rank_pairs: pd.DataFrame
     rank_tests: pd.DataFrame
