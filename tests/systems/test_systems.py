@@ -166,7 +166,7 @@ def test_awkward_names(tmp_path):
         assert "模型" in run(RUN, folder)
         results = foldwise.load(folder / "results")
         assert [len(results.predictions(model)) for model in (name, *others)] == [150] * 4
-    assert results.final_model("con").classes_.size == 3
+    assert len(results.final_model("con").predict(results.data())) == 150
 
 
 def test_a_models_own_environment(tmp_path):
