@@ -1,4 +1,4 @@
-"""The gate before the first fit: all that is wrong with the input is told at once."""
+"""The gate before the first fit: all that is wrong with the input is reported at once."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -14,7 +14,7 @@ from foldwise.fit.advice.deciding import deciding_checks, missing_probabilities
 from foldwise.fit.advice.decision_values import ranking_checks
 from foldwise.fit.advice.inputs import input_checks
 from foldwise.fit.postprocessing.conformal import rows_needed
-from foldwise.jobs.context import problem_of, stored_data, told
+from foldwise.jobs.context import problem_of, stored_data, upstream
 from foldwise.jobs.deciding import unmet_decide
 from foldwise.jobs.evaluation import evaluation_of
 from foldwise.jobs.setting_checks import setting_checks
@@ -30,7 +30,7 @@ _MOST_COLUMNS_TO_SHUFFLE = 1_000
 
 def check_inputs(job: Job) -> None:
     """With a model named, the job runs in that model's own environment, and checks it alone."""
-    config, prepared = job.run.config, told(job, Prepared)
+    config, prepared = job.run.config, upstream(job, Prepared)
     errors = InputErrors()
     errors.extend(message for outcome in prepared for message in outcome.problems)
     data = {one.dataset: stored_data(job, one) for one in prepared if not one.problems}

@@ -18,7 +18,7 @@ from foldwise.config.run import CHEAPEST_ANSWER, TRIVIAL_MODELS
 from foldwise.domain import Check, Rows
 from foldwise.explain.external import external_rows
 from foldwise.fit.advice.tuning import edge_checks, tuning_checks
-from foldwise.jobs.context import stored_data, told
+from foldwise.jobs.context import stored_data, upstream
 from foldwise.jobs.evaluation import evaluation_of, external_evaluations
 from foldwise.jobs.handover import DatasetTables, ModelResults
 from foldwise.plan.job import Job
@@ -35,7 +35,7 @@ Tables = Mapping[str, pd.DataFrame]
 def compare_models(job: Job) -> None:
     data = stored_data(job)
     evaluation = evaluation_of(job, job.dataset, data)
-    scored = told(job, Scored)
+    scored = upstream(job, Scored)
     results = {
         outcome.model: ModelResults.beside(path)
         for path, outcome in zip(job.input["scored"], scored, strict=True)
@@ -49,7 +49,7 @@ def compare_models(job: Job) -> None:
     named, models = {"dataset": job.dataset}, job.run.config.models
     checks = [
         *data.record["checks"],
-        *told(job, Checked)[0].of_settings[job.dataset],
+        *upstream(job, Checked)[0].of_settings[job.dataset],
         *(check for one in scored for check in one.checks),
         *map(asdict, _tuning_checks(job, evaluation, results)),
     ]

@@ -6,25 +6,25 @@ from typing import TypeVar
 from foldwise.fit import Problem
 from foldwise.plan.job import Job
 from foldwise.plan.keys import fit_causes
-from foldwise.plan.outcomes import Fitted, Joined, Outcome, Prepared
+from foldwise.plan.outcomes import Joined, Outcome, Prepared
 from foldwise.plan.twins import fits_path
 from foldwise.store.data import StoredData
 from foldwise.store.digests import digest
 from foldwise.store.problem import stored_problem
 
-Told = TypeVar("Told", bound=Outcome)
-_INPUT_OF: dict[type, str] = {Fitted: "fits", Joined: "tables"}
+Kind = TypeVar("Kind", bound=Outcome)
+_INPUT_OF: dict[type, str] = {Joined: "tables"}
 
 
-def told(job: Job, kind: type[Told]) -> list[Told]:
-    """The outcomes of one kind among the job's inputs, which a rule lists under the kind's name."""
+def upstream(job: Job, kind: type[Kind]) -> list[Kind]:
+    """Read the job's input outcomes of one kind, which its rule lists under the kind's name."""
     return [
         kind.read(path) for path in job.input.get(_INPUT_OF.get(kind, kind.__name__.lower()), [])
     ]
 
 
 def stored_data(job: Job, prepared: Prepared | None = None) -> StoredData:
-    prepared = prepared or told(job, Prepared)[0]
+    prepared = prepared or upstream(job, Prepared)[0]
     return StoredData.open(job.run.folder.data(prepared.key))
 
 

@@ -15,7 +15,7 @@ from foldwise.finalize.card import Card
 from foldwise.finalize.storage import UnsavableModel, attach_card, save_estimator
 from foldwise.fit import describe, fit_final
 from foldwise.given.signature import Signature
-from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
+from foldwise.jobs.context import fits_folder, problem_of, stored_data, upstream
 from foldwise.jobs.fit import ModelFailure, model_at_work
 from foldwise.jobs.handover import DatasetTables
 from foldwise.plan.job import Job
@@ -31,7 +31,7 @@ _ESTIMATOR_FILE = "final.skops"
 
 def finalize_model(job: Job) -> None:
     """With no model named, the job takes the best one."""
-    ranked = told(job, Compared)[0].ranked
+    ranked = upstream(job, Compared)[0].ranked
     name = job.model or next(iter(ranked), "")
     outcome = _finalize(job, name) if name in ranked else Finalized(job.dataset, None)
     outcome.write(job.output)

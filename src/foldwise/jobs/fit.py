@@ -17,7 +17,7 @@ from foldwise.config.run import ALL_ROWS
 from foldwise.domain import Ints, Predictions
 from foldwise.fit import Problem, StepCache, fit_final, fit_split, predict_with
 from foldwise.fit.fitted import Prediction
-from foldwise.jobs.context import fits_folder, problem_of, stored_data, told
+from foldwise.jobs.context import fits_folder, problem_of, stored_data, upstream
 from foldwise.plan.job import Job, is_out_of_space
 from foldwise.plan.job_fits import share_of
 from foldwise.plan.keys import designs_of
@@ -44,7 +44,7 @@ def fit_model(job: Job) -> None:
     start_counting(job.output)
     data, plan = stored_data(job), job.run.plan
     fits = fits_folder(job, job.model, data)
-    skipped = told(job, Checked)[0].skipped[job.dataset]
+    skipped = upstream(job, Checked)[0].skipped[job.dataset]
     if job.model in skipped or plan.config.models[job.model].predictions:
         if skipped.get(job.model):
             write_record(fits / SKIP_RECORD, {"source": source_fingerprint()})

@@ -3,7 +3,7 @@
 import shutil
 
 from foldwise.files import read_json, write_json
-from foldwise.jobs.context import told
+from foldwise.jobs.context import upstream
 from foldwise.plan.frozen import Run
 from foldwise.plan.job import Job
 from foldwise.plan.keys import run_key
@@ -17,9 +17,9 @@ from foldwise.store.records import write_record
 
 def publish_results(job: Job) -> None:
     run, config = job.run, job.run.config
-    [tables], compared = told(job, Joined), told(job, Compared)
+    [tables], compared = upstream(job, Joined), upstream(job, Compared)
     failed = [[outcome.dataset, model] for outcome in compared for model in outcome.failed]
-    read_keys = {outcome.dataset: outcome.read_key for outcome in told(job, Prepared)}
+    read_keys = {outcome.dataset: outcome.read_key for outcome in upstream(job, Prepared)}
     inputs = [path for dataset in config.datasets.values() for path in paths_of(dataset)]
 
     # With nothing staged, Snakemake is only repeating this rule.

@@ -7,7 +7,7 @@ from typing import Any
 
 from foldwise.config.designs import CURVE, MAIN
 from foldwise.files import write_text
-from foldwise.jobs.context import causes_of, fits_folder, stored_data, told
+from foldwise.jobs.context import causes_of, fits_folder, stored_data, upstream
 from foldwise.jobs.deciding import deciding_costs
 from foldwise.jobs.evaluation import evaluation_of
 from foldwise.jobs.handover import ModelResults
@@ -29,7 +29,7 @@ _MADE_ELSEWHERE = "Its predictions were made elsewhere, so it cannot be fitted o
 
 def score_model(job: Job) -> None:
     data = stored_data(job)
-    [checked] = told(job, Checked)
+    [checked] = upstream(job, Checked)
     skipped, checks = checked.skipped[job.dataset], checked.checks[job.dataset].get(job.model, [])
     outcome = Scored(job.model, causes_of(job, job.model, data), "failed", checks=checks)
     if job.model in skipped:

@@ -6,7 +6,7 @@ from foldwise.checks.shared_rows import sharing_rows
 from foldwise.compare import compare_datasets
 from foldwise.compare.verdict.whole import complete_verdicts
 from foldwise.files import write_json
-from foldwise.jobs.context import told
+from foldwise.jobs.context import upstream
 from foldwise.jobs.handover import DatasetTables
 from foldwise.plan.job import Job
 from foldwise.plan.keys import library_versions, portable
@@ -33,7 +33,7 @@ def join_tables(job: Job) -> None:
     )
     tables = joined_tables([tables, across])
 
-    finals = [final for final in told(job, Finalized) if final.model is not None]
+    finals = [final for final in upstream(job, Finalized) if final.model is not None]
     tables["final_models"] = build_table("final_models", [_final_row(final) for final in finals])
 
     tables["verdicts"] = complete_verdicts(tables)
@@ -42,7 +42,7 @@ def join_tables(job: Job) -> None:
         "format_version": FORMAT_VERSION,
         "config": portable(plan.config, job.out),
         "tests": datasets["test"].to_dict(),
-        "data": {one.dataset: {"sha256": one.sources} for one in told(job, Prepared)},
+        "data": {one.dataset: {"sha256": one.sources} for one in upstream(job, Prepared)},
         "versions": {"python": platform.python_version()} | library_versions(plan.user_code),
     }
     write_json(job.run.stage / RUN_FILE, run, indent=2)
