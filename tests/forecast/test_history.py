@@ -4,13 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from forecast.backtests import Backtest, panel, untidy
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import TimeSeriesSplit
 
 from foldwise.checks import run_checks
+from foldwise.config.dataset import ReadOptions
 from foldwise.config.designs import CURVE, Design
 from foldwise.config.run import Config
 from foldwise.errors import InputError
-from foldwise.fit import check_gap, fit_final
+from foldwise.finalize.storage import load_estimator, save_estimator
+from foldwise.fit import Inputs, check_gap, fit_final
+from foldwise.read.model_data import read_to_predict
 from foldwise.roles import prediction_array
 from foldwise.split import inner_splits, partition
 
@@ -132,6 +136,34 @@ def test_the_final_model_and_the_learning_curve_keep_the_window(tmp_path):
     thinned = partition(test.dataset.rows, test.resampling, 0, Design(CURVE, 1, fraction=0.5), 0)
     for fold in range(3):
         assert set(thinned.train(fold)) < set(test.split.train(fold))
+
+
+def test_a_linear_model_gets_the_latest_value_for_a_missing_lag(tmp_path):
+    test = Backtest(tmp_path, untidy(panel()), WEEKLY, resampling={"folds": 3})
+    table, latest = test.dataset.frame, pd.Series(naive(test))
+    X = table.filter(like="lag").apply(lambda lag: lag.fillna(latest))
+    X = X.join(pd.get_dummies(table[["shop", "offer"]]))
+    train, tested = test.split.train(2), test.split.test(2)
+    train = train[latest[train].notna()]
+    expected = LinearRegression().fit(X.loc[train], table["sales"][train]).predict(X.loc[tested])
+    assert table["sales:lag_7d"][tested].hasnans
+    np.testing.assert_allclose(test.fit("linear", 2).predicted, expected)
+
+
+@pytest.mark.parametrize("model", ["naive", "seasonal_naive", "planner"])
+def test_a_saved_model_without_features_predicts_the_next_rows(tmp_path, model):
+    frame = panel().assign(plan=lambda table: table["sales"] + 1)
+    planner = {"learner": "column", "params": {"name": "plan"}}
+    test = Backtest(tmp_path, frame[:-9], WEEKLY, {"planner": planner})
+    config, path = test.config.models[model], tmp_path / "model.skops"
+    save_estimator(fit_final(config, test.problem), path, test.problem.data)
+    new = frame.assign(sales=frame["sales"].mask(frame.index >= len(frame) - 9))[-30:]
+    read = read_to_predict(new, test.dataset.schema, config, ReadOptions())
+    inputs = Inputs(read.X, ready_made=read.roles).take(read.wanted)
+    expected = {"naive": frame["sales"].shift(9), "seasonal_naive": frame["sales"].shift(21)}
+    found = load_estimator(path, trusted=()).predict(inputs)
+    np.testing.assert_array_equal(found, expected.get(model, frame["plan"])[-len(found) :])
+    assert len(found) == (30 if model == "planner" else 9) and not read.checks
 
 
 def test_a_forecast_of_classes(tmp_path):

@@ -59,6 +59,7 @@ class FittedModel:
     interval_transform: str | None = None
     reports_log_odds: bool = False  # in place of the learner's probabilities or decision values
     log_odds_line: tuple[Floats, Floats] | None = None  # slope and intercept, for decision values
+    filled_lags: Ints | None = None  # the columns in which the series' latest value fills gaps
     ready_made: str | None = None  # the entry of `Inputs.ready_made` that is the learner's input
     costs: Floats | None = None  # to decide by. Set on loading, so that other costs need no refit
 
@@ -79,7 +80,7 @@ class FittedModel:
             inputs = Inputs(np.asarray(inputs))
         if self.ready_made:
             return inputs.ready_made[self.ready_made][inputs.positions]
-        X, text = inputs.matrix(), inputs.texts()
+        X, text = inputs.matrix_with_filled(self.filled_lags), inputs.texts()
         for position, step in enumerate(self.transforms):
             reads_text = hasattr(step, "transform_with")
             X = step.transform_with(X, text) if reads_text else step.transform(X)

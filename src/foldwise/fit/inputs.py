@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing  # public, in spite of its name
 
+from foldwise.config.forecast import NAIVE
 from foldwise.domain import Feature, Ints
 from foldwise.given.arrays import FitArguments
-from foldwise.roles import PREDICTION_ARRAY
+from foldwise.roles import PREDICTION_ARRAY, is_absent, prediction_array
 
 GIVEN_GROUPS = "groups="  # in `params`: the argument `groups`, which only splitters get
+LATEST_VALUES = prediction_array(NAIVE)  # in `ready_made`, for a forecast
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,14 @@ class Inputs:
         if isinstance(self.X, np.ndarray):
             return self.X.take(self.positions, axis=0)
         return self.X[self.positions]
+
+    def matrix_with_filled(self, lags: Ints | None) -> Any:
+        """`matrix`, with the series' latest known value where one of these columns is missing."""
+        X = self.matrix()
+        if lags is not None and LATEST_VALUES in self.ready_made:
+            latest = self.ready_made[LATEST_VALUES][self.positions, None]
+            X[:, lags] = np.where(np.isnan(X[:, lags]) & ~is_absent(latest), latest, X[:, lags])
+        return X
 
     def texts(self) -> dict[str, NDArray]:
         return {name: np.asarray(values)[self.positions] for name, values in self.text.items()}

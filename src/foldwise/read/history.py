@@ -1,6 +1,7 @@
 """What a forecast takes from each series' past: lags, naive forecasts and MASE's scale."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,9 @@ def with_history(
         message = f"The table has a column {taken[0]!r}, which is the name of a lag. Rename it."
         raise KeyedError(message, "forecast.lags")
     lags = (history.target.model_copy(update={"name": name}) for name in history.lags)
-    schema = schema.model_copy(update={"columns": (*schema.columns, *lags), "history": history})
+    rows = replace(rows, settings={**rows.settings, "lags": list(history.lags)})
+    changes = {"columns": (*schema.columns, *lags), "task_settings": rows.settings}
+    schema = schema.model_copy(update=changes | {"history": history})
     return _with_lags(frame, history, past, rows.y), schema, rows.with_roles(**arrays)
 
 

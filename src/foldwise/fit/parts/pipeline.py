@@ -34,7 +34,7 @@ class Pipeline(Model):
         self.steps, self.entry = steps, learner_entry(config)
         self.library = self.entry.library
         self.uses_positive_class = any(one_sided(config.params))
-        own = ("learner", "checks.parameters", "checks.data")
+        own = ("lags", "learner", "checks.parameters", "checks.data")
         self.imports = (*(f"foldwise.fit.pipeline.{name}" for name in own), *self.entry.modules)
 
     def _fit(self, context: FitContext, data: TrainingSet) -> FittedModel:
@@ -50,17 +50,21 @@ class Pipeline(Model):
 
     def prepare(self, context: FitContext, data: TrainingSet, learner: Any = None) -> LearnerInput:
         from foldwise.fit.estimators import new_learner
+        from foldwise.fit.pipeline.lags import with_filled_lags
         from foldwise.fit.pipeline.learner import learner_input
         from foldwise.fit.pipeline.state import StepState
 
         if learner is None:
             learner = new_learner(self.config, data.rows.task, context.seed)
+        data, filled_lags = with_filled_lags(self.config, data)
         state = StepState.of(self.config, data)
         if self.steps and not data.has_one_class:
             takes = [*(step.entry.takes for step in self.steps), self.entry.takes]
             for position, step in enumerate(self.steps):
                 step.apply(context, state, learner, standardize="scaled" in takes[position:])
-        return learner_input(state, learner, data.inputs)
+        prepared = learner_input(state, learner, data.inputs)
+        prepared.fitted.filled_lags = filled_lags
+        return prepared
 
     def fit_prepared(self, context: FitContext, prepared: LearnerInput) -> FittedModel:
         from foldwise.fit.pipeline.learner import fit_learner

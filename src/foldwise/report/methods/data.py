@@ -109,6 +109,7 @@ def _forecast(forecast: Forecast) -> str:
         text += f"; there was a series for each {listed(forecast.series)}"
     if forecast.lags:
         text += f"; the features included the target {listed(map(as_text, forecast.lags))} before"
+        text += " (learners that need complete rows got the latest known value for a missing one)"
     if forecast.season:
         text += f"; the season was {as_text(forecast.season)}"
     return f"{text}."

@@ -34,7 +34,7 @@ def methods_paragraphs(
         config = Config.model_validate(facts["config"])
         parts += [
             [*data_and_splits(run.datasets, config)],
-            [*_models(run.datasets, config), *_final_models(run.datasets)],
+            [*_models(run.datasets, config), *_final_models(run.datasets, config)],
             statistics,
             [*further_studies(run.datasets, config), _software(facts, config)],
         ]
@@ -185,10 +185,11 @@ def _ranks(across: Sequence[Ranking], comparison: Comparison) -> Iterator[str]:
         yield from (f"Left out: {r.tests['left_out']}." for r in tested if r.tests["left_out"])
 
 
-def _final_models(views: Sequence[DatasetView]) -> Iterator[str]:
+def _final_models(views: Sequence[DatasetView], config: Config) -> Iterator[str]:
     saved = [view for view in views if any(row["path"] for row in view.rows("final_models"))]
     if saved:
-        yield "The final model was fitted on all rows."
+        has_window = any(config.datasets[view.name].resampling.window for view in saved)
+        yield f"The final model was fitted on all rows{' of the last window' * has_window}."
     for view in saved:
         if tested := fixed_test_set(view.facts):
             yield f"On {view.name}, that includes the rows of {tested}."
