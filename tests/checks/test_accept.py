@@ -7,6 +7,7 @@ from project import FOLDWISE, run, table
 from support import ROOT
 
 import foldwise
+from foldwise.api.evaluation import _frame_of
 from foldwise.checks.table import CHECKS
 from foldwise.config.check_names import CHECK_NAMES
 from foldwise.config.load import Overrides, configure
@@ -50,6 +51,15 @@ def test_an_accepted_check_is_no_python_warning(tmp_path):
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
         foldwise.evaluate(*call, cv=2, cores=1, accept="duplicates")
+
+
+def test_weights_in_another_order_can_be_accepted_beside_a_table():
+    frame = table(n_rows=20)
+    weights = pd.Series(1.0, frame.index[::-1])
+    with pytest.warns(UserWarning, match="different orders"):
+        _frame_of(frame, None, weights, {})
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        _frame_of(frame, None, weights, {"accept": "index_order"})
 
 
 def test_an_unknown_name_is_refused(tmp_path):

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from foldwise.fit.suitability import reasons_against
 from score.builders import evaluation_of, predict, random_rows
 from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
@@ -19,6 +18,7 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.config.model import ModelConfig
 from foldwise.config.resolve import resolve
 from foldwise.errors import InputError
+from foldwise.fit.parts import compile_model
 from foldwise.plan.keys import fit_causes
 from foldwise.read import read_dataset
 from foldwise.roles import metric_array
@@ -193,7 +193,9 @@ def test_a_metrics_column_refits_only_the_models_that_are_tuned_on_it():
     settings = {"datasets": {"a": {"path": "a.csv"}}, "models": {"knn": {}, "tuned": tuned}}
     config = resolve(settings | {"metrics": [own("recovered", columns=["amount"])]}, Path())
     array = metric_array("amount")
-    record = dict.fromkeys(("features", "classes", "sources", "positive"))
+    record = dict.fromkeys(("features", "classes", "sources", "positive")) | {
+        "task": "classification"
+    }
     code = SimpleNamespace(key="", is_foreign=False)
 
     def causes(model, content):
@@ -206,8 +208,9 @@ def test_a_metrics_column_refits_only_the_models_that_are_tuned_on_it():
 def test_columns_are_refused_where_resampled_rows_lack_them():
     rows, steps = random_rows(40), ["fit.own.Doubling", {"wrapper": {"metric": "recovered"}}]
     metrics = metrics_for([own("recovered", columns=["amount"]), "accuracy"], rows)
+    scoring = SimpleNamespace(metrics=metrics, primary=None)
     late, first = (
-        list(reasons_against(ModelConfig(learner="knn", steps=order), rows, metrics, None))
+        list(compile_model(ModelConfig(learner="knn", steps=order)).task_errors(rows, scoring))
         for order in (steps, steps[::-1])
     )
     assert "Put `wrapper` first" in late[0] and not first

@@ -80,6 +80,23 @@ def test_the_cheapest_answer_is_added_just_where_the_baseline_ignores_costs(tmp_
     assert configure(config.model_dump(), Overrides(), tmp_path).models == config.models
 
 
+@pytest.mark.parametrize(
+    ("name", "learner", "dataset"),
+    [
+        ("cheapest_answer", "tree", {}),
+        ("cheapest_answer", "baseline", {}),
+        ("cheapest_answer", "tree", {"costs": COSTS}),
+        ("Cheapest_Answer", "tree", {"costs": COSTS}),
+    ],
+)
+def test_an_own_model_called_cheapest_answer_is_kept(tmp_path, name, learner, dataset):
+    for overrides in (Overrides(), Overrides(models=[name])):
+        config = resolved(tmp_path, {name: {"learner": learner}}, overrides, d=dataset)
+        assert config.models["cheapest_answer (yours)"] == ModelConfig(learner=learner)
+        assert ("cheapest_answer" in config.models) == bool(dataset)
+        assert configure(config.model_dump(), Overrides(), tmp_path).models == config.models
+
+
 def test_twins_share_the_fits_of_the_one_that_has_some(tmp_path):
     twin = {"learner": "tree", "decide": "cost"}
     models = {"a": twin, "b": {"learner": "tree"}, "c": twin | {"params": {"max_depth": 1}}}
@@ -101,7 +118,7 @@ def test_twins_share_the_fits_of_the_one_that_has_some(tmp_path):
             {"costs": COSTS},
             "has a `thr",
         ),
-        ({"cheapest_answer": {"learner": "tree"}}, {"costs": COSTS}, "is taken"),
+        ({"baseline": {"learner": "tree"}}, {"costs": COSTS}, "is taken"),
     ],
 )
 def test_settings_that_cannot_work_together_are_refused(tmp_path, models, dataset, message):

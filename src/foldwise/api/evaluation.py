@@ -183,7 +183,8 @@ def _frame_of(data: Any, groups: Any, sample_weight: Any, options: dict[str, Any
     table.add_argument("weight", "sample_weight", sample_weight)
     table.add_argument("group", "groups", groups)
     for check in index_checks({"frame": data, "groups": groups, "sample_weight": sample_weight}):
-        warnings.warn(check.message, stacklevel=4)
+        if check.check not in as_list(options.get("accept")):
+            warnings.warn(check.message, stacklevel=4)
     return table.frame
 
 

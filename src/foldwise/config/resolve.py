@@ -15,7 +15,7 @@ from foldwise.config.dataset import DatasetConfig
 from foldwise.config.model import ModelConfig
 from foldwise.config.ready_made import add_naive_models, name_prediction_columns
 from foldwise.config.resampling import Resampling
-from foldwise.config.run import BASELINE, CHEAPEST_ANSWER, Config
+from foldwise.config.run import BASELINE, CHEAPEST_ANSWER, RENAMED_OWN, Config
 from foldwise.errors import InputError
 
 DEFAULT_OUT = "results"
@@ -28,6 +28,7 @@ def resolve(settings: Mapping[str, Any], folder: Path) -> Config:
     config = validated(Config, settings)
     config.datasets = _resolve_datasets(config, folder)
     config.models = _resolve_models(config.models)
+    _free_cheapest_answer(config)
     add_naive_models(config)
     name_prediction_columns(config)
     _resolve_deciding(config)
@@ -160,8 +161,12 @@ def _expand_glob(
 
 def _resolve_models(given: dict[str, ModelConfig]) -> dict[str, ModelConfig]:
     models = {name: _with_learner(name, model) for name, model in given.items()}
-    baseline = _pop_trivial(models, BASELINE)
-    _pop_trivial(models, CHEAPEST_ANSWER)  # a `run.json` lists it, and it is added anew
+    plain, free = ModelConfig(learner=BASELINE), {"resources", "decide"}
+    baseline = models.pop(BASELINE, plain)
+    if baseline.model_dump(exclude=free) != plain.model_dump(exclude=free):
+        raise InputError(f"The name {BASELINE!r} is taken. Rename that model. (models.{BASELINE})")
+    if models.get(CHEAPEST_ANSWER) == _cheapest_answer(baseline):
+        del models[CHEAPEST_ANSWER]  # a `run.json` lists it, and it is added anew
     for name, model in models.items():
         if model.learner == "select":
             model.params["models"] = _candidates(name, model.params.get("models"), models)
@@ -169,12 +174,19 @@ def _resolve_models(given: dict[str, ModelConfig]) -> dict[str, ModelConfig]:
     return _by_name(models) | {BASELINE: baseline}
 
 
-def _pop_trivial(models: dict[str, ModelConfig], name: str) -> ModelConfig:
-    plain, free = ModelConfig(learner=BASELINE), {"resources", "decide"}
-    model = models.pop(name, plain)
-    if model.model_dump(exclude=free) != plain.model_dump(exclude=free):
-        raise InputError(f"The name {name!r} is taken. Rename that model. (models.{name})")
-    return model
+def _cheapest_answer(baseline: ModelConfig) -> ModelConfig:
+    return baseline.model_copy(update={"decide": "cost"}, deep=True)
+
+
+def _free_cheapest_answer(config: Config) -> None:
+    """Rename a user's own model of that name: the verdict would take it for a constant answer."""
+    has_costs = any(dataset.costs for dataset in config.datasets.values())
+    names = [
+        RENAMED_OWN if (name.casefold() if has_costs else name) == CHEAPEST_ANSWER else name
+        for name in config.models
+    ]
+    _refuse_alike(names, "models", "models")
+    config.models = dict(zip(names, config.models.values(), strict=True))
 
 
 def _resolve_deciding(config: Config) -> None:
@@ -198,9 +210,7 @@ def _resolve_deciding(config: Config) -> None:
                 continue
             raise InputError(f"{cause}. {remedy}, or leave {other} out. (models.{name}.decide)")
     if not all(config.is_unused(dataset, CHEAPEST_ANSWER) for dataset in config.datasets):
-        _refuse_alike([*config.models, CHEAPEST_ANSWER], "models", "models")
-        baseline = config.models[BASELINE]
-        config.models[CHEAPEST_ANSWER] = baseline.model_copy(update={"decide": "cost"}, deep=True)
+        config.models[CHEAPEST_ANSWER] = _cheapest_answer(config.models[BASELINE])
 
 
 def _with_learner(name: str, model: ModelConfig) -> ModelConfig:

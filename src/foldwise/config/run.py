@@ -19,6 +19,7 @@ BASELINE = "baseline"
 CHEAPEST_ANSWER = "cheapest_answer"  # the constant answer of least cost
 # foldwise adds these to measure the others against. They learn nothing from the features.
 TRIVIAL_MODELS = (BASELINE, CHEAPEST_ANSWER)
+RENAMED_OWN = "cheapest_answer (yours)"  # a user's own model that had that name
 ALL_ROWS = "all_rows"  # the design of one fit on all rows, for external data and coefficients
 
 
