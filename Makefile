@@ -30,5 +30,5 @@ $(RUNNABLE): pyproject.toml constraints.txt
 	touch $@
 
 $(READY): $(RUNNABLE)
-	$(INSTALL) '.[dev,slurm,boosters,plots,stats-files,tune]'
+	$(INSTALL) '.[dev,slurm,boosters,onnx,plots,stats-files,tune]'
 	touch $@

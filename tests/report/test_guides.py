@@ -91,6 +91,8 @@ def test_the_guide_on_costs(loans):
     )
     decisions = pd.read_csv(loans.out.parent / "decisions.csv")
     assert list(decisions["predicted"] == "bad") == list(decisions["prob_bad"] > 1 / 6)
+    served = pd.read_csv(loans.out.parent / "served.csv")
+    assert list(served["decision"]) == list(decisions["predicted"])
 
 
 def test_next_months_check(loans):

@@ -66,7 +66,7 @@ def costs_of(fitted: FittedModel) -> Floats | None:
 
 
 def gains(costs: Floats) -> Floats:
-    """Probabilities times this are highest for the cheapest class, and in a tie for the likelier."""
+    """Probabilities times this are highest for the cheapest class, or in a tie the likelier."""
     return np.eye(len(costs)) * _TIE * (np.abs(costs).max() or 1) - costs
 
 
@@ -80,7 +80,8 @@ def learner_columns(fitted: FittedModel) -> Ints:
 def placement(fitted: FittedModel, labels: NDArray) -> tuple[Floats, Floats]:
     """The matrix and offset from the training classes' scores to those of the sorted labels."""
     matrix = np.eye(len(labels))[np.asarray(fitted.classes)][:, labels.argsort()]
-    return matrix, (matrix.sum(axis=0) == 0) * (0 if fitted.score_kind == "prob" else LOWEST_SCORE)
+    of_absent_class = 0.0 if fitted.score_kind == "prob" else LOWEST_SCORE
+    return matrix, (matrix.sum(axis=0) == 0) * of_absent_class
 
 
 def _keeps_scores(fitted: FittedModel, labels: NDArray) -> bool:

@@ -9,6 +9,7 @@ import skl2onnx
 from numpy.typing import NDArray
 from onnxmltools.convert.common.data_types import FloatTensorType
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.svm import SVC
 
 from foldwise.errors import refusing
 from foldwise.finalize.card import Card
@@ -123,7 +124,10 @@ def _in_target_units(graph: Graph, fitted: FittedModel, values: str) -> str:
 
 def _add_classes(graph: Graph, fitted: FittedModel, labels: NDArray, own: str, scores: str) -> None:
     labels = labels.astype(object) if labels.dtype.kind == "U" else labels
-    scores = graph.take(graph.cast(scores, float), classifier.learner_columns(fitted))
+    order = classifier.learner_columns(fitted)
+    if isinstance(fitted.learner, SVC) and fitted.learner_kind == "score" and len(order) == 2:
+        order = 1 - order  # ONNX follows libsvm, whose sign is the opposite of scikit-learn's
+    scores = graph.take(graph.cast(scores, float), order)
     scores = _calibrated(graph, fitted, scores) if fitted.calibrators else scores
     positions, choices = _decision(graph, fitted, labels, own, scores)
     graph.output("predicted", graph.op("Gather", choices, positions), labels.dtype)

@@ -66,7 +66,7 @@ def takes_array(card: Card) -> bool:
 
 
 def to_pipeline(fitted: FittedModel, card: Card, sample: Any) -> Pipeline:
-    """The steps "prepare" and "model". `sample` is a few rows, by the schema's names or as given."""
+    """The steps "prepare" and "model". `sample` is a row, by the schema's names or as given."""
     fitted = _own_copy(fitted, card)
     learner = fitted.learner
     if fitted.takes_given:

@@ -35,7 +35,7 @@ _ACTIVATIONS = {"relu": method("clip", 0), "tanh": function(np.tanh), "logistic"
 
 
 def preparation(fitted: FittedModel, schema: Schema, sample: pd.DataFrame) -> list[Any]:
-    """The steps from the user's frame to the learner's input. `sample` is a few such rows."""
+    """The steps from the user's frame to the learner's input. `sample` is such a row."""
     sources, n_applied = columns.sources_of(fitted, schema)
     steps: list[Any] = [columns.to_matrix(sources, schema)]
     kept_codes: dict[int, Ints] = {}
@@ -48,6 +48,8 @@ def preparation(fitted: FittedModel, schema: Schema, sample: pd.DataFrame) -> li
             steps = [columns.to_text(step.column)]
         elif isinstance(step, own.Words):
             steps = [side_by_side(chain(*steps), _words(step))] if step.vocabulary else steps
+        elif isinstance(step, own.ScaledNumbers):
+            steps += _scaled_numbers(step, chain(*steps).transform(sample).shape[1])
         elif type(step) in _ON_THE_MATRIX:
             steps += _ON_THE_MATRIX[type(step)](step)
         else:
@@ -107,15 +109,11 @@ def _missing_flags(step: own.MissingFlags) -> list[Any]:
     return [side_by_side(function(None), flags)]
 
 
-def _scaled_numbers(step: own.ScaledNumbers) -> list[Any]:
-    """The scaled columns go first, and are then put in the places of the unscaled ones."""
-    others = function(np.delete, obj=step.columns, axis=1)
-    n_scaled, last = len(step.columns), step.columns[-1] + 1
-    order = np.concatenate([step.columns, np.delete(np.arange(last), step.columns)]).argsort()
-    stacked = side_by_side(chain(take(step.columns), step.scaler), others)
-    if last == n_scaled:
-        return [stacked]
-    return [stacked, side_by_side(take(order), function(np.delete, obj=np.arange(last), axis=1))]
+def _scaled_numbers(step: own.ScaledNumbers, width: int) -> list[Any]:
+    """The scaled columns are added at the end, and then take the places of the unscaled ones."""
+    order = np.arange(width)
+    order[step.columns] = width + np.arange(len(step.columns))
+    return [side_by_side(function(None), chain(take(step.columns), step.scaler)), take(order)]
 
 
 def _hidden_layer(step: Autoencoder | NeuralFeatures) -> list[Any]:
@@ -127,7 +125,6 @@ _ON_THE_MATRIX: dict[type, Callable[[Any], list[Any]]] = {
     SparseEncoder: _encoder,
     own.KeptColumns: lambda step: [take(step.columns)],
     own.MissingFlags: _missing_flags,
-    own.ScaledNumbers: _scaled_numbers,
     own.SparseRows: lambda step: [],
     Autoencoder: _hidden_layer,
     NeuralFeatures: _hidden_layer,
