@@ -15,7 +15,7 @@ rule score_model:
 
 
 rule compare_models:
-    """Estimates, intervals and comparisons on one dataset. A small one is scored here too."""
+    """Estimates, comparisons and the verdict on one dataset. A small one is scored here too."""
     input:
         prepared=flow.outcome("prepared/{dataset}"),
         checked=flow.outcome("checked"),

@@ -1,1 +1,1 @@
-"""One module per rule: it takes a job's files, calls the stages and writes the job's outcome."""
+"""The functions that the rules name. Each calls the stages, and writes its job's outcome."""

@@ -41,8 +41,8 @@ def compare_models(job: Job) -> None:
         for path, outcome in zip(job.input["scored"], scored, strict=True)
         if outcome.status == "ok"
     }
-    tables = compare_dataset(evaluation, [found.summary for found in results.values()])
-    tables |= joined_tables([found.tables for found in results.values()])
+    tables = compare_dataset(evaluation, [result.summary for result in results.values()])
+    tables |= joined_tables([result.tables for result in results.values()])
     if data.external:
         tables |= _external_tables(evaluation, data, results, tables)
 
@@ -72,8 +72,8 @@ def compare_models(job: Job) -> None:
                 "name": name,
                 "value": value,
             }
-            for model, found in results.items()
-            for repeat, fold, kind, name, value in found.choices
+            for model, result in results.items()
+            for repeat, fold, kind, name, value in result.choices
         ],
         "datasets": [_describe(job, evaluation, data)],
     }
@@ -100,9 +100,10 @@ def compare_models(job: Job) -> None:
 
 def _tuning_checks(job: Job, evaluation: Evaluation, results: Results) -> list[Check]:
     task, primary, checks = evaluation.rows.task, next(iter(evaluation.metrics)), []
-    for name, found in results.items():
+    for name, result in results.items():
         model = job.run.config.models[name]
-        own = [*tuning_checks(name, model, task, primary), *edge_checks(name, model, found.choices)]
+        at_edges = edge_checks(name, model, result.choices)
+        own = [*tuning_checks(name, model, task, primary), *at_edges]
         if job.run.config.decides_by_cost(job.dataset, name):  # it was advised to tune for log loss
             own = [check for check in own if check.check != "tuning_metric"]
         checks += own
@@ -116,12 +117,12 @@ def _external_tables(
     comparison = evaluation.comparison.model_copy(update={"reference": yardstick})
     evaluation, parts = replace(evaluation, comparison=comparison), []
     for name, tested in external_evaluations(evaluation, data).items():
-        found = {model: one.external for model, one in results.items()}
-        summaries = [by_set[name] for by_set in found.values() if not isinstance(by_set, str)]
+        by_model = {model: one.external for model, one in results.items()}
+        summaries = [by_set[name] for by_set in by_model.values() if not isinstance(by_set, str)]
         estimates, comparisons = external_rows(tested, summaries, development)
         estimates += [
             {"model": model, "metric": metric, "note": reason}
-            for model, reason in found.items()
+            for model, reason in by_model.items()
             if isinstance(reason, str)
             for metric in evaluation.metrics
         ]

@@ -159,8 +159,8 @@ class _Fitter:
         """The same fit as the final model's. Each external test set counts as a fold."""
         model, rows = fit_final(self.model, self.problem), self.problem.rows
         for fold, external in enumerate(self.data.external.values()):
-            found = predict_with(model, stored_inputs(external), rows.n_classes)
-            fitted.splits.append(_placed(found, 0, fold, np.arange(len(external.X))))
+            prediction = predict_with(model, stored_inputs(external), rows.n_classes)
+            fitted.splits.append(_placed(prediction, 0, fold, np.arange(len(external.X))))
         if "importance" in self.outputs:
             from foldwise.jobs.outputs import explanations
 
@@ -168,9 +168,9 @@ class _Fitter:
                 fitted.outputs[name] = {0: records}
 
 
-def _placed(found: Prediction, repeat: int, fold: int, rows: Ints) -> Predictions:
+def _placed(prediction: Prediction, repeat: int, fold: int, rows: Ints) -> Predictions:
     repeats, folds = (np.full(len(rows), number, np.int32) for number in (repeat, fold))
-    values = found.predicted, found.scores, found.score_kind, found.columns
+    values = prediction.predicted, prediction.scores, prediction.score_kind, prediction.columns
     return Predictions(repeats, folds, rows, *values)
 
 

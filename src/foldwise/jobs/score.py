@@ -123,11 +123,11 @@ def _stored(job: Job, data: StoredData) -> ModelFits | None:
 def _from_file(job: Job, data: StoredData, evaluation: Evaluation, path: Path) -> ModelFits:
     from foldwise.imported.model_file import read_predictions
 
-    found = read_predictions(path, data.rows, list(evaluation.partitions[MAIN]))
+    predictions = read_predictions(path, data.rows, list(evaluation.partitions[MAIN]))
     others = {design.name for design in designs_of(job.run.config, job.dataset, data.record)} - {
         MAIN
     }
-    return ModelFits({MAIN: found}, dict.fromkeys(others, _MADE_ELSEWHERE), [], {})
+    return ModelFits({MAIN: predictions}, dict.fromkeys(others, _MADE_ELSEWHERE), [], {})
 
 
 def _choices(batches: Sequence[FittedBatch]) -> list[tuple[Any, ...]]:

@@ -58,8 +58,8 @@ def _free(
     folder: Folder, configs: list[Config], everything: bool, dry_run: bool
 ) -> tuple[int, int]:
     kept = set(earlier.in_use(folder))
-    for found in map(survey, configs):
-        kept |= {*_inputs(found), *(() if everything else _used(found))}
+    for stored in map(survey, configs):
+        kept |= {*_inputs(stored), *(() if everything else _used(stored))}
     unused = [
         path
         for path in folder.work.rglob("*")
@@ -92,25 +92,25 @@ def _recent_configs(folder: Folder) -> list[Config]:
     return configs
 
 
-def _inputs(found: StoredWork) -> Iterator[Path]:
-    yield from (path for dataset in found.config.datasets.values() for path in paths_of(dataset))
-    yield from (Path(path) for code in found.user_code.values() for path in code.files)
+def _inputs(stored: StoredWork) -> Iterator[Path]:
+    yield from (path for dataset in stored.config.datasets.values() for path in paths_of(dataset))
+    yield from (Path(path) for code in stored.user_code.values() for path in code.files)
 
 
-def _used(found: StoredWork) -> Iterator[Path]:
-    config, folder = found.config, found.folder
-    if found.published:
-        yield folder.run(found.published["run"])
-    for dataset, read in found.read_keys.items():
+def _used(stored: StoredWork) -> Iterator[Path]:
+    config, folder = stored.config, stored.folder
+    if stored.published:
+        yield folder.run(stored.published["run"])
+    for dataset, read in stored.read_keys.items():
         yield folder.data(data_key(config, dataset, read))
-    for work in found.work:
+    for work in stored.work:
         if work.fits is None:  # the data is away or unread, so any of these fits may be its own
             yield folder.all_fits(work.dataset, work.model)
             continue
         # Notes of loaded modules lead from one folder to the next, so none of them may go.
         yield from work.fits.parent.glob("*/loaded-*.json")
         yield from (path for path in work.fits.glob("*") if not path.name.startswith("part-"))
-        stored = stored_batches(work.fits, found.hasher).files
-        designs = designs_of(config, work.dataset, found.data[work.dataset])
-        for batch in stored.keys() & set(batches_of(designs)):
-            yield from work.fits.glob(f"{stored[batch].stem}.*")
+        files = stored_batches(work.fits, stored.hasher).files
+        designs = designs_of(config, work.dataset, stored.data[work.dataset])
+        for batch in files.keys() & set(batches_of(designs)):
+            yield from work.fits.glob(f"{files[batch].stem}.*")

@@ -38,34 +38,34 @@ def source_bytes(config: Config, dataset: str) -> int:
     return sum(sizes) or _BUILTIN_BYTES
 
 
-def cost_of_work(found: StoredWork, work: Work, size: int) -> Cost:
+def cost_of_work(stored: StoredWork, work: Work, size: int) -> Cost:
     if not work.pending:
         return Cost(0, True)
-    for fits in _alike(found, work):
-        if measured := _seconds_as_in(fits, found, work):
+    for fits in _alike(stored, work):
+        if measured := _seconds_as_in(fits, stored, work):
             return Cost(measured, True)
-    config = found.config
+    config = stored.config
     seconds = compile_model(config.models[work.model]).cost() * (
         _SECONDS_PER_FIT + _SECONDS_PER_BYTE * size
     )
     if config.datasets[work.dataset].resampling.scheme_type.leaves_one_out:
         seconds *= max(1, size / _BYTES_PER_LEAVE_ONE_OUT_FIT)
     # With other settings or data it may be far slower, so its old pace only raises the guess.
-    earlier = _latest(found.folder.all_fits(work.dataset, work.model))
-    at_least = _seconds_as_in(earlier, found, work) if earlier else 0
+    earlier = _latest(stored.folder.all_fits(work.dataset, work.model))
+    at_least = _seconds_as_in(earlier, stored, work) if earlier else 0
     return Cost(max(seconds * len(work.pending), at_least), False)
 
 
-def _alike(found: StoredWork, work: Work) -> list[Path]:
+def _alike(stored: StoredWork, work: Work) -> list[Path]:
     """The folder of these very fits, and that of the published ones if they take as long."""
     if not work.fits or not work.causes:
         return []
-    published = (found.published or {"causes": {}})["causes"].get(work.dataset, {}).get(work.model)
+    published = (stored.published or {"causes": {}})["causes"].get(work.dataset, {}).get(work.model)
     if published and all(
         published.get(cause) == now or cause in _CAUSES_THAT_KEEP_THE_PACE
         for cause, now in work.causes.items()
     ):
-        return [work.fits, found.folder.fits(work.dataset, work.model, digest(published))]
+        return [work.fits, stored.folder.fits(work.dataset, work.model, digest(published))]
     return [work.fits]
 
 
@@ -75,12 +75,12 @@ def _latest(all_fits: Path) -> Path | None:
     return None
 
 
-def _seconds_as_in(fits: Path, found: StoredWork, work: Work) -> float:
+def _seconds_as_in(fits: Path, stored: StoredWork, work: Work) -> float:
     """Of the pending batches, or 0 if unknown. An untimed design goes at the main one's pace."""
     pace = _seconds_per_batch(fits)
     if MAIN not in pace:
         return 0
-    batches = batches_of(designs_of(found.config, work.dataset, found.data[work.dataset]))
+    batches = batches_of(designs_of(stored.config, work.dataset, stored.data[work.dataset]))
     return sum(pace.get(batches[position].design) or pace[MAIN] for position in work.pending)
 
 

@@ -177,18 +177,18 @@ def portable(config: Config, out: Path) -> dict[str, Any]:
 
 
 def library_versions(user_code: Mapping[str, UserCode]) -> dict[str, str | None]:
-    found = versions([*OTHER_LIBRARIES, *FITTING_LIBRARIES, *READING_LIBRARIES])
+    by_library = versions([*OTHER_LIBRARIES, *FITTING_LIBRARIES, *READING_LIBRARIES])
     for used in user_code.values():
-        found |= dict(sorted(used.versions.items()))
-    return found
+        by_library |= dict(sorted(used.versions.items()))
+    return by_library
 
 
 def model_versions(used: UserCode) -> dict[str, str | None]:
     """Of the libraries that one model was fitted with."""
-    found = library_versions({"": used})
+    by_library = library_versions({"": used})
     if used.environment:
-        return {"foldwise": found["foldwise"], **used.environment.versions}
-    return found
+        return {"foldwise": by_library["foldwise"], **used.environment.versions}
+    return by_library
 
 
 def run_key(

@@ -79,7 +79,7 @@ def read_batches(files: Mapping[Batch, Path]) -> list[FittedBatch]:
     by_file: dict[Path, set[Batch]] = defaultdict(set)
     for batch, path in files.items():
         by_file[path].add(batch)
-    found = {}
+    by_batch = {}
     for path, wanted in by_file.items():
         table = pq.ParquetFile(path).read(use_threads=False)
         columns = {name: table[name].to_numpy() for name in table.column_names}
@@ -87,8 +87,8 @@ def read_batches(files: Mapping[Batch, Path]) -> list[FittedBatch]:
         for notes in json.loads(table.schema.metadata[b"batches"]):
             rows = slice(start, start := start + notes.pop("rows"))
             if (batch := Batch(*notes.pop("batch"))) in wanted:
-                found[batch] = _fitted(batch, notes, {n: c[rows] for n, c in columns.items()})
-    return [found[batch] for batch in files]
+                by_batch[batch] = _fitted(batch, notes, {n: c[rows] for n, c in columns.items()})
+    return [by_batch[batch] for batch in files]
 
 
 def join(blocks: Sequence[Predictions]) -> Predictions:

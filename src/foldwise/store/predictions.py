@@ -13,17 +13,23 @@ from foldwise.store.data import StoredData
 from foldwise.store.tables import write_rows
 
 
-def write_predictions(path: Path, data: StoredData, found: Predictions) -> None:
-    columns = {name: getattr(found, name).astype(np.int64) for name in ("repeat", "fold", "row")}
+def write_predictions(path: Path, data: StoredData, predictions: Predictions) -> None:
+    columns = {
+        name: getattr(predictions, name).astype(np.int64) for name in ("repeat", "fold", "row")
+    }
     rows = data.rows
     coded = prediction_columns(
-        rows.classes, found.predicted, found.scores, found.score_kind, rows.y[found.row]
+        rows.classes,
+        predictions.predicted,
+        predictions.scores,
+        predictions.score_kind,
+        rows.y[predictions.row],
     )
     columns["actual"] = coded.pop("actual")
-    columns |= {role: rows.roles[role][found.row] for role in rows.task_type.roles} | coded
-    columns |= found.columns
+    columns |= {role: rows.roles[role][predictions.row] for role in rows.task_type.roles} | coded
+    columns |= predictions.columns
     for name in data.record["carried"]:
-        columns = with_id(columns, name, data.table([name]).column(0).take(found.row))
+        columns = with_id(columns, name, data.table([name]).column(0).take(predictions.row))
     write_rows(path, pa.table(columns))
 
 

@@ -79,31 +79,31 @@ def _of_planned(workflow: Any, run: Run) -> Wiring:
     )  # fmt: skip
 
 
-def _of_config(workflow: Any, found: StoredWork) -> Wiring:
-    is_module, last = workflow.modifier.namespace is not None, found.finished_run()
+def _of_config(workflow: Any, stored: StoredWork) -> Wiring:
+    is_module, last = workflow.modifier.namespace is not None, stored.finished_run()
     # No executor is known yet, but without --jobs there is no cluster.
     may_submit = workflow.resource_settings.nodes is not None
-    submitted = last.plan.submitted if last else large_tables(found.config) if may_submit else []
+    submitted = last.plan.submitted if last else large_tables(stored.config) if may_submit else []
     run_id = last.plan.id if last else new_run_id()
     known_as = workflow.modifier.avail_rulename  # the modifier is ours only during parsing
 
     def make_run() -> Run:
         try:
-            return _follow_slurm(workflow, _plan(workflow, found, last, flow, known_as))
+            return _follow_slurm(workflow, _plan(workflow, stored, last, flow, known_as))
         except InputError as error:
             # Snakemake would bury it in the traceback of an input function.
             print(error, file=sys.stderr)
             raise SystemExit(1) from None
 
     flow = Wiring(
-        found.folder, run_id, found.config, make_run, submitted, may_submit, is_module=is_module
+        stored.folder, run_id, stored.config, make_run, submitted, may_submit, is_module=is_module
     )
     return flow
 
 
 def _plan(
     workflow: Any,
-    found: StoredWork,
+    stored: StoredWork,
     last: Run | None,
     flow: Wiring,
     known_as: Callable[[str], str | None],
@@ -112,29 +112,29 @@ def _plan(
     log = partial(print, file=sys.stderr)
     is_real = workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
     if is_real:
-        lock(found.folder)
-        atexit.register(unlock, found.folder)
-        if deploy(found.config, log):
-            found = survey(found.config)
+        lock(stored.folder)
+        atexit.register(unlock, stored.folder)
+        if deploy(stored.config, log):
+            stored = survey(stored.config)
     asked = workflow.dag_settings
-    is_forced = force(found, asked.forceall, asked.forcerun, known_as)
+    is_forced = force(stored, asked.forceall, asked.forcerun, known_as)
     proviso = ["Unless another rule remakes the data:"] if flow.is_module else []
-    log("\n".join([*proviso, *explain(found)]))
+    log("\n".join([*proviso, *explain(stored)]))
     on_cluster = is_real and not workflow.executor_plugin.common_settings.local_exec
     if last and not is_forced:
-        if is_real and not flow.is_module and found.published and exit_status(found.published):
+        if is_real and not flow.is_module and stored.published and exit_status(stored.published):
             show_verdict(flow)  # with nothing to do, Snakemake calls no handler and succeeds
         run = last
         run.plan.on_cluster = on_cluster
     else:
-        refuse_foreign_results(found)
+        refuse_foreign_results(stored)
         cores = workflow.resource_settings.cores or 1
-        run = make_plan(found, cores, on_cluster, list_all_jobs=flow.is_module)
+        run = make_plan(stored, cores, on_cluster, list_all_jobs=flow.is_module)
         run.plan.id, run.plan.submitted = flow.id, flow.submitted
     if is_real:
         if is_forced:  # all jobs run again, since only what they stage is published
             shutil.rmtree(run.path, ignore_errors=True)
-        freeze(found, run)
+        freeze(stored, run)
         if not last or is_forced:
             preload.start_workers(run)
         stop_on_signals()  # a workflow that imports this one does not run its `onstart`

@@ -31,10 +31,10 @@ def dry_run(config: Config, execution: Execution, log: Log) -> None:
     """Say what a run would do."""
     execution.check()
     refuse_unknown_names(config)
-    found = _survey(config, execution)
-    if not found.is_up_to_date:
-        _plan(found, execution)  # for what it refuses
-    _announce(found, execution, log)
+    stored = _survey(config, execution)
+    if not stored.is_up_to_date:
+        _plan(stored, execution)  # for what it refuses
+    _announce(stored, execution, log)
 
 
 def run_workflow(
@@ -48,8 +48,8 @@ def run_workflow(
     """Run, and return the published record, or None if Snakemake was asked for something else."""
     execution.check()
     if execution.only_shows:
-        found = _survey(config, execution)
-        run = found.finished_run() or _plan(found, execution)
+        stored = _survey(config, execution)
+        run = stored.finished_run() or _plan(stored, execution)
         if not run_snakemake(run, execution, show_output=True).succeeded:
             raise RunStopped("Snakemake stopped with the error above.")
         return None
@@ -57,15 +57,15 @@ def run_workflow(
     try:
         with locked(folder):
             deploy(config, log)
-            found = _survey(config, execution)
-            if found.is_up_to_date and not execution.arguments:
-                log("\n".join(explain(found)))
-                found.hasher.save()
-                return found.published
-            run = _plan(found, execution)
+            stored = _survey(config, execution)
+            if stored.is_up_to_date and not execution.arguments:
+                log("\n".join(explain(stored)))
+                stored.hasher.save()
+                return stored.published
+            run = _plan(stored, execution)
             preload.start_workers(run)
-            _announce(found, execution, log)
-            freeze(found, run)
+            _announce(stored, execution, log)
+            freeze(stored, run)
             with watch(run):
                 result = run_snakemake(run, execution, show_output=show_output)
             return _published(run, result)
@@ -75,21 +75,21 @@ def run_workflow(
         raise RunStopped(out_of_space_message(folder.out)) from error
 
 
-def _announce(found: StoredWork, execution: Execution, log: Log) -> None:
-    warnings = [f"Warning: {text}" for text in execution.ignored_resources(found.config)]
-    log("\n".join([*explain(found), *warnings]))
+def _announce(stored: StoredWork, execution: Execution, log: Log) -> None:
+    warnings = [f"Warning: {text}" for text in execution.ignored_resources(stored.config)]
+    log("\n".join([*explain(stored), *warnings]))
 
 
 def _survey(config: Config, execution: Execution) -> StoredWork:
-    found = survey(config)
+    stored = survey(config)
     if execution.arguments:
-        force(found, execution.options.forceall, execution.options.forcerun)
-    return found
+        force(stored, execution.options.forceall, execution.options.forcerun)
+    return stored
 
 
-def _plan(found: StoredWork, execution: Execution) -> Run:
-    refuse_foreign_results(found)
-    return make_plan(found, execution.local_cores, execution.on_cluster)
+def _plan(stored: StoredWork, execution: Execution) -> Run:
+    refuse_foreign_results(stored)
+    return make_plan(stored, execution.local_cores, execution.on_cluster)
 
 
 def _published(run: Run, result: SnakemakeResult) -> Record | None:

@@ -1,1 +1,1 @@
-"""The plots, as SVG text. Only `canvas` knows the syntax."""
+"""Each plot as a `Chart`, which `svg` and `mpl` draw. The table of plots is `report.drawing`."""
