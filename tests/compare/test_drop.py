@@ -80,6 +80,14 @@ def test_the_verdict(new, max_drop, finding, passed, words):
     assert words in " ".join(found["sentences"])
 
 
+def test_a_heavy_tail_in_development_is_warned_of():
+    before = row(0.8, 0.79, 0.81) | {"note_codes": "heavy_tail"}
+    new = row(0.7, 0.6, 0.8) | {"metric": "accuracy", "development": 0.8, "rows": 50}
+    new |= drop_of(CONTEXT, "accuracy", before, new)
+    found = DropVerdict("m", CONTEXT.metrics["accuracy"], new, before, 0.95).as_record()
+    assert found["sentences"][-1].endswith("the interval may be too narrow.")
+
+
 def test_training_rows_cannot_show_that_a_model_holds_up():
     found = verdict((0.9, 0.88, 0.92), 0.1, has_training_rows=True)
     assert (found["finding"], found["passed"]) == ("cannot tell", False)

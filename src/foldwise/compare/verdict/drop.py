@@ -7,6 +7,7 @@ from math import isnan
 
 from foldwise.compare.bounds import Status, at_most, estimate_and_ends
 from foldwise.compare.drop import default_max_drop, merit_and_margins
+from foldwise.compare.notes import Note, notes_in
 from foldwise.compare.records import Record
 from foldwise.compare.verdict.text import amount, aside
 from foldwise.score.metrics import Scale
@@ -96,6 +97,8 @@ class DropVerdict:
             + "."
         )
         yield from self._against_limit()
+        if Note.HEAVY_TAIL in notes_in(self.development.get("note_codes")):
+            yield Note.HEAVY_TAIL.value
         *_, development_margin = merit_and_margins(self.metric, self.development)
         if self.has_training_rows:
             yield "Some rows are ones that it was trained on, which hides a drop. Remove them."
