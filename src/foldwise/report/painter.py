@@ -217,7 +217,7 @@ class Painter:
         }
 
     @cached_property
-    def _dots(self) -> dict[str, scatter.Sample]:
+    def _dots(self) -> dict[str, scatter.DrawnRows]:
         return {model: scatter.sample_of(file) for model, file in self.predictions.items()}
 
     @cached_property

@@ -31,7 +31,7 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class History:
+class JobHistory:
     attempts: list[Attempt]
     has_retries: bool = True
 
@@ -58,10 +58,10 @@ def job_key(rule: str, wildcards: Any) -> str:
     return "-".join([rule, *(value for _, value in sorted(wildcards.items()))])
 
 
-def history(run: Run, key: str, attempt: int) -> History:
+def history(run: Run, key: str, attempt: int) -> JobHistory:
     """The attempts before this one, since the job last started afresh."""
     first = max((n for n in range(1, attempt) if starts_afresh(run, key, n)), default=0)
-    return History(_noted(run, key, attempt)[first:], has_retries=attempt <= MOST_RETRIES)
+    return JobHistory(_noted(run, key, attempt)[first:], has_retries=attempt <= MOST_RETRIES)
 
 
 def note_attempt(run: Run, key: str, number: int, attempt: Attempt) -> None:

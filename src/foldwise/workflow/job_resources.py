@@ -19,7 +19,7 @@ class _Request:
     own: Resources
     usual_memory: int
     threads: int
-    earlier: attempts.History
+    earlier: attempts.JobHistory
     default: Callable[[str], Any]
 
     def mem_mb(self) -> int:

@@ -31,7 +31,7 @@ _REMEDY = "Serve it with foldwise.load_model."
 
 
 @dataclass(frozen=True)
-class Export:
+class ExportedModel:
     content: bytes
     requirements: str
     schema: dict[str, Any]
@@ -46,7 +46,7 @@ def checked_pipeline(fitted: FittedModel, card: Card, cases: list[Case]) -> Pipe
     return pipeline
 
 
-def export(fitted: FittedModel, card: Card, cases: list[Case], suffix: str) -> Export:
+def export(fitted: FittedModel, card: Card, cases: list[Case], suffix: str) -> ExportedModel:
     with refusing(f"{card.model} cannot be exported as {suffix}", "Try another format."):
         made = FORMATS[suffix](fitted, card, cases)
     made.schema["check"] = asdict(made.agreement)
@@ -77,7 +77,7 @@ def _as_pipeline(
     fitted: FittedModel,
     card: Card,
     cases: list[Case],
-) -> Export:
+) -> ExportedModel:
     pipeline, modules = _built(fitted, card, cases)
     if "__main__" in modules:
         names = [n for module, n in description.definitions_in(pipeline) if module == "__main__"]
@@ -85,7 +85,7 @@ def _as_pipeline(
         raise UnexportableError(min(names), reason)
     content, loaded, facts = reloaded(pipeline)
     given = ["polars"] if fitted.takes_given and card.given and card.given.kind == "polars" else []
-    return Export(
+    return ExportedModel(
         content,
         description.requirements([*modules, *_PIPELINE_MODULES, *given, library]),
         description.input_schema(fitted, card, for_onnx=False) | facts,
@@ -106,7 +106,7 @@ def _through_skops(pipeline: Pipeline) -> tuple[bytes, Pipeline, dict[str, Any]]
     return content, skops.io.loads(content, trusted=trusted), {"trusted": trusted}
 
 
-def _as_onnx(fitted: FittedModel, card: Card, cases: list[Case]) -> Export:
+def _as_onnx(fitted: FittedModel, card: Card, cases: list[Case]) -> ExportedModel:
     if not all(map(find_spec, _ONNX_LIBRARIES)):
         raise InputError(f"ONNX needs further libraries: pip install {' '.join(_ONNX_LIBRARIES)}")
     from foldwise.finalize.export.onnx_model import Session, to_onnx
@@ -114,7 +114,7 @@ def _as_onnx(fitted: FittedModel, card: Card, cases: list[Case]) -> Export:
     with warnings.catch_warnings(action="ignore"):
         content = to_onnx(fitted, card)
     frames = [Case(pd.DataFrame(as_frame(X)), expected) for X, expected in cases]
-    return Export(
+    return ExportedModel(
         content,
         description.requirements(["numpy", "onnxruntime"]),
         description.input_schema(fitted, card, for_onnx=True),
@@ -122,7 +122,7 @@ def _as_onnx(fitted: FittedModel, card: Card, cases: list[Case]) -> Export:
     )
 
 
-FORMATS: dict[str, Callable[[FittedModel, Card, list[Case]], Export]] = {
+FORMATS: dict[str, Callable[[FittedModel, Card, list[Case]], ExportedModel]] = {
     ".joblib": partial(_as_pipeline, "joblib", _through_joblib),
     ".skops": partial(_as_pipeline, "skops", _through_skops),
     ".onnx": _as_onnx,

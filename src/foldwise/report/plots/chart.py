@@ -54,7 +54,7 @@ Mark = Line | Band | Dots
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowAxis:
     """A vertical axis of labels. The first row is at the top, at y = 0, and the next at y = 1."""
 
     labels: Sequence[str]
@@ -67,7 +67,7 @@ class Rows:
 class Panel:
     marks: Sequence[Mark]  # from front to back
     x: Span
-    y: Span | Rows
+    y: Span | RowAxis
     x_title: str
     y_title: str = ""
     x_ticks: Floats | None = None  # default: round numbers

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.compare.records import Record, grouped
 from foldwise.report.model_styles import ModelStyle
-from foldwise.report.plots.chart import Chart, Panel, Rows, Span, limits, markers, model_line
+from foldwise.report.plots.chart import Chart, Panel, RowAxis, Span, limits, markers, model_line
 
 _COLUMNS = ("model", "column", "value", "number", "class", "prediction")
 _SPREAD = 0.3  # of a row, over which its markers stand
@@ -44,7 +44,7 @@ def _of_labels(
         y = [labels.index(row["value"]) + offset for row in own]
         marks.append(markers(_values(own, "prediction"), y, styles[name], 6.5, label=name))
     column = rows[0]["column"]
-    return Panel(marks, span, Rows(labels), title, column, name=column)
+    return Panel(marks, span, RowAxis(labels), title, column, name=column)
 
 
 def _values(rows: Sequence[Record], column: str) -> np.ndarray:

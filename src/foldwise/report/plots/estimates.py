@@ -15,7 +15,7 @@ from foldwise.report.plots.chart import (
     Line,
     Mark,
     Panel,
-    Rows,
+    RowAxis,
     limits,
     markers,
     model_line,
@@ -46,7 +46,7 @@ def interval_plot(
         marks.append(markers(one.estimate, y, one.style, filled=one.filled))
         marks.append(Line([one.lower, one.upper], [y, y], one.style.colour, 2))
     span = limits([*values.ravel(), np.nan if reference is None else reference])
-    rows = Rows([i.label for i in intervals], 1, reference, reference_label)
+    rows = RowAxis([i.label for i in intervals], 1, reference, reference_label)
     names = {column: [i.names[column] for i in intervals] for column in intervals[0].names}
     return Chart([Panel(marks, span, rows, title)], [names | _columns(_INTERVAL, values)])
 
@@ -71,7 +71,7 @@ def models_interval_plot(
         marks.append(strokes(values[:, 1], y, values[:, 2], y, styles[model].colour))
         points.append({"model": model, kind: labels} | _columns(_INTERVAL, values))
     span = limits([*np.ravel([*series.values()]), np.nan if reference is None else reference])
-    return Chart([Panel(marks, span, Rows(labels, len(series), reference), title)], points)
+    return Chart([Panel(marks, span, RowAxis(labels, len(series), reference), title)], points)
 
 
 def score_plot(scores: Mapping[str, Floats], styles: Mapping[str, ModelStyle], title: str) -> Chart:
@@ -87,7 +87,7 @@ def score_plot(scores: Mapping[str, Floats], styles: Mapping[str, ModelStyle], t
             Line([left, right, right, left, left], [top, top, bottom, bottom, top], INK, 0.8),
             Dots(np.sort(values)[ranks], y + jitter, styles[model].colour),
         ]
-    panel = Panel(marks, limits(np.concatenate([*scores.values()])), Rows(list(scores)), title)
+    panel = Panel(marks, limits(np.concatenate([*scores.values()])), RowAxis(list(scores)), title)
     return Chart([panel], [{"model": model, "value": values} for model, values in scores.items()])
 
 
@@ -128,7 +128,7 @@ def rank_plot(
         ]
     last = max(2, len(ranks))
     span, ticks = (low, high + step * (len(groups) + 0.5)), round_numbers(1, last, min(7, last - 1))
-    panel = Panel(marks, span, Rows(list(ranks)), "mean rank (1 is best)", x_ticks=ticks)
+    panel = Panel(marks, span, RowAxis(list(ranks)), "mean rank (1 is best)", x_ticks=ticks)
     return Chart([panel], [{"model": list(ranks), "mean_rank": values}])
 
 

@@ -22,7 +22,7 @@ from foldwise.report.plots.chart import (
     Line,
     Mark,
     Panel,
-    Rows,
+    RowAxis,
     Span,
     limits,
     markers,
@@ -56,12 +56,12 @@ def draw_on(ax: Axes, panels: Sequence[Panel]) -> Axes:
     """Draw panels that show the same thing on one Axes. What it holds already stays in view."""
     first, is_used = panels[0], ax.has_data()
     x_span = limits([p.x for p in panels] + [ax.get_xlim()] * is_used, margin=0)
-    spans = [panel.y for panel in panels if not isinstance(panel.y, Rows)]
+    spans = [panel.y for panel in panels if not isinstance(panel.y, RowAxis)]
     y_span = limits(spans + [ax.get_ylim()] * is_used, margin=0)
     marks = [mark for panel in panels for mark in _named(panel)]
     for place, mark in enumerate(marks):
         _draw_mark(ax, mark, x_span, y_span, zorder=2 - 0.4 * place / len(marks))
-    if isinstance(rows := first.y, Rows):
+    if isinstance(rows := first.y, RowAxis):
         y_span = len(rows.labels) - 0.5, -0.5
         ax.set_yticks(range(len(rows.labels)), [_literal(label) for label in rows.labels])
         if rows.reference is not None:
@@ -103,7 +103,7 @@ def as_file(chart: Chart, kind: str) -> bytes:
 
 
 def _inches(panel: Panel, is_alone: bool = True) -> float:
-    if isinstance(rows := panel.y, Rows):
+    if isinstance(rows := panel.y, RowAxis):
         return 0.9 + len(rows.labels) * (0.14 + 0.09 * rows.lines_per_row)
     return 3.6 if is_alone else 2.5
 

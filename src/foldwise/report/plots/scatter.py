@@ -15,7 +15,7 @@ _WILD = 5  # a model whose range is this many times the narrowest gets a scale o
 _DOT, _SMALLEST_DOT, _LARGEST_DOT = 3, 1, 10
 
 
-class Sample(NamedTuple):
+class DrawnRows(NamedTuple):
     row: Ints
     actual: Floats
     predicted: Floats
@@ -23,10 +23,10 @@ class Sample(NamedTuple):
     bounds: Floats | None  # lower and upper, of prediction intervals
 
 
-Samples = Mapping[str, Sample]
+Samples = Mapping[str, DrawnRows]
 
 
-def sample_of(file: PredictionsFile) -> Sample:
+def sample_of(file: PredictionsFile) -> DrawnRows:
     """Sample the first repeat, alike for every model. A dot's area follows its weight."""
     rows = file.rows
     weights = np.ones(len(rows)) if file.weights is None else file.weights
@@ -38,7 +38,9 @@ def sample_of(file: PredictionsFile) -> Sample:
     sizes = sizes.clip(_SMALLEST_DOT, _LARGEST_DOT)
     actual, predicted = (file.numbers(column)[first] for column in ("actual", "predicted"))
     ends = [file.numbers(end)[first] for end in ("lower", "upper")] if file.has_bounds else None
-    return Sample(rows[first], actual, predicted, sizes, None if ends is None else np.array(ends))
+    return DrawnRows(
+        rows[first], actual, predicted, sizes, None if ends is None else np.array(ends)
+    )
 
 
 def predicted_plot(samples: Samples, styles: Mapping[str, ModelStyle], target: str) -> Chart:
@@ -83,7 +85,7 @@ def bounds_plot(samples: Samples, styles: Mapping[str, ModelStyle], target: str)
     return Chart(panels, points)
 
 
-def _points(model: str, own: Sample, **more: Floats) -> dict[str, Any]:
+def _points(model: str, own: DrawnRows, **more: Floats) -> dict[str, Any]:
     return {"model": model, "row": own.row, "actual": own.actual, "predicted": own.predicted} | more
 
 

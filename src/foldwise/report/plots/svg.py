@@ -9,7 +9,7 @@ from foldwise.domain import Floats
 from foldwise.report.model_styles import GRID, MUTED
 from foldwise.report.plots.axes import AxisScale, draw_axes, draw_legend, draw_x_axis, inside
 from foldwise.report.plots.canvas import WIDTH, Canvas
-from foldwise.report.plots.chart import Band, Chart, Dots, Mark, Panel, Rows
+from foldwise.report.plots.chart import Band, Chart, Dots, Mark, Panel, RowAxis
 from foldwise.report.plots.labels import shortened, width_of
 
 _HEIGHT_ALONE, _HEIGHT_STACKED, _HEIGHT_IN_GRID = 226, 110, 176
@@ -34,7 +34,7 @@ def _draw_below(canvas: Canvas, panel: Panel, height: float) -> None:
     top = canvas.height + 10 * bool(canvas.height)
     if panel.y_title:
         canvas.text(2, top + 9, shortened(panel.y_title, WIDTH - 4), colour=MUTED)
-    if isinstance(panel.y, Rows):
+    if isinstance(panel.y, RowAxis):
         bottom = _draw_rows(canvas, panel, panel.y, top + 16 * bool(panel.y_title))
     else:
         bottom = top + 28 + height
@@ -52,7 +52,7 @@ def _draw_grid(canvas: Canvas, panels: Sequence[Panel]) -> None:
     canvas.text(2, 9, y_title, colour=MUTED)
     canvas.text(WIDTH / 2, canvas.height - 10, x_title, "center", MUTED)
     for place, panel in enumerate(panels):
-        assert panel.style and not isinstance(panel.y, Rows)
+        assert panel.style and not isinstance(panel.y, RowAxis)
         left, top = place % 2 * width, 22 + place // 2 * height
         canvas.markers(left + 7, top + 9, panel.style.marker, panel.style.colour)
         canvas.text(left + 16, top + 9, shortened(panel.name, width - 22))
@@ -60,7 +60,7 @@ def _draw_grid(canvas: Canvas, panels: Sequence[Panel]) -> None:
         _draw_marks(canvas, panel.marks, *draw_axes(canvas, box, panel.x, panel.y))
 
 
-def _draw_rows(canvas: Canvas, panel: Panel, rows: Rows, top: float) -> float:
+def _draw_rows(canvas: Canvas, panel: Panel, rows: RowAxis, top: float) -> float:
     """Draw a row per label, and return the height of the x axis. Long labels stand above rows."""
     top += 20 if rows.reference_label else 4
     n_rows, extra = len(rows.labels), _ROW_UNIT / 4 * (rows.lines_per_row - 1)
