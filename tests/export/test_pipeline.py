@@ -20,7 +20,8 @@ from foldwise.finalize.export import columns
 from foldwise.learners import NaiveBayes
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*(did not have|is infinite|are merged)"
+    "ignore::sklearn.exceptions.ConvergenceWarning",
+    "ignore:.*(did not have|is infinite|are merged)",
 )
 
 COSTS = {"bad": {"good": 4}}  # five neighbours often tie at 0.2
