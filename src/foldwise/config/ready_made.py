@@ -22,8 +22,8 @@ def name_prediction_columns(config: Config) -> None:
     """Tell each dataset which columns hold predictions, so that they do not become features."""
     each = [one for model in config.models.values() for one in model.with_candidates]
     columns = sorted({one.prediction_column for one in each if one.prediction_column is not None})
-    for dataset in config.datasets.values():
-        dataset.prediction_columns = columns
+    for name, dataset in config.datasets.items():
+        config.datasets[name] = dataset.model_copy(update={"prediction_columns": columns})
         if columns and dataset.given and any(one.pickle for one in each):
             raise InputError(
                 f"Estimator objects get X as it was given, so they would see {columns[0]!r}. "

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from foldwise.config.forecast import NAIVE, SEASONAL_NAIVE, Forecast
 from foldwise.domain import Check, Floats, Ints, Rows
 from foldwise.errors import InputError, InputErrors, KeyedError
+from foldwise.read.cells.column_types import Kind
 from foldwise.read.past import Past
 from foldwise.read.roles import RoleColumns, role_arrays
 from foldwise.read.schema import History, Schema, SourceColumn
@@ -35,7 +36,7 @@ def with_history(
         arrays |= {NAIVE_ERRORS: errors, NAIVE_SOURCES: past.clock.rank[source].astype(np.int32)}
         means = pd.Series(errors).groupby(past.series).mean()
         scales = dict(zip(_series_names(past, frame, series), means.fillna(0), strict=True))
-    kind = "label" if rows.has_classes else "number"
+    kind: Kind = "label" if rows.has_classes else "number"
     history = History(
         forecast=forecast,
         target=SourceColumn(name=schema.target, kind=kind, levels=rows.classes),

@@ -40,7 +40,8 @@ def starts_by_length(clock: Clock, groups: Ints | None, folds: int, period: floa
     clock.require_one_scale("resampling.period")
     distinct = np.flatnonzero(np.bincount(arrivals(clock.rank, groups)))
     times = clock.times[distinct]
-    starts, end, n_left = [], times[-1:], len(times)
+    starts: list[int] = []
+    end, n_left = times[-1:], len(times)
     while len(starts) < folds and n_left:
         before = clock.earlier(end, period, "resampling.period")
         first = int(np.searchsorted(times, before[0] + clock.rounding, side="right"))

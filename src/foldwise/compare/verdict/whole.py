@@ -135,7 +135,7 @@ def _shared_remarks(
         for kind, text in dict.fromkeys(part)
         if kind in _REMARKS
     ]
-    shared = {}
+    shared: dict[tuple[str, str], tuple[str, str]] = {}
     for (kind, text), rows in grouped(said, "remark").items():
         if len(rows) > 1:
             texts = list(grouped(rows, "own"))

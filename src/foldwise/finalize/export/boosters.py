@@ -40,9 +40,9 @@ def _lightgbm(booster: Booster, trees: bytes, names: Sequence[str], n_classes: i
 
     whole = lightgbm.Booster(model_str=trees.decode())
     model = lightgbm.Booster(model_str=whole.model_to_string(booster.n_rounds_))
-    params = {"n_estimators": 1, "n_jobs": 1, "verbosity": -1}
+    params: dict[str, Any] = {"n_estimators": 1, "n_jobs": 1, "verbosity": -1}
     if model.num_model_per_iteration() > 1:
-        params |= {"objective": "multiclass", "num_class": n_classes}  # type: ignore[dict-item]
+        params |= {"objective": "multiclass", "num_class": n_classes}
     # These classes cannot load trees. A fit on a few rows sets up all else, in any version.
     y = np.arange(max(n_classes, 2))
     estimator = (lightgbm.LGBMClassifier if n_classes else lightgbm.LGBMRegressor)(**params)

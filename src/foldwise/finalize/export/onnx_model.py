@@ -156,7 +156,8 @@ def _decision(
     if fitted.threshold is not None and (positive := fitted.positive) is not None:
         is_negative = graph.op("Less", graph.take(scores, [positive]), float(fitted.threshold))
         return graph.cast(is_negative, np.int64), labels[[positive, 1 - positive]]
-    if fitted.score_kind == "prob" or not np.array_equal(fitted.labels, range(len(classes))):
+    is_coded = np.array_equal(np.asarray(fitted.labels), range(len(classes)))
+    if fitted.score_kind == "prob" or not is_coded:
         return graph.op("ArgMax", scores, axis=1), labels[classes]
     return own, labels[classes]
 

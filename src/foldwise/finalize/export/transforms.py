@@ -69,7 +69,7 @@ def require_foreign(part: Any, role: str) -> Any:
 
 def hot_codes(encoder: Encoder) -> list[tuple[int, Ints, int]]:
     """For each category that gets one-hot columns: its position, their codes, and its mode."""
-    categories = []
+    categories: list[tuple[int, Ints, int]] = []
     for column, start, n_levels in zip(
         encoder.categories_, encoder.starts_, encoder.n_levels_, strict=True
     ):

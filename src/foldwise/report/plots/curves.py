@@ -90,10 +90,11 @@ def calibration_points(tally: Tally, units: Ints, confidence: float = 0.95) -> C
     if weights is not None or n_units < len(units):
         bins = np.searchsorted(tally.scores[starts], tally.row_scores, "right") - 1
         # Of each row in each bin. With one prediction per row, there is nothing to add up.
+        per_row: NDArray = np.asarray(weights)
         if n_units < len(units):
             pairs, places = np.unique(units * len(starts) + bins, return_inverse=True)
-            bins, weights = pairs % len(starts), np.bincount(places, weights)
-        n = sizes**2 / np.bincount(bins, np.square(np.asarray(weights)))
+            bins, per_row = pairs % len(starts), np.bincount(places, weights)
+        n = sizes**2 / np.bincount(bins, np.square(per_row))
     return Calibration(stated / sizes, shares, *normal_bounds(shares * n, n, confidence))
 
 

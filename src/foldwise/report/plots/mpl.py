@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from matplotlib import font_manager, rc_context, rcParams
@@ -31,7 +32,7 @@ from foldwise.report.plots.labels import shortened
 
 _WIDTH, _PRINT_PPI = 5, 300  # inches, and dots in each
 _ROOM_FOR_LABEL, _ROOM_FOR_TITLE = 230, 420  # in the points of `shortened`
-_FILE_STYLE = {
+_FILE_STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.grid": True,
@@ -85,7 +86,7 @@ def as_file(chart: Chart, kind: str) -> bytes:
     with rc_context(_FILE_STYLE):
         figure = Figure((_WIDTH, sum(heights) + 0.1 * len(chart.legend)), layout="constrained")
         grid = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
-        keys = {}
+        keys: dict[str, Any] = {}
         for place, panel in enumerate(panels):
             ax = draw_on(figure.add_subplot(grid[place]), [replace(panel, style=None)])
             keys |= dict(zip(*ax.get_legend_handles_labels()[::-1], strict=True))
@@ -95,7 +96,7 @@ def as_file(chart: Chart, kind: str) -> bytes:
                 ax.set_title(_literal(panel.name))
         if keys:
             n_abreast = 3 if max(map(len, keys)) <= 16 else 2
-            figure.legend(keys.values(), keys, loc="outside lower center", ncols=n_abreast)
+            figure.legend([*keys.values()], [*keys], loc="outside lower center", ncols=n_abreast)
         _find_fonts(figure.findobj(Text))
         undated = {"CreationDate": None} if kind == "pdf" else None
         figure.savefig(content, format=kind, dpi=_PRINT_PPI, metadata=undated)
