@@ -42,7 +42,7 @@ def definitions_in(model: Any) -> set[tuple[str, str]]:
             return super().reducer_override(obj)
 
     Recorder(io.BytesIO()).dump(model)
-    return found
+    return {each for each in found if not each[0].startswith("cloudpickle")}  # its own helpers
 
 
 def requirements(modules: Iterable[str]) -> str:
