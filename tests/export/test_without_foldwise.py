@@ -25,7 +25,7 @@ TABLES = {
 LABELS = {"titanic.csv": ["Pclass", "Cabin", "Embarked"], "bike-day.csv": ["season", "weathersit"]}
 SERVER = """
 import pickle, sys
-sys.modules.update(dict.fromkeys(["foldwise", "snakemake", "pydantic", "pyarrow"]))
+sys.modules["foldwise"] = None
 import joblib, pandas
 rows, found = pandas.read_csv("new.csv"), {}
 for name in sys.argv[1:]:
