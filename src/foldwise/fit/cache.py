@@ -32,7 +32,7 @@ class StepCache:
         self.folder.mkdir(parents=True, exist_ok=True)
         with path.with_suffix(".lock").open("a") as lock:
             # Without a lock two jobs may both fit the step, which only costs time.
-            with suppress(OSError):
+            with suppress(ImportError, OSError):
                 lock_file(lock.fileno(), wait=True)
             if path.exists():
                 value, seconds = pickle.loads(path.read_bytes())

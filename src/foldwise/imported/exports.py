@@ -63,7 +63,8 @@ def _scores(scores: pd.DataFrame, tool: ToolMetrics, asked: Metrics) -> Export:
     scores = scores[
         theirs == theirs.groupby([scores["model"], scores["metric"]]).transform("first")
     ]
-    is_ours, is_own = scores["metric"].isin(METRICS), scores["metric"].isin(scales)
+    is_own = scores["metric"].isin(scales)  # also where foldwise has a metric of that name
+    is_ours = scores["metric"].isin(METRICS) & ~is_own
     if not asked and (is_ours | is_own).any():
         scores = pd.concat([scores[is_ours], scores[is_own]])
     present = list(dict.fromkeys(names.values()))
