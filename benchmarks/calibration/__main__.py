@@ -11,7 +11,7 @@ from calibration.scenarios import SCENARIOS
 from calibration.tables import markdown
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--datasets", type=int, default=300, help="data sets per scenario")
+parser.add_argument("--datasets", type=int, default=200, help="data sets per scenario")
 parser.add_argument("--first-seed", type=int, default=0, help="choose formulas from 10000 on")
 parser.add_argument("--only", default="", help="just the scenarios whose names hold this")
 parser.add_argument("--cores", type=int, default=1)

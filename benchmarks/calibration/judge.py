@@ -23,6 +23,7 @@ _DOUBTS = {
     Note.UNSTABLE,
     Note.HEAVY_TAIL,
     Note.SMALL_CLASS,
+    Note.UNSEEN_TRAINING,
     Note.TOO_NARROW,
     Note.POOLING_BIAS,
     Note.TUNED_THRESHOLD,
@@ -33,7 +34,7 @@ Said = dict[str, Any]  # an entry per model or per pair; once stacked, a row per
 def study(scenario: Scenario, seeds: Sequence[int]) -> pd.DataFrame:
     """A row per method and metric."""
     said: dict[tuple[str, str], list[Said]] = defaultdict(list)
-    seeds = seeds[: len(seeds) // 2] if scenario.is_costly else seeds
+    seeds = seeds[: scenario.most_datasets]
     say = _advise if scenario.is_pure_noise else _say
     for seed in seeds:
         simulation = Simulation(scenario, seed)

@@ -55,7 +55,7 @@ class Scenario:
     methods: tuple[str, ...]
     metrics: tuple[str, ...] = MORE_METRICS  # the most that a method gets
     adjust: str = "none"  # so that each pair stands for a run with two models
-    is_costly: bool = False  # it then gets half as many data sets
+    most_datasets: int | None = None  # where the fits are slow
 
     @property
     def equals(self) -> list[str]:
@@ -169,7 +169,7 @@ SCENARIOS = [
         RealTable("adult.data", 3),
         {"forest": learners.forest, "booster": learners.booster, "linear": learners.logistic},
         _USUAL,
-        is_costly=True,
+        most_datasets=50,
     ),
     _real("parkinsons", "parkinsons_updrs.data", linear=partial(least_squares, penalty=1.0)),
     _made("linear, 20,000 rows", centroid, 20_000, 0.7, 0.665, (DEFAULT, FIVE_FOLDS)),

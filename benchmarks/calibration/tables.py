@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
+from scipy import stats
 
 from calibration.scenarios import DEFAULT, FIVE_FOLDS, METHODS, SCENARIOS
 
-MOST_FALSE_WINNERS, LEAST_COVERAGE = 0.08, 0.92  # with 300 data sets, chance seldom gives worse
+_ALPHA, _BY_CHANCE = 0.05, 0.01
 _FIRST_METRICS = ("accuracy", "rmse")
 _OPTIONAL = ["power", "limit", "clear", "clear_or_likely"]
 _COLUMNS = "False winners", "Coverage", "Power", "Limit", "Median width", "95th percentile"
@@ -28,7 +29,6 @@ def markdown(figures: pd.DataFrame) -> str:
         "One 5-fold, by metric": _by_metric(five),
         "Where one 5-fold falls short": _shortfalls(five),
         "Advice on pure noise": _advice(noise),
-        "Leave-one-out": _each(figures[figures["method"] == "loo"]),
     }
     return "\n\n".join(f"### {title}\n\n{_table(rows)}" for title, rows in tables.items())
 
@@ -62,9 +62,9 @@ def _shortfalls(figures: pd.DataFrame) -> Iterator[Sequence[str]]:
         "Warned",
         "Silent misses",
     )
-    is_short = (figures["false_winners"] > MOST_FALSE_WINNERS) | (
-        figures["coverage"] < LEAST_COVERAGE
-    )
+    most = stats.binom.isf(_BY_CHANCE, figures["datasets"], _ALPHA) + 0.5
+    misses = figures[["false_winners"]].assign(misses=1 - figures["coverage"]).max(axis=1)
+    is_short = misses * figures["datasets"] > most
     columns = ("false_winners", "coverage", "coverage_without_bias", "warned", "silent_misses")
     for _, row in figures[is_short].iterrows():
         yield row["scenario"], row["metric"], *(_percent(row[column]) for column in columns)
@@ -77,10 +77,13 @@ def _each(figures: pd.DataFrame) -> Iterator[Sequence[str]]:
 
 
 def _summary(rows: pd.DataFrame) -> list[str]:
-    """The range of each error rate, the mean power, and each width's mean and maximum."""
-    ranges = [
-        "–".join(dict.fromkeys(_percent(end) for end in (rows[column].min(), rows[column].max())))
-        for column in ("false_winners", "coverage")
+    """Means over the rows. The error rates and widths also have their worst, in brackets."""
+    rates = [
+        f"{_percent(values.mean())} ({_percent(worst(values))})" if len(values) else ""
+        for values, worst in (
+            (rows["false_winners"].dropna(), max),
+            (rows["coverage"].dropna(), min),
+        )
     ]
     widths = [
         f"{rows[column].mean():.2f} ({rows[column].max():.2f})"
@@ -88,7 +91,7 @@ def _summary(rows: pd.DataFrame) -> list[str]:
         else ""
         for column in ("median_width", "high_width")
     ]
-    return [*ranges, _percent(rows["power"].mean(), 0), _percent(rows["limit"].mean(), 0), *widths]
+    return [*rates, _percent(rows["power"].mean(), 0), _percent(rows["limit"].mean(), 0), *widths]
 
 
 def _percent(share: float, digits: int = 1) -> str:
